@@ -1,0 +1,201 @@
+//! Runs one criterion benchmark per case, with the peers timed between its iterations.
+//!
+//! A shared machine changes speed from one second to the next, so two benchmarks run one after the
+//! other give a poor ratio. Here a criterion iteration is a round in which exactcmp and then each
+//! peer take a turn of a few milliseconds. Criterion is given exactcmp's time per call, and the
+//! report is given everyone's median over the same rounds.
+
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use criterion::{Criterion, SamplingMode, Throughput};
+use exactcmp::Isa;
+
+use crate::oracle::Op;
+use crate::report::{Measurement, Report, Table, Target};
+
+/// A turn repeats a quick call for about this long.
+const TURN: Duration = Duration::from_millis(2);
+/// A quicker call first runs untimed, to refill the caches after the turn before it.
+const CACHE_SENSITIVE: Duration = Duration::from_millis(10);
+/// A slower peer takes a turn in every fourth round only.
+const SLOW: Duration = Duration::from_millis(150);
+
+/// Something to time, whose answer has been checked.
+pub struct Contender<'a> {
+    rows: usize,
+    time_calls: Box<dyn FnMut(u32) -> Duration + 'a>,
+    latest_call: Duration,
+    ns_per_row: Vec<f64>,
+}
+
+impl<'a> Contender<'a> {
+    /// Passes the first answer of `call` to `check`. Dropping an answer is part of a call's time.
+    pub fn checked<T>(rows: usize, call: impl Fn() -> T + 'a, check: impl FnOnce(T)) -> Self {
+        let start = Instant::now();
+        let answer = call();
+        let first_call = start.elapsed();
+        check(answer);
+        Self::self_timed(rows, first_call, move |calls| {
+            let start = Instant::now();
+            for _ in 0..calls {
+                black_box(black_box(&call)());
+            }
+            start.elapsed()
+        })
+    }
+
+    /// `time_calls` makes that many calls and gives their total time.
+    pub fn self_timed(
+        rows: usize,
+        first_call: Duration,
+        time_calls: impl FnMut(u32) -> Duration + 'a,
+    ) -> Self {
+        Self {
+            rows,
+            time_calls: Box::new(time_calls),
+            latest_call: first_call,
+            ns_per_row: Vec::new(),
+        }
+    }
+
+    /// Whichever of two forms of a peer is faster in a short trial.
+    #[cfg(target_arch = "x86_64")]
+    pub fn faster_of(mut self, mut other: Self) -> Self {
+        for _ in 0..3 {
+            self.take_turn();
+            other.take_turn();
+        }
+        let mut faster = if self.median() <= other.median() {
+            self
+        } else {
+            other
+        };
+        faster.ns_per_row.clear();
+        faster
+    }
+
+    fn take_turn(&mut self) -> Duration {
+        if self.latest_call < CACHE_SENSITIVE {
+            self.latest_call = (self.time_calls)(1);
+        }
+        let calls = (TURN.as_nanos() / self.latest_call.as_nanos().max(1)).max(1) as u32;
+        let total = (self.time_calls)(calls);
+        self.ns_per_row
+            .push(total.as_nanos() as f64 / f64::from(calls) / self.rows as f64);
+        self.latest_call = total / calls;
+        self.latest_call
+    }
+
+    fn median(&mut self) -> f64 {
+        let times = &mut self.ns_per_row;
+        times.sort_by(f64::total_cmp);
+        (times[(times.len() - 1) / 2] + times[times.len() / 2]) / 2.0
+    }
+}
+
+/// What exactcmp is measured against, and where the ratio goes.
+pub struct Peer<'a> {
+    pub table: &'static Table,
+    pub target: Option<Target>,
+    pub contender: Contender<'a>,
+}
+
+/// One benchmark. Its ID is `group/name/op`.
+pub struct Case {
+    pub group: &'static str,
+    pub name: String,
+    pub op: Op,
+    pub rows: usize,
+    /// The first cells of its row in each table.
+    pub labels: Vec<String>,
+    pub measurement_time: Duration,
+}
+
+pub struct Harness {
+    criterion: Criterion,
+    report: Report,
+    isas: Vec<Isa>,
+}
+
+impl Harness {
+    pub fn from_args() -> Self {
+        let criterion = Criterion::default()
+            .sample_size(10)
+            .warm_up_time(Duration::from_millis(1))
+            .nresamples(1001)
+            .without_plots()
+            .configure_from_args();
+        let mut report = Report::default();
+        let (mut isas, absent): (Vec<Isa>, Vec<Isa>) = [Isa::Avx512, Isa::Avx2]
+            .into_iter()
+            .partition(|isa| isa.is_available());
+        for isa in absent {
+            let note = format!("Skipped {isa}: this processor does not have it.");
+            eprintln!("{note}");
+            report.note(note);
+        }
+        if isas.is_empty() {
+            isas.push(Isa::current().expect("a usable EXACTCMP_ISA"));
+        }
+        Self {
+            criterion,
+            report,
+            isas,
+        }
+    }
+
+    /// Those of AVX-512 and AVX2 that the processor has, or else its best instruction set.
+    pub fn isas(&self) -> Vec<Isa> {
+        self.isas.clone()
+    }
+
+    /// Measures a case if criterion's filter selects it. Only then is `prepare` called.
+    pub fn measure<'a>(
+        &mut self,
+        case: Case,
+        prepare: impl Fn() -> (Contender<'a>, Vec<Peer<'a>>),
+    ) {
+        let mut prepared = None;
+        let mut round = 0_u64;
+        let mut group = self.criterion.benchmark_group(case.group);
+        group
+            .sampling_mode(SamplingMode::Flat)
+            .measurement_time(case.measurement_time)
+            .throughput(Throughput::Elements(case.rows as u64))
+            .bench_function(format!("{}/{}", case.name, case.op), |bencher| {
+                let (subject, peers) = prepared.get_or_insert_with(&prepare);
+                bencher.iter_custom(|rounds| {
+                    let mut total = Duration::ZERO;
+                    for _ in 0..rounds {
+                        total += subject.take_turn();
+                        for Peer { contender, .. } in peers.iter_mut() {
+                            if contender.latest_call < SLOW || round.is_multiple_of(4) {
+                                contender.take_turn();
+                            }
+                        }
+                        round += 1;
+                    }
+                    total
+                });
+            });
+        group.finish();
+
+        let Some((mut subject, peers)) = prepared else {
+            return;
+        };
+        for mut peer in peers {
+            let measurement = Measurement {
+                op: case.op,
+                subject_ns: subject.median(),
+                peer_ns: peer.contender.median(),
+                target: peer.target,
+            };
+            self.report.add(peer.table, &case.labels, measurement);
+        }
+    }
+
+    pub fn into_report(self) -> Report {
+        self.report
+    }
+}
