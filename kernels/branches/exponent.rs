@@ -1,0 +1,12 @@
+//! The `frexp` exponent differs from the bit length. A magnitude with either equal to `n` lies in
+//! [2^(n-1), 2^n), so the smaller of the two belongs to the value nearer to zero.
+
+use super::*;
+
+pub fn define(float: &FloatFacts, integer: &IntegerFacts) -> Verdict {
+    let nearer_to_zero = float.exponent.signed_lt(integer.bit_length).named("nearer_to_zero");
+    Verdict {
+        applies: !float.exponent.eq(integer.bit_length),
+        order: Order::unequal(nearer_to_zero ^ integer.negative),
+    }
+}

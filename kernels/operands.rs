@@ -1,0 +1,128 @@
+//! The facts about a float and an integer that the definitions are written in.
+
+use super::families::{Family, Layout};
+use super::vocabulary::{Float, Mask, Word, float, word};
+
+const SIGN_BIT: u64 = 1 << 63;
+
+/// The float side of a comparison.
+pub struct FloatFacts {
+    pub value: Float,
+    pub finite: Mask,
+    pub negative: Mask,
+    pub positive: Mask,
+    /// `frexp`'s exponent. Subnormals give -1022, which is as far below any bit length.
+    pub exponent: Word,
+    /// The significand of a normal float, with its first bit at the top.
+    pub leading_word: Word,
+}
+
+impl FloatFacts {
+    pub fn new() -> Self {
+        let value = Float::input("float");
+        let magnitude = (value.bits() & word(!SIGN_BIT)).named("float_magnitude");
+        Self {
+            value,
+            finite: magnitude.signed_lt(float(f64::INFINITY).bits()).named("finite"),
+            negative: value.lt(float(0.0)).named("float_negative"),
+            positive: float(0.0).lt(value).named("float_positive"),
+            exponent: ((magnitude >> word(52)) - word(1022)).named("frexp_exponent"),
+            leading_word: ((value.bits() << word(11)) | word(SIGN_BIT)).named("significand"),
+        }
+    }
+}
+
+/// The integer side of a comparison.
+pub struct IntegerFacts {
+    pub max_bits: u64,
+    pub negative: Mask,
+    pub positive: Mask,
+    pub bit_length: Word,
+    /// The first 64 bits of the magnitude, with the first at the top.
+    pub leading_word: Word,
+    /// The value in two's complement, where it fits.
+    low_word: Word,
+}
+
+impl IntegerFacts {
+    pub fn new(family: &Family) -> Self {
+        match family.layout {
+            Layout::Head => Self::from_head(family),
+            Layout::Signed | Layout::Unsigned => Self::from_limbs(family),
+        }
+    }
+
+    fn from_head(family: &Family) -> Self {
+        let (signed_length, leading_word) = (Word::limb(0), Word::limb(1));
+        let negative = signed_length.is_negative().named("negative");
+        let bit_length = negate_if(negative, signed_length).named("bit_length");
+        Self {
+            max_bits: family.max_bits,
+            negative,
+            positive: word(0).signed_lt(signed_length).named("positive"),
+            bit_length,
+            leading_word,
+            low_word: negate_if(negative, leading_word >> (word(64) - bit_length)),
+        }
+    }
+
+    fn from_limbs(family: &Family) -> Self {
+        let negative = match family.layout {
+            Layout::Signed => Word::limb(family.limbs - 1).is_negative().named("negative"),
+            _ => Mask::always(false),
+        };
+        // The highest non-zero limb of the magnitude, the limb below it and the bits below it.
+        let mut top = negate_if(negative, Word::limb(0)).named("magnitude");
+        let (mut next, mut below, mut previous) = (word(0), word(0), top);
+        let mut zero = Word::limb(0).is_zero();
+        for index in 1..family.limbs {
+            // Negation inverts a limb, and adds one while all the limbs below it are zero.
+            let limb = Word::limb(index);
+            let negated = zero.select(word(0), word(u64::MAX)) - limb;
+            let magnitude = negative.select(negated, limb).named("magnitude");
+            let empty = magnitude.is_zero().named("empty");
+            top = empty.select(top, magnitude).named("top");
+            next = empty.select(next, previous).named("next");
+            below = empty.select(below, word(64 * index as u64)).named("bits_below");
+            previous = magnitude;
+            zero = zero & limb.is_zero();
+        }
+        let top_length = top.bit_length();
+        let bit_length = if family.limbs == 1 { top_length } else { below + top_length };
+        let leading_word = (top << (word(64) - top_length)) | (next >> top_length);
+        Self {
+            max_bits: family.max_bits,
+            negative,
+            positive: (!(negative | zero)).named("positive"),
+            bit_length: bit_length.named("bit_length"),
+            leading_word: leading_word.named("leading_word"),
+            low_word: Word::limb(0),
+        }
+    }
+
+    pub fn has_more_bits_than(&self, bits: u64) -> Mask {
+        if self.max_bits <= bits {
+            return Mask::always(false);
+        }
+        word(bits).signed_lt(self.bit_length)
+    }
+
+    /// The value as a float, where its magnitude is below 2^51.
+    pub fn small_as_float(&self) -> Float {
+        scaled_to_float(self.low_word, 0).named("integer_as_float")
+    }
+}
+
+fn negate_if(condition: Mask, value: Word) -> Word {
+    condition.select(word(0) - value, value)
+}
+
+/// `value * 2^power` exactly, for a value in [-2^51, 2^51).
+///
+/// Floats in [2^(52+power), 2^(53+power)) are 2^power apart. Adding the value to the bits of the
+/// middle one steps that many floats away without leaving the range, and subtracting the middle
+/// one again is exact.
+pub fn scaled_to_float(value: Word, power: u32) -> Float {
+    let middle = float((3_u128 << (51 + power)) as f64);
+    (value + middle.bits()).as_float() - middle
+}
