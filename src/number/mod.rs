@@ -1,0 +1,175 @@
+//! One value of any numeric type and size.
+
+use std::cmp::Ordering;
+
+use arrow_array::{Array, ArrayRef, Scalar};
+use arrow_buffer::i256;
+use arrow_schema::ArrowError;
+use half::f16;
+use num_bigint::BigInt;
+
+use crate::operand::Operand;
+use crate::{ColumnBuilder, Result};
+
+mod display;
+mod exact;
+mod head;
+mod parse;
+mod round;
+
+pub(crate) use head::Head;
+pub(crate) use round::{Precision, Rounding, Truncated};
+
+/// A float, an integer of any size or a decimal of any size.
+///
+/// `==` and `<` are exact, and NaN is unordered. `FromStr` reads as Python's `int` and `float`
+/// do, and `Display` writes as Python does.
+///
+/// ```
+/// use exactcmp::Number;
+///
+/// assert!(Number::from(9007199254740993_i64) > Number::from(9007199254740992.0));
+/// assert!(Number::parse_decimal("0.10")? < "0.1".parse()?);
+/// assert_eq!(Number::from(1e16).to_string(), "1e+16");
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Number(pub(crate) Value);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Value {
+    Float(f64, Precision),
+    /// `unscaled * 10^exponent`.
+    Exact {
+        unscaled: BigInt,
+        exponent: i64,
+    },
+}
+
+impl Number {
+    /// `unscaled * 10^exponent`, exactly.
+    ///
+    /// ```
+    /// use exactcmp::Number;
+    ///
+    /// assert_eq!(Number::decimal(25.into(), -2), Number::from(0.25));
+    /// ```
+    pub fn decimal(unscaled: BigInt, exponent: i64) -> Self {
+        Self(Value::Exact { unscaled, exponent })
+    }
+
+    /// The value in a row of a numeric column, or `None` for a null.
+    ///
+    /// ```
+    /// let column = arrow_array::UInt64Array::from(vec![7, u64::MAX]);
+    /// assert_eq!(exactcmp::Number::from_row(&column, 1)?, Some(u64::MAX.into()));
+    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the column is not numeric, or has no such row.
+    pub fn from_row(column: &dyn Array, row: usize) -> Result<Option<Self>> {
+        if row >= column.len() {
+            let message = format!("no row {row} in a column of {} rows", column.len());
+            return Err(ArrowError::InvalidArgumentError(message));
+        }
+        let row = column.slice(row, 1);
+        let operand = Operand::new(&row)?;
+        Ok(operand.locate(0).map(|(leaf, index)| operand.leaves[leaf].number(index)))
+    }
+
+    /// The value as a scalar operand.
+    ///
+    /// ```
+    /// let column = arrow_array::Int64Array::from(vec![i64::MAX]);
+    /// let vast = exactcmp::Number::parse_decimal("1e999999999")?;
+    /// assert!(exactcmp::lt(&column, &vast.to_scalar())?.value(0));
+    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// ```
+    pub fn to_scalar(&self) -> Scalar<ArrayRef> {
+        let mut builder = ColumnBuilder::with_capacity(1);
+        builder.push(self.clone());
+        Scalar::new(builder.finish())
+    }
+
+    /// The value and its precision, if this is a float.
+    pub(crate) fn float(&self) -> Option<(f64, Precision)> {
+        match self.0 {
+            Value::Float(value, precision) => Some((value, precision)),
+            Value::Exact { .. } => None,
+        }
+    }
+
+    pub(crate) fn is_nan(&self) -> bool {
+        self.float().is_some_and(|(value, _)| value.is_nan())
+    }
+
+    /// A stored integer as the value of a column with this scale.
+    pub(crate) fn scaled(mut self, scale: i8) -> Self {
+        if let Value::Exact { exponent, .. } = &mut self.0 {
+            *exponent -= i64::from(scale);
+        }
+        self
+    }
+}
+
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        self.partial_cmp(other) == Some(Ordering::Equal)
+    }
+}
+
+impl PartialOrd for Number {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        match (self.head(), other.head()) {
+            (Some(left), Some(right)) => {
+                Some(left.order(right).unwrap_or_else(|| self.order_digits(other)))
+            }
+            _ => {
+                // Against NaN or an infinity, any finite value does as well as another.
+                let stand_in = |number: &Self| number.float().map_or(0.0, |(value, _)| value);
+                stand_in(self).partial_cmp(&stand_in(other))
+            }
+        }
+    }
+}
+
+macro_rules! from_floats {
+    ($($type:ty => $precision:ident),*) => {$(
+        impl From<$type> for Number {
+            #[inline]
+            fn from(value: $type) -> Self {
+                Self(Value::Float(value.into(), Precision::$precision))
+            }
+        }
+    )*};
+}
+
+macro_rules! from_integers {
+    ($($type:ty),*) => {$(
+        impl From<$type> for Number {
+            #[inline]
+            fn from(value: $type) -> Self {
+                Self::decimal(value.into(), 0)
+            }
+        }
+    )*};
+}
+
+from_floats!(f16 => Half, f32 => Single, f64 => Double);
+from_integers!(i8, i16, i32, i64, i128, u8, u16, u32, u64, u128, BigInt);
+
+impl From<i256> for Number {
+    fn from(value: i256) -> Self {
+        match value.to_i128() {
+            Some(value) => value.into(),
+            None => BigInt::from_signed_bytes_le(&value.to_le_bytes()).into(),
+        }
+    }
+}
+
+impl From<&Number> for Number {
+    fn from(number: &Number) -> Self {
+        number.clone()
+    }
+}

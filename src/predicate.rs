@@ -1,0 +1,136 @@
+//! Operators, and their reduction to the five relations that kernels compute.
+
+use std::cmp::Ordering;
+
+use crate::NanRule;
+use crate::names::named_enum;
+
+named_enum! {
+    /// A comparison that gives true or false.
+    ///
+    /// ```
+    /// assert_eq!("<=".parse::<exactcmp::Operator>()?, exactcmp::Operator::LtEq);
+    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// ```
+    pub enum Operator ("operator") {
+        /// Equal.
+        Eq = "==",
+        /// Not equal.
+        NotEq = "!=",
+        /// Less.
+        Lt = "<",
+        /// Less or equal.
+        LtEq = "<=",
+        /// Greater.
+        Gt = ">",
+        /// Greater or equal.
+        GtEq = ">=",
+        /// Not equal, where a null differs from a value and not from a null.
+        Distinct = "IS DISTINCT FROM",
+        /// The opposite of [`Distinct`](Self::Distinct).
+        NotDistinct = "IS NOT DISTINCT FROM",
+    }
+}
+
+/// Under the `ieee` rule none is the negation of another, because NaN fails them all.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Relation {
+    Eq,
+    Lt,
+    LtEq,
+    Gt,
+    GtEq,
+}
+
+/// How 64 rows compare. A row in none of the words has NaN on the left.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Order {
+    pub less: u64,
+    pub equal: u64,
+    pub greater: u64,
+}
+
+impl Order {
+    #[inline]
+    pub(crate) fn set(&mut self, bit: usize, ordering: Option<Ordering>) {
+        self.less |= u64::from(ordering == Some(Ordering::Less)) << bit;
+        self.equal |= u64::from(ordering == Some(Ordering::Equal)) << bit;
+        self.greater |= u64::from(ordering == Some(Ordering::Greater)) << bit;
+    }
+}
+
+/// An operator on values that are not null.
+#[derive(Clone, Copy)]
+pub(crate) struct Predicate {
+    pub relation: Relation,
+    pub negated: bool,
+    pub nan: NanRule,
+}
+
+impl Predicate {
+    pub(crate) fn new(operator: Operator, nan: NanRule) -> Self {
+        let relation = match operator {
+            Operator::Lt => Relation::Lt,
+            Operator::LtEq => Relation::LtEq,
+            Operator::Gt => Relation::Gt,
+            Operator::GtEq => Relation::GtEq,
+            _ => Relation::Eq,
+        };
+        Self { relation, negated: matches!(operator, Operator::NotEq | Operator::Distinct), nan }
+    }
+
+    /// `<=` and `>=`, which together tell less, equal, greater and unordered apart.
+    pub(crate) fn three_way(nan: NanRule) -> [Self; 2] {
+        [Operator::LtEq, Operator::GtEq].map(|operator| Self::new(operator, nan))
+    }
+
+    /// The same question with the operands exchanged.
+    pub(crate) fn swapped(self) -> Self {
+        let relation = match self.relation {
+            Relation::Eq => Relation::Eq,
+            Relation::Lt => Relation::Gt,
+            Relation::LtEq => Relation::GtEq,
+            Relation::Gt => Relation::Lt,
+            Relation::GtEq => Relation::LtEq,
+        };
+        Self { relation, ..self }
+    }
+
+    /// The same question under the `ieee` rule, given that only the left side can be NaN.
+    pub(crate) fn as_ieee(self) -> Self {
+        let (relation, negate) = match (self.nan, self.relation) {
+            (NanRule::Greatest, Relation::Gt) => (Relation::LtEq, true),
+            (NanRule::Greatest, Relation::GtEq) => (Relation::Lt, true),
+            (_, relation) => (relation, false),
+        };
+        Self { relation, negated: self.negated ^ negate, nan: NanRule::Ieee }
+    }
+
+    /// The answers for 64 rows.
+    #[inline]
+    pub(crate) fn select(self, Order { less, equal, greater }: Order) -> u64 {
+        let Self { relation, negated, .. } = self.as_ieee();
+        let word = match relation {
+            Relation::Eq => equal,
+            Relation::Lt => less,
+            Relation::LtEq => less | equal,
+            Relation::Gt => greater,
+            Relation::GtEq => greater | equal,
+        };
+        if negated { !word } else { word }
+    }
+
+    /// The answer for one row, to whose ordering the NaN rule is already applied.
+    pub(crate) fn holds(self, ordering: Option<Ordering>) -> bool {
+        let mut order = Order::default();
+        order.set(0, ordering);
+        self.select(order) & 1 == 1
+    }
+
+    /// Turns the relation's words into the predicate's.
+    pub(crate) fn finish(self, words: &mut [u64]) {
+        if self.negated {
+            words.iter_mut().for_each(|word| *word = !*word);
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! Floats against 64-bit integers, in one branch-free kernel per relation.
+
+use super::Job;
+use crate::bitmaps::Bitmaps;
+use crate::context::Grain;
+use crate::kernel::{Fused, Tile};
+use crate::tiles::{Limbs, Tiles, tiles};
+
+pub(super) fn run<T: Limbs<1>>(job: Job, kernels: &Fused) -> Bitmaps {
+    let token = job.context.token;
+    job.fill(Grain::Coarse, &|rows, out| {
+        let (mut floats, mut integers) =
+            (Tiles::new(token, job.left), Tiles::<T>::new(token, job.right));
+        for (rows, words) in tiles(rows) {
+            let tile = Tile::new(floats.get(rows.clone()), integers.get(rows));
+            for (predicate, out) in job.predicates.iter().zip(out.iter_mut()) {
+                let (predicate, out) = (predicate.as_ieee(), &mut out[words.clone()]);
+                kernels.get(predicate.relation)(token, tile, out.as_chunks_mut().0);
+                predicate.finish(out);
+            }
+        }
+    })
+}

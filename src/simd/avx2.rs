@@ -1,0 +1,63 @@
+//! Four lanes on AVX2.
+
+use std::arch::x86_64::{__m256i, _CMP_EQ_OQ, _CMP_LE_OQ, _CMP_LT_OQ, _MM_HINT_T0};
+
+use pulp::{cast, x86::V3};
+
+use super::{Simd, methods};
+
+impl Simd for V3 {
+    const LANES: usize = 4;
+    type Vector = __m256i;
+    type Mask = __m256i;
+
+    methods! { simd;
+        float_add(a: Vector, b: Vector) -> Vector = cast(simd.avx._mm256_add_pd(cast(a), cast(b)));
+        float_sub(a: Vector, b: Vector) -> Vector = cast(simd.avx._mm256_sub_pd(cast(a), cast(b)));
+        float_mul_sub(a: Vector, b: Vector, c: Vector) -> Vector =
+            cast(simd.fma._mm256_fmsub_pd(cast(a), cast(b), cast(c)));
+        float_lt(a: Vector, b: Vector) -> Mask = cast(simd.avx._mm256_cmp_pd::<_CMP_LT_OQ>(cast(a), cast(b)));
+        float_le(a: Vector, b: Vector) -> Mask = cast(simd.avx._mm256_cmp_pd::<_CMP_LE_OQ>(cast(a), cast(b)));
+        float_eq(a: Vector, b: Vector) -> Mask = cast(simd.avx._mm256_cmp_pd::<_CMP_EQ_OQ>(cast(a), cast(b)));
+        add(a: Vector, b: Vector) -> Vector = simd.avx2._mm256_add_epi64(a, b);
+        sub(a: Vector, b: Vector) -> Vector = simd.avx2._mm256_sub_epi64(a, b);
+        and(a: Vector, b: Vector) -> Vector = simd.avx2._mm256_and_si256(a, b);
+        or(a: Vector, b: Vector) -> Vector = simd.avx2._mm256_or_si256(a, b);
+        xor(a: Vector, b: Vector) -> Vector = simd.avx2._mm256_xor_si256(a, b);
+        shift_left(a: Vector, counts: Vector) -> Vector = simd.avx2._mm256_sllv_epi64(a, counts);
+        shift_right(a: Vector, counts: Vector) -> Vector = simd.avx2._mm256_srlv_epi64(a, counts);
+        signed_lt(a: Vector, b: Vector) -> Mask = simd.avx2._mm256_cmpgt_epi64(b, a);
+        word_eq(a: Vector, b: Vector) -> Mask = simd.avx2._mm256_cmpeq_epi64(a, b);
+        select(mask: Mask, if_true: Vector, if_false: Vector) -> Vector =
+            cast(simd.avx._mm256_blendv_pd(cast(if_false), cast(if_true), cast(mask)));
+        mask_and(a: Mask, b: Mask) -> Mask = simd.and(a, b);
+        mask_or(a: Mask, b: Mask) -> Mask = simd.or(a, b);
+        mask_xor(a: Mask, b: Mask) -> Mask = simd.xor(a, b);
+    }
+
+    #[inline(always)]
+    fn splat(self, bits: u64) -> __m256i {
+        cast([bits; 4])
+    }
+
+    #[inline(always)]
+    fn mask_splat(self, value: bool) -> __m256i {
+        self.splat(u64::from(value).wrapping_neg())
+    }
+
+    #[inline(always)]
+    fn mask_bits(self, mask: __m256i) -> u64 {
+        u64::from(self.avx._mm256_movemask_pd(cast(mask)).cast_unsigned())
+    }
+
+    #[inline(always)]
+    fn pack_bytes(self, bytes: [u8; 64]) -> u64 {
+        let [low, high]: [__m256i; 2] = cast(bytes);
+        cast([self.avx2._mm256_movemask_epi8(low), self.avx2._mm256_movemask_epi8(high)])
+    }
+
+    #[inline(always)]
+    fn prefetch(self, address: *const u8) {
+        self.sse._mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+}

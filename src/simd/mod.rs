@@ -1,0 +1,170 @@
+//! The vector operations that kernels need, over pulp's proofs that the CPU has them.
+//!
+//! Everything here must inline into a closure given to `vectorize`. An intrinsic outside of one
+//! still works, but as a function call.
+
+use bytemuck::Pod;
+
+use crate::Isa;
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod scalar;
+
+pub(crate) use scalar::Portable;
+
+/// Vectors of 64-bit lanes. The method decides whether the bits are floats or integers.
+pub(crate) trait Simd: Copy {
+    const LANES: usize;
+    type Vector: Pod;
+    type Mask: Copy;
+
+    fn splat(self, bits: u64) -> Self::Vector;
+    fn float_add(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn float_sub(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// `a * b - c`, rounded once.
+    fn float_mul_sub(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
+    fn float_lt(self, a: Self::Vector, b: Self::Vector) -> Self::Mask;
+    fn float_le(self, a: Self::Vector, b: Self::Vector) -> Self::Mask;
+    fn float_eq(self, a: Self::Vector, b: Self::Vector) -> Self::Mask;
+
+    fn add(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn sub(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn and(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn or(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn xor(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// A count of 64 gives zero; larger ones give any value.
+    fn shift_left(self, a: Self::Vector, counts: Self::Vector) -> Self::Vector;
+    /// Shifts zeros in. A count of 64 gives zero; larger ones give any value.
+    fn shift_right(self, a: Self::Vector, counts: Self::Vector) -> Self::Vector;
+    fn signed_lt(self, a: Self::Vector, b: Self::Vector) -> Self::Mask;
+    fn word_eq(self, a: Self::Vector, b: Self::Vector) -> Self::Mask;
+    fn select(
+        self,
+        mask: Self::Mask,
+        if_true: Self::Vector,
+        if_false: Self::Vector,
+    ) -> Self::Vector;
+
+    fn mask_splat(self, value: bool) -> Self::Mask;
+    fn mask_and(self, a: Self::Mask, b: Self::Mask) -> Self::Mask;
+    fn mask_or(self, a: Self::Mask, b: Self::Mask) -> Self::Mask;
+    fn mask_xor(self, a: Self::Mask, b: Self::Mask) -> Self::Mask;
+    /// One bit per lane, the first lane lowest.
+    fn mask_bits(self, mask: Self::Mask) -> u64;
+    /// One bit for each byte, which is all zeros or all ones.
+    fn pack_bytes(self, bytes: [u8; 64]) -> u64;
+
+    /// Asks for a cache line. The address may be past the end of the data.
+    #[inline(always)]
+    fn prefetch(self, _address: *const u8) {}
+
+    #[inline(always)]
+    fn mask_not(self, mask: Self::Mask) -> Self::Mask {
+        self.mask_xor(mask, self.mask_splat(true))
+    }
+
+    /// The position of the highest set bit, counting from one.
+    #[inline(always)]
+    fn bit_length(self, a: Self::Vector) -> Self::Vector {
+        // Without a 64-bit count of leading zeros: the higher non-zero half is a float exactly,
+        // and adding 0.5 makes zero's exponent 0 without raising any other.
+        let (high, offset) = (self.shift_right(a, self.splat(32)), self.splat(0x433 << 52));
+        let short = self.word_eq(high, self.splat(0));
+        let half = self.or(self.select(short, a, high), offset);
+        let half = self.float_add(self.float_sub(half, offset), self.splat(0.5_f64.to_bits()));
+        let bias = self.select(short, self.splat(1022), self.splat(1022 - 32));
+        self.sub(self.shift_right(half, self.splat(52)), bias)
+    }
+}
+
+/// Conversions from integers to floats that round in a chosen direction.
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+pub(crate) trait DirectedRounding: Simd {
+    fn signed_round_down(self, a: Self::Vector) -> Self::Vector;
+    fn signed_round_up(self, a: Self::Vector) -> Self::Vector;
+    fn unsigned_round_down(self, a: Self::Vector) -> Self::Vector;
+    fn unsigned_round_up(self, a: Self::Vector) -> Self::Vector;
+}
+
+/// Proof that the CPU has an instruction set.
+#[derive(Clone, Copy)]
+pub(crate) enum Token {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(pulp::x86::V4),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(pulp::x86::V3),
+    #[cfg(target_arch = "aarch64")]
+    Neon(pulp::aarch64::Neon),
+    Scalar,
+}
+
+impl Token {
+    pub(crate) fn new(isa: Isa) -> Option<Self> {
+        match isa {
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx512 => pulp::x86::V4::try_new().map(Self::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx2 => pulp::x86::V3::try_new().map(Self::Avx2),
+            #[cfg(target_arch = "aarch64")]
+            Isa::Neon => pulp::aarch64::Neon::try_new().map(Self::Neon),
+            Isa::Scalar => Some(Self::Scalar),
+            _ => None,
+        }
+    }
+}
+
+/// Compiles `$body` once per instruction set, with `$simd` bound to its `Simd`, and runs the
+/// token's. A macro, because closures cannot be generic.
+macro_rules! vectorize {
+    ($token:expr, |$simd:pat_param| $body:expr) => {
+        match $token {
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Token::Avx512(simd) => simd.vectorize(
+                #[inline(always)]
+                move || {
+                    let $simd = simd;
+                    $body
+                },
+            ),
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Token::Avx2(simd) => simd.vectorize(
+                #[inline(always)]
+                move || {
+                    let $simd = simd;
+                    $body
+                },
+            ),
+            #[cfg(target_arch = "aarch64")]
+            $crate::simd::Token::Neon(simd) => simd.vectorize(
+                #[inline(always)]
+                move || {
+                    let $simd = simd;
+                    $body
+                },
+            ),
+            $crate::simd::Token::Scalar => {
+                let $simd = $crate::simd::Portable;
+                $body
+            }
+        }
+    };
+}
+
+/// Implements methods of `Simd` that are one expression each.
+macro_rules! methods {
+    ($simd:ident; $($name:ident($($argument:ident: $type:ident),*) -> $result:ident = $body:expr;)*) => {$(
+        #[inline(always)]
+        fn $name(self, $($argument: Self::$type),*) -> Self::$result {
+            let $simd = self;
+            $body
+        }
+    )*};
+}
+
+use methods;
+pub(crate) use vectorize;
