@@ -52,10 +52,7 @@ impl Workload {
             matches!(self, Self::Nulls)
                 .then(|| NullBuffer::from_iter((0..rows).map(|_| rng.random_ratio(9, 10))))
         };
-        (
-            Float64Array::new(floats.into(), nulls()),
-            Int64Array::new(integers.into(), nulls()),
-        )
+        (Float64Array::new(floats.into(), nulls()), Int64Array::new(integers.into(), nulls()))
     }
 }
 

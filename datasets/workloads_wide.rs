@@ -60,12 +60,7 @@ impl WideWorkload {
         // A price in cents is an exact float, so only the division rounds.
         let divisor = f64::from(10_u32.pow(scale));
         let floats = unscaled.iter().map(|value| nearest_float(value) / divisor);
-        WideColumns {
-            floats: Float64Array::from_iter_values(floats),
-            column,
-            unscaled,
-            scale,
-        }
+        WideColumns { floats: Float64Array::from_iter_values(floats), column, unscaled, scale }
     }
 
     fn unscaled_value(self, rng: &mut SmallRng) -> BigInt {
@@ -97,11 +92,7 @@ fn random_integer(rng: &mut SmallRng, bits: u64) -> BigInt {
     let digits = (0..bits.div_ceil(32)).map(|_| rng.random()).collect();
     let mut magnitude = BigUint::new(digits) >> (bits.next_multiple_of(32) - bits);
     magnitude.set_bit(bits - 1, true);
-    let sign = if rng.random() {
-        Sign::Plus
-    } else {
-        Sign::Minus
-    };
+    let sign = if rng.random() { Sign::Plus } else { Sign::Minus };
     BigInt::from_biguint(sign, magnitude)
 }
 

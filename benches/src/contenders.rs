@@ -12,9 +12,7 @@ use crate::oracle::{Answers, Op};
 pub type Side<'a> = &'a (dyn Datum + Sync);
 
 pub fn one_thread(isa: Isa) -> Options {
-    Options::new()
-        .with_isa(isa)
-        .with_threading(Threading::Single)
+    Options::new().with_isa(isa).with_threading(Threading::Single)
 }
 
 pub fn exact<'a>(
@@ -25,9 +23,7 @@ pub fn exact<'a>(
     answers: &Answers,
 ) -> Contender<'a> {
     let call = move || apply(options, op, left, right);
-    Contender::checked(answers.rows(), call, |result| {
-        answers.check("exactcmp", op, &result)
-    })
+    Contender::checked(answers.rows(), call, |result| answers.check("exactcmp", op, &result))
 }
 
 pub fn exact_in_pool<'a>(
@@ -38,10 +34,7 @@ pub fn exact_in_pool<'a>(
     right: Side<'a>,
     answers: &Answers,
 ) -> Contender<'a> {
-    let pool = ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .build()
-        .expect("a thread pool");
+    let pool = ThreadPoolBuilder::new().num_threads(threads).build().expect("a thread pool");
     let options = options.with_threading(Threading::Auto);
     let call = move || pool.install(|| apply(options, op, left, right));
     Contender::checked(answers.rows(), call, |result| {
@@ -54,9 +47,7 @@ fn apply(options: Options, op: Op, left: Side, right: Side) -> BooleanArray {
         Op::Lt => Operator::Lt,
         Op::Eq => Operator::Eq,
     };
-    options
-        .apply(operator, left, right)
-        .expect("comparable columns")
+    options.apply(operator, left, right).expect("comparable columns")
 }
 
 /// `cast`, then `cmp`. A side that already has the common type is not cast.
@@ -77,14 +68,11 @@ pub fn arrow_promotion<'a>(
             (array.data_type() != &common)
                 .then(|| arrow_cast::cast(array, &common).expect("a numeric cast"))
         });
-        let [cast_left, cast_right] = temporaries
-            .each_ref()
-            .map(|cast| cast.as_ref().map(|array| array as &dyn Datum));
+        let [cast_left, cast_right] =
+            temporaries.each_ref().map(|cast| cast.as_ref().map(|array| array as &dyn Datum));
         kernel(cast_left.unwrap_or(left), cast_right.unwrap_or(right)).expect("one type")
     };
-    Contender::checked(promoted.rows(), call, |result| {
-        promoted.check("arrow", op, &result)
-    })
+    Contender::checked(promoted.rows(), call, |result| promoted.check("arrow", op, &result))
 }
 
 /// How many rows reach the slow path, to confirm that a workload is what its table says.
@@ -92,6 +80,5 @@ pub fn equal_exponent_rows(left: Side, right: Side) -> usize {
     let branches = exactcmp::classify(left, right).expect("comparable columns");
     assert_eq!(branches.null_count(), 0);
     let keys = branches.keys().values().iter();
-    keys.filter(|&&key| Branch::ALL[key as usize] == Branch::EqualExponent)
-        .count()
+    keys.filter(|&&key| Branch::ALL[key as usize] == Branch::EqualExponent).count()
 }

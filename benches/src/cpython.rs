@@ -30,10 +30,7 @@ impl CPython {
         let mut input = BufWriter::new(child.stdin.take().expect("a piped stdin"));
         let output = BufReader::new(child.stdout.take().expect("a piped stdout"));
         send_columns(&mut input, floats, integers).expect("CPython reads the columns");
-        Self {
-            child,
-            pipes: RefCell::new((input, output)),
-        }
+        Self { child, pipes: RefCell::new((input, output)) }
     }
 
     pub fn contender(&self, op: Op, answers: &Answers) -> Contender<'_> {

@@ -115,34 +115,16 @@ impl Columns {
 
     fn cascade_in_pool(&self, threads: usize, isa: Isa, op: Op) -> Contender<'_> {
         let options = one_thread(isa).with_strategy(Strategy::Cascade);
-        exact_in_pool(
-            threads,
-            options,
-            op,
-            &self.floats,
-            &self.integers,
-            &self.exact,
-        )
+        exact_in_pool(threads, options, op, &self.floats, &self.integers, &self.exact)
     }
 
     fn arrow(&self, op: Op) -> Contender<'_> {
-        arrow_promotion(
-            DataType::Float64,
-            op,
-            &self.floats,
-            &self.integers,
-            &self.promoted,
-        )
+        arrow_promotion(DataType::Float64, op, &self.floats, &self.integers, &self.promoted)
     }
 }
 
 pub fn run(harness: &mut Harness) {
-    for workload in [
-        Workload::Small,
-        Workload::Ids,
-        Workload::Mixed,
-        Workload::Nulls,
-    ] {
+    for workload in [Workload::Small, Workload::Ids, Workload::Mixed, Workload::Nulls] {
         for size in Size::ALL {
             fused(harness, workload, size);
         }
@@ -171,8 +153,7 @@ fn cases(
         measurement_time: Duration::from_millis(if size == Size::Batch { 150 } else { 400 }),
     };
     let isas = harness.isas().into_iter();
-    isas.flat_map(|isa| Op::ALL.map(|op| (case(isa, op), isa, op)))
-        .collect()
+    isas.flat_map(|isa| Op::ALL.map(|op| (case(isa, op), isa, op))).collect()
 }
 
 fn fused(harness: &mut Harness, workload: Workload, size: Size) {
@@ -185,11 +166,7 @@ fn fused(harness: &mut Harness, workload: Workload, size: Size) {
                 (Isa::Avx2, _) => Some(Target(2.5)),
                 _ => None,
             };
-            let arrow = Peer {
-                table: &ARROW,
-                target,
-                contender: columns.arrow(op),
-            };
+            let arrow = Peer { table: &ARROW, target, contender: columns.arrow(op) };
             // Arrow goes last, so that the close contests are between neighbouring turns.
             let mut peers = simd_peers(&columns, size, isa, op);
             peers.push(arrow);
@@ -203,29 +180,20 @@ fn simd_peers(columns: &Columns, size: Size, isa: Isa, op: Op) -> Vec<Peer<'_>> 
     use crate::simd_peers::{promotion, reading};
 
     const CLOSE: Target = Target(1.15);
-    let Columns {
-        floats,
-        integers,
-        promoted,
-        ..
-    } = columns;
+    let Columns { floats, integers, promoted, .. } = columns;
     let has_target = matches!((isa, size), (_, Size::Memory) | (Isa::Avx512, Size::Cache));
     let mut peers = Vec::new();
-    peers.extend(
-        promotion(isa, op, floats, integers, promoted).map(|contender| Peer {
-            table: &SIMD_PROMOTION,
-            target: has_target.then_some(CLOSE),
-            contender,
-        }),
-    );
+    peers.extend(promotion(isa, op, floats, integers, promoted).map(|contender| Peer {
+        table: &SIMD_PROMOTION,
+        target: has_target.then_some(CLOSE),
+        contender,
+    }));
     if size == Size::Memory {
-        peers.extend(
-            reading(isa, floats.values(), integers.values()).map(|contender| Peer {
-                table: &READING,
-                target: Some(CLOSE),
-                contender,
-            }),
-        );
+        peers.extend(reading(isa, floats.values(), integers.values()).map(|contender| Peer {
+            table: &READING,
+            target: Some(CLOSE),
+            contender,
+        }));
     }
     peers
 }

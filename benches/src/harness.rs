@@ -66,11 +66,7 @@ impl<'a> Contender<'a> {
             self.take_turn();
             other.take_turn();
         }
-        let mut faster = if self.median() <= other.median() {
-            self
-        } else {
-            other
-        };
+        let mut faster = if self.median() <= other.median() { self } else { other };
         faster.ns_per_row.clear();
         faster
     }
@@ -81,8 +77,7 @@ impl<'a> Contender<'a> {
         }
         let calls = (TURN.as_nanos() / self.latest_call.as_nanos().max(1)).max(1) as u32;
         let total = (self.time_calls)(calls);
-        self.ns_per_row
-            .push(total.as_nanos() as f64 / f64::from(calls) / self.rows as f64);
+        self.ns_per_row.push(total.as_nanos() as f64 / f64::from(calls) / self.rows as f64);
         self.latest_call = total / calls;
         self.latest_call
     }
@@ -127,9 +122,8 @@ impl Harness {
             .without_plots()
             .configure_from_args();
         let mut report = Report::default();
-        let (mut isas, absent): (Vec<Isa>, Vec<Isa>) = [Isa::Avx512, Isa::Avx2]
-            .into_iter()
-            .partition(|isa| isa.is_available());
+        let (mut isas, absent): (Vec<Isa>, Vec<Isa>) =
+            [Isa::Avx512, Isa::Avx2].into_iter().partition(|isa| isa.is_available());
         for isa in absent {
             let note = format!("Skipped {isa}: this processor does not have it.");
             eprintln!("{note}");
@@ -138,11 +132,7 @@ impl Harness {
         if isas.is_empty() {
             isas.push(Isa::current().expect("a usable EXACTCMP_ISA"));
         }
-        Self {
-            criterion,
-            report,
-            isas,
-        }
+        Self { criterion, report, isas }
     }
 
     /// Those of AVX-512 and AVX2 that the processor has, or else its best instruction set.

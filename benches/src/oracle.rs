@@ -38,10 +38,7 @@ pub struct Answers {
 
 impl Answers {
     pub fn new(orderings: impl Iterator<Item = Option<Ordering>>) -> Self {
-        Self {
-            orderings: orderings.collect(),
-            nulls: None,
-        }
+        Self { orderings: orderings.collect(), nulls: None }
     }
 
     pub fn with_nulls_of(mut self, left: &dyn Array, right: &dyn Array) -> Self {
@@ -54,10 +51,7 @@ impl Answers {
 
     pub fn repeat(&self, times: usize) -> Self {
         assert!(self.nulls.is_none());
-        Self {
-            orderings: self.orderings.repeat(times),
-            nulls: None,
-        }
+        Self { orderings: self.orderings.repeat(times), nulls: None }
     }
 
     pub fn rows(&self) -> usize {
@@ -73,10 +67,7 @@ impl Answers {
         let values = BooleanBuffer::collect_bool(self.rows(), |row| self.orderings[row] == wanted);
         assert_eq!(actual.len(), self.rows(), "{contender}: wrong length");
         let actual_nulls = actual.nulls().filter(|nulls| nulls.null_count() > 0);
-        assert!(
-            actual_nulls == self.nulls.as_ref(),
-            "{contender}: wrong nulls"
-        );
+        assert!(actual_nulls == self.nulls.as_ref(), "{contender}: wrong nulls");
         let mut wrong = actual.values() ^ &values;
         if let Some(nulls) = &self.nulls {
             wrong &= nulls.inner();
@@ -106,17 +97,11 @@ impl Value {
         } else if column.data_type().is_signed_integer() {
             let wide = widen(DataType::Int64);
             let values = wide.as_primitive::<Int64Type>().values();
-            values
-                .iter()
-                .map(|&value| Self::Integer(value.into()))
-                .collect()
+            values.iter().map(|&value| Self::Integer(value.into())).collect()
         } else {
             let wide = widen(DataType::UInt64);
             let values = wide.as_primitive::<UInt64Type>().values();
-            values
-                .iter()
-                .map(|&value| Self::Integer(value.into()))
-                .collect()
+            values.iter().map(|&value| Self::Integer(value.into())).collect()
         }
     }
 

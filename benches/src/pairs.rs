@@ -96,13 +96,7 @@ pub fn run(harness: &mut Harness) {
             let common = common_type(left_type, right_type);
             let right = LazyCell::new(|| Column::new(&numbers.1, right_type));
             let answers = LazyCell::new(|| {
-                answers(
-                    left.values
-                        .iter()
-                        .copied()
-                        .zip(right.values.iter().copied()),
-                    &common,
-                )
+                answers(left.values.iter().copied().zip(right.values.iter().copied()), &common)
             });
             for op in Op::ALL {
                 harness.measure(case("pairs/columns", left_name, right_name, op), || {
@@ -149,12 +143,10 @@ pub fn run(harness: &mut Harness) {
 
 /// NumPy's `promote_types`: the smallest type that holds both, or else Float64.
 fn common_type(left: &DataType, right: &DataType) -> DataType {
-    [
-        Int8, UInt8, Int16, UInt16, Int32, UInt32, Int64, UInt64, Float16, Float32,
-    ]
-    .into_iter()
-    .find(|wide| holds(wide, left) && holds(wide, right))
-    .unwrap_or(Float64)
+    [Int8, UInt8, Int16, UInt16, Int32, UInt32, Int64, UInt64, Float16, Float32]
+        .into_iter()
+        .find(|wide| holds(wide, left) && holds(wide, right))
+        .unwrap_or(Float64)
 }
 
 fn holds(wide: &DataType, narrow: &DataType) -> bool {

@@ -102,10 +102,7 @@ impl Section {
         let ratio = self.table.ratio;
         let headings = [headings, &[ratio.heading(), "Target", "Met"]].concat();
         let rows = self.rows.iter().map(|row| {
-            let verdicts = row
-                .measurements
-                .iter()
-                .map(|measured| ratio.is_met(measured));
+            let verdicts = row.measurements.iter().map(|measured| ratio.is_met(measured));
             let met = match verdicts.collect::<Option<Vec<bool>>>() {
                 None => "",
                 Some(verdicts) if verdicts.contains(&false) => "**no**",
@@ -138,10 +135,7 @@ impl Section {
         let columns = axis(1);
         let rows = axis(0).into_iter().map(|left| {
             let cells = columns.iter().map(|&right| {
-                let found = self
-                    .rows
-                    .iter()
-                    .find(|row| row.labels[..2] == [left, right]);
+                let found = self.rows.iter().find(|row| row.labels[..2] == [left, right]);
                 found.map_or(String::new(), &text)
             });
             std::iter::once(left.into()).chain(cells).collect()
@@ -152,12 +146,7 @@ impl Section {
 
 impl fmt::Display for Section {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Table {
-            title,
-            caption,
-            ratio,
-            layout,
-        } = self.table;
+        let Table { title, caption, ratio, layout } = self.table;
         writeln!(out, "### {title}\n\n{caption}\n")?;
         match layout {
             Layout::List(headings) => writeln!(out, "{}", self.list(headings))?,
@@ -174,9 +163,8 @@ impl fmt::Display for Section {
             }
         }
         let measurements = self.rows.iter().flat_map(|row| &row.measurements);
-        let verdicts: Vec<bool> = measurements
-            .filter_map(|measured| ratio.is_met(measured))
-            .collect();
+        let verdicts: Vec<bool> =
+            measurements.filter_map(|measured| ratio.is_met(measured)).collect();
         let met = verdicts.iter().filter(|&&met| met).count();
         writeln!(out, "Targets met: {met} of {}.", verdicts.len())
     }
@@ -197,18 +185,12 @@ impl Report {
         let section = find_or_push(
             &mut self.sections,
             |section| section.table.title == table.title,
-            || Section {
-                table,
-                rows: Vec::new(),
-            },
+            || Section { table, rows: Vec::new() },
         );
         let row = find_or_push(
             &mut section.rows,
             |row| row.labels == labels,
-            || Row {
-                labels: labels.to_vec(),
-                measurements: Vec::new(),
-            },
+            || Row { labels: labels.to_vec(), measurements: Vec::new() },
         );
         row.measurements.push(measurement);
     }
@@ -240,14 +222,8 @@ fn find_or_push<T>(
 }
 
 fn markdown_table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let head = format!(
-        "| {} |\n|{}\n",
-        headings.join(" | "),
-        "---|".repeat(headings.len())
-    );
-    rows.fold(head, |table, cells| {
-        table + "| " + &cells.join(" | ") + " |\n"
-    })
+    let head = format!("| {} |\n|{}\n", headings.join(" | "), "---|".repeat(headings.len()));
+    rows.fold(head, |table, cells| table + "| " + &cells.join(" | ") + " |\n")
 }
 
 fn three_digits(number: f64) -> String {

@@ -44,9 +44,7 @@ pub fn reading<'a>(isa: Isa, floats: &'a [f64], integers: &'a [i64]) -> Option<C
         _ => return None,
     };
     let rows = floats.iter().zip(integers);
-    let expected = rows.fold(0, |all, (float, &integer)| {
-        all ^ float.to_bits() ^ integer as u64
-    });
+    let expected = rows.fold(0, |all, (float, &integer)| all ^ float.to_bits() ^ integer as u64);
     let [plain, prefetching] = forms.map(|form| {
         let check = |result| assert_eq!(result, expected, "reading missed some rows");
         Contender::checked(floats.len(), move || form(floats, integers), check)
@@ -57,10 +55,7 @@ pub fn reading<'a>(isa: Isa, floats: &'a [f64], integers: &'a [i64]) -> Option<C
 type Promotion = fn(&Float64Array, &Int64Array) -> BooleanArray;
 
 fn promotion_forms<S: Lanes, const PREDICATE: i32>() -> [Promotion; 2] {
-    [
-        promote::<S, PREDICATE, false>,
-        promote::<S, PREDICATE, true>,
-    ]
+    [promote::<S, PREDICATE, false>, promote::<S, PREDICATE, true>]
 }
 
 fn promote<S: Lanes, const PREDICATE: i32, const PREFETCH: bool>(
@@ -108,9 +103,7 @@ fn xor_all<S: Lanes, const PREFETCH: bool>(floats: &[f64], integers: &[i64]) -> 
             all
         },
     );
-    cast_slice::<_, u64>(&[lanes])
-        .iter()
-        .fold(0, |all, lane| all ^ lane)
+    cast_slice::<_, u64>(&[lanes]).iter().fold(0, |all, lane| all ^ lane)
 }
 
 #[inline(always)]
@@ -165,16 +158,10 @@ impl Lanes for V4 {
         integers: &[i64; 64],
         word: &mut [u8; 8],
     ) {
-        let vectors = floats
-            .as_chunks::<8>()
-            .0
-            .iter()
-            .zip(integers.as_chunks::<8>().0);
+        let vectors = floats.as_chunks::<8>().0.iter().zip(integers.as_chunks::<8>().0);
         for ((&floats, &integers), byte) in vectors.zip(word) {
             let promoted = self.avx512dq._mm512_cvtepi64_pd(cast(integers));
-            *byte = self
-                .avx512f
-                ._mm512_cmp_pd_mask::<PREDICATE>(cast(floats), promoted);
+            *byte = self.avx512f._mm512_cmp_pd_mask::<PREDICATE>(cast(floats), promoted);
         }
     }
 }

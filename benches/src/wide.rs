@@ -109,9 +109,7 @@ fn against_peer<'a>(
 ) {
     let names = (workload.name(), workload.description());
     let cpython = LazyCell::new(|| {
-        let WideColumns {
-            floats, unscaled, ..
-        } = &data().columns;
+        let WideColumns { floats, unscaled, .. } = &data().columns;
         CPython::start(floats.values(), unscaled.iter().cloned())
     });
     for isa in harness.isas() {
@@ -123,16 +121,9 @@ fn against_peer<'a>(
                 } else {
                     // The floats are the promoted values, so promotion finds every row equal.
                     let promoted = Answers::new(repeat_n(Some(Ordering::Equal), ROWS));
-                    (
-                        &DECIMALS,
-                        arrow_promotion(DataType::Float64, op, floats, column, &promoted),
-                    )
+                    (&DECIMALS, arrow_promotion(DataType::Float64, op, floats, column, &promoted))
                 };
-                let peer = Peer {
-                    table,
-                    target: Some(target),
-                    contender,
-                };
+                let peer = Peer { table, target: Some(target), contender };
                 (data().exactcmp(isa, op), vec![peer])
             });
         }
@@ -149,26 +140,16 @@ fn ten_times<'a>(harness: &mut Harness, workload: WideWorkload, data: impl Fn() 
         (ten_copies(floats), ten_copies(column))
     });
     harness.measure(case("wide/ten-times", names, 10 * ROWS, isa, op), || {
-        let shorter = Peer {
-            table: &TEN_TIMES,
-            target: Some(FLAT),
-            contender: data().exactcmp(isa, op),
-        };
+        let shorter =
+            Peer { table: &TEN_TIMES, target: Some(FLAT), contender: data().exactcmp(isa, op) };
         let answers = data().exact.repeat(10);
-        (
-            exact(one_thread(isa), op, &longer.0, &longer.1, &answers),
-            vec![shorter],
-        )
+        (exact(one_thread(isa), op, &longer.0, &longer.1, &answers), vec![shorter])
     });
 }
 
 fn digit_counts(harness: &mut Harness) {
     let short = LazyCell::new(|| Checked::settled(128));
-    for (bits, label) in [
-        (1_000, "1,000 bits"),
-        (4_000, "4,000 bits"),
-        (20_000, "20,000 bits"),
-    ] {
+    for (bits, label) in [(1_000, "1,000 bits"), (4_000, "4,000 bits"), (20_000, "20,000 bits")] {
         let long = LazyCell::new(|| Checked::settled(bits));
         let name = format!("{bits}-bit");
         for isa in harness.isas() {
