@@ -23,7 +23,8 @@ pub fn real_data(name: &str) -> Option<PathBuf> {
     }
     assert!(std::env::var_os("CI").is_none(), "{} is missing", folder.display());
     // Unlike `eprintln!`, this is not captured by the test harness.
-    writeln!(std::io::stderr(), "skipped: {} is missing", folder.display()).unwrap();
+    let mut stderr = std::io::stderr();
+    writeln!(stderr, "skipped: {} is missing", folder.display()).unwrap();
     None
 }
 
