@@ -5,10 +5,10 @@ use quote::{format_ident, quote};
 
 use super::branches::{CASCADE, Verdict};
 use super::families::{Family, Layout};
-use super::fused::{Partial, RELATIONS, decimal, directed_rounding, two_halves};
+use super::fused::{Partial, decimal, directed_rounding, two_halves};
 use super::operands::{FloatFacts, IntegerFacts};
 use super::statements::body;
-use super::vocabulary::{Mask, start_afresh};
+use super::vocabulary::{RELATIONS, start_afresh};
 
 /// The source text of every family's kernels.
 pub fn generate(families: &[Family]) -> syn::Result<String> {
@@ -52,59 +52,69 @@ impl Module<'_> {
         let (float, integer) = (FloatFacts::new(), IntegerFacts::new(self.family));
         let (mut kernels, mut steps) = (Vec::new(), Vec::new());
         for branch in &CASCADE {
-            let Verdict { applies, order } = (branch.define)(&float, &integer);
+            let Verdict { applies, undecided, order } = (branch.define)(&float, &integer);
             if applies.constant() == Some(false) {
                 steps.push(quote! { pass.skip(); });
                 continue;
             }
             let name = format_ident!("{}", branch.name);
             let origin = format!(" From kernels/branches/{name}.rs.");
-            let masks = [applies, order.less, order.equal, order.greater];
+            let masks = [&[applies, undecided], &order.0[..]].concat();
             let kernel = self.function(branch.name, "Simd", masks.len(), body(&masks));
             kernels.push(quote! { #[doc = #origin] #kernel });
-            steps.push(quote! { pass.take(#name(simd, lanes)); });
+            steps.push(quote! { pass.take(#name(simd, lanes), relation); });
             if applies.constant() == Some(true) {
                 break;
             }
         }
-        let chain = quote! { let mut pass = Pass::new(simd); #(#steps)* };
-        let settle = self.sweep(4, quote! { #chain pass.settled() }, None);
-        let classify = self.sweep(CASCADE.len(), quote! { #chain pass.branches() }, None);
+        let settle = self.relations(|index| {
+            let index = Literal::usize_unsuffixed(index);
+            self.sweep(2, quote! { pass(simd, lanes, #index).settled() }, None)
+        });
+        let classify = self.sweep(CASCADE.len(), quote! { pass(simd, lanes, 0).branches() }, None);
         let limbs = &self.limbs;
         quote! {
             #(#kernels)*
+            #[inline(always)]
+            fn pass<S: Simd>(simd: S, lanes: Lanes<S, #limbs>, relation: usize) -> Pass<S> {
+                let mut pass = Pass::new(simd);
+                #(#steps)*
+                pass
+            }
             pub(crate) const CASCADE: Cascade<#limbs> =
                 Cascade { settle: #settle, classify: #classify };
         }
     }
 
-    /// A kernel for each relation, by each of the two methods for 64-bit integers.
+    /// Kernels for every row, by each of the two methods for 64-bit integers.
     fn fused(&self) -> TokenStream {
         let float = FloatFacts::new().value;
-        let anywhere = two_halves::define(float, self.family);
-        let directed = directed_rounding::define(float, self.family);
-        let names = RELATIONS.map(|relation| format_ident!("{relation}"));
-        let sweeps = anywhere
-            .iter()
-            .zip(directed)
-            .map(|(&anywhere, directed)| self.sweep(1, body(&[anywhere]), Some(body(&[directed]))));
+        let anywhere = two_halves::define(float, self.family).0;
+        let directed = directed_rounding::define(float, self.family).0;
+        let kernels = self.relations(|index| {
+            self.sweep(1, body(&[anywhere[index]]), Some(body(&[directed[index]])))
+        });
         quote! {
             /// From kernels/fused/two_halves.rs and kernels/fused/directed_rounding.rs.
-            pub(crate) const FUSED: Fused = Fused { #(#names: #sweeps),* };
+            pub(crate) const FUSED: Relations<1, 1> = #kernels;
         }
     }
 
-    /// A kernel that leaves the rows outside its range pending.
+    /// Kernels that leave the rows outside their range pending.
     fn partial(&self, name: &str, Partial { covers, order }: Partial) -> TokenStream {
-        let masks: [Mask; 4] =
-            [covers & order.less, covers & order.equal, covers & order.greater, !covers];
-        let sweep = self.sweep(masks.len(), body(&masks), None);
+        let kernels = self.relations(|index| self.sweep(2, body(&[order.0[index], !covers]), None));
         let origin = format!(" From kernels/fused/{name}.rs.");
         let (name, limbs) = (format_ident!("{}", name.to_uppercase()), &self.limbs);
         quote! {
             #[doc = #origin]
-            pub(crate) const #name: Sweep<#limbs, 4> = #sweep;
+            pub(crate) const #name: Relations<#limbs, 2> = #kernels;
         }
+    }
+
+    fn relations(&self, sweep: impl Fn(usize) -> TokenStream) -> TokenStream {
+        let names = RELATIONS.map(|relation| format_ident!("{relation}"));
+        let sweeps = (0..RELATIONS.len()).map(sweep);
+        quote! { Relations { #(#names: #sweeps),* } }
     }
 
     /// A function pointer that runs `body` over a tile, on the instruction set it is given.

@@ -37,6 +37,7 @@ pub struct IntegerFacts {
     pub max_bits: u64,
     pub negative: Mask,
     pub positive: Mask,
+    /// Zero or less for zero.
     pub bit_length: Word,
     /// The first 64 bits of the magnitude, with the first at the top.
     pub leading_word: Word,

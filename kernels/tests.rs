@@ -19,9 +19,9 @@ fn items(family: &Family) -> Vec<String> {
 #[test]
 fn a_family_gets_only_the_branches_it_can_reach() {
     let of = |name| items(FAMILIES.iter().find(|family| family.name == name).unwrap()).join(" ");
-    assert_eq!(of("narrow"), "non_finite sign fits_48 CASCADE");
-    assert_eq!(of("uint64"), "non_finite sign fits_48 exponent equal_exponent CASCADE FUSED");
-    assert_eq!(of("big"), "non_finite sign huge fits_48 exponent equal_exponent CASCADE");
+    assert_eq!(of("narrow"), "non_finite sign fits_48 pass CASCADE");
+    assert_eq!(of("uint64"), "non_finite sign fits_48 exponent equal_exponent pass CASCADE FUSED");
+    assert_eq!(of("big"), "non_finite sign huge fits_48 exponent equal_exponent pass CASCADE");
 }
 
 #[test]
@@ -35,7 +35,7 @@ fn a_new_row_is_a_new_family() {
     };
     assert_eq!(
         items(&int2048).join(" "),
-        "non_finite sign huge fits_48 exponent equal_exponent CASCADE TWO_HALVES DECIMAL"
+        "non_finite sign huge fits_48 exponent equal_exponent pass CASCADE TWO_HALVES DECIMAL"
     );
     assert!(generate(&[int2048]).unwrap().contains("lanes.limbs[31]"));
 }

@@ -71,23 +71,21 @@ pub struct Word(pub Expr);
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub struct Mask(pub Expr);
 
-/// How the float compares with the other side. All three are false for NaN.
+/// The names of the relations, as the core's `Relations` has them.
+pub const RELATIONS: [&str; 5] = ["eq", "lt", "lt_eq", "gt", "gt_eq"];
+
+/// Where each of `RELATIONS` holds between the float and the other side. None holds for NaN.
 #[derive(Clone, Copy)]
-pub struct Order {
-    pub less: Mask,
-    pub equal: Mask,
-    pub greater: Mask,
-}
+pub struct Order(pub [Mask; 5]);
 
 impl Order {
     /// Two values known to differ.
-    pub fn unequal(less: Mask) -> Self {
-        let (equal, greater) = (Mask::always(false), !less);
-        Self { less, equal, greater }
+    pub fn unequal(less: Mask, greater: Mask) -> Self {
+        Self([Mask::always(false), less, less, greater, greater])
     }
 
     pub fn of(left: Float, right: Float) -> Self {
-        Self { less: left.lt(right), equal: left.eq(right), greater: right.lt(left) }
+        Self([left.eq(right), left.lt(right), left.le(right), right.lt(left), right.le(left)])
     }
 }
 

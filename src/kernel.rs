@@ -57,25 +57,18 @@ pub(crate) trait Kernel<const N: usize, const K: usize> {
 /// A kernel bound to its loop: writes `K` mask words for each block.
 pub(crate) type Sweep<const N: usize, const K: usize> = fn(Token, Tile<N>, &mut [[u64; K]]);
 
-/// A family's SIMD pass over the cascade.
-pub(crate) struct Cascade<const N: usize> {
-    /// Less, equal, greater, and pending for the slow path.
-    pub settle: Sweep<N, 4>,
-    /// The rows of each branch.
-    pub classify: Sweep<N, { Branch::ALL.len() }>,
+/// A kernel for each relation. The first mask is where the relation holds; the second, if any, is
+/// the rows that the kernel leaves pending.
+pub(crate) struct Relations<const N: usize, const K: usize> {
+    pub eq: Sweep<N, K>,
+    pub lt: Sweep<N, K>,
+    pub lt_eq: Sweep<N, K>,
+    pub gt: Sweep<N, K>,
+    pub gt_eq: Sweep<N, K>,
 }
 
-/// A 64-bit family's fused kernels.
-pub(crate) struct Fused {
-    pub eq: Sweep<1, 1>,
-    pub lt: Sweep<1, 1>,
-    pub lt_eq: Sweep<1, 1>,
-    pub gt: Sweep<1, 1>,
-    pub gt_eq: Sweep<1, 1>,
-}
-
-impl Fused {
-    pub(crate) fn get(&self, relation: Relation) -> Sweep<1, 1> {
+impl<const N: usize, const K: usize> Relations<N, K> {
+    pub(crate) fn get(&self, relation: Relation) -> Sweep<N, K> {
         match relation {
             Relation::Eq => self.eq,
             Relation::Lt => self.lt,
@@ -86,11 +79,19 @@ impl Fused {
     }
 }
 
+/// A family's SIMD pass over the cascade.
+pub(crate) struct Cascade<const N: usize> {
+    pub settle: Relations<N, 2>,
+    /// The rows of each branch.
+    pub classify: Sweep<N, { Branch::ALL.len() }>,
+}
+
 /// Chains branch kernels: each one takes the rows it applies to from those still open.
 pub(crate) struct Pass<S: Simd> {
     simd: S,
     open: S::Mask,
-    order: [S::Mask; 3],
+    holds: S::Mask,
+    pending: S::Mask,
     branches: [S::Mask; Branch::ALL.len()],
     next: usize,
 }
@@ -98,20 +99,18 @@ pub(crate) struct Pass<S: Simd> {
 impl<S: Simd> Pass<S> {
     #[inline(always)]
     pub(crate) fn new(simd: S) -> Self {
-        let none = simd.mask_splat(false);
-        Self { simd, open: simd.mask_splat(true), order: [none; _], branches: [none; _], next: 0 }
+        let (open, none) = (simd.mask_splat(true), simd.mask_splat(false));
+        Self { simd, open, holds: none, pending: none, branches: [none; _], next: 0 }
     }
 
+    /// `verdict` is where the branch applies, where it cannot decide, then each relation's rows.
     #[inline(always)]
-    pub(crate) fn take(&mut self, [applies, less, equal, greater]: [S::Mask; 4]) {
-        let simd = self.simd;
+    pub(crate) fn take(&mut self, verdict: [S::Mask; 7], relation: usize) {
+        let (simd, [applies, undecided, relations @ ..]) = (self.simd, verdict);
         let taken = simd.mask_and(self.open, applies);
-        self.open = simd.mask_xor(self.open, taken);
-        self.order = [
-            simd.mask_or(self.order[0], simd.mask_and(taken, less)),
-            simd.mask_or(self.order[1], simd.mask_and(taken, equal)),
-            simd.mask_or(self.order[2], simd.mask_and(taken, greater)),
-        ];
+        self.open = simd.mask_and(self.open, simd.mask_not(applies));
+        self.holds = simd.mask_or(self.holds, simd.mask_and(taken, relations[relation]));
+        self.pending = simd.mask_or(self.pending, simd.mask_and(taken, undecided));
         self.branches[self.next] = taken;
         self.next += 1;
     }
@@ -128,11 +127,8 @@ impl<S: Simd> Pass<S> {
     }
 
     #[inline(always)]
-    pub(crate) fn settled(self) -> [S::Mask; 4] {
-        let (simd, [less, equal, greater]) = (self.simd, self.order);
-        let undecided = simd.mask_not(simd.mask_or(less, greater));
-        let pending = simd.mask_and(self.branches[Branch::EqualExponent as usize], undecided);
-        [less, equal, greater, pending]
+    pub(crate) fn settled(self) -> [S::Mask; 2] {
+        [self.holds, self.pending]
     }
 }
 
@@ -173,16 +169,19 @@ fn for_each_block<S: Simd, const N: usize, const K: usize>(
     kernel: impl Fn(Lanes<S, N>) -> [S::Mask; K],
 ) {
     let power_of_ten = simd.splat(tile.power_of_ten.to_bits());
-    for ((floats, integers), words) in tile.floats.iter().zip(tile.integers).zip(words) {
+    let floats = tile.floats.as_flattened().as_chunks::<8>().0;
+    let integers = tile.integers.as_flattened().as_chunks::<8>().0;
+    let bytes: &mut [u8] = cast_slice_mut(words.as_flattened_mut());
+    // A byte at a time: asked for whole words, the compiler assembles them in vector registers,
+    // which takes longer than the comparison.
+    for eight in 0..floats.len().min(integers.len()).min(bytes.len() / K) {
+        prefetch_beyond(simd, &floats[eight]);
+        prefetch_beyond(simd, &integers[eight]);
         let mut bits = [0; K];
-        for group in 0..64 / S::LANES {
+        for group in 0..8 / S::LANES {
             let first = group * S::LANES;
-            let (floats, integers) = (&floats[first..][..S::LANES], &integers[first..][..S::LANES]);
-            if first % 8 == 0 {
-                prefetch_beyond(simd, floats.as_ptr().cast::<[f64; 8]>());
-                prefetch_beyond(simd, integers.as_ptr().cast::<[[u64; N]; 8]>());
-            }
-            let float = pod_read_unaligned(cast_slice(floats));
+            let integers = &integers[eight][first..][..S::LANES];
+            let float = pod_read_unaligned(cast_slice(&floats[eight][first..][..S::LANES]));
             let limbs = array::from_fn(
                 #[inline(always)]
                 |limb| load_limb::<S, N>(integers, limb),
@@ -192,7 +191,11 @@ fn for_each_block<S: Simd, const N: usize, const K: usize>(
                 bits[index] |= simd.mask_bits(masks[index]) << first;
             }
         }
-        *words = bits;
+        let first = if K == 1 { eight } else { eight / 8 * 8 * K + eight % 8 };
+        let bytes = &mut bytes[first..=first + 8 * (K - 1)];
+        for index in 0..K {
+            bytes[8 * index] = bits[index] as u8;
+        }
     }
 }
 

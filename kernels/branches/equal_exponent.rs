@@ -7,12 +7,13 @@
 use super::*;
 
 pub fn define(float: &FloatFacts, integer: &IntegerFacts) -> Verdict {
-    let differ = Mask::always(integer.max_bits > 64) & !float.leading_word.eq(integer.leading_word);
+    let is_wide = Mask::always(integer.max_bits > 64);
     // Both words have their top bit set, so signed order is unsigned order.
     let nearer_to_zero = float.leading_word.signed_lt(integer.leading_word).named("nearer_to_zero");
-    let less = (nearer_to_zero ^ integer.negative).named("less");
+    let less = nearer_to_zero ^ integer.negative;
     Verdict {
         applies: Mask::always(true),
-        order: Order { less: differ & less, equal: Mask::always(false), greater: differ & !less },
+        undecided: !is_wide | float.leading_word.eq(integer.leading_word),
+        order: Order::unequal(is_wide & less, is_wide & !less),
     }
 }

@@ -5,8 +5,6 @@ use super::*;
 
 pub fn define(float: &FloatFacts, integer: &IntegerFacts) -> Verdict {
     let nearer_to_zero = float.exponent.signed_lt(integer.bit_length).named("nearer_to_zero");
-    Verdict {
-        applies: !float.exponent.eq(integer.bit_length),
-        order: Order::unequal(nearer_to_zero ^ integer.negative),
-    }
+    let less = nearer_to_zero ^ integer.negative;
+    Verdict::decides(!float.exponent.eq(integer.bit_length), Order::unequal(less, !less))
 }

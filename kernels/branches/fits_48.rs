@@ -3,8 +3,8 @@
 use super::*;
 
 pub fn define(float: &FloatFacts, integer: &IntegerFacts) -> Verdict {
-    Verdict {
-        applies: !integer.has_more_bits_than(48),
-        order: Order::of(float.value, integer.small_as_float()),
-    }
+    Verdict::decides(
+        !integer.has_more_bits_than(48),
+        Order::of(float.value, integer.small_as_float()),
+    )
 }

@@ -3,5 +3,8 @@
 use super::*;
 
 pub fn define(_: &FloatFacts, integer: &IntegerFacts) -> Verdict {
-    Verdict { applies: integer.has_more_bits_than(1024), order: Order::unequal(integer.positive) }
+    Verdict::decides(
+        integer.has_more_bits_than(1024),
+        Order::unequal(integer.positive, integer.negative),
+    )
 }

@@ -13,7 +13,15 @@ mod sign;
 
 pub struct Verdict {
     pub applies: Mask,
+    /// The rows left to the slow path, whose `order` is ignored.
+    pub undecided: Mask,
     pub order: Order,
+}
+
+impl Verdict {
+    fn decides(applies: Mask, order: Order) -> Self {
+        Self { applies, undecided: Mask::always(false), order }
+    }
 }
 
 pub struct Branch {

@@ -3,8 +3,5 @@
 use super::*;
 
 pub fn define(float: &FloatFacts, _: &IntegerFacts) -> Verdict {
-    Verdict {
-        applies: !float.finite,
-        order: Order { less: float.negative, equal: Mask::always(false), greater: float.positive },
-    }
+    Verdict::decides(!float.finite, Order::unequal(float.negative, float.positive))
 }

@@ -3,9 +3,8 @@
 use super::*;
 
 pub fn define(float: &FloatFacts, integer: &IntegerFacts) -> Verdict {
-    Verdict {
-        applies: (float.negative ^ integer.negative) | (float.positive ^ integer.positive),
-        // Of two different signs, one is not zero.
-        order: Order::unequal(float.negative | integer.positive),
-    }
+    let differ = (float.negative ^ integer.negative) | (float.positive ^ integer.positive);
+    // Of two different signs, one is not zero.
+    let less = float.negative | integer.positive;
+    Verdict::decides(differ, Order::unequal(less, !less))
 }

@@ -5,14 +5,20 @@
 //! most `down`. The other relations mirror these, and equality needs both.
 
 use super::super::families::{Family, Layout};
-use super::super::vocabulary::{Float, Mask, Word};
+use super::super::vocabulary::{Float, Order, Word};
 
-pub fn define(float: Float, family: &Family) -> [Mask; 5] {
+pub fn define(float: Float, family: &Family) -> Order {
     let (round_down, round_up) = match family.layout {
         Layout::Signed => ("signed_round_down", "signed_round_up"),
         _ => ("unsigned_round_down", "unsigned_round_up"),
     };
     let down = Word::limb(0).convert(round_down).named("down");
     let up = Word::limb(0).convert(round_up).named("up");
-    [float.eq(down) & float.eq(up), float.lt(up), float.le(down), down.lt(float), up.le(float)]
+    Order([
+        float.eq(down) & float.eq(up),
+        float.lt(up),
+        float.le(down),
+        down.lt(float),
+        up.le(float),
+    ])
 }

@@ -8,12 +8,12 @@
 use super::super::families::{Family, Layout};
 use super::super::operands::scaled_to_float;
 use super::super::vocabulary::{Float, Mask, Order, Word, float, word};
-use super::{Partial, relations};
+use super::Partial;
 
 /// For a family of one limb: every row.
-pub fn define(value: Float, family: &Family) -> [Mask; 5] {
+pub fn define(value: Float, family: &Family) -> Order {
     let (difference, error) = reduce(value, high_half(family.layout));
-    relations(difference, error)
+    Order::of(difference, error)
 }
 
 /// For a wider family: the rows in [-2^83, 2^83).

@@ -5,34 +5,34 @@ use std::cmp::Ordering;
 use super::Job;
 use crate::bitmaps::{Bitmaps, first_bits, ones};
 use crate::context::Grain;
-use crate::kernel::{Cascade, Sweep, Tile};
-use crate::predicate::Order;
+use crate::kernel::{Cascade, Relations, Tile};
+use crate::predicate::{Order, Relation};
 use crate::slow_path;
 use crate::tiles::{Limbs, TILE_WORDS, Tiles, tiles};
 
-/// Less, equal, greater and pending, for 64 rows.
-pub(super) type Settled = [u64; 4];
+/// For 64 rows: where a relation holds, and the pending rows, for which that means nothing.
+pub(super) type Settled = [u64; 2];
 
-/// `fused` is a cheaper kernel for small values. A tile takes it until a block has a large one.
+/// `fused` is cheaper, for small values. A tile takes it until a block has a large one.
 pub(super) fn run<T: Limbs<N>, const N: usize>(
     job: Job,
     cascade: &Cascade<N>,
-    fused: Option<Sweep<N, 4>>,
+    fused: Option<&Relations<N, 2>>,
 ) -> Bitmaps {
     let token = job.context.token;
-    let settle = |tile: Tile<N>, words: &mut [Settled]| {
+    let settle = |relation, tile: Tile<N>, words: &mut [Settled]| {
         let mut done = 0;
-        if let Some(fused) = fused {
-            while done < words.len() {
-                fused(token, tile.skip(done), &mut words[done..=done]);
-                let [.., pending] = words[done];
-                if pending != 0 {
+        if let Some(fused) = fused.map(|fused| fused.get(relation)) {
+            // Trying one block first spares a column of large values a wasted pass.
+            for end in [1, words.len()] {
+                fused(token, tile.skip(done), &mut words[done..end]);
+                done += words[done..end].iter().take_while(|[_, pending]| *pending == 0).count();
+                if done < end {
                     break;
                 }
-                done += 1;
             }
         }
-        (cascade.settle)(token, tile.skip(done), &mut words[done..]);
+        cascade.settle.get(relation)(token, tile.skip(done), &mut words[done..]);
     };
     settle_then_finish::<T, N>(job, settle, |float, row| {
         Some(slow_path::order(float, job.right, row))
@@ -42,24 +42,35 @@ pub(super) fn run<T: Limbs<N>, const N: usize>(
 /// Has `settle` decide what it can of each tile, and `finish` each row that it leaves pending.
 pub(super) fn settle_then_finish<T: Limbs<N>, const N: usize>(
     job: Job,
-    settle: impl Fn(Tile<N>, &mut [Settled]) + Sync,
+    settle: impl Fn(Relation, Tile<N>, &mut [Settled]) + Sync,
     finish: impl Fn(f64, usize) -> Option<Ordering> + Sync,
 ) -> Bitmaps {
     let token = job.context.token;
     job.fill(Grain::Fine, &|rows, out| {
-        let (mut floats, mut integers) =
-            (Tiles::new(token, job.left), Tiles::<T>::new(token, job.right));
+        let mut floats = Tiles::new(token, job.left);
+        let mut integers = Tiles::<T>::new(token, job.right);
         let mut settled = [Settled::default(); TILE_WORDS];
         for (rows, words) in tiles(rows) {
             let tile = Tile::new(floats.get(rows.clone()), integers.get(rows.clone()));
-            settle(tile, &mut settled[..words.len()]);
-            for (block, word) in words.enumerate() {
-                let [less, equal, greater, pending] = settled[block];
-                let (mut order, first) = (Order { less, equal, greater }, rows.start + 64 * block);
+            let settled = &mut settled[..words.len()];
+            for (predicate, out) in job.predicates.iter().zip(out.iter_mut()) {
+                let (predicate, out) = (predicate.as_ieee(), &mut out[words.clone()]);
+                settle(predicate.relation, tile, settled);
+                out.iter_mut().zip(&*settled).for_each(|(word, [holds, _])| *word = *holds);
+                predicate.finish(out);
+            }
+            // The same rows are pending whatever the relation.
+            for (block, &[_, pending]) in
+                settled.iter().enumerate().filter(|(_, word)| word[1] != 0)
+            {
+                let (mut order, first) = (Order::default(), rows.start + 64 * block);
                 for bit in ones(pending & first_bits(rows.end - first)) {
                     order.set(bit, finish(tile.floats[block][bit], first + bit));
                 }
-                job.write(out, word, order);
+                for (predicate, out) in job.predicates.iter().zip(out.iter_mut()) {
+                    let word = &mut out[words.start + block];
+                    *word = *word & !pending | predicate.select(order) & pending;
+                }
             }
         }
     })

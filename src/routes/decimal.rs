@@ -9,24 +9,26 @@ use super::cascade::{Settled, settle_then_finish};
 use crate::Number;
 use crate::bitmaps::Bitmaps;
 use crate::column::{Column, Kind, Values};
-use crate::kernel::{Sweep, Tile, int64, int128, int256};
+use crate::kernel::{Relations, Tile, int64, int128, int256};
 use crate::number::Head;
 use crate::tiles::Limbs;
 
 pub(super) fn run(job: Job) -> Bitmaps {
     match job.right.kind() {
-        Kind::I256 => run_as::<i256, _>(job, int256::DECIMAL),
-        Kind::I128 => run_as::<i128, _>(job, int128::DECIMAL),
-        _ => run_as::<i64, _>(job, int64::DECIMAL),
+        Kind::I256 => run_as::<i256, _>(job, &int256::DECIMAL),
+        Kind::I128 => run_as::<i128, _>(job, &int128::DECIMAL),
+        _ => run_as::<i64, _>(job, &int64::DECIMAL),
     }
 }
 
-fn run_as<T: Limbs<N>, const N: usize>(job: Job, kernel: Sweep<N, 4>) -> Bitmaps {
+fn run_as<T: Limbs<N>, const N: usize>(job: Job, kernels: &Relations<N, 2>) -> Bitmaps {
     let scale = job.right.scale;
     let power_of_ten = exact_power_of_ten(scale);
-    let settle = |tile: Tile<N>, words: &mut [Settled]| match power_of_ten {
-        Some(power_of_ten) => kernel(job.context.token, Tile { power_of_ten, ..tile }, words),
-        None => words.fill([0, 0, 0, u64::MAX]),
+    let settle = |relation, tile: Tile<N>, words: &mut [Settled]| match power_of_ten {
+        Some(power_of_ten) => {
+            kernels.get(relation)(job.context.token, Tile { power_of_ten, ..tile }, words)
+        }
+        None => words.fill([0, u64::MAX]),
     };
     let rows = RowOrder {
         decimals: job.right,

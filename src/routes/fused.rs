@@ -3,10 +3,10 @@
 use super::Job;
 use crate::bitmaps::Bitmaps;
 use crate::context::Grain;
-use crate::kernel::{Fused, Tile};
+use crate::kernel::{Relations, Tile};
 use crate::tiles::{Limbs, Tiles, tiles};
 
-pub(super) fn run<T: Limbs<1>>(job: Job, kernels: &Fused) -> Bitmaps {
+pub(super) fn run<T: Limbs<1>>(job: Job, kernels: &Relations<1, 1>) -> Bitmaps {
     let token = job.context.token;
     job.fill(Grain::Coarse, &|rows, out| {
         let (mut floats, mut integers) =

@@ -93,15 +93,15 @@ impl Job<'_> {
             Kind::I64 => cascade::run::<i64, _>(self, &int64::CASCADE, None),
             Kind::U64 => cascade::run::<u64, _>(self, &uint64::CASCADE, None),
             Kind::I128 => {
-                cascade::run::<i128, _>(self, &int128::CASCADE, fuse.then_some(int128::TWO_HALVES))
+                cascade::run::<i128, _>(self, &int128::CASCADE, fuse.then_some(&int128::TWO_HALVES))
             }
             Kind::U128 => cascade::run::<u128, _>(
                 self,
                 &uint128::CASCADE,
-                fuse.then_some(uint128::TWO_HALVES),
+                fuse.then_some(&uint128::TWO_HALVES),
             ),
             Kind::I256 => {
-                cascade::run::<i256, _>(self, &int256::CASCADE, fuse.then_some(int256::TWO_HALVES))
+                cascade::run::<i256, _>(self, &int256::CASCADE, fuse.then_some(&int256::TWO_HALVES))
             }
             Kind::Big => cascade::run::<HeadRow, _>(self, &big::CASCADE, None),
             _ if fuse => plain::run(self),

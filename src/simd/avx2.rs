@@ -14,6 +14,7 @@ impl Simd for V3 {
     methods! { simd;
         float_add(a: Vector, b: Vector) -> Vector = cast(simd.avx._mm256_add_pd(cast(a), cast(b)));
         float_sub(a: Vector, b: Vector) -> Vector = cast(simd.avx._mm256_sub_pd(cast(a), cast(b)));
+        float_max(a: Vector, b: Vector) -> Vector = cast(simd.avx._mm256_max_pd(cast(a), cast(b)));
         float_mul_sub(a: Vector, b: Vector, c: Vector) -> Vector =
             cast(simd.fma._mm256_fmsub_pd(cast(a), cast(b), cast(c)));
         float_lt(a: Vector, b: Vector) -> Mask = cast(simd.avx._mm256_cmp_pd::<_CMP_LT_OQ>(cast(a), cast(b)));

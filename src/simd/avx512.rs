@@ -20,6 +20,7 @@ impl Simd for V4 {
     methods! { simd;
         float_add(a: Vector, b: Vector) -> Vector = cast(simd.avx512f._mm512_add_pd(cast(a), cast(b)));
         float_sub(a: Vector, b: Vector) -> Vector = cast(simd.avx512f._mm512_sub_pd(cast(a), cast(b)));
+        float_max(a: Vector, b: Vector) -> Vector = cast(simd.avx512f._mm512_max_pd(cast(a), cast(b)));
         float_mul_sub(a: Vector, b: Vector, c: Vector) -> Vector =
             cast(simd.avx512f._mm512_fmsub_pd(cast(a), cast(b), cast(c)));
         float_lt(a: Vector, b: Vector) -> Mask = simd.avx512f._mm512_cmp_pd_mask::<_CMP_LT_OQ>(cast(a), cast(b));

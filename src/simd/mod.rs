@@ -26,6 +26,7 @@ pub(crate) trait Simd: Copy {
     fn splat(self, bits: u64) -> Self::Vector;
     fn float_add(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn float_sub(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn float_max(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// `a * b - c`, rounded once.
     fn float_mul_sub(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
     fn float_lt(self, a: Self::Vector, b: Self::Vector) -> Self::Mask;
@@ -68,17 +69,17 @@ pub(crate) trait Simd: Copy {
         self.mask_xor(mask, self.mask_splat(true))
     }
 
-    /// The position of the highest set bit, counting from one.
+    /// The position of the highest set bit, counting from one. Zero gives zero or less.
     #[inline(always)]
     fn bit_length(self, a: Self::Vector) -> Self::Vector {
-        // Without a 64-bit count of leading zeros: the higher non-zero half is a float exactly,
-        // and adding 0.5 makes zero's exponent 0 without raising any other.
-        let (high, offset) = (self.shift_right(a, self.splat(32)), self.splat(0x433 << 52));
-        let short = self.word_eq(high, self.splat(0));
-        let half = self.or(self.select(short, a, high), offset);
-        let half = self.float_add(self.float_sub(half, offset), self.splat(0.5_f64.to_bits()));
-        let bias = self.select(short, self.splat(1022), self.splat(1022 - 32));
-        self.sub(self.shift_right(half, self.splat(52)), bias)
+        // With no count of leading zeros: each half, in place, is a float exactly, and the larger
+        // of the two has the exponent of the whole.
+        let (two_to_84, two_to_52) = (self.splat(0x453 << 52), self.splat(0x433 << 52));
+        let high = self.or(self.shift_right(a, self.splat(32)), two_to_84);
+        let low = self.or(self.and(a, self.splat(0xffff_ffff)), two_to_52);
+        let larger =
+            self.float_max(self.float_sub(high, two_to_84), self.float_sub(low, two_to_52));
+        self.sub(self.shift_right(larger, self.splat(52)), self.splat(1022))
     }
 }
 

@@ -14,6 +14,7 @@ impl Simd for Neon {
     methods! { simd;
         float_add(a: Vector, b: Vector) -> Vector = cast(simd.neon.vaddq_f64(cast(a), cast(b)));
         float_sub(a: Vector, b: Vector) -> Vector = cast(simd.neon.vsubq_f64(cast(a), cast(b)));
+        float_max(a: Vector, b: Vector) -> Vector = cast(simd.neon.vmaxq_f64(cast(a), cast(b)));
         float_mul_sub(a: Vector, b: Vector, c: Vector) -> Vector =
             cast(simd.neon.vfmaq_f64(simd.neon.vnegq_f64(cast(c)), cast(a), cast(b)));
         float_lt(a: Vector, b: Vector) -> Mask = simd.neon.vcltq_f64(cast(a), cast(b));
