@@ -109,21 +109,15 @@ impl IntegerFacts {
     }
 
     /// The value as a float, where its magnitude is below 2^51.
+    ///
+    /// Floats in [2^52, 2^53) are one apart. Adding the value to the bits of the middle one steps
+    /// that many floats away without leaving the range, and subtracting the middle one is exact.
     pub fn small_as_float(&self) -> Float {
-        scaled_to_float(self.low_word, 0).named("integer_as_float")
+        let middle = float((3_u64 << 51) as f64);
+        ((self.low_word + middle.bits()).as_float() - middle).named("integer_as_float")
     }
 }
 
 fn negate_if(condition: Mask, value: Word) -> Word {
     condition.select(word(0) - value, value)
-}
-
-/// `value * 2^power` exactly, for a value in [-2^51, 2^51).
-///
-/// Floats in [2^(52+power), 2^(53+power)) are 2^power apart. Adding the value to the bits of the
-/// middle one steps that many floats away without leaving the range, and subtracting the middle
-/// one again is exact.
-pub fn scaled_to_float(value: Word, power: u32) -> Float {
-    let middle = float((3_u128 << (51 + power)) as f64);
-    (value + middle.bits()).as_float() - middle
 }

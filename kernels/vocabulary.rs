@@ -163,6 +163,10 @@ impl Word {
         self.signed_lt(word(0))
     }
 
+    pub fn with_high_half(self, other: Self) -> Self {
+        Self(call("with_high_half", [self.0, other.0]))
+    }
+
     pub fn bit_length(self) -> Self {
         Self(call("bit_length", [self.0]))
     }

@@ -6,10 +6,11 @@ use arrow_array::types::Int8Type;
 use arrow_array::{
     Array, BooleanArray, Datum, DictionaryArray, Float64Array, Int8Array, StringArray,
 };
+use arrow_buffer::bit_chunk_iterator::BitChunks;
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_schema::ArrowError;
 
-use crate::bitmaps::into_bytes;
+use crate::bitmaps::{into_buffer, into_bytes};
 use crate::context::Context;
 use crate::encoded::{Query, evaluate};
 use crate::nearest::{self, nearest_doubles};
@@ -32,8 +33,8 @@ impl Options {
                 routes::test(context, &predicates, left, right, len)
             })?;
         Ok(match operator {
-            Operator::Distinct => BooleanArray::new(nulls.distinct(values), None),
-            Operator::NotDistinct => BooleanArray::new(!&nulls.distinct(!&values), None),
+            Operator::Distinct => BooleanArray::new(nulls.distinct(&values, false), None),
+            Operator::NotDistinct => BooleanArray::new(nulls.distinct(&values, true), None),
             _ => BooleanArray::new(values, nulls.either()),
         })
     }
@@ -134,15 +135,24 @@ impl Nulls {
         NullBuffer::union(self.either().as_ref(), valid.as_ref())
     }
 
-    fn distinct(self, unequal: BooleanBuffer) -> BooleanBuffer {
-        match self {
-            Self(None, None) => unequal,
-            Self(Some(valid), None) | Self(None, Some(valid)) => &unequal | &!valid.inner(),
-            Self(Some(left), Some(right)) => {
-                let (left, right) = (left.inner(), right.inner());
-                &(left ^ right) | &(&unequal & left)
-            }
+    /// `distinct` from the unequal rows or, if `negated`, `not_distinct` from the equal ones.
+    fn distinct(self, values: &BooleanBuffer, negated: bool) -> BooleanBuffer {
+        if matches!(self, Self(None, None)) {
+            return values.clone();
         }
+        let chunks =
+            [&self.0, &self.1].map(|nulls| nulls.as_ref().map(|nulls| nulls.inner().bit_chunks()));
+        let [mut left, mut right] =
+            chunks.each_ref().map(|chunks| chunks.as_ref().map(BitChunks::iter_padded));
+        let valid =
+            |words: &mut Option<_>| words.as_mut().and_then(Iterator::next).unwrap_or(u64::MAX);
+        let flip = u64::from(negated).wrapping_neg();
+        let values_chunks = values.bit_chunks();
+        let words = values_chunks.iter_padded().take(values.len().div_ceil(64)).map(|word| {
+            let (left, right) = (valid(&mut left), valid(&mut right));
+            ((left ^ right) | ((word ^ flip) & left)) ^ flip
+        });
+        into_buffer(words.collect(), values.len())
     }
 }
 

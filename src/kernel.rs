@@ -1,7 +1,5 @@
 //! The generated kernels, and the loop that runs one over a tile of rows.
 
-use std::array;
-
 use bytemuck::{Zeroable, bytes_of_mut, cast_slice, cast_slice_mut, pod_read_unaligned};
 
 use crate::Branch;
@@ -19,12 +17,14 @@ pub(crate) struct Tile<'a, const N: usize> {
     pub integers: &'a [Block<[u64; N]>],
     /// `10^scale`, for the decimal kernels.
     pub power_of_ten: f64,
+    /// Whether the columns are small enough to be in the cache already.
+    pub cached: bool,
 }
 
 impl<'a, const N: usize> Tile<'a, N> {
     #[inline]
     pub(crate) fn new<T: Limbs<N>>(floats: &'a [Block<f64>], integers: &'a [Block<T>]) -> Self {
-        Self { floats, integers: T::limbs(integers), power_of_ten: 1.0 }
+        Self { floats, integers: T::limbs(integers), power_of_ten: 1.0, cached: false }
     }
 
     /// The tile without its first `blocks` blocks.
@@ -137,28 +137,11 @@ pub(crate) fn sweep<G: Kernel<N, K>, const N: usize, const K: usize>(
     tile: Tile<N>,
     words: &mut [[u64; K]],
 ) {
-    #[cfg(target_arch = "x86_64")]
-    if let Token::Avx512(simd) = token {
-        return simd.vectorize(
-            #[inline(always)]
-            move || {
-                for_each_block(
-                    simd,
-                    tile,
-                    words,
-                    #[inline(always)]
-                    |lanes| G::run_directed(simd, lanes),
-                )
-            },
-        );
-    }
-    vectorize!(token, |simd| for_each_block(
-        simd,
-        tile,
-        words,
-        #[inline(always)]
-        |lanes| G::run(simd, lanes)
-    ))
+    vectorize!(
+        token,
+        |simd| for_each_block(simd, tile, words, #[inline(always)] |lanes| G::run(simd, lanes)),
+        avx512: for_each_block(simd, tile, words, #[inline(always)] |lanes| G::run_directed(simd, lanes))
+    )
 }
 
 #[inline(always)]
@@ -169,32 +152,39 @@ fn for_each_block<S: Simd, const N: usize, const K: usize>(
     kernel: impl Fn(Lanes<S, N>) -> [S::Mask; K],
 ) {
     let power_of_ten = simd.splat(tile.power_of_ten.to_bits());
-    let floats = tile.floats.as_flattened().as_chunks::<8>().0;
-    let integers = tile.integers.as_flattened().as_chunks::<8>().0;
-    let bytes: &mut [u8] = cast_slice_mut(words.as_flattened_mut());
-    // A byte at a time: asked for whole words, the compiler assembles them in vector registers,
-    // which takes longer than the comparison.
-    for eight in 0..floats.len().min(integers.len()).min(bytes.len() / K) {
-        prefetch_beyond(simd, &floats[eight]);
-        prefetch_beyond(simd, &integers[eight]);
-        let mut bits = [0; K];
-        for group in 0..8 / S::LANES {
-            let first = group * S::LANES;
-            let integers = &integers[eight][first..][..S::LANES];
-            let float = pod_read_unaligned(cast_slice(&floats[eight][first..][..S::LANES]));
-            let limbs = array::from_fn(
-                #[inline(always)]
-                |limb| load_limb::<S, N>(integers, limb),
-            );
-            let masks = kernel(Lanes { float, limbs, power_of_ten });
-            for index in 0..K {
-                bits[index] |= simd.mask_bits(masks[index]) << first;
-            }
+    // The one-mask kernels are so short that prefetching costs them time on cached data.
+    let prefetch_blocks = K == 1 && !tile.cached;
+    for ((floats, integers), words) in tile.floats.iter().zip(tile.integers).zip(words) {
+        if prefetch_blocks {
+            prefetch_beyond(simd, floats);
+            prefetch_beyond(simd, integers);
         }
-        let first = if K == 1 { eight } else { eight / 8 * 8 * K + eight % 8 };
-        let bytes = &mut bytes[first..=first + 8 * (K - 1)];
-        for index in 0..K {
-            bytes[8 * index] = bits[index] as u8;
+        // A byte at a time: asked for whole words, the compiler assembles them in vector
+        // registers, which takes longer than the comparison.
+        let bytes: &mut [[u8; 8]] = cast_slice_mut(words);
+        let (floats, integers) = (floats.as_chunks::<8>().0, integers.as_chunks::<8>().0);
+        for eight in 0..8 {
+            if K > 1 {
+                prefetch_beyond(simd, &floats[eight]);
+                prefetch_beyond(simd, &integers[eight]);
+            }
+            let mut bits = [0; K];
+            for group in 0..8 / S::LANES {
+                let first = group * S::LANES;
+                let integers = &integers[eight][first..][..S::LANES];
+                let float = pod_read_unaligned(cast_slice(&floats[eight][first..][..S::LANES]));
+                let mut limbs = [S::Vector::zeroed(); N];
+                for (index, limb) in limbs.iter_mut().enumerate() {
+                    *limb = load_limb::<S, N>(integers, index);
+                }
+                let masks = kernel(Lanes { float, limbs, power_of_ten });
+                for index in 0..K {
+                    bits[index] |= simd.mask_bits(masks[index]) << first;
+                }
+            }
+            for index in 0..K {
+                bytes[index][eight] = bits[index] as u8;
+            }
         }
     }
 }

@@ -60,3 +60,7 @@ type Result<T> = std::result::Result<T, arrow_schema::ArrowError>;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct ReadmeExamples;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct GuideExamples;

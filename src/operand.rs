@@ -47,7 +47,7 @@ pub(crate) fn refusal(data_type: &DataType) -> Option<String> {
         _ if refused.is_temporal() => "cast it to the integer count of its unit first",
         _ => "pass a column of integers, floats or decimals",
     };
-    Some(format!("{refused} is not a number; {advice}"))
+    Some(format!("{data_type} is not a number; {advice}"))
 }
 
 pub(crate) struct Operand<'a> {
@@ -84,6 +84,9 @@ pub(crate) enum Layout<'a> {
 
 impl<'a> Operand<'a> {
     pub(crate) fn new(array: &'a dyn Array) -> Result<Self> {
+        if !is_numeric(array.data_type()) {
+            return Err(not_a_number(array.data_type()));
+        }
         let mut leaves = Vec::with_capacity(1);
         let layout = peel(array, &mut leaves)?;
         Ok(Self { array, leaves, layout })

@@ -1,6 +1,7 @@
 //! Operators, and their reduction to the five relations that kernels compute.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 
 use crate::NanRule;
 use crate::names::named_enum;
@@ -43,7 +44,7 @@ pub(crate) enum Relation {
 }
 
 /// How 64 rows compare. A row in none of the words has NaN on the left.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Order {
     pub less: u64,
     pub equal: u64,
@@ -51,11 +52,22 @@ pub(crate) struct Order {
 }
 
 impl Order {
-    #[inline]
-    pub(crate) fn set(&mut self, bit: usize, ordering: Option<Ordering>) {
-        self.less |= u64::from(ordering == Some(Ordering::Less)) << bit;
-        self.equal |= u64::from(ordering == Some(Ordering::Equal)) << bit;
-        self.greater |= u64::from(ordering == Some(Ordering::Greater)) << bit;
+    /// Asks `ordering` about each row whose bit is set in `rows`.
+    #[inline(always)]
+    pub(crate) fn of_rows(mut rows: u64, ordering: impl Fn(usize) -> Option<Ordering>) -> Self {
+        let (mut less, mut greater, mut equal) = (0, 0, rows);
+        while rows != 0 {
+            let row = rows & rows.wrapping_neg();
+            match ordering(rows.trailing_zeros() as usize) {
+                Some(ordering) => {
+                    less |= select_unpredictable(ordering.is_lt(), row, 0);
+                    greater |= select_unpredictable(ordering.is_gt(), row, 0);
+                }
+                None => equal ^= row,
+            }
+            rows ^= row;
+        }
+        Self { less, equal: equal & !(less | greater), greater }
     }
 }
 
@@ -122,9 +134,7 @@ impl Predicate {
 
     /// The answer for one row, to whose ordering the NaN rule is already applied.
     pub(crate) fn holds(self, ordering: Option<Ordering>) -> bool {
-        let mut order = Order::default();
-        order.set(0, ordering);
-        self.select(order) & 1 == 1
+        self.select(Order::of_rows(1, |_| ordering)) & 1 == 1
     }
 
     /// Turns the relation's words into the predicate's.

@@ -3,44 +3,53 @@
 use std::cmp::Ordering;
 
 use num_bigint::BigUint;
-use num_traits::FromPrimitive;
 
-use crate::column::{Column, Values};
+use crate::Number;
 use crate::number::Value;
 
-/// How a float compares with a row's integer, which has its sign and its exponent.
-#[inline]
-pub(crate) fn order(float: f64, integers: &Column, row: usize) -> Ordering {
-    #[cfg(test)]
-    tests::ROWS.with_borrow_mut(|rows| rows.push(row));
+/// How a float compares with an integer of one word, which has its sign and its exponent.
+#[inline(always)]
+pub(crate) fn order_word(float: f64, magnitude: u64) -> Ordering {
+    // The exponent is the integer's bit length. Saying so lets the compiler see that neither
+    // bignum needs the heap.
+    order(float, frexp_exponent(float).min(64), &magnitude.into())
+}
 
-    let (whole, has_fraction) = modf(float.abs());
+/// The same for an integer of any size.
+#[inline(never)]
+pub(crate) fn order_wide(float: f64, integer: &Number) -> Ordering {
+    let Value::Exact { unscaled, .. } = &integer.0 else {
+        unreachable!("the cascade's right side is an integer")
+    };
+    order(float, frexp_exponent(float), unscaled.magnitude())
+}
+
+#[inline(always)]
+fn order(float: f64, exponent: u32, magnitude: &BigUint) -> Ordering {
+    #[cfg(test)]
+    tests::SEEN.with_borrow_mut(|seen| seen.push((float, magnitude.clone())));
+
+    let (whole, has_fraction) = modf(float, exponent);
     // The fraction is below one, so it matters only when the whole parts tie.
-    let magnitudes = whole.cmp(&magnitude(integers, row)).then(has_fraction.cmp(&false));
+    let magnitudes = whole.cmp(magnitude).then(has_fraction.cmp(&false));
     if float < 0.0 { magnitudes.reverse() } else { magnitudes }
 }
 
-/// The whole part of a positive, finite float, and whether there is more.
-#[inline]
-fn modf(float: f64) -> (BigUint, bool) {
-    const TWO_TO_64: f64 = (1_u128 << 64) as f64;
-    if float < TWO_TO_64 {
-        let whole = float as u64;
-        (whole.into(), whole as f64 != float)
-    } else {
-        (BigUint::from_f64(float).unwrap_or_default(), false)
-    }
+/// For a finite float whose magnitude is at least one.
+#[inline(always)]
+fn frexp_exponent(float: f64) -> u32 {
+    (float.abs().to_bits() >> 52) as u32 - 1022
 }
 
-#[inline]
-fn magnitude(integers: &Column, row: usize) -> BigUint {
-    match &integers.values {
-        Values::I64(values) => values[integers.index(row)].unsigned_abs().into(),
-        Values::U64(values) => values[integers.index(row)].into(),
-        _ => match integers.number(row).0 {
-            Value::Exact { unscaled, .. } => unscaled.into_parts().1,
-            Value::Float(..) => unreachable!("the cascade's right side is an integer"),
-        },
+/// The whole part of the float's magnitude, and whether there is more.
+#[inline(always)]
+fn modf(float: f64, exponent: u32) -> (BigUint, bool) {
+    let significand = float.to_bits() << 11 | 1 << 63;
+    match exponent {
+        ..=64 => {
+            ((significand >> (64 - exponent)).into(), significand.unbounded_shl(exponent) != 0)
+        }
+        _ => (BigUint::from(significand) << (exponent - 64), false),
     }
 }
 
@@ -48,23 +57,25 @@ fn magnitude(integers: &Column, row: usize) -> BigUint {
 mod tests {
     use std::cell::RefCell;
 
+    use num_bigint::{BigInt, BigUint};
+
     use crate::slice::{self, Side};
     use crate::{Isa, Operator, Options, Strategy, Threading};
 
     thread_local! {
-        pub(super) static ROWS: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
+        pub(super) static SEEN: RefCell<Vec<(f64, BigUint)>> = const { RefCell::new(Vec::new()) };
     }
 
     /// Asserts which of the repeating `cases` reach the slow path, on every instruction set.
-    fn assert_slow_rows<T: Copy>(strategy: Strategy, cases: &[(f64, T, bool)])
+    fn assert_slow_rows<T: Copy + Into<BigInt>>(strategy: Strategy, cases: &[(f64, T, bool)])
     where
         for<'a> &'a [T]: Side,
     {
         // Over one tile, and ragged, so that stale padding would show.
         let rows = || cases.iter().cycle().take(1_100);
         let (floats, integers): (Vec<f64>, Vec<T>) = rows().map(|case| (case.0, case.1)).unzip();
-        let expected: Vec<_> =
-            rows().enumerate().filter(|(_, case)| case.2).map(|(row, _)| row).collect();
+        let slow = rows().filter(|case| case.2);
+        let expected: Vec<_> = slow.map(|case| (case.0, case.1.into().into_parts().1)).collect();
         for isa in Isa::ALL {
             if !isa.is_available() {
                 let notice = format!("skipped: slow path on {isa}, which this CPU lacks\n");
@@ -74,7 +85,7 @@ mod tests {
             let options = Options::new().with_isa(isa).with_threading(Threading::Single);
             let options = options.with_strategy(strategy);
             slice::apply(Operator::Lt, &floats, &integers[..], &options).unwrap();
-            assert_eq!(ROWS.take(), expected, "{isa}");
+            assert_eq!(SEEN.take(), expected, "{isa}");
         }
     }
 

@@ -19,8 +19,17 @@ pub(crate) const TILE_ROWS: usize = 64 * TILE_WORDS;
 
 /// The tiles of a task: their rows, and their words within the task's.
 pub(crate) fn tiles(rows: Range<usize>) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
-    rows.clone().step_by(TILE_ROWS).map(move |start| {
-        let end = rows.end.min(start + TILE_ROWS);
+    tiles_of(rows, false)
+}
+
+/// With `unbroken`, all the whole blocks are one tile. Only borrowed tiles can be that long.
+pub(crate) fn tiles_of(
+    rows: Range<usize>,
+    unbroken: bool,
+) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
+    let size = if unbroken { TILE_ROWS.max(rows.len() / 64 * 64) } else { TILE_ROWS };
+    rows.clone().step_by(size).map(move |start| {
+        let end = rows.end.min(start + size);
         (start..end, (start - rows.start) / 64..(end - rows.start).div_ceil(64))
     })
 }
@@ -54,6 +63,10 @@ impl<'a, T: Lane> Tiles<'a, T> {
     #[inline(always)]
     pub(crate) fn new(token: Token, column: &'a Column<'a>) -> Self {
         Self { token, column, buffer: None }
+    }
+
+    pub(crate) fn borrows(&self) -> bool {
+        !self.column.repeats && T::borrow(&self.column.values).is_some()
     }
 
     /// The rows of a tile. The last block is padded with arbitrary values.
@@ -98,6 +111,8 @@ fn widen_all<T: Widen<U> + Copy, U>(simd: impl Simd, values: &[T], out: &mut [U]
     let (out_blocks, out_rest) = out.as_chunks_mut::<64>();
     for (block, out) in blocks.iter().zip(out_blocks) {
         prefetch_beyond(simd, block);
+        // The copy tells the compiler that input and output do not overlap.
+        let block = *block;
         for index in 0..64 {
             out[index] = block[index].widen();
         }
@@ -204,32 +219,44 @@ impl Lane for HeadRow {
 
     fn widen(token: Token, values: &Values, start: usize, out: &mut [Self]) {
         let Values::Big(big) = values else { unreachable!("only big integers are read as heads") };
-        vectorize!(token, |_| {
-            for (offset, out) in out.iter_mut().enumerate() {
-                let head = big.head(start + offset);
-                *out = [(head.bit_length * i64::from(head.sign)).cast_unsigned(), head.leading];
-            }
-        })
+        big.heads(token, start, out);
     }
 }
 
 /// A lane that the generated kernels read as `N` limbs.
 pub(crate) trait Limbs<const N: usize>: Lane {
     fn limbs(blocks: &[Block<Self>]) -> &[Block<[u64; N]>];
+
+    /// A row's magnitude, for the types of one limb.
+    #[inline(always)]
+    fn one_word_magnitude(_limbs: [u64; N]) -> Option<u64> {
+        None
+    }
 }
 
 macro_rules! limbs {
-    ($($lane:ty: $count:literal),*) => {$(
+    ($($lane:ty: $count:literal $(, |$limb:ident| $magnitude:expr)?;)*) => {$(
         impl Limbs<$count> for $lane {
             #[inline]
             fn limbs(blocks: &[Block<Self>]) -> &[Block<[u64; $count]>] {
                 bytemuck::cast_slice(blocks)
             }
+
+            $(#[inline(always)]
+            fn one_word_magnitude([$limb]: [u64; 1]) -> Option<u64> {
+                Some($magnitude)
+            })?
         }
     )*};
 }
 
-limbs!(i64: 1, u64: 1, i128: 2, u128: 2, HeadRow: 2);
+limbs! {
+    i64: 1, |limb| limb.cast_signed().unsigned_abs();
+    u64: 1, |limb| limb;
+    i128: 2;
+    u128: 2;
+    HeadRow: 2;
+}
 
 impl Limbs<4> for i256 {
     #[inline]

@@ -18,6 +18,8 @@ use crate::report::{Measurement, Report, Table, Target};
 const TURN: Duration = Duration::from_millis(2);
 /// A quicker call first runs untimed, to refill the caches after the turn before it.
 const CACHE_SENSITIVE: Duration = Duration::from_millis(10);
+/// A last-level cache that keeps only evicted lines takes more than one pass to refill.
+const WARMING_CALLS: u32 = 3;
 /// A slower peer takes a turn in every fourth round only.
 const SLOW: Duration = Duration::from_millis(150);
 
@@ -73,7 +75,7 @@ impl<'a> Contender<'a> {
 
     fn take_turn(&mut self) -> Duration {
         if self.latest_call < CACHE_SENSITIVE {
-            self.latest_call = (self.time_calls)(1);
+            self.latest_call = (self.time_calls)(WARMING_CALLS) / WARMING_CALLS;
         }
         let calls = (TURN.as_nanos() / self.latest_call.as_nanos().max(1)).max(1) as u32;
         let total = (self.time_calls)(calls);

@@ -1,46 +1,48 @@
 //! Integers of up to 83 bits on any instruction set, using only additions.
 //!
-//! Split `i` at bit 32 into two exact floats. `high` is zero or larger than `low`, so the rounding
-//! error of their sum is exactly `low - (sum - high)` (Dekker), and `f - i = (f - sum) - error`.
-//! If `f` is within a factor of two of `sum`, then `f - sum` is exact (Sterbenz). If it is not,
-//! the difference dwarfs `error` however it rounds. So `f - sum` is to `error` as `f` is to `i`.
+//! Split `i` at bit 32 and move 2^52 from the upper part to the lower: `high` and `low` are exact
+//! floats. Their rounded `sum` is an integer, so `sum - high`, an integer near 2^52, is exact, and
+//! so is `error = low - (sum - high) = i - sum`. If `f` is within a factor of two of `sum`, then
+//! `f - sum` is exact (Sterbenz). If it is not, the difference dwarfs `error` however it rounds.
+//! So `f - sum` is to `error` as `f` is to `i`.
 
 use super::super::families::{Family, Layout};
-use super::super::operands::scaled_to_float;
 use super::super::vocabulary::{Float, Mask, Order, Word, float, word};
 use super::Partial;
 
+const MOVED: u128 = 1 << 52;
+
 /// For a family of one limb: every row.
 pub fn define(value: Float, family: &Family) -> Order {
-    let (difference, error) = reduce(value, high_half(family.layout));
-    Order::of(difference, error)
+    order(value, high_half(family.layout))
 }
 
 /// For a wider family: the rows in [-2^83, 2^83).
 pub fn define_wide(value: Float, family: &Family) -> Partial {
+    // Floats in [2^84, 2^85) are 2^32 apart, so adding to the middle one's bits counts in 2^32s.
+    let middle = 3_u128 << 83;
     let upper = (Word::limb(0) >> word(32)) | (Word::limb(1) << word(32));
-    let (difference, error) = reduce(value, scaled_to_float(upper, 32).named("high"));
-    Partial { covers: fits(family, 1, 19), order: Order::of(difference, error) }
+    let high = (upper + float(middle as f64).bits()).as_float() - float((middle + MOVED) as f64);
+    Partial { covers: fits(family, 1, 19), order: order(value, high.named("high")) }
 }
 
-fn reduce(value: Float, high: Float) -> (Float, Float) {
+fn order(value: Float, high: Float) -> Order {
     let sum = (high + low_half()).named("sum");
     let error = (low_half() - (sum - high)).named("error");
-    ((value - sum).named("difference"), error)
+    Order::of((value - sum).named("difference"), error)
 }
 
-/// The first limb's upper 32 bits, in place, as a float.
+/// The first limb's upper 32 bits, in place, less 2^52.
 pub fn high_half(layout: Layout) -> Float {
     // Flipping the sign bit adds 2^63 and makes the half unsigned; the subtraction takes it back.
-    let bias = if layout == Layout::Signed { 1_u128 << 63 } else { 0 };
-    let offset = float(((1 << 84) + bias) as f64);
-    (((Word::limb(0) >> word(32)) ^ offset.bits()).as_float() - offset).named("high")
+    let offset = (1 << 84) + if layout == Layout::Signed { 1_u128 << 63 } else { 0 };
+    let bits = (Word::limb(0) >> word(32)) ^ float(offset as f64).bits();
+    (bits.as_float() - float((offset + MOVED) as f64)).named("high")
 }
 
-/// The first limb's lower 32 bits as a float.
+/// The first limb's lower 32 bits, plus 2^52.
 pub fn low_half() -> Float {
-    let offset = float((1_u64 << 52) as f64);
-    (((Word::limb(0) & word(0xffff_ffff)) | offset.bits()).as_float() - offset).named("low")
+    Word::limb(0).with_high_half(float(MOVED as f64).bits()).as_float().named("low")
 }
 
 /// Whether the value lies in [-2^n, 2^n), where `n` is bit number `bit` of limb number `limb`.

@@ -2,12 +2,17 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int8Type, Int64Type};
-use arrow_array::{Array, BinaryArray, BinaryViewArray, LargeBinaryArray, StructArray};
+use arrow_array::{
+    Array, BinaryArray, BinaryViewArray, GenericBinaryArray, LargeBinaryArray, OffsetSizeTrait,
+    StructArray,
+};
 use arrow_buffer::ScalarBuffer;
 use arrow_schema::{ArrowError, DataType};
 use num_bigint::{BigInt, BigUint, Sign};
 
 use crate::number::Head;
+use crate::simd::{Simd, Token, vectorize};
+use crate::tiles::HeadRow;
 use crate::wide::{BigBuilder, refuse_null_fields};
 use crate::{Number, Result};
 
@@ -32,6 +37,10 @@ impl BigColumn {
     pub(crate) fn new(array: &StructArray) -> Result<Self> {
         refuse_null_fields(array, "big-integer")?;
         let column = Self::unchecked(array);
+        // Unlike the loop below, this vectorises.
+        if column.signs.iter().fold(true, |all, sign| all & (sign.unsigned_abs() == 1)) {
+            return Ok(column);
+        }
         for (row, &sign) in column.signs.iter().enumerate() {
             if sign.unsigned_abs() == 1 || array.is_null(row) {
                 continue;
@@ -87,7 +96,7 @@ impl BigColumn {
 
     pub(crate) fn number(&self, index: usize) -> Number {
         let row = self.stored_row(index);
-        let sign = if self.signs[row] < 0 { Sign::Minus } else { Sign::Plus };
+        let sign = [Sign::Minus, Sign::NoSign, Sign::Plus][(self.signs[row].signum() + 1) as usize];
         let magnitude = BigUint::from_bytes_le(self.magnitude(row));
         Number::decimal(BigInt::from_biguint(sign, magnitude), self.exponent(row))
     }
@@ -95,17 +104,17 @@ impl BigColumn {
     #[inline(always)]
     pub(crate) fn head(&self, index: usize) -> Head {
         let row = self.stored_row(index);
-        let digits = self.magnitude(row);
-        // The top 16 digits hold the leading word whatever its alignment; nine are enough.
-        let top = match digits.split_last_chunk::<8>() {
-            Some((rest, top)) => {
-                let next = rest.last().copied().unwrap_or(0);
-                u128::from(u64::from_le_bytes(*top)) << 64 | u128::from(next) << 56
-            }
-            None => digits.iter().fold(0, |top, &digit| top >> 8 | u128::from(digit) << 120),
-        };
-        let head = Head::new(self.signs[row] < 0, top, 8 * digits.len() as i64 - 128);
-        Head { exponent: self.exponent(row), ..head }
+        Head { exponent: self.exponent(row), ..head(self.signs[row], self.magnitude(row)) }
+    }
+
+    /// Fills `out` with the heads from index `start` on.
+    pub(crate) fn heads(&self, token: Token, start: usize, out: &mut [HeadRow]) {
+        let signs = self.signs.get(start..).unwrap_or_default();
+        match (&self.digits, &self.picked) {
+            (Digits::Small(digits), None) => stream_heads(token, signs, digits, start, out),
+            (Digits::Large(digits), None) => stream_heads(token, signs, digits, start, out),
+            _ => (start..).zip(out).for_each(|(index, out)| *out = head_row(self.head(index))),
+        }
     }
 
     #[inline(always)]
@@ -121,14 +130,64 @@ impl BigColumn {
     /// A stored row's digits, without leading zeros.
     #[inline(always)]
     fn magnitude(&self, row: usize) -> &[u8] {
-        let mut digits = match &self.digits {
+        without_leading_zeros(match &self.digits {
             Digits::Small(array) => array.value(row),
             Digits::Large(array) => array.value(row),
             Digits::View(array) => array.value(row),
-        };
-        while let [rest @ .., 0] = digits {
-            digits = rest;
-        }
-        digits
+        })
     }
+}
+
+fn stream_heads<Offset: OffsetSizeTrait>(
+    token: Token,
+    signs: &[i8],
+    digits: &GenericBinaryArray<Offset>,
+    start: usize,
+    out: &mut [HeadRow],
+) {
+    // Long rows put each top digit on a cache line of its own, at a stride the CPU cannot guess.
+    const ROWS_AHEAD: usize = 16;
+    let (offsets, bytes) = (&digits.value_offsets()[start..], digits.value_data());
+    vectorize!(token, |simd| {
+        for (index, ((out, &sign), ends)) in
+            out.iter_mut().zip(signs).zip(offsets.windows(2)).enumerate()
+        {
+            if let Some(end) = offsets.get(index + ROWS_AHEAD) {
+                let end = bytes.as_ptr().wrapping_add(end.as_usize());
+                simd.prefetch(end.wrapping_sub(1));
+                simd.prefetch(end.wrapping_sub(9));
+            }
+            let digits = &bytes[ends[0].as_usize()..ends[1].as_usize()];
+            *out = head_row(head(sign, without_leading_zeros(digits)));
+        }
+    })
+}
+
+#[inline(always)]
+fn without_leading_zeros(mut digits: &[u8]) -> &[u8] {
+    while let [rest @ .., 0] = digits {
+        digits = rest;
+    }
+    digits
+}
+
+/// The last of `digits` is not zero, so the last nine hold the leading word.
+#[inline(always)]
+fn head(sign: i8, digits: &[u8]) -> Head {
+    let (top, next) = match digits.split_last_chunk::<8>() {
+        Some((rest, top)) => (u64::from_le_bytes(*top), rest.last().copied().unwrap_or(0)),
+        None => (digits.iter().fold(0, |top, &digit| top >> 8 | u64::from(digit) << 56), 0),
+    };
+    let zeros = top.leading_zeros() % 8;
+    Head {
+        sign: if digits.is_empty() { 0 } else { sign.signum() },
+        bit_length: 8 * digits.len() as i64 - i64::from(zeros),
+        leading: top << zeros | u64::from(next) >> (8 - zeros),
+        exponent: 0,
+    }
+}
+
+#[inline(always)]
+fn head_row(head: Head) -> HeadRow {
+    [(head.bit_length * i64::from(head.sign)).cast_unsigned(), head.leading]
 }

@@ -40,7 +40,12 @@ impl Number {
     /// # Errors
     /// If the text is not a number, has over 10,000 digits or an exponent beyond 64 bits.
     pub fn parse_decimal(text: &str) -> Result<Self, ArrowError> {
-        let bare = bare(text).map_err(ArrowError::ParseError)?;
+        // Unlike `int` and `float`, `Decimal` takes underscores anywhere.
+        let joined = text.trim().replace('_', "");
+        if joined.trim() != joined {
+            return Err(ArrowError::ParseError(is_not("a number", text)));
+        }
+        let bare = bare(&joined).map_err(ArrowError::ParseError)?;
         // Decimals and floats are spelled alike, so the standard parser checks the grammar.
         let Ok(float) = bare.parse::<f64>() else {
             return Err(ArrowError::ParseError(is_not("a number", text)));

@@ -1,7 +1,7 @@
 //! Big integers against integers and decimals, and decimals of any size against anything.
 
 use super::Job;
-use crate::bitmaps::Bitmaps;
+use crate::bitmaps::{Bitmaps, first_bits};
 use crate::context::Grain;
 use crate::predicate::Order;
 
@@ -16,10 +16,7 @@ pub(super) fn run(job: Job) -> Bitmaps {
     };
     job.fill(Grain::Fine, &|rows, out| {
         for (word, first) in rows.clone().step_by(64).enumerate() {
-            let mut order = Order::default();
-            for row in first..rows.end.min(first + 64) {
-                order.set(row - first, order_row(row));
-            }
+            let order = Order::of_rows(first_bits(rows.end - first), |bit| order_row(first + bit));
             job.write(out, word, order);
         }
     })

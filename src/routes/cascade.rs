@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::Job;
-use crate::bitmaps::{Bitmaps, first_bits, ones};
+use crate::bitmaps::{Bitmaps, first_bits};
 use crate::context::Grain;
 use crate::kernel::{Cascade, Relations, Tile};
 use crate::predicate::{Order, Relation};
@@ -34,16 +34,24 @@ pub(super) fn run<T: Limbs<N>, const N: usize>(
         }
         cascade.settle.get(relation)(token, tile.skip(done), &mut words[done..]);
     };
-    settle_then_finish::<T, N>(job, settle, |float, row| {
-        Some(slow_path::order(float, job.right, row))
-    })
+    settle_then_finish::<T, N>(
+        job,
+        settle,
+        #[inline(always)]
+        |float, limbs, row| {
+            Some(match T::one_word_magnitude(limbs) {
+                Some(magnitude) => slow_path::order_word(float, magnitude),
+                None => slow_path::order_wide(float, &job.right.number(row)),
+            })
+        },
+    )
 }
 
 /// Has `settle` decide what it can of each tile, and `finish` each row that it leaves pending.
 pub(super) fn settle_then_finish<T: Limbs<N>, const N: usize>(
     job: Job,
     settle: impl Fn(Relation, Tile<N>, &mut [Settled]) + Sync,
-    finish: impl Fn(f64, usize) -> Option<Ordering> + Sync,
+    finish: impl Fn(f64, [u64; N], usize) -> Option<Ordering> + Sync,
 ) -> Bitmaps {
     let token = job.context.token;
     job.fill(Grain::Fine, &|rows, out| {
@@ -63,10 +71,11 @@ pub(super) fn settle_then_finish<T: Limbs<N>, const N: usize>(
             for (block, &[_, pending]) in
                 settled.iter().enumerate().filter(|(_, word)| word[1] != 0)
             {
-                let (mut order, first) = (Order::default(), rows.start + 64 * block);
-                for bit in ones(pending & first_bits(rows.end - first)) {
-                    order.set(bit, finish(tile.floats[block][bit], first + bit));
-                }
+                let (floats, integers) = (&tile.floats[block], &tile.integers[block]);
+                let first = rows.start + 64 * block;
+                let order = Order::of_rows(pending & first_bits(rows.end - first), |bit| {
+                    finish(floats[bit], integers[bit], first + bit)
+                });
                 for (predicate, out) in job.predicates.iter().zip(out.iter_mut()) {
                     let word = &mut out[words.start + block];
                     *word = *word & !pending | predicate.select(order) & pending;

@@ -36,7 +36,7 @@ fn run_as<T: Limbs<N>, const N: usize>(job: Job, kernels: &Relations<N, 2>) -> B
         // 5^31 is below 2^72, so its product with a significand fits 125 bits.
         power_of_five: (0..=31).contains(&scale).then(|| 5_u128.pow(scale as u32)),
     };
-    settle_then_finish::<T, N>(job, settle, |float, row| rows.order(float, row))
+    settle_then_finish::<T, N>(job, settle, |float, _, row| rows.order(float, row))
 }
 
 /// `10^scale`, if a float holds it.

@@ -25,6 +25,7 @@ impl Simd for V3 {
         and(a: Vector, b: Vector) -> Vector = simd.avx2._mm256_and_si256(a, b);
         or(a: Vector, b: Vector) -> Vector = simd.avx2._mm256_or_si256(a, b);
         xor(a: Vector, b: Vector) -> Vector = simd.avx2._mm256_xor_si256(a, b);
+        with_high_half(a: Vector, b: Vector) -> Vector = simd.avx2._mm256_blend_epi32::<0b1010_1010>(a, b);
         shift_left(a: Vector, counts: Vector) -> Vector = simd.avx2._mm256_sllv_epi64(a, counts);
         shift_right(a: Vector, counts: Vector) -> Vector = simd.avx2._mm256_srlv_epi64(a, counts);
         signed_lt(a: Vector, b: Vector) -> Mask = simd.avx2._mm256_cmpgt_epi64(b, a);

@@ -69,6 +69,12 @@ pub(crate) trait Simd: Copy {
         self.mask_xor(mask, self.mask_splat(true))
     }
 
+    /// The low 32 bits of `a` under the high 32 of `b`, whose low ones are zero.
+    #[inline(always)]
+    fn with_high_half(self, a: Self::Vector, b: Self::Vector) -> Self::Vector {
+        self.or(self.and(a, self.splat(0xffff_ffff)), b)
+    }
+
     /// The position of the highest set bit, counting from one. Zero gives zero or less.
     #[inline(always)]
     fn bit_length(self, a: Self::Vector) -> Self::Vector {
@@ -76,7 +82,7 @@ pub(crate) trait Simd: Copy {
         // of the two has the exponent of the whole.
         let (two_to_84, two_to_52) = (self.splat(0x453 << 52), self.splat(0x433 << 52));
         let high = self.or(self.shift_right(a, self.splat(32)), two_to_84);
-        let low = self.or(self.and(a, self.splat(0xffff_ffff)), two_to_52);
+        let low = self.with_high_half(a, two_to_52);
         let larger =
             self.float_max(self.float_sub(high, two_to_84), self.float_sub(low, two_to_52));
         self.sub(self.shift_right(larger, self.splat(52)), self.splat(1022))
@@ -123,13 +129,16 @@ impl Token {
 /// token's. A macro, because closures cannot be generic.
 macro_rules! vectorize {
     ($token:expr, |$simd:pat_param| $body:expr) => {
+        vectorize!($token, |$simd| $body, avx512: $body)
+    };
+    ($token:expr, |$simd:pat_param| $body:expr, avx512: $avx512:expr) => {
         match $token {
             #[cfg(target_arch = "x86_64")]
             $crate::simd::Token::Avx512(simd) => simd.vectorize(
                 #[inline(always)]
                 move || {
                     let $simd = simd;
-                    $body
+                    $avx512
                 },
             ),
             #[cfg(target_arch = "x86_64")]
