@@ -160,12 +160,12 @@ impl Harness {
                 bencher.iter_custom(|rounds| {
                     let mut total = Duration::ZERO;
                     for _ in 0..rounds {
+                        // Whoever follows the last peer finds the caches coldest, so take turns.
+                        let lead = peers.len().min(usize::from(round % 2 == 1));
+                        let (before, after) = peers.split_at_mut(lead);
+                        take_turns(before, round);
                         total += subject.take_turn();
-                        for Peer { contender, .. } in peers.iter_mut() {
-                            if contender.latest_call < SLOW || round.is_multiple_of(4) {
-                                contender.take_turn();
-                            }
-                        }
+                        take_turns(after, round);
                         round += 1;
                     }
                     total
@@ -189,5 +189,13 @@ impl Harness {
 
     pub fn into_report(self) -> Report {
         self.report
+    }
+}
+
+fn take_turns(peers: &mut [Peer], round: u64) {
+    for Peer { contender, .. } in peers {
+        if contender.latest_call < SLOW || round.is_multiple_of(4) {
+            contender.take_turn();
+        }
     }
 }
