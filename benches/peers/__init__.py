@@ -1,0 +1,1 @@
+"""Times exactcmp beside NumPy, pandas, pyarrow, Polars, DuckDB and ClickHouse."""
