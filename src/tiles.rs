@@ -56,13 +56,15 @@ pub(crate) struct Tiles<'a, T> {
     token: Token,
     column: &'a Column<'a>,
     buffer: Option<[T; TILE_ROWS]>,
+    /// Spares a tile of one block the clearing of the whole buffer.
+    block: Option<Block<T>>,
 }
 
 impl<'a, T: Lane> Tiles<'a, T> {
     /// `T` must hold every value of the column's type.
     #[inline(always)]
     pub(crate) fn new(token: Token, column: &'a Column<'a>) -> Self {
-        Self { token, column, buffer: None }
+        Self { token, column, buffer: None, block: None }
     }
 
     pub(crate) fn borrows(&self) -> bool {
@@ -86,13 +88,17 @@ impl<'a, T: Lane> Tiles<'a, T> {
             Some(values) => out.copy_from_slice(&values[start..][..out.len()]),
             None => T::widen(self.token, values, start, out),
         };
-        let buffer = self.buffer.get_or_insert_with(|| {
+        let filler = || {
             let mut first = [T::default()];
             if *repeats {
                 load(0, &mut first);
             }
-            [first[0]; TILE_ROWS]
-        });
+            first[0]
+        };
+        let buffer: &mut [T] = match rows.len() {
+            ..=64 => self.block.get_or_insert_with(|| [filler(); 64]),
+            _ => self.buffer.get_or_insert_with(|| [filler(); TILE_ROWS]),
+        };
         if !repeats {
             load(rows.start, &mut buffer[..rows.len()]);
         }
