@@ -92,6 +92,27 @@ impl Number {
         Scalar::new(builder.finish())
     }
 
+    /// The value, if this is a float.
+    ///
+    /// ```
+    /// assert_eq!(exactcmp::Number::from(0.5_f32).as_float(), Some(0.5));
+    /// ```
+    pub fn as_float(&self) -> Option<f64> {
+        self.float().map(|(value, _)| value)
+    }
+
+    /// The unscaled value and the power of ten, if this is an integer or a decimal.
+    ///
+    /// ```
+    /// assert_eq!(exactcmp::Number::from(7).as_decimal(), Some((&7.into(), 0)));
+    /// ```
+    pub fn as_decimal(&self) -> Option<(&BigInt, i64)> {
+        match &self.0 {
+            Value::Float(..) => None,
+            Value::Exact { unscaled, exponent } => Some((unscaled, *exponent)),
+        }
+    }
+
     /// The value and its precision, if this is a float.
     pub(crate) fn float(&self) -> Option<(f64, Precision)> {
         match self.0 {

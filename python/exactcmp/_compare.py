@@ -1,0 +1,147 @@
+"""The row-by-row comparisons."""
+
+from typing import Any, Literal, TypeAlias
+
+from exactcmp import _native
+from exactcmp._kinds import kind_of
+from exactcmp._kinds.base import Output, naming
+from exactcmp._kinds.objects import EXPRESSION, SCALAR
+
+NanRule: TypeAlias = Literal["ieee", "greatest"]
+Strategy: TypeAlias = Literal["auto", "cascade"]
+
+_OUTPUTS: dict[str, Output] = {"compare": "int8", "classify": "branch"}
+
+
+def _run(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
+    a_kind, b_kind = kind_of(a), kind_of(b)
+    try:
+        if a_kind is EXPRESSION or b_kind is EXPRESSION:
+            from exactcmp import _expressions
+
+            return _expressions.compare(operation, a, b, nan, strategy)
+        a_is_scalar = a_kind.is_scalar(a)
+        if a_is_scalar and not b_kind.is_scalar(b):
+            kind = b_kind
+            right, left, like = kind.read_pair(b, a, a_kind)
+        else:
+            kind = a_kind
+            left, right, like = kind.read_pair(a, b, b_kind)
+        job = _native.compare(operation, left, right, nan, strategy)
+    except (TypeError, ValueError) as error:
+        raise naming(error, f"compare {a_kind.describe(a)} with {b_kind.describe(b)}") from None
+    if a_is_scalar and b_kind.is_scalar(b):
+        return job.to_list()[0]
+    return kind.write(job, _OUTPUTS.get(operation, "bool"), like)
+
+
+def eq(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """Whether `a == b` in each row, exactly. A null on either side gives a null.
+
+    Args:
+        a, b: Columns of equal length, or scalars. The result is of the first column's kind, and
+            two scalars give a `bool` or `None`.
+        nan: With "ieee", NaN is unordered, as in Python. With "greatest", it equals NaN and is
+            above every number, as in Polars.
+        strategy: Which kernels run. The answers are the same.
+
+    Raises:
+        TypeError: A side is not numeric.
+        ValueError: The lengths, shapes or pandas indexes differ.
+
+    >>> eq([2**53, 2**53 + 1, None], float(2**53))
+    [True, False, None]
+    """
+    return _run("==", a, b, nan, strategy)
+
+
+def ne(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """Whether `a != b` in each row, exactly. Takes the arguments of `eq`.
+
+    >>> ne([2**53, 2**53 + 1], float(2**53))
+    [False, True]
+    """
+    return _run("!=", a, b, nan, strategy)
+
+
+def lt(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """Whether `a < b` in each row, exactly. Takes the arguments of `eq`.
+
+    >>> lt([2**53, 2**53 + 1], float(2**53))
+    [False, False]
+    """
+    return _run("<", a, b, nan, strategy)
+
+
+def le(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """Whether `a <= b` in each row, exactly. Takes the arguments of `eq`.
+
+    >>> le([2**53, 2**53 + 1], float(2**53))
+    [True, False]
+    """
+    return _run("<=", a, b, nan, strategy)
+
+
+def gt(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """Whether `a > b` in each row, exactly. Takes the arguments of `eq`.
+
+    >>> gt([2**53, 2**53 + 1], float(2**53))
+    [False, True]
+    """
+    return _run(">", a, b, nan, strategy)
+
+
+def ge(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """Whether `a >= b` in each row, exactly. Takes the arguments of `eq`.
+
+    >>> ge([2**53, 2**53 + 1], float(2**53))
+    [True, True]
+    """
+    return _run(">=", a, b, nan, strategy)
+
+
+def distinct(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """Like `ne`, but never null: a null differs from a value, and not from a null.
+
+    >>> distinct([1, None, None], [1.0, 1.0, None])
+    [False, True, False]
+    """
+    return _run("IS DISTINCT FROM", a, b, nan, strategy)
+
+
+def not_distinct(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """Like `eq`, but never null: a null equals a null, and nothing else.
+
+    >>> not_distinct([1, None, None], [1.0, 1.0, None])
+    [True, False, True]
+    """
+    return _run("IS NOT DISTINCT FROM", a, b, nan, strategy)
+
+
+def compare(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """-1, 0 or 1 as `a` is below, equal to or above `b`. Null if a row is null or unordered.
+
+    >>> compare([0.5, 1.0, 1.5, float("nan")], 1)
+    [-1, 0, 1, None]
+    """
+    return _run("compare", a, b, nan, strategy)
+
+
+def classify(a: object, b: object) -> Any:
+    """The name of the branch of CPython's float comparison that decides each row.
+
+    Null if a side is null, if both are floats and if neither is.
+
+    >>> classify([-1.0, 1.0, 1e18], 10**18)
+    ['sign', 'exponent', 'equal_exponent']
+    """
+    return _run("classify", a, b, "ieee", "auto")
+
+
+def eq_rounded(a: object, b: object, *, nan: NanRule = "ieee") -> Any:
+    """Whether the sides are equal, or the float is the nearest of its type to the other side.
+
+    >>> eq_rounded([2**60 + 1, 2**60 + 200], float(2**60))
+    [True, False]
+    """
+    return _run("eq_rounded", a, b, nan, "auto")

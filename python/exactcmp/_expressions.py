@@ -1,0 +1,36 @@
+"""Comparisons inside a Polars query."""
+
+import polars as pl
+from polars.plugins import register_plugin_function
+
+from exactcmp import _native
+from exactcmp._kinds import kind_of
+from exactcmp._kinds.polars import dtype_of
+
+
+def compare(operation: str, a: object, b: object, nan: str, strategy: str) -> pl.Expr:
+    """The comparison as a call of our plugin. Scalars bypass Polars, which might round them."""
+    # Bad options should fail here, not in the middle of a query.
+    _native.compare(operation, _native.nulls(0), _native.nulls(0), nan, strategy)
+    request = {"operation": operation, "nan": nan, "strategy": strategy}
+    columns: list[pl.Expr] = []
+    for side, operand in (("left", a), ("right", b)):
+        kind = kind_of(operand)
+        if isinstance(operand, pl.Expr):
+            columns.append(operand)
+        elif isinstance(operand, pl.Series):
+            columns.append(pl.lit(operand))
+        elif kind.is_scalar(operand):
+            request[side] = _native.scalar_text(kind.read(operand))
+        else:
+            raise TypeError("an expression goes with an expression, a Polars Series or a scalar")
+    result = register_plugin_function(
+        plugin_path=_native.__file__,
+        function_name="compare",
+        args=columns,
+        kwargs=request,
+        is_elementwise=True,
+    )
+    if operation != "classify":
+        return result
+    return result.replace_strict(dict(enumerate(_native.BRANCHES)), return_dtype=dtype_of("branch"))

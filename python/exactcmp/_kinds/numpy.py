@@ -1,0 +1,123 @@
+"""NumPy's arrays and scalars."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from exactcmp import _native
+from exactcmp._kinds.base import Kind, Output
+from exactcmp._kinds.objects import SEQUENCE, read_objects
+from exactcmp._native import Column, Job
+
+_BRANCH_NAMES = np.array(_native.BRANCHES, dtype=object)
+
+
+def kind_of_class(cls: type[Any]) -> Kind | None:
+    return NUMPY if issubclass(cls, np.ndarray | np.generic) else None
+
+
+def read_array(values: Any, mask: Any = None) -> Column:
+    """The elements in C order, with nulls where `mask` is true."""
+    column = _native.from_numpy(values, mask)
+    if column is not None:
+        return column
+    dtype = values.dtype
+    if dtype.kind == "O":
+        return read_objects((values if mask is None else np.where(mask, np.array(None), values)).ravel())
+    if dtype.kind in "iuf" and dtype.itemsize <= 8:
+        values = np.array(values, dtype=dtype.newbyteorder("="), order="C")
+        column = _native.from_numpy(values, None if mask is None else np.ascontiguousarray(mask))
+    if column is None:
+        raise TypeError(_refusal(dtype))
+    return column
+
+
+def _refusal(dtype: Any) -> str:
+    if dtype.kind == "f":
+        return "longdouble has more bits than exactcmp reads; convert it to Decimal or float64 first"
+    advice = {
+        "b": "convert it to an integer type first",
+        "M": "view it as int64 first",
+        "m": "view it as int64 first",
+    }.get(dtype.kind, "convert it to integers or floats first")
+    return f"{dtype} is not a real number type; {advice}"
+
+
+class Layout(NamedTuple):
+    """How a flat result becomes an array."""
+
+    shape: tuple[int, ...]
+    order: Literal["C", "F"]
+
+
+def _read(array: Any) -> Column:
+    if type(array) is np.ndarray:
+        return read_array(array)
+    # `np.ma` is imported on first use, so do not touch it for other subclasses.
+    mask = array.mask if hasattr(array, "recordmask") else None
+    return read_array(np.asarray(array), mask if isinstance(mask, np.ndarray) else _whole(mask, array))
+
+
+def _whole(masked: Any, array: Any) -> Any:
+    return np.ones(array.shape, bool) if masked else None
+
+
+def _stretched(array: Any, layout: Layout) -> Column:
+    """The array's rows in the result's order."""
+    if array.shape != layout.shape:
+        if array.size == 1:
+            return _read(array).scalar()
+        if isinstance(array, np.ma.MaskedArray):
+            mask = np.broadcast_to(np.ma.getmaskarray(array), layout.shape)
+            array = np.ma.MaskedArray(np.broadcast_to(array.data, layout.shape), mask)
+        else:
+            array = np.broadcast_to(array, layout.shape)
+    return _read(array if layout.order == "C" else array.T)
+
+
+def layout_of(*arrays: Any) -> Layout:
+    shape = np.broadcast_shapes(*(array.shape for array in arrays))
+    # Columns of a matrix lie in Fortran order; following it spares a copy.
+    is_fortran = len(shape) > 1 and all(array.flags.f_contiguous for array in arrays)
+    return Layout(shape, "F" if is_fortran else "C")
+
+
+class _NumPy(Kind):
+    def describe(self, value: Any) -> str:
+        if isinstance(value, np.generic):
+            return f"NumPy {value.dtype} scalar"
+        return f"NumPy {value.dtype} array of shape {value.shape}"
+
+    def is_scalar(self, value: Any) -> bool:
+        return not value.ndim
+
+    def read(self, value: Any) -> Column:
+        if value.ndim == 1:
+            return _read(value)
+        if value.ndim == 0:
+            return _read(np.asanyarray(value)).scalar()
+        raise ValueError("only NumPy arrays and scalars go with an array of several dimensions")
+
+    def read_pair(self, value: Any, other: Any, other_kind: Kind) -> tuple[Column, Column, Any]:
+        if type(value) is type(other) is np.ndarray and value.ndim == other.ndim == 1 and value.size == other.size:
+            return read_array(value), read_array(other), None
+        if other_kind is SEQUENCE and value.ndim > 1:
+            other, other_kind = np.array(other, dtype=object), self
+        if other_kind.is_scalar(other) and value.ndim > 1:
+            layout = layout_of(value)
+            return _stretched(value, layout), other_kind.read(other), layout
+        if other_kind is not self or (value.ndim == 1 and value.shape == other.shape) or not other.ndim:
+            return self.read(value), other_kind.read(other), None
+        layout = layout_of(value, other)
+        return _stretched(value, layout), _stretched(other, layout), layout
+
+    def write(self, job: Job, output: Output, like: Any) -> Any:
+        values, mask = job.to_numpy()
+        if output == "branch":
+            values = _BRANCH_NAMES.take(values, mode="clip")
+        if mask is not None:
+            values = np.ma.MaskedArray(values, mask, fill_value=False if output == "bool" else None)
+        return values.reshape(like.shape, order=like.order) if isinstance(like, Layout) else values
+
+
+NUMPY = _NumPy()

@@ -1,0 +1,75 @@
+"""The kinds that need no library: scalars, lists and objects with the Arrow capsule methods."""
+
+import sys
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+from exactcmp import _native
+from exactcmp._kinds.base import Kind, Output
+from exactcmp._native import Column, Job
+
+
+def read_objects(cells: Iterable[object]) -> Column:
+    """A column in which every cell keeps its own type."""
+    return _native.from_objects(cells, _plain_cell)
+
+
+def _plain_cell(cell: Any) -> object:
+    """An unusual cell as an `int`, `float`, `Decimal`, `None` or one-row column."""
+    from exactcmp._kinds import kind_of
+
+    if isinstance(cell, bool):
+        raise TypeError("a bool is not a number; convert it to int first")
+    if isinstance(cell, int):
+        return int.__index__(cell)
+    if isinstance(cell, float):
+        return float.__float__(cell)
+    if isinstance(cell, Decimal):
+        return Decimal(cell)
+    if cell is getattr(sys.modules.get("pandas"), "NA", None):
+        return None
+    kind = kind_of(cell)
+    if kind is not SCALAR and kind.is_scalar(cell):
+        return kind.read(cell)
+    advice = "parse it first" if isinstance(cell, str) else "pass an int, a float or a Decimal"
+    raise TypeError(f"{type(cell).__name__} is not a number that exactcmp reads; {advice}")
+
+
+class _Scalar(Kind):
+    def is_scalar(self, value: Any) -> bool:
+        return True
+
+    def read(self, value: Any) -> Column:
+        if type(value) not in (int, float):
+            value = _plain_cell(value)
+        return read_objects((value,)).scalar()
+
+
+class _Sequence(Kind):
+    def read(self, value: Any) -> Column:
+        return read_objects(value)
+
+
+class _Capsule(Kind):
+    def read(self, value: Any) -> Column:
+        if hasattr(value, "__arrow_c_stream__"):
+            return _native.from_arrow_stream(value)
+        return _native.from_arrow_array(value)
+
+    def write(self, job: Job, output: Output, like: Any) -> Any:
+        return job.to_arrow()
+
+
+class _Expression(Kind):
+    def describe(self, value: Any) -> str:
+        return "Polars expression"
+
+    def read(self, value: Any) -> Column:
+        raise TypeError("an expression has no values yet; pass a Series")
+
+
+SCALAR = _Scalar()
+SEQUENCE = _Sequence()
+CAPSULE = _Capsule()
+EXPRESSION = _Expression()

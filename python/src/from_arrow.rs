@@ -1,0 +1,116 @@
+//! Imports columns through the Arrow PyCapsule interface.
+
+use std::ffi::{c_char, c_int, c_void};
+
+use arrow_array::cast::AsArray;
+use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
+use arrow_array::{ArrayRef, make_array, new_empty_array};
+use arrow_schema::{DataType, Field};
+use exactcmp::wide;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+use pyo3_arrow::{PyArray, PyChunkedArray};
+
+use crate::column::{Column, nulls};
+use crate::errors::{to_python, without_panics};
+
+/// From an object with `__arrow_c_array__`.
+#[pyfunction]
+pub fn from_arrow_array(source: &Bound<PyAny>) -> PyResult<Column> {
+    let capsules = source.call_method0(pyo3::intern!(source.py(), "__arrow_c_array__"))?;
+    let (schema, array) = capsules.extract::<(Bound<PyCapsule>, Bound<PyCapsule>)>()?;
+    without_panics(|| {
+        let (array, field) = PyArray::from_arrow_pycapsule(&schema, &array)?.into_inner();
+        checked(vec![array], &field)
+    })
+}
+
+/// From an object with `__arrow_c_stream__`.
+#[pyfunction]
+pub fn from_arrow_stream(source: &Bound<PyAny>) -> PyResult<Column> {
+    without_panics(|| {
+        let (chunks, field) = source.extract::<PyChunkedArray>()?.into_inner();
+        checked(chunks, &field)
+    })
+}
+
+fn checked(chunks: Vec<ArrayRef>, field: &Field) -> PyResult<Column> {
+    // Booleans, periods and the like are stored as integers, but are not numbers.
+    if let Some(name) = field.extension_type_name() {
+        return Err(PyTypeError::new_err(format!(
+            "the extension type {name} is not a number; pass its storage if that is what you mean"
+        )));
+    }
+    let column = Column::chunked(chunks, field.data_type()).require_numbers()?;
+    if !field.data_type().is_primitive() {
+        // Importing checks nothing, and keys and offsets are followed.
+        for chunk in &column.chunks {
+            chunk.to_data().validate_full().map_err(to_python)?;
+        }
+    }
+    Ok(column)
+}
+
+/// `struct ArrowArrayStream`, whose callbacks arrow-rs keeps private.
+#[repr(C)]
+struct Stream {
+    get_schema: unsafe extern "C" fn(*mut Self, *mut FFI_ArrowSchema) -> c_int,
+    get_next: unsafe extern "C" fn(*mut Self, *mut FFI_ArrowArray) -> c_int,
+    get_last_error: unsafe extern "C" fn(*mut Self) -> *const c_char,
+    release: Option<unsafe extern "C" fn(*mut Self)>,
+    private_data: *mut c_void,
+}
+
+/// From a Polars Series.
+#[pyfunction]
+pub fn from_polars(series: &Bound<PyAny>) -> PyResult<Column> {
+    let capsule = series.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
+    let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?.cast::<Stream>().as_ptr();
+    let check = |code| match code {
+        0 => Ok(()),
+        _ => {
+            Err(PyValueError::new_err(format!("Polars could not export the Series (error {code})")))
+        }
+    };
+    let mut schema = FFI_ArrowSchema::empty();
+    // SAFETY: a fresh capsule of this name holds a live stream, and releases it when dropped.
+    check(unsafe { ((*stream).get_schema)(stream, &raw mut schema) })?;
+    let mut arrays = Vec::new();
+    loop {
+        let mut array = FFI_ArrowArray::empty();
+        // SAFETY: as above.
+        check(unsafe { ((*stream).get_next)(stream, &raw mut array) })?;
+        if array.is_released() {
+            // SAFETY: the arrays come from the stream that gave the schema.
+            return unsafe { from_polars_chunks(&schema, arrays) }?.require_numbers();
+        }
+        arrays.push(array);
+    }
+}
+
+/// Polars has formats of its own for Int128 and UInt128, with the buffers of a 16-byte binary
+/// column, and gives its Null type one buffer too many.
+///
+/// # Safety
+/// The arrays must be of the schema's type.
+pub unsafe fn from_polars_chunks(
+    schema: &FFI_ArrowSchema,
+    arrays: Vec<FFI_ArrowArray>,
+) -> PyResult<Column> {
+    const BYTES: DataType = DataType::FixedSizeBinary(16);
+    let (storage, wrap): (_, fn(ArrayRef) -> _) = match schema.format() {
+        "n" => return Ok(nulls(arrays.iter().map(FFI_ArrowArray::len).sum())),
+        "_pli128" => (BYTES, |bytes| wide::int128_from_bytes(bytes.as_fixed_size_binary().clone())),
+        "_plu128" => {
+            (BYTES, |bytes| wide::uint128_from_bytes(bytes.as_fixed_size_binary().clone()))
+        }
+        _ => (DataType::try_from(schema).map_err(to_python)?, Ok),
+    };
+    let chunks = arrays.into_iter().map(|array| {
+        // SAFETY: the caller vouches for the type, and `storage` has the same buffers.
+        wrap(make_array(unsafe { from_ffi_and_data_type(array, storage.clone()) }?))
+    });
+    let chunks = chunks.collect::<Result<_, _>>().map_err(to_python)?;
+    Ok(Column::chunked(chunks, wrap(new_empty_array(&storage)).map_err(to_python)?.data_type()))
+}

@@ -1,0 +1,189 @@
+//! Work that is described but not yet done, so that it can write straight into the wanted form.
+
+use std::sync::Arc;
+
+use arrow_array::{ArrayIterator, ArrayRef};
+use arrow_schema::{ArrowError, DataType, Field};
+use exactcmp::Threading;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyCapsule, PyList, PyTuple};
+use pyo3_arrow::ffi::{to_array_pycapsules, to_stream_pycapsule};
+use rayon::prelude::*;
+
+use crate::column::{Column, Part};
+use crate::errors::{to_python, without_panics};
+use crate::{pool, to_numpy, to_objects};
+
+/// Rows over which every input has one chunk.
+pub struct Piece {
+    pub start: usize,
+    pub rows: usize,
+    pub parts: Vec<Part>,
+    pub threading: Threading,
+}
+
+type Work = dyn Fn(&Piece) -> Result<ArrayRef, ArrowError> + Send + Sync;
+
+/// A function from rows of columns to as many rows of result.
+#[pyclass(frozen, module = "exactcmp._native")]
+pub struct Job {
+    inputs: Vec<Column>,
+    pub rows: usize,
+    pub output: DataType,
+    work: Box<Work>,
+    /// Up to this many rows are not worth waking the pool for.
+    serial_rows: usize,
+}
+
+impl Job {
+    pub fn new(
+        inputs: Vec<Column>,
+        output: DataType,
+        work: impl Fn(&Piece) -> Result<ArrayRef, ArrowError> + Send + Sync + 'static,
+    ) -> PyResult<Self> {
+        let columns = || inputs.iter().filter(|input| !input.is_scalar);
+        let rows = columns().next().map_or(1, Column::rows);
+        if let Some(other) = columns().map(Column::rows).find(|&other| other != rows) {
+            return Err(PyValueError::new_err(format!(
+                "the lengths differ, {rows} and {other} rows; only a scalar is broadcast"
+            )));
+        }
+        let is_quick = columns().all(|column| column.data_type().is_primitive());
+        let serial_rows = if is_quick { 1 << 17 } else { 1 << 13 };
+        Ok(Self { inputs, rows, output, work: Box::new(work), serial_rows })
+    }
+
+    /// Pieces short enough to share out among threads, and for their results to stay in cache.
+    pub fn short_pieces(&self) -> Vec<Piece> {
+        self.pieces(self.serial_rows / 2)
+    }
+
+    /// Cuts the rows wherever an input's chunk ends, and after at most `longest` rows.
+    fn pieces(&self, longest: usize) -> Vec<Piece> {
+        // For each input, its current chunk and the rows of it that are used up.
+        let mut cursors = vec![(0, 0); self.inputs.len()];
+        let (mut pieces, mut start) = (Vec::new(), 0);
+        while start < self.rows || pieces.is_empty() {
+            let columns = self.inputs.iter().zip(&cursors).filter(|(input, _)| !input.is_scalar);
+            let available = columns.map(|(input, &(chunk, used))| input.chunks[chunk].len() - used);
+            let rows = available.min().unwrap_or(1).min(longest);
+            let parts = self.inputs.iter().zip(&mut cursors).map(|(input, (chunk, used))| {
+                let (whole, is_scalar) = (&input.chunks[*chunk], input.is_scalar);
+                let array = if is_scalar || rows == whole.len() {
+                    whole.clone()
+                } else {
+                    whole.slice(*used, rows)
+                };
+                if !is_scalar {
+                    (*chunk, *used) = if *used + rows == whole.len() {
+                        (*chunk + 1, 0)
+                    } else {
+                        (*chunk, *used + rows)
+                    };
+                }
+                Part { array, is_scalar }
+            });
+            pieces.push(Piece {
+                start,
+                rows,
+                parts: parts.collect(),
+                threading: Threading::Single,
+            });
+            start += rows;
+        }
+        pieces
+    }
+
+    /// Works through the pieces without the GIL, and has `finish` take each result while it is
+    /// still in the cache. Of several errors, the first piece's is raised.
+    pub fn run<Extra: Send, Done: Send>(
+        &self,
+        py: Python,
+        mut pieces: Vec<(Piece, Extra)>,
+        finish: impl Fn(ArrayRef, Extra) -> Done + Sync,
+    ) -> PyResult<Vec<Done>> {
+        let pool = if self.rows > self.serial_rows { pool::current(py) } else { None };
+        let step = |(piece, extra): (Piece, Extra)| {
+            without_panics(|| Ok(finish((self.work)(&piece).map_err(to_python)?, extra)))
+        };
+        py.detach(|| match pool {
+            None => pieces.into_iter().map(step).collect(),
+            Some(pool) if pieces.iter().all(|(piece, _)| piece.rows <= self.serial_rows) => {
+                pool::share(pool, pieces, step).into_iter().collect()
+            }
+            Some(pool) => {
+                pieces.iter_mut().for_each(|(piece, _)| piece.threading = Threading::Auto);
+                let results: Vec<_> = pool.install(|| pieces.into_par_iter().map(step).collect());
+                results.into_iter().collect()
+            }
+        })
+    }
+
+    /// Runs the job where there is no Python, and no pool of ours.
+    pub fn run_here(&self, threading: Threading) -> PyResult<Vec<ArrayRef>> {
+        let pieces = self.pieces(usize::MAX).into_iter();
+        pieces.map(|piece| (self.work)(&Piece { threading, ..piece }).map_err(to_python)).collect()
+    }
+
+    pub fn to_column(&self, py: Python) -> PyResult<Column> {
+        let pieces = self.pieces(usize::MAX).into_iter().map(|piece| (piece, ())).collect();
+        Ok(Column::chunked(self.run(py, pieces, |array, ()| array)?, &self.output))
+    }
+}
+
+#[pymethods]
+impl Job {
+    /// The values as a one-dimensional array, and a mask of the nulls if there are any. Branches
+    /// come as their codes.
+    fn to_numpy<'py>(&self, py: Python<'py>) -> PyResult<to_numpy::Arrays<'py>> {
+        to_numpy::run(py, self)
+    }
+
+    fn to_list<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        to_objects::to_list(py, &self.to_column(py)?)
+    }
+
+    fn to_arrow(&self, py: Python) -> PyResult<ArrowColumn> {
+        self.to_column(py).map(ArrowColumn)
+    }
+}
+
+/// A result for any library that reads the Arrow PyCapsule interface.
+#[pyclass(frozen, module = "exactcmp")]
+pub struct ArrowColumn(Column);
+
+impl ArrowColumn {
+    fn field(&self) -> Arc<Field> {
+        Arc::new(Field::new("", self.0.data_type().clone(), true))
+    }
+}
+
+// A requested schema is ignored, as the interface allows: casting to it could round.
+#[pymethods]
+impl ArrowColumn {
+    fn __len__(&self) -> usize {
+        self.0.rows()
+    }
+
+    #[pyo3(signature = (requested_schema=None))]
+    #[allow(unused_variables)]
+    fn __arrow_c_array__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<Bound<PyAny>>,
+    ) -> PyResult<Bound<'py, PyTuple>> {
+        Ok(to_array_pycapsules(py, self.field(), &self.0.whole()?, None)?)
+    }
+
+    #[pyo3(signature = (requested_schema=None))]
+    #[allow(unused_variables)]
+    fn __arrow_c_stream__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<Bound<PyAny>>,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
+        let chunks = ArrayIterator::new(self.0.chunks.clone().into_iter().map(Ok), self.field());
+        Ok(to_stream_pycapsule(py, Box::new(chunks), None)?)
+    }
+}

@@ -1,0 +1,40 @@
+//! The native half of the Python package: columns in, jobs out. `exactcmp/_kinds` decides which
+//! way each library's objects come in and go out.
+
+use pyo3::prelude::*;
+
+mod column;
+mod compare;
+mod errors;
+mod from_arrow;
+mod from_numpy;
+mod from_objects;
+mod job;
+mod polars_plugin;
+mod pool;
+mod scalar_text;
+mod to_numpy;
+mod to_objects;
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::column::{Column, nulls};
+    #[pymodule_export]
+    use crate::compare::compare;
+    #[pymodule_export]
+    use crate::from_arrow::{from_arrow_array, from_arrow_stream, from_polars};
+    #[pymodule_export]
+    use crate::from_numpy::from_numpy;
+    #[pymodule_export]
+    use crate::from_objects::from_objects;
+    #[pymodule_export]
+    use crate::job::{ArrowColumn, Job};
+    #[pymodule_export]
+    use crate::scalar_text::scalar_text;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const BRANCHES: [&str; 6] = crate::compare::BRANCHES;
+}
