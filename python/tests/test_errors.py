@@ -51,6 +51,7 @@ NOT_NUMBERS = [
     (pl.Series(["1"], dtype=pl.Categorical), "Categorical"),
     (pl.Series([[1]], dtype=pl.List(pl.Int128)), "List"),
     (pl.Series([{"x": None}]), "Struct"),
+    (pl.Series(pa.array([1], pa.int8()).cast(pa.bool8())), "bool8"),
     (pl.DataFrame({"x": [1]}), "DataFrame"),
     (pl.DataFrame({"x": pl.Series([1], dtype=pl.Int128)}), "DataFrame"),
     (pl.LazyFrame({"x": [1]}), "LazyFrame"),

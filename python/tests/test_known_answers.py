@@ -33,7 +33,7 @@ def test_reported_cases_in_every_kind(report):
 
 
 READERS = {
-    "pandas": lambda path: pd.read_csv(path, float_precision="round_trip"),
+    "pandas": pd.read_csv,
     "polars": lambda path: pl.read_csv(path, schema_overrides={"specobjid": pl.UInt64}),
     "pyarrow": lambda path: pa.csv.read_csv(
         path,

@@ -16,7 +16,10 @@ def test_a_result_keeps_the_index_and_selects_rows():
     assert frame[mask]["id"].tolist() == [P + 1]
 
 
-@pytest.mark.parametrize("names", [("a", "a"), ("a", "b"), ("a", None), ((1, 2), (1, 2))])
+@pytest.mark.parametrize(
+    "names",
+    [("a", "a"), ("a", "b"), ("a", None), ((1, 2), (1, 2)), ((1, pd.NA), (1, 2)), (1, np.int64(1))],
+)
 def test_a_result_is_named_as_pandas_would_name_it(names):
     a, b = (pd.Series([1], name=name) for name in names)
     assert xc.eq(a, b).name == (a == b).name
@@ -54,6 +57,8 @@ def test_na_is_a_null():
         (["a", "b"], [0, 1]),
         ([0, P + 1], [0.0, float(P)]),
         (pd.MultiIndex.from_arrays([[0, 1], [2, 3]]), pd.MultiIndex.from_arrays([[0, 1], [2, 4]])),
+        (pd.CategoricalIndex([0, P + 1]), [0.0, float(P)]),
+        (pd.MultiIndex.from_arrays([[0, P + 1]]), pd.MultiIndex.from_arrays([[0.0, float(P)]])),
     ],
 )
 def test_different_indexes_are_refused(left, right):

@@ -130,10 +130,22 @@ def test_a_filter_over_many_batches_of_a_scan(collect, tmp_path):
         assert np.array_equal(collect(source.filter(xc.eq(A, B)))["a"].to_numpy(), ids[::2])
 
 
+def test_a_series_operand_stays_in_step_with_the_batches(collect):
+    ids = pl.Series("a", np.arange(P, P + 600_000))
+    query = ids.to_frame().lazy().filter(xc.eq(A, ids.cast(pl.Float64)))
+    assert_series_equal(collect(query)["a"], ids.gather_every(2))
+
+
 def test_a_filter_is_pushed_into_the_scan(tmp_path):
     pl.DataFrame({"a": [1]}).write_parquet(tmp_path / "a.parquet")
     plan = pl.scan_parquet(tmp_path / "a.parquet").filter(xc.lt(A, 1.5)).explain()
     assert "SELECTION" in plan and "FILTER" not in plan
+
+
+def test_a_series_operand_is_not_pushed_into_a_scan_out_of_step(collect, tmp_path):
+    pl.DataFrame({"a": [1, 2, 3, 4]}).write_parquet(tmp_path / "a.parquet", row_group_size=2)
+    query = pl.scan_parquet(tmp_path / "a.parquet").filter(xc.eq(A, pl.Series([1.0, 0, 0, 4])))
+    assert collect(query)["a"].to_list() == [1, 4]
 
 
 def test_an_expression_can_be_pickled():
@@ -155,11 +167,12 @@ def test_classify_keeps_the_name_and_gives_the_type_that_a_series_gets(collect):
         pl.Series([date(2020, 1, 1)]),
         pl.Series(["1"], dtype=pl.Categorical),
         pl.Series([[1]], dtype=pl.List(pl.Int128)),
+        pl.Series([1]).ext.to(pl.Extension("period", pl.Int64)),
     ],
     ids=lambda column: str(column.dtype),
 )
 def test_a_query_on_something_else_than_numbers_fails(collect, column):
-    with pytest.raises(pl.exceptions.ComputeError, match="Float64"):
+    with pytest.raises(pl.exceptions.ComputeError, match="not a number"):
         collect(pl.LazyFrame({"a": column, "b": [1.0]}).select(xc.eq(A, B)))
 
 
