@@ -22,7 +22,7 @@ from exactcmp._compare import (
     ne,
     not_distinct,
 )
-from exactcmp._native import VERSION as __version__  # noqa: N811
+from exactcmp._native import VERSION as __version__
 from exactcmp._native import ArrowColumn
 
 __all__ = [

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 from exactcmp import _native
 from exactcmp._kinds import kind_of
 from exactcmp._kinds.base import Output, naming
-from exactcmp._kinds.objects import EXPRESSION, SCALAR
+from exactcmp._kinds.objects import EXPRESSION
 
 NanRule: TypeAlias = Literal["ieee", "greatest"]
 Strategy: TypeAlias = Literal["auto", "cascade"]
@@ -109,7 +109,9 @@ def distinct(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy 
     return _run("IS DISTINCT FROM", a, b, nan, strategy)
 
 
-def not_distinct(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+def not_distinct(
+    a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto"
+) -> Any:
     """Like `eq`, but never null: a null equals a null, and nothing else.
 
     >>> not_distinct([1, None, None], [1.0, 1.0, None])

@@ -98,7 +98,8 @@ unsafe extern "C" fn _polars_plugin_compare(
 /// Polars takes a result that was never written for a failure, and asks for the message.
 fn report<T>(work: impl FnOnce() -> PyResult<T>) -> Option<T> {
     let remember = |error: PyErr| {
-        LAST_ERROR.set(CString::new(error.to_string().replace('\0', " ")).unwrap_or_default())
+        let message = Python::attach(|py| error.value(py).to_string());
+        LAST_ERROR.set(CString::new(message.replace('\0', " ")).unwrap_or_default())
     };
     without_panics(work).map_err(remember).ok()
 }

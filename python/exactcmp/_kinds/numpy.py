@@ -23,7 +23,9 @@ def read_array(values: Any, mask: Any = None) -> Column:
         return column
     dtype = values.dtype
     if dtype.kind == "O":
-        return read_objects((values if mask is None else np.where(mask, np.array(None), values)).ravel())
+        return read_objects(
+            (values if mask is None else np.where(mask, np.array(None), values)).ravel()
+        )
     if dtype.kind in "iuf" and dtype.itemsize <= 8:
         values = np.array(values, dtype=dtype.newbyteorder("="), order="C")
         column = _native.from_numpy(values, None if mask is None else np.ascontiguousarray(mask))
@@ -34,7 +36,9 @@ def read_array(values: Any, mask: Any = None) -> Column:
 
 def _refusal(dtype: Any) -> str:
     if dtype.kind == "f":
-        return "longdouble has more bits than exactcmp reads; convert it to Decimal or float64 first"
+        return (
+            "longdouble has more bits than exactcmp reads; convert it to Decimal or float64 first"
+        )
     advice = {
         "b": "convert it to an integer type first",
         "M": "view it as int64 first",
@@ -55,7 +59,9 @@ def _read(array: Any) -> Column:
         return read_array(array)
     # `np.ma` is imported on first use, so do not touch it for other subclasses.
     mask = array.mask if hasattr(array, "recordmask") else None
-    return read_array(np.asarray(array), mask if isinstance(mask, np.ndarray) else _whole(mask, array))
+    return read_array(
+        np.asarray(array), mask if isinstance(mask, np.ndarray) else _whole(mask, array)
+    )
 
 
 def _whole(masked: Any, array: Any) -> Any:
@@ -99,14 +105,22 @@ class _NumPy(Kind):
         raise ValueError("only NumPy arrays and scalars go with an array of several dimensions")
 
     def read_pair(self, value: Any, other: Any, other_kind: Kind) -> tuple[Column, Column, Any]:
-        if type(value) is type(other) is np.ndarray and value.ndim == other.ndim == 1 and value.size == other.size:
+        if (
+            type(value) is type(other) is np.ndarray
+            and value.ndim == other.ndim == 1
+            and value.size == other.size
+        ):
             return read_array(value), read_array(other), None
         if other_kind is SEQUENCE and value.ndim > 1:
             other, other_kind = np.array(other, dtype=object), self
         if other_kind.is_scalar(other) and value.ndim > 1:
             layout = layout_of(value)
             return _stretched(value, layout), other_kind.read(other), layout
-        if other_kind is not self or (value.ndim == 1 and value.shape == other.shape) or not other.ndim:
+        if (
+            other_kind is not self
+            or (value.ndim == 1 and value.shape == other.shape)
+            or not other.ndim
+        ):
             return self.read(value), other_kind.read(other), None
         layout = layout_of(value, other)
         return _stretched(value, layout), _stretched(other, layout), layout

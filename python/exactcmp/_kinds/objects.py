@@ -27,7 +27,7 @@ def _plain_cell(cell: Any) -> object:
         return float.__float__(cell)
     if isinstance(cell, Decimal):
         return Decimal(cell)
-    if cell is getattr(sys.modules.get("pandas"), "NA", None):
+    if cell is None or cell is getattr(sys.modules.get("pandas"), "NA", None):
         return None
     kind = kind_of(cell)
     if kind is not SCALAR and kind.is_scalar(cell):
