@@ -35,7 +35,7 @@ macro_rules! named_enum {
         impl std::str::FromStr for $enum {
             type Err = arrow_schema::ArrowError;
 
-            fn from_str(text: &str) -> Result<Self, Self::Err> {
+            fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
                 let named = |variant: &Self| variant.name().eq_ignore_ascii_case(text);
                 Self::ALL.into_iter().find(named).ok_or_else(|| {
                     let known = [$($name),*].join(", ");

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::bitmaps::Bitmaps;
 use crate::column::{Column, Values};
 use crate::context::{Context, Grain};
+use crate::map::each;
 use crate::number::{Precision, Rounding, Truncated};
 use crate::predicate::Predicate;
 use crate::routes::{self, exact_power_of_ten};
@@ -32,11 +33,7 @@ pub(crate) fn nearest_doubles(token: Token, column: &Column, start: usize, out: 
 }
 
 fn convert<T: Copy>(token: Token, values: &[T], out: &mut [f64], convert: impl Fn(T) -> f64) {
-    vectorize!(token, |_| {
-        for (out, &value) in out.iter_mut().zip(values) {
-            *out = convert(value);
-        }
-    })
+    vectorize!(token, |_| each(values, out, convert))
 }
 
 /// The nearest `f64` to a row, if its head tells.
@@ -58,7 +55,7 @@ fn quickly(column: &Column, row: usize, power_of_ten: Option<f64>) -> Option<f64
 }
 
 /// Like [`nearest_doubles`], in any precision and for a tile of rows.
-fn nearest(
+pub(crate) fn nearest(
     token: Token,
     column: &Column,
     precision: Precision,

@@ -9,7 +9,8 @@ use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer};
 use arrow_schema::{ArrowError, DataType};
 
 use crate::column::{BigColumn, Column, Native, Values};
-use crate::{Result, wide};
+use crate::context::Grain;
+use crate::{Number, Result, wide};
 
 /// Whether columns of this type can be compared.
 ///
@@ -99,6 +100,23 @@ impl<'a> Operand<'a> {
         };
         let leaves = vec![self.leaves[leaf].pick(&[index]).repeated()];
         Self { leaves, layout: Layout::Leaf { leaf: 0, nulls: None }, ..self }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.array.len()
+    }
+
+    /// How to split work that converts each row.
+    pub(crate) fn grain(&self) -> Grain {
+        match self.plain() {
+            Some(leaf) if leaf.scale == 0 && leaf.kind().bits() <= 64 => Grain::Coarse,
+            _ => Grain::Fine,
+        }
+    }
+
+    /// A row's value, or `None` for a null.
+    pub(crate) fn number(&self, row: usize) -> Option<Number> {
+        self.locate(row).map(|(leaf, index)| self.leaves[leaf].number(index))
     }
 
     /// The leaf, if there is no encoding over it.

@@ -119,6 +119,34 @@ pub fn bigint_from_text(
     Ok(Arc::new(builder.finish()))
 }
 
+/// The type of an [`int128`] column, to [`cast`](crate::cast) to.
+///
+/// ```
+/// assert_eq!(exactcmp::wide::int128([Some(1)]).data_type(), &exactcmp::wide::int128_type());
+/// ```
+pub fn int128_type() -> DataType {
+    int128([]).data_type().clone()
+}
+
+/// The type of a [`uint128`] column.
+///
+/// ```
+/// assert_ne!(exactcmp::wide::uint128_type(), exactcmp::wide::int128_type());
+/// ```
+pub fn uint128_type() -> DataType {
+    uint128([]).data_type().clone()
+}
+
+/// The type of a [`bigint`] column.
+///
+/// ```
+/// let floats = arrow_array::Float64Array::from(vec![f64::MAX]);
+/// assert!(exactcmp::cast(&floats, &exactcmp::wide::bigint_type()).is_ok());
+/// ```
+pub fn bigint_type() -> DataType {
+    BigBuilder::default().finish().data_type().clone()
+}
+
 fn collect_128(name: &str, values: impl Iterator<Item = Option<i128>>) -> ArrayRef {
     let mut nulls = NullBufferBuilder::new(values.size_hint().0);
     let values = values.inspect(|value| nulls.append(value.is_some()));
@@ -229,13 +257,18 @@ impl BigBuilder {
         self.nulls.append_null();
     }
 
-    pub(crate) fn finish(mut self) -> StructArray {
+    pub(crate) fn finish(self) -> StructArray {
+        let has_exponents = !self.exponents.is_empty();
+        self.finish_with_exponents(has_exponents)
+    }
+
+    pub(crate) fn finish_with_exponents(mut self, has_exponents: bool) -> StructArray {
         let len = self.digits.len();
         let mut fields: Vec<(_, ArrayRef)> = vec![
             (SIGN, Arc::new(Int8Array::from(self.signs))),
             (DIGITS, Arc::new(self.digits.finish())),
         ];
-        if !self.exponents.is_empty() {
+        if has_exponents {
             self.exponents.resize(len, 0);
             fields.push((EXPONENT, Arc::new(Int64Array::from(self.exponents))));
         }

@@ -89,7 +89,7 @@ fn scalar<T: Native>(value: T) -> Column<'static> {
     Column::new(vec![value]).repeated()
 }
 
-fn to_i256(value: &BigInt) -> Option<i256> {
+pub(crate) fn to_i256(value: &BigInt) -> Option<i256> {
     let high = (value >> 128_u8).to_i128()?;
     Some(i256::from_parts((value & BigInt::from(u128::MAX)).to_u128()?, high))
 }

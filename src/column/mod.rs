@@ -1,6 +1,7 @@
 //! A column of one numeric type, without its nulls or encoding.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use arrow_buffer::i256;
 use half::f16;
@@ -12,7 +13,7 @@ mod big;
 mod kind;
 
 pub(crate) use big::BigColumn;
-pub(crate) use kind::Kind;
+pub(crate) use kind::{Kind, to_i256};
 
 /// A type that columns hold in a plain slice.
 pub trait Native: Copy + Default + Into<Number> + Send + Sync + 'static {
@@ -49,6 +50,13 @@ macro_rules! values {
                 match self {
                     $(Self::$variant(values) => values[index].into(),)*
                     Self::Big(big) => big.number(index),
+                }
+            }
+
+            fn slice(&self, rows: Range<usize>) -> Values<'_> {
+                match self {
+                    $(Self::$variant(values) => Values::$variant(Cow::Borrowed(&values[rows])),)*
+                    Self::Big(_) => self.pick(&rows.collect::<Vec<_>>()),
                 }
             }
 
@@ -154,6 +162,31 @@ impl<'a> Column<'a> {
             values => values.number(index).head()?,
         };
         Some(Head { exponent: -i64::from(self.scale), ..head })
+    }
+
+    /// What a row of integers or decimals stores, if that takes no bignum.
+    #[inline]
+    pub(crate) fn stored_i128(&self, row: usize) -> Option<i128> {
+        let index = self.index(row);
+        match &self.values {
+            Values::I8(values) => Some(values[index].into()),
+            Values::I16(values) => Some(values[index].into()),
+            Values::I32(values) => Some(values[index].into()),
+            Values::I64(values) => Some(values[index].into()),
+            Values::I128(values) => Some(values[index]),
+            Values::I256(values) => values[index].to_i128(),
+            Values::U8(values) => Some(values[index].into()),
+            Values::U16(values) => Some(values[index].into()),
+            Values::U32(values) => Some(values[index].into()),
+            Values::U64(values) => Some(values[index].into()),
+            Values::U128(values) => values[index].try_into().ok(),
+            Values::F16(_) | Values::F32(_) | Values::F64(_) | Values::Big(_) => None,
+        }
+    }
+
+    /// Some rows of a column that does not repeat.
+    pub(crate) fn slice(&self, rows: Range<usize>) -> Column<'_> {
+        Column { values: self.values.slice(rows), scale: self.scale, repeats: false }
     }
 
     /// The given rows, in that order.

@@ -21,6 +21,18 @@ impl Display for Number {
     }
 }
 
+impl Number {
+    /// The value for a message. Writing out digits takes quadratic time, so very many are left out.
+    pub(crate) fn excerpt(&self) -> String {
+        match &self.0 {
+            Value::Exact { unscaled, .. } if unscaled.bits() > 2048 => {
+                format!("a number of {} bits", unscaled.bits())
+            }
+            _ => self.to_string(),
+        }
+    }
+}
+
 fn float(value: f64) -> String {
     if !value.is_finite() {
         return value.to_string().to_lowercase();

@@ -13,6 +13,9 @@ use num_traits::{Pow, Zero};
 use super::head::float_parts;
 use super::{Number, Value};
 
+/// A decimal's exponent may be expanded to this many bits, beyond the digits that it has.
+const MAX_EXPANSION: u64 = 1 << 16;
+
 /// The magnitude `digits * 2^twos * 10^tens`.
 pub(super) struct Product<'a> {
     digits: Cow<'a, BigUint>,
@@ -95,6 +98,35 @@ impl Number {
             ..0 => (BigInt::from_biguint(Sign::Minus, whole + u8::from(!exact)), exact),
             _ => (whole.into(), exact),
         })
+    }
+
+    /// [`floor`](Self::floor) as a big integer. `None` if that would be far longer than the value
+    /// is as stored.
+    pub(crate) fn expanded_floor(&self) -> Option<(BigInt, bool)> {
+        self.floor(0, self.head()?.bit_length.max(0).unsigned_abs() + MAX_EXPANSION)
+    }
+
+    /// Why [`expanded_floor`](Self::expanded_floor) failed.
+    pub(crate) fn too_long_to_expand(&self) -> String {
+        format!(
+            "{}, whose exponent adds more than the limit of {MAX_EXPANSION} bits",
+            self.excerpt()
+        )
+    }
+
+    /// A finite value as `unscaled * 10^exponent`.
+    pub(crate) fn to_decimal(&self) -> (BigInt, i64) {
+        match &self.0 {
+            Value::Exact { unscaled, exponent } => (unscaled.clone(), *exponent),
+            Value::Float(0.0, _) => (BigInt::ZERO, 0),
+            Value::Float(value, _) => {
+                let (significand, power) = float_parts(*value);
+                let places = (-power - i64::from(significand.trailing_zeros())).max(0);
+                let (digits, _) = self.magnitude().times(0, places.into()).whole_part();
+                let sign = if *value < 0.0 { Sign::Minus } else { Sign::Plus };
+                (BigInt::from_biguint(sign, digits), -places)
+            }
+        }
     }
 
     /// Whether the value is an integer.

@@ -84,7 +84,7 @@ impl Head {
 
 /// A finite float's magnitude as `significand * 2^power`.
 #[inline]
-pub(super) fn float_parts(value: f64) -> (u64, i64) {
+pub(crate) fn float_parts(value: f64) -> (u64, i64) {
     let (significand, power, _) = num_traits::float::FloatCore::integer_decode(value);
     (significand, power.into())
 }

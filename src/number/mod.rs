@@ -17,7 +17,7 @@ mod head;
 mod parse;
 mod round;
 
-pub(crate) use head::Head;
+pub(crate) use head::{Head, float_parts};
 pub(crate) use round::{Precision, Rounding, Truncated};
 
 /// A float, an integer of any size or a decimal of any size.
@@ -73,9 +73,7 @@ impl Number {
             let message = format!("no row {row} in a column of {} rows", column.len());
             return Err(ArrowError::InvalidArgumentError(message));
         }
-        let row = column.slice(row, 1);
-        let operand = Operand::new(&row)?;
-        Ok(operand.locate(0).map(|(leaf, index)| operand.leaves[leaf].number(index)))
+        Ok(Operand::new(&column.slice(row, 1))?.number(0))
     }
 
     /// The value as a scalar operand.

@@ -6,7 +6,7 @@ use arrow_buffer::i256;
 
 use crate::Strategy;
 use crate::bitmaps::{Bitmaps, Words};
-use crate::bound::{Bound, bound};
+use crate::bound::{Limit, limit};
 use crate::column::{Column, Kind};
 use crate::context::{Context, Grain};
 use crate::kernel::{big, int64, int128, int256, narrow, uint64, uint128};
@@ -55,15 +55,17 @@ impl Job<'_> {
     }
 
     fn against_scalar(self) -> Bitmaps {
-        let scalar = self.right.number(0);
+        let (scalar, kind) = (self.right.number(0), self.left.kind());
+        let has_limits = kind != Kind::Big || self.left.is_integer();
         let mut bitmaps = Bitmaps::default();
         for (bitmap, &predicate) in bitmaps.iter_mut().zip(self.predicates) {
             let job = Job { predicates: &[predicate], ..self };
-            [*bitmap, _, _] = match bound(predicate, &scalar, self.left) {
-                Some(Bound::Always(answer)) => {
+            let limit = has_limits.then(|| limit(predicate, &scalar, kind, self.left.scale));
+            [*bitmap, _, _] = match limit.flatten() {
+                Some(Limit::Always(answer)) => {
                     [vec![u64::from(answer).wrapping_neg(); self.len.div_ceil(64)], vec![], vec![]]
                 }
-                Some(Bound::Scalar(right)) => Job { right: &right, ..job }.run(),
+                Some(Limit::Scalar(right)) => Job { right: &right, ..job }.run(),
                 None => job.run(),
             };
         }
