@@ -9,6 +9,7 @@ array, any object with the Arrow capsule methods, a list, or a scalar. A result 
 column argument's kind.
 """
 
+from exactcmp._bounds import bound, predicate
 from exactcmp._compare import (
     classify,
     compare,
@@ -22,12 +23,19 @@ from exactcmp._compare import (
     ne,
     not_distinct,
 )
+from exactcmp._join import join_indices
+from exactcmp._merge import RoundedKeys, merge
 from exactcmp._native import VERSION as __version__
 from exactcmp._native import ArrowColumn
+from exactcmp._values import ValueSet, cast, hash, isin, searchsorted
 
 __all__ = [
     "ArrowColumn",
+    "RoundedKeys",
+    "ValueSet",
     "__version__",
+    "bound",
+    "cast",
     "classify",
     "compare",
     "distinct",
@@ -35,8 +43,14 @@ __all__ = [
     "eq_rounded",
     "ge",
     "gt",
+    "hash",
+    "isin",
+    "join_indices",
     "le",
     "lt",
+    "merge",
     "ne",
     "not_distinct",
+    "predicate",
+    "searchsorted",
 ]

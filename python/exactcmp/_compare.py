@@ -4,13 +4,10 @@ from typing import Any, Literal, TypeAlias
 
 from exactcmp import _native
 from exactcmp._kinds import kind_of
-from exactcmp._kinds.base import Output, naming
+from exactcmp._kinds.base import NanRule, naming
 from exactcmp._kinds.objects import EXPRESSION
 
-NanRule: TypeAlias = Literal["ieee", "greatest"]
 Strategy: TypeAlias = Literal["auto", "cascade"]
-
-_OUTPUTS: dict[str, Output] = {"compare": "int8", "classify": "branch"}
 
 
 def _run(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
@@ -32,7 +29,7 @@ def _run(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
         raise naming(error, f"compare {a_kind.describe(a)} with {b_kind.describe(b)}") from None
     if a_is_scalar and b_kind.is_scalar(b):
         return job.to_list()[0]
-    return kind.write(job, _OUTPUTS.get(operation, "bool"), like)
+    return kind.write(job, like)
 
 
 def eq(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:

@@ -1,11 +1,13 @@
-"""Comparisons inside a Polars query."""
+"""Our functions inside a Polars query."""
+
+from collections.abc import Callable
 
 import polars as pl
 from polars.plugins import register_plugin_function
 
 from exactcmp import _native
 from exactcmp._kinds import kind_of
-from exactcmp._kinds.polars import dtype_of
+from exactcmp._kinds.polars import BRANCH
 
 
 def compare(operation: str, a: object, b: object, nan: str, strategy: str) -> pl.Expr:
@@ -33,4 +35,12 @@ def compare(operation: str, a: object, b: object, nan: str, strategy: str) -> pl
     )
     if operation != "classify":
         return result
-    return result.replace_strict(dict(enumerate(_native.BRANCHES)), return_dtype=dtype_of("branch"))
+    return result.replace_strict(dict(enumerate(_native.BRANCHES)), return_dtype=BRANCH)
+
+
+def map_rows(column: object, function: Callable[[pl.Series], pl.Series]) -> pl.Expr:
+    """A row-by-row function of a Series, applied to each batch."""
+    assert isinstance(column, pl.Expr)
+    # No rows are enough to check the arguments now, and to learn the result's type.
+    dtype = function(pl.Series(dtype=pl.Int64)).dtype
+    return column.map_batches(function, return_dtype=dtype, is_elementwise=True)

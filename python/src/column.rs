@@ -10,6 +10,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::errors::to_python;
+use crate::job::Job;
 
 #[pyclass(frozen, module = "exactcmp._native")]
 #[derive(Clone)]
@@ -76,6 +77,27 @@ impl Column {
             1 => Ok(Self { is_scalar: true, ..self.clone() }),
             rows => Err(PyValueError::new_err(format!("a scalar has one row, not {rows}"))),
         }
+    }
+
+    /// The job of giving the rows as they are.
+    fn job(&self) -> PyResult<Job> {
+        let output = self.data_type().clone();
+        Job::new(vec![self.clone()], output, |piece| Ok(piece.parts[0].array.clone()))
+    }
+
+    /// The same rows, in memory that the caller cannot change.
+    fn copied(&self) -> PyResult<Self> {
+        let whole = self.whole()?;
+        // Concatenating one array would only share it.
+        let halves = [whole.slice(0, whole.len()), whole.slice(0, 0)];
+        let copy = arrow_select::concat::concat(&[&halves[0], &halves[1]]);
+        Ok(Self::new(copy.map_err(to_python)?))
+    }
+
+    /// Whether it is of the Null type, which goes with numbers and anything else.
+    #[getter]
+    fn is_untyped(&self) -> bool {
+        self.data_type().is_null()
     }
 
     /// The rows at `codes`, a column of int64, as a dictionary over this column.

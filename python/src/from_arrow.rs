@@ -35,15 +35,31 @@ pub fn from_arrow_stream(source: &Bound<PyAny>) -> PyResult<Column> {
     })
 }
 
-fn checked(chunks: Vec<ArrayRef>, field: &Field) -> PyResult<Column> {
-    // Booleans, periods and the like are stored as integers, but are not numbers.
-    if let Some(name) = field.extension_type_name() {
-        return Err(PyTypeError::new_err(format!(
+/// A column of any type, from an object with either method.
+#[pyfunction]
+pub fn from_arrow_any(source: &Bound<PyAny>) -> PyResult<Column> {
+    without_panics(|| {
+        let (chunks, field) = source.extract::<PyChunkedArray>()?.into_inner();
+        validated(Column::chunked(chunks, field.data_type()))
+    })
+}
+
+/// Booleans, periods and the like are stored as integers, but are not numbers.
+fn refuse_extension(name: Option<&str>) -> PyResult<()> {
+    name.map_or(Ok(()), |name| {
+        Err(PyTypeError::new_err(format!(
             "the extension type {name} is not a number; pass its storage if that is what you mean"
-        )));
-    }
-    let column = Column::chunked(chunks, field.data_type()).require_numbers()?;
-    if !field.data_type().is_primitive() {
+        )))
+    })
+}
+
+fn checked(chunks: Vec<ArrayRef>, field: &Field) -> PyResult<Column> {
+    refuse_extension(field.extension_type_name())?;
+    validated(Column::chunked(chunks, field.data_type()).require_numbers()?)
+}
+
+fn validated(column: Column) -> PyResult<Column> {
+    if !column.data_type().is_primitive() {
         // Importing checks nothing, and keys and offsets are followed.
         for chunk in &column.chunks {
             chunk.to_data().validate_full().map_err(to_python)?;
@@ -99,12 +115,21 @@ pub unsafe fn from_polars_chunks(
     arrays: Vec<FFI_ArrowArray>,
 ) -> PyResult<Column> {
     const BYTES: DataType = DataType::FixedSizeBinary(16);
+    let metadata = schema.metadata().map_err(to_python)?;
+    refuse_extension(metadata.get("ARROW:extension:name").map(String::as_str))?;
     let (storage, wrap): (_, fn(ArrayRef) -> _) = match schema.format() {
         "n" => return Ok(nulls(arrays.iter().map(FFI_ArrowArray::len).sum())),
         "_pli128" => (BYTES, |bytes| wide::int128_from_bytes(bytes.as_fixed_size_binary().clone())),
         "_plu128" => {
             (BYTES, |bytes| wide::uint128_from_bytes(bytes.as_fixed_size_binary().clone()))
         }
+        nested if nested.starts_with('+') => match DataType::try_from(schema) {
+            Ok(wide) if exactcmp::is_numeric(&wide) => (wide, Ok),
+            _ => {
+                let advice = "a nested type is not a number; pass one of its fields or columns";
+                return Err(PyTypeError::new_err(advice));
+            }
+        },
         _ => (DataType::try_from(schema).map_err(to_python)?, Ok),
     };
     let chunks = arrays.into_iter().map(|array| {

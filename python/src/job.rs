@@ -1,18 +1,16 @@
 //! Work that is described but not yet done, so that it can write straight into the wanted form.
 
-use std::sync::Arc;
-
-use arrow_array::{ArrayIterator, ArrayRef};
-use arrow_schema::{ArrowError, DataType, Field};
-use exactcmp::Threading;
+use arrow_array::ArrayRef;
+use arrow_schema::{ArrowError, DataType};
+use exactcmp::{Options, Threading};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyCapsule, PyList, PyTuple};
-use pyo3_arrow::ffi::{to_array_pycapsules, to_stream_pycapsule};
+use pyo3::types::PyList;
 use rayon::prelude::*;
 
 use crate::column::{Column, Part};
 use crate::errors::{to_python, without_panics};
+use crate::to_arrow::{ArrowColumn, PolarsChunk};
 use crate::{pool, to_numpy, to_objects};
 
 /// Rows over which every input has one chunk.
@@ -21,6 +19,12 @@ pub struct Piece {
     pub rows: usize,
     pub parts: Vec<Part>,
     pub threading: Threading,
+}
+
+impl Piece {
+    pub fn options(&self) -> Options {
+        Options::new().with_threading(self.threading)
+    }
 }
 
 type Work = dyn Fn(&Piece) -> Result<ArrayRef, ArrowError> + Send + Sync;
@@ -50,8 +54,13 @@ impl Job {
             )));
         }
         let is_quick = columns().all(|column| column.data_type().is_primitive());
-        let serial_rows = if is_quick { 1 << 17 } else { 1 << 13 };
-        Ok(Self { inputs, rows, output, work: Box::new(work), serial_rows })
+        let job = Self { inputs, rows, output, work: Box::new(work), serial_rows: 1 << 17 };
+        Ok(if is_quick { job } else { job.slow_per_row() })
+    }
+
+    /// For work that does not run at the speed of memory.
+    pub fn slow_per_row(self) -> Self {
+        Self { serial_rows: pool::SERIAL_ROWS, ..self }
     }
 
     /// Pieces short enough to share out among threads, and for their results to stay in cache.
@@ -147,43 +156,19 @@ impl Job {
     fn to_arrow(&self, py: Python) -> PyResult<ArrowColumn> {
         self.to_column(py).map(ArrowColumn)
     }
-}
 
-/// A result for any library that reads the Arrow PyCapsule interface.
-#[pyclass(frozen, module = "exactcmp")]
-pub struct ArrowColumn(Column);
-
-impl ArrowColumn {
-    fn field(&self) -> Arc<Field> {
-        Arc::new(Field::new("", self.0.data_type().clone(), true))
-    }
-}
-
-// A requested schema is ignored, as the interface allows: casting to it could round.
-#[pymethods]
-impl ArrowColumn {
-    fn __len__(&self) -> usize {
-        self.0.rows()
+    fn to_polars(&self, py: Python) -> PyResult<Vec<PolarsChunk>> {
+        self.to_column(py)?.chunks.iter().map(PolarsChunk::new).collect()
     }
 
-    #[pyo3(signature = (requested_schema=None))]
-    #[allow(unused_variables)]
-    fn __arrow_c_array__<'py>(
-        &self,
-        py: Python<'py>,
-        requested_schema: Option<Bound<PyAny>>,
-    ) -> PyResult<Bound<'py, PyTuple>> {
-        Ok(to_array_pycapsules(py, self.field(), &self.0.whole()?, None)?)
-    }
-
-    #[pyo3(signature = (requested_schema=None))]
-    #[allow(unused_variables)]
-    fn __arrow_c_stream__<'py>(
-        &self,
-        py: Python<'py>,
-        requested_schema: Option<Bound<PyAny>>,
-    ) -> PyResult<Bound<'py, PyCapsule>> {
-        let chunks = ArrayIterator::new(self.0.chunks.clone().into_iter().map(Ok), self.field());
-        Ok(to_stream_pycapsule(py, Box::new(chunks), None)?)
+    /// `bool`, `branch`, `number` if NumPy has the type, or else `object`.
+    #[getter]
+    fn result(&self) -> &'static str {
+        match &self.output {
+            DataType::Boolean => "bool",
+            DataType::Dictionary(..) => "branch",
+            other if other.is_integer() || other.is_floating() => "number",
+            _ => "object",
+        }
     }
 }

@@ -10,11 +10,15 @@ mod from_arrow;
 mod from_numpy;
 mod from_objects;
 mod job;
+mod join;
 mod polars_plugin;
 mod pool;
 mod scalar_text;
+mod to_arrow;
 mod to_numpy;
 mod to_objects;
+mod types;
+mod values;
 
 #[pymodule]
 mod _native {
@@ -23,15 +27,23 @@ mod _native {
     #[pymodule_export]
     use crate::compare::compare;
     #[pymodule_export]
-    use crate::from_arrow::{from_arrow_array, from_arrow_stream, from_polars};
+    use crate::from_arrow::{from_arrow_any, from_arrow_array, from_arrow_stream, from_polars};
     #[pymodule_export]
     use crate::from_numpy::from_numpy;
     #[pymodule_export]
     use crate::from_objects::from_objects;
     #[pymodule_export]
-    use crate::job::{ArrowColumn, Job};
+    use crate::job::Job;
+    #[pymodule_export]
+    use crate::join::JoinKeys;
     #[pymodule_export]
     use crate::scalar_text::scalar_text;
+    #[pymodule_export]
+    use crate::to_arrow::{ArrowColumn, PolarsChunk};
+    #[pymodule_export]
+    use crate::types::{Type, bound, type_named, type_of_schema};
+    #[pymodule_export]
+    use crate::values::{ValueSet, cast, hash, searchsorted};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

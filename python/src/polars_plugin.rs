@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 use std::ffi::{CString, c_char, c_void};
 use std::{ptr, slice};
 
-use arrow_array::cast::AsArray;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema};
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::{DataType, Field};
@@ -21,6 +20,7 @@ use crate::compare::compare;
 use crate::errors::{to_python, without_panics};
 use crate::from_arrow::from_polars_chunks;
 use crate::scalar_text;
+use crate::to_arrow::PolarsChunk;
 
 /// Batches up to this long come from an engine that already keeps every core busy.
 const LONGEST_BATCH: usize = 1 << 19;
@@ -145,11 +145,7 @@ impl Request {
         } else {
             Threading::Single
         })?;
-        let codes = |chunk: ArrayRef| match chunk.as_any_dictionary_opt() {
-            Some(branches) => branches.keys().slice(0, chunk.len()),
-            None => chunk,
-        };
-        Ok(chunks.into_iter().map(codes).collect())
+        chunks.iter().map(|chunk| PolarsChunk::new(chunk).map(PolarsChunk::into_array)).collect()
     }
 }
 

@@ -23,6 +23,18 @@ pub fn current(_: Python) -> Option<&'static ThreadPool> {
     slot.map(|(_, pool)| pool)
 }
 
+/// The core keeps this many rows on the calling thread, whatever the work.
+pub const SERIAL_ROWS: usize = 1 << 13;
+
+/// Runs work of the core's on this many rows, without the GIL.
+pub fn install<R: Send>(py: Python, rows: usize, work: impl FnOnce() -> R + Send) -> R {
+    let pool = if rows > SERIAL_ROWS { current(py) } else { None };
+    py.detach(|| match pool {
+        Some(pool) => pool.install(work),
+        None => work(),
+    })
+}
+
 /// Maps the items in order. The caller works too, so no time passes while the pool wakes up.
 pub fn share<T: Send, R: Send>(
     pool: &ThreadPool,

@@ -1,30 +1,62 @@
 //! Results as Python objects.
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::Int8Type;
+use arrow_array::types::*;
+use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
-use pyo3::exceptions::PyTypeError;
+use exactcmp::Number;
+use num_bigint::BigInt;
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyString};
+use pyo3::types::{PyBytes, PyDict, PyInt, PyList, PyString};
 
 use crate::column::Column;
 use crate::compare::BRANCHES;
+use crate::errors::to_python;
+use crate::from_objects::decimal_type;
 
 pub fn to_list<'py>(py: Python<'py>, column: &Column) -> PyResult<Bound<'py, PyList>> {
-    let chunks = column.chunks.iter();
-    match column.data_type() {
-        DataType::Boolean => {
-            PyList::new(py, chunks.flat_map(|chunk| chunk.as_boolean()).collect::<Vec<_>>())
-        }
-        DataType::Int8 => PyList::new(
-            py,
-            chunks.flat_map(|chunk| chunk.as_primitive::<Int8Type>()).collect::<Vec<_>>(),
-        ),
-        DataType::Dictionary(..) => {
-            let names = BRANCHES.map(|name| PyString::intern(py, name));
-            let keys = chunks.flat_map(|chunk| chunk.as_dictionary::<Int8Type>().keys_iter());
-            PyList::new(py, keys.map(|key| Some(&names[key?])).collect::<Vec<_>>())
-        }
-        other => Err(PyTypeError::new_err(format!("no Python objects for {other}"))),
+    let list = PyList::empty(py);
+    for chunk in &column.chunks {
+        match chunk.data_type() {
+            DataType::Boolean => extend(&list, chunk.as_boolean()),
+            DataType::Int8 => extend(&list, chunk.as_primitive::<Int8Type>()),
+            DataType::Int64 => extend(&list, chunk.as_primitive::<Int64Type>()),
+            DataType::Float64 => extend(&list, chunk.as_primitive::<Float64Type>()),
+            DataType::LargeBinary => extend(&list, chunk.as_binary::<i64>()),
+            DataType::Dictionary(..) => {
+                let names = BRANCHES.map(|name| PyString::intern(py, name));
+                let keys = chunk.as_dictionary::<Int8Type>().keys_iter();
+                extend(&list, keys.map(|key| Some(&names[key?])))
+            }
+            _ => (0..chunk.len()).try_for_each(|row| list.append(number(py, chunk, row)?)),
+        }?;
     }
+    Ok(list)
+}
+
+fn extend<'py>(
+    list: &Bound<'py, PyList>,
+    cells: impl IntoIterator<Item: IntoPyObject<'py>>,
+) -> PyResult<()> {
+    cells.into_iter().try_for_each(|cell| list.append(cell))
+}
+
+fn number(py: Python, chunk: &ArrayRef, row: usize) -> PyResult<Py<PyAny>> {
+    let number = Number::from_row(chunk, row).map_err(to_python)?;
+    match number.as_ref().map(|number| (number, number.as_decimal())) {
+        Some((_, Some((unscaled, 0)))) if !chunk.data_type().is_decimal() => integer(py, unscaled),
+        Some((number, Some(_))) => Ok(decimal_type(py)?.call1((number.to_string(),))?.unbind()),
+        other => other.and_then(|(number, _)| number.as_float()).into_py_any(py),
+    }
+}
+
+fn integer(py: Python, value: &BigInt) -> PyResult<Py<PyAny>> {
+    if let Ok(small) = i128::try_from(value) {
+        return small.into_py_any(py);
+    }
+    let signed = PyDict::new(py);
+    signed.set_item("signed", true)?;
+    let arguments = (PyBytes::new(py, &value.to_signed_bytes_le()), "little");
+    Ok(py.get_type::<PyInt>().call_method("from_bytes", arguments, Some(&signed))?.unbind())
 }

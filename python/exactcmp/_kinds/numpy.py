@@ -1,11 +1,12 @@
 """NumPy's arrays and scalars."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from exactcmp import _native
-from exactcmp._kinds.base import Kind, Output
+from exactcmp._kinds.base import Kind
 from exactcmp._kinds.objects import SEQUENCE, read_objects
 from exactcmp._native import Column, Job
 
@@ -45,6 +46,25 @@ def _refusal(dtype: Any) -> str:
         "m": "view it as int64 first",
     }.get(dtype.kind, "convert it to integers or floats first")
     return f"{dtype} is not a real number type; {advice}"
+
+
+def write_array(job: Job) -> tuple[Any, Any]:
+    """The values, as objects if NumPy has no type for them, and a mask if there are nulls."""
+    if job.result != "object":
+        return job.to_numpy()
+    cells = job.to_list()
+    mask = np.array([cell is None for cell in cells], dtype=bool)
+    return np.array(cells, dtype=object), mask if mask.any() else None
+
+
+def _as_objects(rows: Any) -> Any:
+    """Nested lists as an array. Left to itself, NumPy would turn its own scalars into Python's."""
+
+    def nested(item: Any) -> Any:
+        has_rows = isinstance(item, list | tuple) or (isinstance(item, np.ndarray) and item.ndim)
+        return [nested(each) for each in item] if has_rows else item
+
+    return np.array(nested(rows), dtype=object)
 
 
 class Layout(NamedTuple):
@@ -112,7 +132,7 @@ class _NumPy(Kind):
         ):
             return read_array(value), read_array(other), None
         if other_kind is SEQUENCE and value.ndim > 1:
-            other, other_kind = np.array(other, dtype=object), self
+            other, other_kind = _as_objects(other), self
         if other_kind.is_scalar(other) and value.ndim > 1:
             layout = layout_of(value)
             return _stretched(value, layout), other_kind.read(other), layout
@@ -125,12 +145,22 @@ class _NumPy(Kind):
         layout = layout_of(value, other)
         return _stretched(value, layout), _stretched(other, layout), layout
 
-    def write(self, job: Job, output: Output, like: Any) -> Any:
-        values, mask = job.to_numpy()
-        if output == "branch":
+    def read_alone(self, value: Any) -> tuple[Column, Any]:
+        if value.ndim <= 1:
+            return self.read(value), None
+        layout = Layout(value.shape, "C")
+        return _stretched(value, layout), layout
+
+    def cells(self, value: Any) -> Iterable[object]:
+        return [None if cell is np.ma.masked else cell for cell in value]
+
+    def write(self, job: Job, like: Any) -> Any:
+        result = job.result
+        values, mask = write_array(job)
+        if result == "branch":
             values = _BRANCH_NAMES.take(values, mode="clip")
         if mask is not None:
-            values = np.ma.MaskedArray(values, mask, fill_value=False if output == "bool" else None)
+            values = np.ma.MaskedArray(values, mask, fill_value=False if result == "bool" else None)
         return values.reshape(like.shape, order=like.order) if isinstance(like, Layout) else values
 
 

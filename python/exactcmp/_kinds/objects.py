@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from exactcmp import _native
-from exactcmp._kinds.base import Kind, Output
+from exactcmp._kinds.base import Kind
 from exactcmp._native import Column, Job
 
 
@@ -52,12 +52,17 @@ class _Sequence(Kind):
 
 
 class _Capsule(Kind):
+    is_arrow = True
+
+    def cells(self, value: Any) -> Iterable[object]:
+        raise TypeError("keys that are not numbers go only with another Arrow column")
+
     def read(self, value: Any) -> Column:
         if hasattr(value, "__arrow_c_stream__"):
             return _native.from_arrow_stream(value)
         return _native.from_arrow_array(value)
 
-    def write(self, job: Job, output: Output, like: Any) -> Any:
+    def write(self, job: Job, like: Any) -> Any:
         return job.to_arrow()
 
 
@@ -69,7 +74,16 @@ class _Expression(Kind):
         raise TypeError("an expression has no values yet; pass a Series")
 
 
+class _Frame(Kind):
+    def read(self, value: Any) -> Column:
+        raise TypeError(f"a {type(value).__name__} is not a column; pass one of its columns")
+
+    def cells(self, value: Any) -> Iterable[object]:
+        return [self.read(value)]
+
+
 SCALAR = _Scalar()
 SEQUENCE = _Sequence()
 CAPSULE = _Capsule()
 EXPRESSION = _Expression()
+FRAME = _Frame()

@@ -3,6 +3,7 @@
 They are read through their own buffers: the Arrow capsule needs pyarrow, and turns NaN into null.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +11,9 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from exactcmp import _native
-from exactcmp._kinds.base import Kind, Output
-from exactcmp._kinds.numpy import read_array
-from exactcmp._kinds.objects import read_objects
+from exactcmp._kinds.base import Kind
+from exactcmp._kinds.numpy import read_array, write_array
+from exactcmp._kinds.objects import FRAME, read_objects
 from exactcmp._native import Column, Job
 
 _NULLABLE_NUMBERS = (pd.arrays.IntegerArray, pd.arrays.FloatingArray)
@@ -53,14 +54,18 @@ def _read(column: Any) -> Column:
     raise TypeError(f"{dtype} is not a number; convert it to integers or floats first")
 
 
-def _write(job: Job, output: Output) -> Any:
-    values, mask = job.to_numpy()
-    if output == "branch":
+def _write(job: Job) -> Any:
+    result = job.result
+    values, mask = write_array(job)
+    if result == "branch":
         codes = values if mask is None else np.where(mask, -1, values)
         return pd.Categorical.from_codes(codes, dtype=_BRANCH)
-    if mask is None:
+    if mask is None or result == "object":
         return values
-    return (pd.arrays.BooleanArray if output == "bool" else pd.arrays.IntegerArray)(values, mask)
+    if values.dtype == np.float16:
+        raise TypeError("pandas has no float16 with nulls; use float32")
+    nullable = {"b": pd.arrays.BooleanArray, "f": pd.arrays.FloatingArray}
+    return nullable.get(values.dtype.kind, pd.arrays.IntegerArray)(values, mask)
 
 
 class _Pandas(Kind):
@@ -69,6 +74,9 @@ class _Pandas(Kind):
 
     def read(self, value: Any) -> Column:
         return _read(value)
+
+    def cells(self, value: Any) -> Iterable[object]:
+        return np.where(pd.isna(value), np.array(None), np.asarray(value.astype(object)))
 
 
 class Labels(NamedTuple):
@@ -89,15 +97,22 @@ class _Series(_Pandas):
             name = name if _same_name(name, other.name) else None
         return _read(value), other_kind.read(other), Labels(index, name)
 
-    def write(self, job: Job, output: Output, like: Any) -> Any:
-        index, name = like if isinstance(like, Labels) else (like.index, like.name)
-        return pd.Series(_write(job, output), index=index, name=name, copy=False)
+    def read_alone(self, value: Any) -> tuple[Column, Any]:
+        return _read(value), Labels(value.index, value.name)
+
+    def write(self, job: Job, like: Any) -> Any:
+        index, name = like or (None, None)
+        return pd.Series(_write(job), index=index, name=name, copy=False)
 
 
 def _same_index(left: Any, right: Any) -> bool:
     if not left.equals(right):
         return False
-    if left.dtype == right.dtype or left.dtype.kind not in "iuf" or right.dtype.kind not in "iuf":
+    if isinstance(left, pd.MultiIndex) and isinstance(right, pd.MultiIndex):
+        levels = range(left.nlevels)
+        return all(_same_index(left.get_level_values(n), right.get_level_values(n)) for n in levels)
+    stored = [getattr(index.dtype, "categories", index).dtype for index in (left, right)]
+    if stored[0] == stored[1] or any(dtype.kind not in "iuf" for dtype in stored):
         return True
     # pandas found them equal after promotion, which is the mistake we are here to avoid.
     job = _native.compare("IS DISTINCT FROM", _read(left), _read(right), "greatest", "auto")
@@ -105,28 +120,24 @@ def _same_index(left: Any, right: Any) -> bool:
 
 
 def _same_name(left: object, right: object) -> bool:
-    return left is right or (type(left) is type(right) and left == right)
+    try:
+        return left is right or bool(left == right)
+    except (TypeError, ValueError):
+        # `pd.NA` in a name leaves the question open, and pandas then drops the name.
+        return False
 
 
 class _Index(_Pandas):
-    def write(self, job: Job, output: Output, like: Any) -> Any:
-        return pd.Index(_write(job, output), name=like.name, copy=False)
+    def write(self, job: Job, like: Any) -> Any:
+        return pd.Index(_write(job), name=getattr(like, "name", None), copy=False)
 
 
 class _Array(_Pandas):
-    def write(self, job: Job, output: Output, like: Any) -> Any:
-        return pd.array(_write(job, output), copy=False)
-
-
-class _Frame(Kind):
-    def describe(self, value: Any) -> str:
-        return "pandas DataFrame"
-
-    def read(self, value: Any) -> Column:
-        raise TypeError("a DataFrame is not a column; pass one of its columns")
+    def write(self, job: Job, like: Any) -> Any:
+        values = _write(job)
+        return pd.array(values, dtype=object if job.result == "object" else None, copy=False)
 
 
 SERIES = _Series()
 INDEX = _Index()
 ARRAY = _Array()
-FRAME = _Frame()

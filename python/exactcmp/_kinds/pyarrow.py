@@ -1,11 +1,13 @@
 """pyarrow's arrays, chunked arrays and scalars."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
 
 from exactcmp import _native
-from exactcmp._kinds.base import Kind, Output
+from exactcmp._kinds.base import Kind
+from exactcmp._kinds.objects import FRAME
 from exactcmp._native import Column, Job
 
 
@@ -14,17 +16,24 @@ def kind_of_class(cls: type[Any]) -> Kind | None:
         return ARRAY
     if issubclass(cls, pa.ChunkedArray):
         return CHUNKED
+    if issubclass(cls, pa.Table | pa.RecordBatch):
+        return FRAME
     return SCALAR if issubclass(cls, pa.Scalar) else None
 
 
 class _Array(Kind):
+    is_arrow = True
+
+    def cells(self, value: Any) -> Iterable[object]:
+        return list(value.to_pylist())
+
     def describe(self, value: Any) -> str:
         return f"pyarrow {value.type} array"
 
     def read(self, value: Any) -> Column:
         return _native.from_arrow_array(value)
 
-    def write(self, job: Job, output: Output, like: Any) -> Any:
+    def write(self, job: Job, like: Any) -> Any:
         return pa.array(job.to_arrow())
 
 
@@ -32,7 +41,7 @@ class _Chunked(_Array):
     def read(self, value: Any) -> Column:
         return _native.from_arrow_stream(value)
 
-    def write(self, job: Job, output: Output, like: Any) -> Any:
+    def write(self, job: Job, like: Any) -> Any:
         return pa.chunked_array(job.to_arrow())
 
 

@@ -1,0 +1,60 @@
+"""Conditions on a column, restated in the column's own type."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any, Literal, TypeAlias
+
+from exactcmp import _native
+from exactcmp._frames import library_named
+from exactcmp._frames.base import require_column
+from exactcmp._kinds import kind_of
+from exactcmp._kinds.base import NanRule, attempting
+from exactcmp._types import read_type
+
+Operator: TypeAlias = Literal["==", "!=", "<", "<=", ">", ">="]
+_OPERATORS = ("==", "!=", "<", "<=", ">", ">=")
+
+
+def bound(
+    op: Operator, value: object, dtype: object, *, nan: NanRule = "ieee"
+) -> tuple[Operator, int | float | Decimal] | bool:
+    """`column op value`, for a column of type `dtype`, with a value of that same type.
+
+    Gives `(operator, value)`, to be evaluated under the same NaN rule, or a `bool` that is the
+    answer for every row that is not null.
+
+    >>> bound(">", 1.5, "int64"), bound("==", 1.5, "int64"), bound("<", 1e100, "int64")
+    (('>', 1), False, True)
+    """
+    kind = kind_of(value)
+    with attempting(f"bound {dtype} by {kind.describe(value)}"):
+        if op not in _OPERATORS:
+            raise ValueError(f"unknown operator {op!r}: expected one of {', '.join(_OPERATORS)}")
+        if not kind.is_scalar(value):
+            raise TypeError("the value must be a scalar")
+        return _native.bound(op, kind.read(value), read_type(dtype), nan)
+
+
+def predicate(
+    schema: Any, column: str, op: Operator, value: object, *, nan: NanRule = "ieee"
+) -> Any:
+    """`column op value` as a native filter that is exact, and still skips Parquet row groups.
+
+    A Polars schema gives a Polars expression, and a pyarrow schema one for `pyarrow.dataset`. A
+    null row gives a null.
+
+    >>> import polars as pl
+    >>> frame = pl.DataFrame({"id": [2**53, 2**53 + 1]})
+    >>> frame.filter(predicate(frame.schema, "id", ">", 2.0**53))["id"].to_list()
+    [9007199254740993]
+    """
+    if isinstance(schema, Mapping):
+        library, dtypes = "polars", list(schema.items())
+    elif type(schema).__module__.startswith("pyarrow") and hasattr(schema, "types"):
+        library, dtypes = "pyarrow", list(zip(schema.names, schema.types, strict=True))
+    else:
+        raise TypeError(f"expected a Polars or pyarrow schema, not {type(schema).__name__}")
+    require_column(column, [name for name, _ in dtypes], "the schema")
+    dtype = dict(dtypes)[column]
+    condition = bound(op, value, dtype, nan=nan)
+    return library_named(library).predicate(column, dtype, condition, nan)

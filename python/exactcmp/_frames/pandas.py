@@ -1,0 +1,87 @@
+"""pandas' frames."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from exactcmp._frames.base import Library, unused_names
+
+
+def _key_frame(keys: list[Any], names: list[str], null_mark: int | None) -> pd.DataFrame:
+    """pandas matches null with null. So a last key marks such rows, differently on each side."""
+    columns = [key.reset_index(drop=True) for key in keys]
+    if null_mark is not None:
+        has_null = np.logical_or.reduce([key.isna().to_numpy() for key in columns])
+        columns.append(pd.Series(has_null.astype(np.int8) * np.int8(null_mark)))
+    plain = [
+        key.fillna(0).astype(np.int64) if isinstance(key.dtype, pd.Int64Dtype) else key
+        for key in columns
+    ]
+    return pd.DataFrame(dict(zip(names, plain, strict=False)), copy=False)
+
+
+def _nullable_dtypes(frame: pd.DataFrame) -> dict[str, Any]:
+    """For the columns that a missing row would turn into floats or objects."""
+    stored = {str(name): getattr(dtype, "subtype", dtype) for name, dtype in frame.dtypes.items()}
+    return {
+        name: pd.array(np.empty(0, dtype)).dtype
+        for name, dtype in stored.items()
+        if isinstance(dtype, np.dtype) and dtype.kind in "iub"
+        if not isinstance(frame[name].dtype, pd.IntervalDtype)
+    }
+
+
+class _Pandas(Library):
+    name = "pandas"
+    classes = (pd.DataFrame,)
+
+    def names(self, frame: Any) -> list[Hashable]:
+        return list(frame.columns)
+
+    def select(self, frame: Any, names: list[Hashable]) -> Any:
+        return frame[names]
+
+    def renamed(self, frame: Any, names: list[Hashable]) -> Any:
+        return frame.set_axis(names, axis="columns")
+
+    def row_bytes(self, frame: Any) -> int:
+        return int(frame.memory_usage(index=False).sum()) // max(len(frame), 1)
+
+    def join(
+        self, left: Any, right: Any, left_keys: list[Any], right_keys: list[Any], how: str
+    ) -> Any:
+        has_nulls = any(key.hasnans for key in (*left_keys, *right_keys))
+        names = unused_names((), len(left_keys) + has_nulls)
+        keys = [
+            _key_frame(keys, names, mark if has_nulls else None)
+            for keys, mark in ((left_keys, 1), (right_keys, 2))
+        ]
+        if how in ("semi", "anti"):
+            marked = keys[0].merge(keys[1].drop_duplicates(), "left", names, indicator=True)
+            is_matched = (marked["_merge"] == "both").to_numpy()
+            return left[is_matched == (how == "semi")].reset_index(drop=True)
+
+        # Labels of our own, since the user's may repeat, or be of any type.
+        sides = []
+        originals: dict[str, Any] = {}
+        for frame, key_frame, side, other in zip(
+            (left, right), keys, ("left", "right"), ("right", "left"), strict=True
+        ):
+            labels = [f"{side}{index}" for index in range(frame.shape[1])]
+            frame = frame.set_axis(labels, axis="columns").reset_index(drop=True)
+            nullable = _nullable_dtypes(frame) if how in (other, "outer") else {}
+            originals |= {label: frame[label].dtype for label in nullable}
+            sides.append(pd.concat([frame.astype(nullable), key_frame], axis="columns"))
+        kind: Any = how
+        joined = sides[0].merge(sides[1], kind, names).drop(columns=names)
+        whole = {label: dtype for label, dtype in originals.items() if not joined[label].hasnans}
+        return joined.astype(whole).set_axis([*left.columns, *right.columns], axis="columns")
+
+    def with_counts(self, frame: Any, name: str, counts: Any) -> tuple[Any, int]:
+        counts = counts.to_numpy()
+        return frame.assign(**{name: counts})[counts > 0], int(counts.sum())
+
+
+LIBRARY = _Pandas()

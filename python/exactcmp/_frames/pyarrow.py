@@ -1,0 +1,137 @@
+"""pyarrow's tables and dataset filters."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from exactcmp._frames.base import (
+    OPERATORS,
+    Condition,
+    Library,
+    holds_for_nan,
+    unused_names,
+    within_precision,
+)
+from exactcmp._kinds.base import NanRule
+
+_JOIN_TYPES = {
+    "inner": "inner",
+    "left": "left outer",
+    "right": "right outer",
+    "outer": "full outer",
+    "semi": "left semi",
+    "anti": "left anti",
+}
+_CARRIED = (
+    pa.types.is_integer,
+    pa.types.is_floating,
+    pa.types.is_boolean,
+    pa.types.is_temporal,
+    pa.types.is_decimal,
+    pa.types.is_string,
+    pa.types.is_large_string,
+)
+
+
+def _plain_key(column: Any) -> Any:
+    """Acero wants both sides in one encoding, and takes no views."""
+    dtype = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    if pa.types.is_string(dtype) or pa.types.is_string_view(dtype):
+        dtype = pa.large_string()
+    elif pa.types.is_binary(dtype) or pa.types.is_binary_view(dtype):
+        dtype = pa.large_binary()
+    return column.cast(dtype)
+
+
+class _Side:
+    """Acero carries only flat columns through a join. The others follow by row number."""
+
+    def __init__(self, table: Any, prefix: str, keys: dict[str, Any]) -> None:
+        self._table, self._prefix = table, prefix
+        carried = {
+            f"{prefix}{index}": column
+            for index, column in enumerate(table.columns)
+            if any(test(column.type) for test in _CARRIED)
+        }
+        if len(carried) < table.num_columns:
+            carried[prefix] = pa.arange(0, len(table))
+        self.keyed = pa.table(carried | keys)
+
+    def columns_of(self, joined: Any) -> list[Any]:
+        names = [f"{self._prefix}{index}" for index in range(self._table.num_columns)]
+        return [
+            joined[name] if name in self.keyed.column_names else column.take(joined[self._prefix])
+            for name, column in zip(names, self._table.columns, strict=True)
+        ]
+
+
+def _is_nan(column: Any) -> Any:
+    """Parquet's statistics leave NaN out, and pyarrow would skip its row groups by them. It cannot
+    see through a random number, which changes nothing about being NaN."""
+    return pc.add(column, pc.Expression._call("random", [], pc.RandomOptions())).is_nan()
+
+
+class _PyArrow(Library):
+    name = "pyarrow"
+    classes = (pa.Table, pa.RecordBatch)
+
+    def frame(self, value: Any) -> Any:
+        return value if isinstance(value, pa.Table) else pa.Table.from_batches([value])
+
+    def names(self, frame: Any) -> list[Hashable]:
+        return list(frame.column_names)
+
+    def select(self, frame: Any, names: list[Hashable]) -> Any:
+        return frame.select(names)
+
+    def renamed(self, frame: Any, names: list[Hashable]) -> Any:
+        return frame.rename_columns(names)
+
+    def row_bytes(self, frame: Any) -> int:
+        return int(frame.nbytes) // max(len(frame), 1)
+
+    def join(
+        self, left: Any, right: Any, left_keys: list[Any], right_keys: list[Any], how: str
+    ) -> Any:
+        names = unused_names((), len(left_keys))
+        sides = [
+            _Side(table, prefix, dict(zip(names, map(_plain_key, keys), strict=True)))
+            for table, prefix, keys in ((left, "left", left_keys), (right, "right", right_keys))
+        ]
+        joined = sides[0].keyed.join(sides[1].keyed, names, join_type=_JOIN_TYPES[how])
+        fields = [field.with_nullable(True) for field in (*left.schema, *right.schema)]
+        columns = [column for side in sides for column in side.columns_of(joined)]
+        return pa.Table.from_arrays(columns, schema=pa.schema(fields))
+
+    def with_counts(self, frame: Any, name: str, counts: Any) -> tuple[Any, int]:
+        table = frame.append_column(name, counts).filter(pc.greater(counts, 0))
+        return table, int(pc.sum(counts, min_count=0).as_py())
+
+    def predicate(self, name: str, dtype: Any, condition: Condition, nan: NanRule) -> Any:
+        column = pc.field(name)
+        dtype = getattr(dtype, "value_type", dtype)
+        if pa.types.is_struct(dtype):
+            raise TypeError("pyarrow cannot compare 128-bit or big integers; filter with a mask")
+        if pa.types.is_decimal(dtype):
+            condition = within_precision(condition, dtype.precision, dtype.scale)
+        if isinstance(condition, bool):
+            # Unlike a literal, this stays null for a null.
+            null = pc.scalar(pa.scalar(None, pa.bool_()))
+            return column.is_valid() | null if condition else column.is_null() & null
+        if dtype == pa.float16():
+            column, dtype = column.cast(pa.float32()), pa.float32()
+        symbol, value = condition
+        test = OPERATORS[symbol](column, pa.scalar(value, dtype))
+        if not pa.types.is_floating(dtype):
+            return test
+        if value != value:
+            # Every number is below NaN, under the one rule that leaves NaN as a bound.
+            test = ~_is_nan(column) if OPERATORS[symbol](0, 1) else _is_nan(column)
+        return (
+            test | _is_nan(column) if holds_for_nan(symbol, value, nan) else test & ~_is_nan(column)
+        )
+
+
+LIBRARY = _PyArrow()

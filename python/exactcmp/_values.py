@@ -1,0 +1,130 @@
+"""The functions that give a result for each row of one column."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
+
+from exactcmp import _native
+from exactcmp._kinds import kind_of
+from exactcmp._kinds.base import NanRule, attempting
+from exactcmp._kinds.objects import EXPRESSION, SCALAR, read_objects
+from exactcmp._native import Column, Job
+from exactcmp._types import read_type
+
+
+def _run(action: str, a: object, plan: Callable[[Column], Job]) -> Any:
+    """`action` has a `{}` for the operand."""
+    kind = kind_of(a)
+    if kind is EXPRESSION:
+        from exactcmp import _expressions
+
+        return _expressions.map_rows(a, lambda batch: _run(action, batch, plan))
+    with attempting(action.replace("{}", kind.describe(a), 1)):
+        column, like = kind.read_alone(a)
+        job = plan(column)
+        return job.to_list()[0] if kind.is_scalar(a) else kind.write(job, like)
+
+
+def hash(a: object) -> Any:
+    """Python's `hash()` of each value, as int64. NaN gives 0, and a null stays null.
+
+    Equal values hash alike whatever their types, and the hashes will never change, so they suit
+    partitioning.
+
+    >>> hash([7, 7.0, 0.5, None])
+    [7, 7, 1152921504606846976, None]
+    """
+    return _run("hash {}", a, _native.hash)
+
+
+def cast(a: object, to: object, *, errors: Literal["raise", "null"] = "raise") -> Any:
+    """The same values in another numeric type. Nothing is ever rounded.
+
+    Args:
+        to: A name such as "float32", "uint128", "decimal(38, 2)" or "bigint", or a type of NumPy,
+            pandas, Polars or pyarrow.
+        errors: What to do about a value that the type cannot hold.
+
+    Raises:
+        ValueError: Names the first row and value that would change.
+
+    >>> cast([2**54, 2**54 + 1], "float64", errors="null")
+    [1.8014398509481984e+16, None]
+    """
+    if errors not in ("raise", "null"):
+        raise ValueError(f"errors must be 'raise' or 'null', not {errors!r}")
+    target = read_type(to)
+    name = getattr(to, "__name__", to)
+    return _run(
+        f"cast {{}} to {name}", a, lambda rows: _native.cast(rows, target, errors == "raise")
+    )
+
+
+class ValueSet:
+    """The values of `isin`, prepared once for any number of columns, batches and threads.
+
+    It keeps its own copy of them.
+
+    >>> wanted = ValueSet({2**53, 0.5})
+    >>> isin([2.0**53, 2**53 + 1], wanted)
+    [True, False]
+    """
+
+    def __init__(self, values: object, *, nan: NanRule = "ieee") -> None:
+        self._nan = nan
+        self._set = _prepare(values, nan, copy=True)
+
+
+def _prepare(values: object, nan: NanRule, copy: bool) -> _native.ValueSet:
+    kind = kind_of(values)
+    with attempting(f"make a set of {kind.describe(values)}"):
+        if kind is SCALAR and isinstance(values, Iterable) and not isinstance(values, str | bytes):
+            column = read_objects(values)
+        elif kind.is_scalar(values):
+            raise TypeError("pass a column, a list or a set")
+        else:
+            column, _ = kind.read_alone(values)
+        return _native.ValueSet(column.copied() if copy else column, nan)
+
+
+def isin(a: object, values: object, *, nan: NanRule | None = None) -> Any:
+    """Whether each row equals one of the values. A null row gives a null.
+
+    Args:
+        values: A column, list, set or `ValueSet`. It may mix types, and its nulls match nothing.
+        nan: With "greatest", NaN is in a set that has one. The default is a `ValueSet`'s own rule,
+            and otherwise "ieee".
+
+    >>> isin([1, 2, 3, None], [2.0, 2.5, 10**400])
+    [False, True, False, None]
+    """
+    if not isinstance(values, ValueSet):
+        prepared = _prepare(values, nan or "ieee", copy=kind_of(a) is EXPRESSION)
+    elif nan in (None, values._nan):
+        prepared = values._set
+    else:
+        raise ValueError(f"the ValueSet was made with nan={values._nan!r}, not {nan!r}")
+    return _run(f"look up {{}} in {kind_of(values).describe(values)}", a, prepared.contains)
+
+
+def searchsorted(
+    sorted_column: object, values: object, side: Literal["left", "right"] = "left"
+) -> Any:
+    """For each value, the row before which to insert it. A scalar gives an `int`.
+
+    Args:
+        sorted_column: Ascending, with NaN last. That is not checked. Nulls may be at either end.
+        side: Whether a value goes before or after the rows that equal it.
+
+    >>> searchsorted([2**62 + n for n in range(100)], [2**62 + 25, 2.0**62, None])
+    [25, 0, None]
+    """
+    kind, values_kind = kind_of(sorted_column), kind_of(values)
+    with attempting(f"search {kind.describe(sorted_column)} for {values_kind.describe(values)}"):
+        if kind.is_scalar(sorted_column):
+            raise TypeError("the first argument must be a column")
+        if values_kind is kind:
+            wanted, like = kind.read_alone(values)
+        else:
+            wanted, like = values_kind.read(values), None
+        job = _native.searchsorted(kind.read(sorted_column), wanted, side)
+        return job.to_list()[0] if values_kind.is_scalar(values) else kind.write(job, like)

@@ -1,0 +1,79 @@
+//! The functions that give a result for each row of one column.
+
+use std::sync::Arc;
+
+use arrow_array::{Array, ArrayRef};
+use arrow_schema::{ArrowError, DataType};
+use exactcmp::{Options, Side};
+use pyo3::prelude::*;
+
+use crate::column::Column;
+use crate::errors::to_python;
+use crate::job::Job;
+use crate::pool;
+use crate::types::Type;
+
+#[pyfunction]
+pub fn hash(column: &Column) -> PyResult<Job> {
+    Job::new(vec![column.clone()], DataType::Int64, |piece| {
+        Ok(Arc::new(piece.options().hash(&piece.parts[0].array)?))
+    })
+}
+
+#[pyfunction]
+pub fn cast(column: &Column, to: &Type, raises: bool) -> PyResult<Job> {
+    // Checks the types, and gives the one that results will have.
+    let empty = exactcmp::cast(&column.chunks[0].slice(0, 0), &to.0).map_err(to_python)?;
+    let to = empty.data_type().clone();
+    Job::new(vec![column.clone()], to.clone(), move |piece| {
+        let (options, rows) = (piece.options(), &piece.parts[0].array);
+        let result = if raises { options.cast(rows, &to) } else { options.cast_or_null(rows, &to) };
+        result.map_err(|error| renumbered(error, piece.start))
+    })
+}
+
+/// The core's cast errors start with the row, which it counts from the start of the piece.
+fn renumbered(error: ArrowError, start: usize) -> ArrowError {
+    let ArrowError::CastError(message) = &error else { return error };
+    let parts = message.strip_prefix("row ").and_then(|rest| rest.split_once(' '));
+    match parts.and_then(|(row, rest)| Some((row.parse::<usize>().ok()?, rest))) {
+        Some((row, rest)) => ArrowError::CastError(format!("row {} {rest}", start + row)),
+        None => error,
+    }
+}
+
+#[pyfunction]
+pub fn searchsorted(sorted: &Column, values: &Column, side: &str) -> PyResult<Job> {
+    let (sorted, side): (_, Side) = (sorted.whole()?, side.parse().map_err(to_python)?);
+    let job = Job::new(vec![values.clone()], DataType::Int64, move |piece| {
+        Ok(Arc::new(piece.options().searchsorted(&sorted, &piece.parts[0].array, side)?))
+    });
+    job.map(Job::slow_per_row)
+}
+
+#[pyclass(frozen, module = "exactcmp._native")]
+pub struct ValueSet {
+    set: Arc<exactcmp::ValueSet>,
+    rows: usize,
+}
+
+#[pymethods]
+impl ValueSet {
+    #[new]
+    fn new(values: &Column, nan: &str) -> PyResult<Self> {
+        let options = Options::new().with_nan(nan.parse().map_err(to_python)?);
+        let set = exactcmp::ValueSet::new(&values.whole()?, options).map_err(to_python)?;
+        Ok(Self { set: Arc::new(set), rows: values.rows() })
+    }
+
+    fn contains(&self, py: Python, column: &Column) -> PyResult<Job> {
+        // The first column of a type makes the set build a table: do that once, in our own pool.
+        let no_rows = column.chunks[0].slice(0, 0);
+        pool::install(py, self.rows, || self.set.contains(&no_rows)).map_err(to_python)?;
+        let set = self.set.clone();
+        let job = Job::new(vec![column.clone()], DataType::Boolean, move |piece| {
+            Ok(Arc::new(set.contains(&piece.parts[0].array)?) as ArrayRef)
+        });
+        job.map(Job::slow_per_row)
+    }
+}
