@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
+use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{ArrayRef, ArrowPrimitiveType, FixedSizeBinaryArray, PrimitiveArray};
+use arrow_array::{
+    ArrayRef, ArrowPrimitiveType, BinaryArray, BinaryViewArray, FixedSizeBinaryArray,
+    PrimitiveArray, StructArray,
+};
 use arrow_buffer::{Buffer, NullBuffer, i256};
 use arrow_schema::{ArrowError, DataType};
 use half::f16;
@@ -75,7 +79,7 @@ impl Target {
     /// The operand's rows in this type, and null where it cannot hold them.
     pub(crate) fn write(&self, context: Context, operand: &Operand) -> Result<ArrayRef> {
         let job = Job { target: self, context, operand };
-        Ok(match self.data_type {
+        self.with_own_fields(match self.data_type {
             DataType::Float16 => job.floats::<Float16Type>(f16::from_f64),
             DataType::Float32 => job.floats::<Float32Type>(|double| double as f32),
             DataType::Float64 => self.array::<Float64Type>(super::to_doubles(context, operand)),
@@ -98,6 +102,24 @@ impl Target {
             }))?,
             _ => job.big()?,
         })
+    }
+
+    /// A wide integer's type may store its digits, or declare its fields, otherwise than we build.
+    fn with_own_fields(&self, array: ArrayRef) -> Result<ArrayRef> {
+        let DataType::Struct(fields) = &self.data_type else { return Ok(array) };
+        let (_, mut children, nulls) = array.as_struct().clone().into_parts();
+        if let Some(digits) = children.get_mut(1) {
+            let built = digits.as_binary::<i64>();
+            match fields[1].data_type() {
+                DataType::BinaryView => *digits = Arc::new(BinaryViewArray::from(built)),
+                DataType::Binary if i32::try_from(built.value_data().len()).is_err() => {
+                    return Err(ArrowError::OffsetOverflowError(built.value_data().len()));
+                }
+                DataType::Binary => *digits = Arc::new(BinaryArray::from_iter(built)),
+                _ => {}
+            }
+        }
+        Ok(Arc::new(StructArray::try_new(fields.clone(), children, nulls)?))
     }
 
     fn array<T: ArrowPrimitiveType>(

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use arrow_array::{Array, ArrayRef, LargeBinaryArray, make_array};
+use arrow_array::cast::AsArray;
+use arrow_array::{
+    Array, ArrayRef, DictionaryArray, LargeBinaryArray, UInt64Array, downcast_run_array, make_array,
+};
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_row::{RowConverter, SortField};
 use arrow_schema::{ArrowError, DataType};
@@ -44,7 +47,7 @@ pub(super) fn row_keys(
             }
             [true, true] => pair(left, right)?,
             [true, _] | [_, true] if !is_null => pair(left, right)?,
-            _ => [left, right].map(|column| make_array(column.to_data())),
+            _ => [left, right].map(without_runs),
         };
         sides.iter_mut().zip(columns).for_each(|(side, column)| side.push(column));
     }
@@ -73,7 +76,26 @@ fn check_shapes(left: &[&dyn Array], right: &[&dyn Array]) -> Result<()> {
     Ok(())
 }
 
-/// Types that differ only in these ways have the same bytes in Arrow's row format.
+/// Arrow's row format gives a value other bytes in a run than in a dictionary or a plain column.
+fn without_runs(column: &dyn Array) -> ArrayRef {
+    if let Some(dictionary) = column.as_any_dictionary_opt() {
+        return dictionary.with_values(without_runs(dictionary.values()));
+    }
+    downcast_run_array! {
+        column => {
+            let mut keys = Vec::with_capacity(column.len());
+            let runs = column.get_start_physical_index() as u64..;
+            for (run, end) in runs.zip(column.run_ends().sliced_values()) {
+                keys.resize(end as usize, run);
+            }
+            Arc::new(DictionaryArray::new(UInt64Array::from(keys), without_runs(column.values())))
+        },
+        _ => make_array(column.to_data()),
+    }
+}
+
+/// Types that differ only in these ways have the same bytes in Arrow's row format, once they are
+/// [`without_runs`].
 fn logical_type(data_type: &DataType) -> DataType {
     match data_type {
         DataType::Dictionary(_, values) => logical_type(values),
