@@ -19,6 +19,10 @@ ORDER_HEADER = """\
 #   its branch against each: 0 non_finite, 1 sign, 2 huge, 3 fits_48, 4 exponent,
 #     5 equal_exponent, or - where no branch applies.
 """
+HASH_HEADER = """\
+# Computed by CPython; written by make_vectors.py. Each line has: the number's kind, the number,
+# and its hash(). NaN, which CPython hashes by its address, has sys.hash_info.nan.
+"""
 TEXT_HEADER = """\
 # Computed by CPython; written by make_vectors.py. Each line has, between bars: a text,
 # repr() of its int() or else its float(), and str() of its Decimal(). ! marks a refusal.
@@ -201,6 +205,27 @@ def order_vectors() -> str:
     return "\n".join(lines[:-1]) + "\n"
 
 
+def hashed_numbers() -> Iterator[Number]:
+    for group in groups():
+        yield from group
+    prime = sys.hash_info.modulus
+    multiples = (1, 2, 4, 8, prime, 2**66, 2**190)
+    magnitudes = [Number(prime * times + step) for times in multiples for step in (-1, 0, 1)]
+    magnitudes += [Number(Decimal(f"{prime + step}e-2")) for step in (0, 100)]
+    exponents = (999_999_999, -999_999_999, 10**17, -(10**17))
+    magnitudes += [Number(Decimal(f"12345e{exponent}")) for exponent in exponents]
+    for number in magnitudes:
+        yield from (number, number.negated())
+    # Multiplying by a power of two rotates the hash, and these reach all 61 rotations.
+    for power in range(-1074, 972, 33):
+        yield Number(math.ldexp(2**53 - 111, power), FLOAT64)
+
+
+def hash_vectors() -> str:
+    hashes = {str(n): sys.hash_info.nan if n.is_nan() else hash(n.value) for n in hashed_numbers()}
+    return HASH_HEADER + "".join(f"{number} {value}\n" for number, value in hashes.items())
+
+
 def texts() -> Iterator[str]:
     yield from ("", " ", " 12 ", "\t-1.5\t", "1 2", "- 1")
     yield from (
@@ -253,7 +278,11 @@ def main() -> None:
     parser.add_argument("--check", action="store_true", help="fail if the files are out of date")
     check = parser.parse_args().check
     sys.set_int_max_str_digits(0)
-    files = {"conformance_order.txt": order_vectors(), "conformance_text.txt": text_vectors()}
+    files = {
+        "conformance_hash.txt": hash_vectors(),
+        "conformance_order.txt": order_vectors(),
+        "conformance_text.txt": text_vectors(),
+    }
     for name, content in files.items():
         path = Path(__file__).with_name(name)
         if not check:

@@ -4,18 +4,27 @@
 mod support;
 
 mod big_integers;
+mod bounds;
 mod builder;
+mod casts;
 mod decimals;
 mod encodings;
 mod entry_points;
 mod errors;
 mod float16;
+mod hashes;
 mod huge_exponents;
 mod instruction_sets;
+mod join_columns;
+mod joins;
+mod key_reports;
+mod long_keys;
+mod membership;
 mod memory;
 mod near_ties;
 mod reports;
 mod rounding;
+mod searches;
 mod shapes;
 mod text;
 mod threads;

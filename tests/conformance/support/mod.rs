@@ -2,7 +2,9 @@
 
 pub mod check;
 pub mod column;
+pub mod encode;
 pub mod generate;
 pub mod kind;
 pub mod machine;
 pub mod oracle;
+pub mod samples;

@@ -128,6 +128,24 @@ impl Value {
         }
     }
 
+    /// With NaN greatest.
+    pub fn order(&self, other: &Self) -> Ordering {
+        match (self.exact(), other.exact()) {
+            (Some(left), Some(right)) => left.order(&right),
+            _ => (self.is_nan(), self.infinity()).cmp(&(other.is_nan(), other.infinity())),
+        }
+    }
+
+    /// As Python's manual defines it, under "Hashing of numeric types".
+    pub fn python_hash(&self) -> i64 {
+        let Some(Rational(numerator, denominator)) = self.exact() else {
+            return 314_159 * i64::from(self.infinity());
+        };
+        let prime = BigInt::from((1_u64 << 61) - 1);
+        let hash = (numerator * denominator.modinv(&prime).unwrap() % prime).to_i64().unwrap();
+        if hash == -1 { -2 } else { hash }
+    }
+
     pub fn is_nan(&self) -> bool {
         matches!(self, Self::Float(value, _) if value.is_nan())
     }
