@@ -48,7 +48,7 @@ def predicate(
     >>> frame.filter(predicate(frame.schema, "id", ">", 2.0**53))["id"].to_list()
     [9007199254740993]
     """
-    if isinstance(schema, Mapping):
+    if isinstance(schema, Mapping) and all(map(_is_polars_type, schema.values())):
         library, dtypes = "polars", list(schema.items())
     elif type(schema).__module__.startswith("pyarrow") and hasattr(schema, "types"):
         library, dtypes = "pyarrow", list(zip(schema.names, schema.types, strict=True))
@@ -56,5 +56,10 @@ def predicate(
         raise TypeError(f"expected a Polars or pyarrow schema, not {type(schema).__name__}")
     require_column(column, [name for name, _ in dtypes], "the schema")
     dtype = dict(dtypes)[column]
-    condition = bound(op, value, dtype, nan=nan)
-    return library_named(library).predicate(column, dtype, condition, nan)
+    with attempting(f"filter on {column!r}"):
+        condition = bound(op, value, dtype, nan=nan)
+        return library_named(library).predicate(column, dtype, condition, nan)
+
+
+def _is_polars_type(dtype: object) -> bool:
+    return type(dtype).__module__.partition(".")[0] == "polars"

@@ -1,5 +1,6 @@
 """Joins of key columns."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
@@ -30,17 +31,28 @@ def read_numbers(left: object, right: object) -> tuple[Column, Column] | None:
     raise refusal
 
 
+def _read_arrow(column: object) -> Column:
+    """A column of the null type needs its kind's reader: Polars exports one that Arrow refuses."""
+    try:
+        return kind_of(column).read(column)
+    except TypeError:
+        return _native.from_arrow_any(column)
+
+
 def read_others(left: object, right: object) -> tuple[Column, Column]:
     """Two columns that are not numeric, in a form that the core can match."""
     kinds = kind_of(left), kind_of(right)
     if all(kind.is_arrow for kind in kinds):
-        return _native.from_arrow_any(left), _native.from_arrow_any(right)
+        return _read_arrow(left), _read_arrow(right)
     codes: dict[object, int] = {}
+    na = getattr(sys.modules.get("pandas"), "NA", None)
 
     def encode(cells: Any) -> Column:
         # NaN and NaT stand for a missing value among strings and dates.
         return read_objects(
-            None if cell is None or cell != cell else codes.setdefault(cell, len(codes))
+            None
+            if cell is None or cell is na or cell != cell
+            else codes.setdefault(cell, len(codes))
             for cell in cells
         )
 

@@ -68,6 +68,8 @@ def merge(
         )
     if how not in get_args(How):
         raise ValueError(f"unknown how={how!r}: expected one of {', '.join(get_args(How))}")
+    if nan not in get_args(NanRule):
+        raise ValueError(f"unknown nan={nan!r}: expected one of {', '.join(get_args(NanRule))}")
     left, right = library.frame(left), library.frame(right)
     left_names, right_names = _key_names(on, left_on, right_on)
     left_keys = _columns(library, left, left_names, "the left frame")

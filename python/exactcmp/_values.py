@@ -98,7 +98,7 @@ def isin(a: object, values: object, *, nan: NanRule | None = None) -> Any:
     [False, True, False, None]
     """
     if not isinstance(values, ValueSet):
-        prepared = _prepare(values, nan or "ieee", copy=kind_of(a) is EXPRESSION)
+        prepared = _prepare(values, "ieee" if nan is None else nan, copy=kind_of(a) is EXPRESSION)
     elif nan in (None, values._nan):
         prepared = values._set
     else:

@@ -26,10 +26,11 @@ def _nullable_dtypes(frame: pd.DataFrame) -> dict[str, Any]:
     """For the columns that a missing row would turn into floats or objects."""
     stored = {str(name): getattr(dtype, "subtype", dtype) for name, dtype in frame.dtypes.items()}
     return {
-        name: pd.array(np.empty(0, dtype)).dtype
+        name: object
+        if isinstance(frame[name].dtype, pd.IntervalDtype)
+        else pd.array(np.empty(0, dtype)).dtype
         for name, dtype in stored.items()
         if isinstance(dtype, np.dtype) and dtype.kind in "iub"
-        if not isinstance(frame[name].dtype, pd.IntervalDtype)
     }
 
 
@@ -41,7 +42,8 @@ class _Pandas(Library):
         return list(frame.columns)
 
     def select(self, frame: Any, names: list[Hashable]) -> Any:
-        return frame[names]
+        # By position, since pandas takes a list of `bool` labels for a mask.
+        return frame.iloc[:, [self.names(frame).index(name) for name in names]]
 
     def renamed(self, frame: Any, names: list[Hashable]) -> Any:
         return frame.set_axis(names, axis="columns")
@@ -81,6 +83,7 @@ class _Pandas(Library):
 
     def with_counts(self, frame: Any, name: str, counts: Any) -> tuple[Any, int]:
         counts = counts.to_numpy()
+        frame = frame.set_axis(frame.columns.to_flat_index(), axis="columns")
         return frame.assign(**{name: counts})[counts > 0], int(counts.sum())
 
 

@@ -1,5 +1,6 @@
 """Polars' frames and filters."""
 
+import math
 from collections.abc import Hashable
 from typing import Any
 
@@ -22,6 +23,19 @@ def _column(name: str) -> pl.Expr:
     return pl.col(f"^{pl.escape_regex(name)}$" if is_pattern else name)
 
 
+def _frame(columns: list[pl.Series]) -> pl.DataFrame:
+    """From a list, Polars would rename a column whose name is empty."""
+    return pl.DataFrame({column.name: column for column in columns})
+
+
+def _joinable(key: pl.Series, other: pl.Series) -> pl.Series:
+    """Polars wants both sides in one encoding."""
+    if key.dtype == other.dtype:
+        return key
+    key = key.cast(other.dtype) if key.dtype == pl.Null else key
+    return key.cast(pl.String) if isinstance(key.dtype, pl.Categorical | pl.Enum) else key
+
+
 class _Polars(Library):
     name = "Polars"
     classes = (pl.DataFrame,)
@@ -33,7 +47,7 @@ class _Polars(Library):
         return frame.get_column(name)
 
     def select(self, frame: Any, names: list[Hashable]) -> Any:
-        return pl.DataFrame([frame.get_column(name) for name in names])
+        return _frame([frame.get_column(name) for name in names])
 
     def renamed(self, frame: Any, names: list[Hashable]) -> Any:
         return pl.DataFrame(dict(zip(map(str, names), frame.get_columns(), strict=True)))
@@ -47,8 +61,12 @@ class _Polars(Library):
         names = unused_names([*left.columns, *right.columns], len(left_keys))
 
         def keyed(frame: pl.DataFrame, keys: list[pl.Series]) -> pl.LazyFrame:
-            return pl.DataFrame([*frame, *map(pl.Series.alias, keys, names)]).lazy()
+            return _frame([*frame, *map(pl.Series.alias, keys, names)]).lazy()
 
+        left_keys, right_keys = (
+            list(map(_joinable, left_keys, right_keys)),
+            list(map(_joinable, right_keys, left_keys)),
+        )
         kind: Any = "full" if how == "outer" else how
         joined = keyed(left, left_keys).join(keyed(right, right_keys), names, kind, coalesce=True)
         # In a lazy query, the keys are never gathered.
@@ -71,7 +89,11 @@ class _Polars(Library):
             return test
         # Polars follows the rule "greatest", so it errs only by letting NaN through.
         is_right = holds_for_nan(symbol, value, nan) == holds_for_nan(symbol, value, "greatest")
-        return test if is_right else test & column.is_not_nan()
+        if is_right:
+            return test
+        # That is `>` and `>=`. Polars skips row groups by a range, but not by `is_not_nan`.
+        ends = pl.lit(value, dtype=dtype), pl.lit(math.inf, dtype=dtype)
+        return column.is_between(*ends, closed="right" if symbol == ">" else "both")
 
 
 LIBRARY = _Polars()
