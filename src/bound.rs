@@ -42,7 +42,8 @@ pub enum Bound {
 /// ```
 ///
 /// # Errors
-/// If the type is not numeric, or mixes several types.
+/// If the type is not numeric or mixes several types, or is a big integer to which the value's
+/// exponent would add over 65,536 bits.
 pub fn bound(operator: Operator, value: &Number, data_type: &DataType) -> Result<Bound> {
     Options::new().bound(operator, value, data_type)
 }

@@ -4,6 +4,7 @@ use std::array;
 use std::ops::Range;
 
 use arrow_schema::ArrowError;
+use rayon::prelude::*;
 
 use crate::bitmaps::{Bitmaps, Words};
 use crate::simd::Token;
@@ -44,6 +45,20 @@ impl Context {
         self.threading == Threading::Auto
             && len > 2 * grain as usize
             && rayon::current_num_threads() > 1
+    }
+
+    /// The results of `count` tasks that have `len` rows between them.
+    pub(crate) fn tasks<R: Send>(
+        self,
+        count: usize,
+        len: usize,
+        grain: Grain,
+        task: impl Fn(usize) -> R + Sync + Send,
+    ) -> Vec<R> {
+        match self.splits(len, grain) {
+            true => (0..count).into_par_iter().map(task).collect(),
+            false => (0..count).map(task).collect(),
+        }
     }
 
     /// Makes `count` zeroed bitmaps and has `task` fill them, in ranges that start at a word.

@@ -6,6 +6,7 @@ use crate::column::{Column, Values};
 use crate::context::Context;
 use crate::map::{each, map};
 use crate::number::Value;
+use crate::one_pass::one_pass;
 use crate::operand::Operand;
 use crate::simd::{Token, vectorize};
 use crate::tiles::Lane;
@@ -35,6 +36,14 @@ impl Options {
     /// [`hash`] with these options.
     pub fn hash(&self, column: &dyn Array) -> Result<Int64Array> {
         let (context, operand) = (Context::new(self)?, Operand::new(column)?);
+        let quickly = match (operand.as_slice(), operand.as_slice()) {
+            (Some(floats), _) => one_pass(context, floats, |value| (of_float(value), true)),
+            (_, Some(integers)) => one_pass(context, integers, |value| (of_signed(value), true)),
+            _ => None,
+        };
+        if let Some(hashes) = quickly {
+            return Ok(Int64Array::new(hashes.into(), column.nulls().cloned()));
+        }
         let (hashes, nulls) = map(context, &operand, operand.grain(), &|column, out| {
             hash_rows(context.token, column, out);
             None

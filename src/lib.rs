@@ -39,6 +39,7 @@ mod map;
 mod names;
 mod nearest;
 mod number;
+mod one_pass;
 mod operand;
 mod operators;
 mod options;

@@ -124,6 +124,11 @@ impl<'a> Operand<'a> {
         matches!(self.layout, Layout::Leaf { .. }).then(|| &self.leaves[0])
     }
 
+    /// The rows as they are stored, if that is as `T`, with no encoding or scale.
+    pub(crate) fn as_slice<T: Native>(&self) -> Option<&[T]> {
+        T::unwrap(&self.plain().filter(|leaf| leaf.scale == 0)?.values)
+    }
+
     /// The leaf and the index in it of a row's value, or `None` for a null.
     #[inline]
     pub(crate) fn locate(&self, mut row: usize) -> Option<(usize, usize)> {

@@ -9,7 +9,7 @@ use arrow_schema::ArrowError;
 
 use crate::bitmaps::into_buffer;
 use crate::context::{Context, Grain};
-use crate::keys::{Domain, Entry, Index, Keys};
+use crate::keys::{Domain, Entry, Index, Keyed, Keys};
 use crate::operand::{Operand, refusal};
 use crate::{NanRule, Options, Result};
 
@@ -51,7 +51,7 @@ pub struct ValueSet {
 
 enum Table {
     Words(Index<i64>),
-    Bytes(Index<(i64, usize)>),
+    Bytes(Index<Keyed>),
 }
 
 impl ValueSet {
@@ -78,20 +78,30 @@ impl ValueSet {
             domain => domain,
         };
         let (table, len) = (self.table(domain)?, column.len());
-        let nulls = Operand::new(column)?.nulls(len);
+        let operand = Operand::new(column)?;
+        // Plain rows are converted a batch at a time, in the cache. Each slice of an encoded column
+        // would have all its stored values checked again.
+        let all_keys = match operand.plain() {
+            Some(_) => None,
+            None => Some(domain.keys(self.context, self.nan, column)?),
+        };
         let [words, ..] = self.context.fill(1, len, Grain::Fine, &|rows, [out, ..]| {
             const BATCH: usize = Grain::Fine as usize;
             for (start, out) in rows.clone().step_by(BATCH).zip(out.chunks_mut(BATCH / 64)) {
-                let batch = column.slice(start, BATCH.min(rows.end - start));
-                let keys = domain.keys(self.context.single_threaded(), self.nan, &batch);
-                let keys = Keys::new(&keys.expect("the whole column was checked"));
+                let (rows, context) = (BATCH.min(rows.end - start), self.context.single_threaded());
+                let keys = Keys::new(&match &all_keys {
+                    Some(keys) => keys.slice(start, rows),
+                    None => domain
+                        .keys(context, self.nan, &column.slice(start, rows))
+                        .expect("the whole column was checked"),
+                });
                 match table {
                     Table::Words(index) => mark(index, &keys, out),
                     Table::Bytes(index) => mark(index, &keys, out),
                 }
             }
         });
-        Ok(BooleanArray::new(into_buffer(words, len), nulls))
+        Ok(BooleanArray::new(into_buffer(words, len), operand.nulls(len)))
     }
 
     /// Built outside the lock: a rayon thread that waits inside it may be handed a task that wants
@@ -111,10 +121,7 @@ impl ValueSet {
 }
 
 fn mark<E: Entry>(index: &Index<E>, keys: &Keys, out: &mut [u64]) {
-    for (start, word) in (0..keys.len()).step_by(64).zip(out.iter_mut()) {
-        let found = |row| u64::from(index.find(keys, row).is_some()) << (row - start);
-        *word = (start..keys.len().min(start + 64)).fold(0, |word, row| word | found(row));
-    }
+    index.look_up(keys, 0..keys.len(), |row, _| out[row / 64] |= 1 << (row % 64));
     if let Some(valid) = keys.nulls.as_ref().map(NullBuffer::inner) {
         out.iter_mut()
             .zip(valid.bit_chunks().iter_padded())

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from datetime import date, time, timedelta
 from typing import Any, Literal, TypeAlias
 
 from exactcmp import _native
@@ -39,15 +40,24 @@ def _read_arrow(column: object) -> Column:
         return _native.from_arrow_any(column)
 
 
+def _is_time(cell: object) -> bool:
+    is_numpy_time = getattr(getattr(cell, "dtype", None), "kind", None) in ("M", "m")
+    return is_numpy_time or isinstance(cell, date | time | timedelta)
+
+
 def read_others(left: object, right: object) -> tuple[Column, Column]:
     """Two columns that are not numeric, in a form that the core can match."""
     kinds = kind_of(left), kind_of(right)
     if all(kind.is_arrow for kind in kinds):
         return _read_arrow(left), _read_arrow(right)
     codes: dict[object, int] = {}
+    is_one_library = len({type(kind).__module__ for kind in kinds}) == 1
     na = getattr(sys.modules.get("pandas"), "NA", None)
 
     def encode(cells: Any) -> Column:
+        # Each library has its own objects for times, and some drop the nanoseconds.
+        if not is_one_library and any(map(_is_time, cells)):
+            raise TypeError("dates and times match only within one library; convert one side")
         # NaN and NaT stand for a missing value among strings and dates.
         return read_objects(
             None

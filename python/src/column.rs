@@ -81,8 +81,7 @@ impl Column {
 
     /// The job of giving the rows as they are.
     fn job(&self) -> PyResult<Job> {
-        let output = self.data_type().clone();
-        Job::new(vec![self.clone()], output, |piece| Ok(piece.parts[0].array.clone()))
+        Job::ready(self.clone())
     }
 
     /// The same rows, in memory that the caller cannot change.

@@ -39,6 +39,9 @@ pub fn from_arrow_stream(source: &Bound<PyAny>) -> PyResult<Column> {
 #[pyfunction]
 pub fn from_arrow_any(source: &Bound<PyAny>) -> PyResult<Column> {
     without_panics(|| {
+        if !source.hasattr("__arrow_c_stream__")? {
+            return validated(Column::new(source.extract::<PyArray>()?.into_inner().0));
+        }
         let (chunks, field) = source.extract::<PyChunkedArray>()?.into_inner();
         validated(Column::chunked(chunks, field.data_type()))
     })

@@ -38,6 +38,8 @@ pub struct Job {
     work: Box<Work>,
     /// Up to this many rows are not worth waking the pool for.
     serial_rows: usize,
+    /// Whether the result is the one input, as it is.
+    is_ready: bool,
 }
 
 impl Job {
@@ -54,8 +56,21 @@ impl Job {
             )));
         }
         let is_quick = columns().all(|column| column.data_type().is_primitive());
-        let job = Self { inputs, rows, output, work: Box::new(work), serial_rows: 1 << 17 };
+        let job = Self {
+            inputs,
+            rows,
+            output,
+            work: Box::new(work),
+            serial_rows: 1 << 17,
+            is_ready: false,
+        };
         Ok(if is_quick { job } else { job.slow_per_row() })
+    }
+
+    pub fn ready(column: Column) -> PyResult<Self> {
+        let output = column.data_type().clone();
+        let job = Self::new(vec![column], output, |piece| Ok(piece.parts[0].array.clone()))?;
+        Ok(Self { is_ready: true, ..job })
     }
 
     /// For work that does not run at the speed of memory.
@@ -136,6 +151,9 @@ impl Job {
     }
 
     pub fn to_column(&self, py: Python) -> PyResult<Column> {
+        if self.is_ready {
+            return Ok(self.inputs[0].clone());
+        }
         let pieces = self.pieces(usize::MAX).into_iter().map(|piece| (piece, ())).collect();
         Ok(Column::chunked(self.run(py, pieces, |array, ()| array)?, &self.output))
     }

@@ -106,7 +106,8 @@ fn most_pairs(left: &Int64Array, right: &Int64Array) -> u128 {
         (RandomState::new(), (left.len().max(right.len()) / 16).next_power_of_two());
     let histogram = |keys: &Int64Array| {
         let mut counts = vec![0_u32; buckets];
-        for key in keys.iter().flatten() {
+        // Counting what lies under nulls only loosens the bound.
+        for key in keys.values() {
             let count = &mut counts[BuildHasher::hash_one(&hasher, key) as usize & (buckets - 1)];
             *count = count.saturating_add(1);
         }

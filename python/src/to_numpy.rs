@@ -1,14 +1,13 @@
-//! Writes a job's result into memory that NumPy owns, a cache-sized piece at a time.
+//! Gives a job's result as NumPy arrays.
 
 use std::mem::MaybeUninit;
-use std::slice;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrowPrimitiveType};
-use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder};
 use arrow_schema::DataType;
-use numpy::{Element, PyArray1, PyArrayMethods};
+use numpy::{Element, PyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
@@ -19,7 +18,7 @@ pub type Arrays<'py> = (Bound<'py, PyAny>, Option<Bound<'py, PyArray1<bool>>>);
 
 pub fn run<'py>(py: Python<'py>, job: &Job) -> PyResult<Arrays<'py>> {
     match &job.output {
-        DataType::Boolean => fill(py, job, |array, out| {
+        DataType::Boolean => by_pieces(py, job, |array, out| {
             // False under a null, so that the values alone select the right rows.
             let values = array.as_boolean().values();
             match array.nulls() {
@@ -28,66 +27,78 @@ pub fn run<'py>(py: Python<'py>, job: &Job) -> PyResult<Arrays<'py>> {
             }
         }),
         DataType::Dictionary(..) => {
-            fill(py, job, |array, out| copy::<Int8Type>(array.as_any_dictionary().keys(), out))
+            by_pieces(py, job, |array, out| copy_bytes(array.as_any_dictionary().keys(), out))
         }
-        DataType::Float16 => fill(py, job, copy::<Float16Type>),
-        DataType::Float32 => fill(py, job, copy::<Float32Type>),
-        DataType::Float64 => fill(py, job, copy::<Float64Type>),
-        DataType::Int8 => fill(py, job, copy::<Int8Type>),
-        DataType::Int16 => fill(py, job, copy::<Int16Type>),
-        DataType::Int32 => fill(py, job, copy::<Int32Type>),
-        DataType::Int64 => fill(py, job, copy::<Int64Type>),
-        DataType::UInt8 => fill(py, job, copy::<UInt8Type>),
-        DataType::UInt16 => fill(py, job, copy::<UInt16Type>),
-        DataType::UInt32 => fill(py, job, copy::<UInt32Type>),
-        DataType::UInt64 => fill(py, job, copy::<UInt64Type>),
+        DataType::Int8 => by_pieces(py, job, copy_bytes),
+        DataType::Float16 => whole::<Float16Type>(py, job),
+        DataType::Float32 => whole::<Float32Type>(py, job),
+        DataType::Float64 => whole::<Float64Type>(py, job),
+        DataType::Int16 => whole::<Int16Type>(py, job),
+        DataType::Int32 => whole::<Int32Type>(py, job),
+        DataType::Int64 => whole::<Int64Type>(py, job),
+        DataType::UInt8 => whole::<UInt8Type>(py, job),
+        DataType::UInt16 => whole::<UInt16Type>(py, job),
+        DataType::UInt32 => whole::<UInt32Type>(py, job),
+        DataType::UInt64 => whole::<UInt64Type>(py, job),
         other => Err(PyTypeError::new_err(format!("NumPy has no type for {other}"))),
     }
 }
 
-/// `write` must set every element that it is given.
-fn fill<'py, T: Element + Copy>(
+/// NumPy takes over the core's result, or a copy if that memory is shared.
+fn whole<'py, T: ArrowPrimitiveType<Native: Element>>(
+    py: Python<'py>,
+    job: &Job,
+) -> PyResult<Arrays<'py>> {
+    let array = job.to_column(py)?.whole()?.as_primitive::<T>().clone();
+    let (_, values, nulls) = array.into_parts();
+    Ok(arrays(py, py.detach(|| values.into()), nulls))
+}
+
+/// Unpacks each piece while it is in the cache. `write` must set every element that it is given.
+fn by_pieces<'py, T: Element>(
     py: Python<'py>,
     job: &Job,
     write: fn(&dyn Array, &mut [MaybeUninit<T>]),
 ) -> PyResult<Arrays<'py>> {
-    // SAFETY: the pieces cover every row, and on an error the array is dropped unread. Zeroing it
-    // first would add a tenth to the time of a comparison.
-    let values = unsafe { PyArray1::<T>::new(py, job.rows, false) };
-    // SAFETY: the array is new, contiguous and of this length, and nothing else refers to it.
-    let mut rest = unsafe { slice::from_raw_parts_mut(values.data().cast(), job.rows) };
+    // Zeroing it first would add a tenth to the time of a comparison.
+    let mut values = Vec::with_capacity(job.rows);
+    let mut rest = &mut values.spare_capacity_mut()[..job.rows];
     let pieces = job.short_pieces().into_iter().map(|piece| {
-        let (start, out) = (piece.start, rest.split_off_mut(..piece.rows).unwrap_or_default());
-        (piece, (start, out))
+        let out = rest.split_off_mut(..piece.rows).unwrap_or_default();
+        (piece, out)
     });
-    let nulls = job.run(py, pieces.collect(), |array, (start, out)| {
+    let pieces = job.run(py, pieces.collect(), |array, out| {
         write(array.as_ref(), out);
-        array.nulls().filter(|nulls| nulls.null_count() > 0).map(|nulls| (start, nulls.clone()))
+        (out.len(), array.nulls().filter(|nulls| nulls.null_count() > 0).cloned())
     })?;
-    let nulls: Vec<_> = nulls.into_iter().flatten().collect();
-    let mask = (!nulls.is_empty()).then(|| mask(py, job.rows, &nulls));
-    Ok((values.into_any(), mask))
+    // SAFETY: the pieces cover every row, and each was written.
+    unsafe { values.set_len(job.rows) };
+    let mut all_nulls = NullBufferBuilder::new(job.rows);
+    for (rows, nulls) in pieces {
+        match nulls {
+            Some(nulls) => all_nulls.append_buffer(&nulls),
+            None => all_nulls.append_n_non_nulls(rows),
+        }
+    }
+    Ok(arrays(py, values, all_nulls.finish()))
 }
 
-fn mask<'py>(
-    py: Python<'py>,
-    rows: usize,
-    nulls: &[(usize, NullBuffer)],
-) -> Bound<'py, PyArray1<bool>> {
-    let mask = PyArray1::zeros(py, rows, false);
-    // SAFETY: the array is new, contiguous and of this length, and nothing else refers to it.
-    let out =
-        unsafe { slice::from_raw_parts_mut(PyArrayMethods::<bool, _>::data(&mask).cast(), rows) };
-    py.detach(|| {
-        for (start, nulls) in nulls {
-            unpack(&!nulls.inner(), &mut out[*start..][..nulls.len()]);
-        }
-    });
+fn arrays<T: Element>(py: Python<'_>, values: Vec<T>, nulls: Option<NullBuffer>) -> Arrays<'_> {
+    let nulls = nulls.filter(|nulls| nulls.null_count() > 0);
+    let mask = nulls.map(|nulls| PyArray1::from_vec(py, py.detach(|| mask(&nulls))));
+    (PyArray1::from_vec(py, values).into_any(), mask)
+}
+
+fn mask(nulls: &NullBuffer) -> Vec<bool> {
+    let mut mask = Vec::with_capacity(nulls.len());
+    unpack(&!nulls.inner(), &mut mask.spare_capacity_mut()[..nulls.len()]);
+    // SAFETY: `unpack` wrote every row.
+    unsafe { mask.set_len(nulls.len()) };
     mask
 }
 
-fn copy<T: ArrowPrimitiveType>(array: &dyn Array, out: &mut [MaybeUninit<T::Native>]) {
-    let values = &array.as_primitive::<T>().values()[..out.len()];
+fn copy_bytes(array: &dyn Array, out: &mut [MaybeUninit<i8>]) {
+    let values = &array.as_primitive::<Int8Type>().values()[..out.len()];
     out.iter_mut().zip(values).for_each(|(out, &value)| *out = MaybeUninit::new(value));
 }
 

@@ -334,3 +334,10 @@ def test_a_child_forked_after_the_pool_was_used():
             print(parent, pool.apply_async(counts, [True]).get(timeout=30))
     """
     assert run_python(script) == "{262144} {262144}"
+
+
+def test_times_of_different_libraries_are_refused_rather_than_missed():
+    stamps = np.array(["2020-01-01"], "datetime64[ns]")
+    with pytest.raises(TypeError, match="only within one library"):
+        xc.join_indices(stamps, stamps.astype("datetime64[us]").tolist())
+    assert to_list(xc.join_indices(stamps, stamps.astype("datetime64[s]"))[1]) == [0]

@@ -7,6 +7,7 @@ use crate::column::{Column, Kind, Native, Values, to_i256};
 use crate::context::Context;
 use crate::map::{by_row, each, map};
 use crate::nearest::nearest_doubles;
+use crate::one_pass::one_pass;
 use crate::operand::Operand;
 use crate::predicate::Predicate;
 use crate::simd::{Token, vectorize};
@@ -47,6 +48,15 @@ fn unchanged<T: Native>(context: Context, column: &Column, candidates: &[T]) -> 
 }
 
 pub(crate) fn to_doubles(context: Context, operand: &Operand) -> Converted<f64> {
+    let convert = |value: i64| {
+        // A float holds the bits from the lowest that is set up, if they are at most 53.
+        let magnitude = value.unsigned_abs();
+        (value as f64, magnitude >> 53 <= (magnitude & magnitude.wrapping_neg()).wrapping_sub(1))
+    };
+    if let Some(doubles) = operand.as_slice().and_then(|values| one_pass(context, values, convert))
+    {
+        return (doubles, operand.nulls(operand.len()));
+    }
     map(context, operand, operand.grain(), &|column, out| {
         nearest_doubles(context.token, column, 0, out);
         column.precision().map_or_else(|| unchanged(context, column, out), |_| None)
@@ -80,7 +90,12 @@ pub(super) fn to_integers<T: Narrow>(context: Context, operand: &Operand) -> Con
 /// The rows as `i64`, or else as the bits of `u64`.
 pub(crate) fn to_words(context: Context, operand: &Operand, signed: bool) -> Converted<i64> {
     if signed {
-        return to_integers(context, operand);
+        // 2^63 becomes -2^63, so no value that is out of range comes back the same.
+        let convert = |value: f64| (whole_part(value), whole_part(value) as f64 == value);
+        return match operand.as_slice().and_then(|values| one_pass(context, values, convert)) {
+            Some(words) => (words, operand.nulls(operand.len())),
+            None => to_integers(context, operand),
+        };
     }
     let (words, nulls) = to_integers::<u64>(context, operand);
     (words.into_iter().map(u64::cast_signed).collect(), nulls)

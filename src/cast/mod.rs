@@ -33,7 +33,8 @@ pub fn cast(column: &dyn Array, to: &DataType) -> Result<ArrayRef> {
     Options::new().cast(column, to)
 }
 
-/// Like [`cast`], with a null for each value that would change.
+/// Like [`cast`], with a null for each value that would change. A decimal whose exponent would add
+/// over 65,536 bits to a big integer is still an error.
 ///
 /// ```
 /// use arrow_array::Float64Array;

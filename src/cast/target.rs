@@ -41,7 +41,10 @@ impl Target {
             limit: None,
             has_exponents: false,
         };
-        let decimal = |kind, digits: u8, most: u8, scale| match digits {
+        let decimal = |kind, digits: u8, most: u8, scale: i8| match digits {
+            _ if i16::from(scale) > digits.into() => {
+                Err(format!("the scale of {data_type} must not exceed its precision"))
+            }
             1.. if digits <= most => {
                 let limit = i256::from_i128(10).checked_pow(digits.into());
                 Ok(Self { scale, limit, ..plain(kind) })
@@ -86,7 +89,7 @@ impl Target {
             DataType::Int8 => job.integers::<Int8Type>(),
             DataType::Int16 => job.integers::<Int16Type>(),
             DataType::Int32 => job.integers::<Int32Type>(),
-            DataType::Int64 => job.integers::<Int64Type>(),
+            DataType::Int64 => self.array::<Int64Type>(super::to_words(context, operand, true)),
             DataType::UInt8 => job.integers::<UInt8Type>(),
             DataType::UInt16 => job.integers::<UInt16Type>(),
             DataType::UInt32 => job.integers::<UInt32Type>(),

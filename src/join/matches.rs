@@ -1,16 +1,17 @@
 //! Each left row's partners, in memory that grows with the sides and not with the pairs.
 
 use std::iter::successors;
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use arrow_array::Int64Array;
 use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow_schema::ArrowError;
-use rayon::prelude::*;
 
 use super::JoinKind;
 use crate::Result;
 use crate::context::{Context, Grain};
-use crate::keys::{Index, Keys};
+use crate::keys::{HASHER, Index, Keyed, Keys, Link, Partitions, Table, parts_for};
 
 /// In place of a row.
 const NONE: i64 = -1;
@@ -25,28 +26,19 @@ pub(super) struct Matches {
 
 impl Matches {
     pub(super) fn new(context: Context, left: &Keys, right: Keys) -> Self {
-        const BATCH: usize = Grain::Fine as usize;
         let right_rows = right.len();
-        let (index, links) = Index::<(i64, usize)>::new(context, right);
+        let first: Vec<_> = (0..left.len()).map(|_| AtomicI64::new(NONE)).collect();
+        let found = |row: usize, (_, partner): Keyed| first[row].store(partner as i64, Relaxed);
+        let links = match parts_for(right_rows) {
+            ..=16 => probe_in_order(context, left, right, found),
+            parts => probe_by_parts(context, left, &right, parts, found),
+        };
         let mut later = vec![(NONE, 0); if links.is_empty() { 0 } else { right_rows }];
         // A key's links come last row first, so the next row's count is already known.
         for (row, next) in links {
             later[row] = (next as i64, later[next].1 + 1);
         }
-
-        let mut first = vec![0; left.len()];
-        let probe = |(batch, out): (usize, &mut [i64])| {
-            for (row, out) in (batch * BATCH..).zip(out) {
-                let found = left.is_valid(row).then(|| index.find(left, row)).flatten();
-                *out = found.map_or(NONE, |(_, partner)| partner as i64);
-            }
-        };
-        if context.splits(left.len(), Grain::Fine) {
-            first.par_chunks_mut(BATCH).enumerate().for_each(probe);
-        } else {
-            first.chunks_mut(BATCH).enumerate().for_each(probe);
-        }
-        Self { first, later, right_rows }
+        Self { first: first.into_iter().map(AtomicI64::into_inner).collect(), later, right_rows }
     }
 
     /// How many partners each left row has.
@@ -115,6 +107,48 @@ impl Matches {
         let rows = ScalarBuffer::from(rows);
         Ok((with_nulls(rows.slice(0, len)), with_nulls(rows.slice(len, len))))
     }
+}
+
+/// For a right side that fits in the cache.
+fn probe_in_order(
+    context: Context,
+    left: &Keys,
+    right: Keys,
+    found: impl Fn(usize, Keyed) + Sync,
+) -> Vec<Link> {
+    const BATCH: usize = Grain::Fine as usize;
+    let (index, links) = Index::new(context, right);
+    context.tasks(left.len().div_ceil(BATCH), left.len(), Grain::Fine, |batch| {
+        index.look_up(left, batch * BATCH..left.len().min((batch + 1) * BATCH), |row, entry| {
+            if left.is_valid(row) {
+                found(row, entry);
+            }
+        });
+    });
+    links
+}
+
+/// Each part's table is built, used and dropped without leaving the cache.
+fn probe_by_parts(
+    context: Context,
+    left: &Keys,
+    right: &Keys,
+    parts: usize,
+    found: impl Fn(usize, Keyed) + Sync,
+) -> Vec<Link> {
+    let [probes, partners] = [left, right].map(|keys| Partitions::new(context, keys, parts));
+    let links = context.tasks(parts, left.len() + right.len(), Grain::Coarse, |part| {
+        let ((table, links), hasher) = (Table::new(right, &partners, part), HASHER.clone());
+        for run in probes.part(part) {
+            for &(word, row) in run {
+                if let Some(entry) = table.find(right, left, (word, row), hasher.hash_one(word)) {
+                    found(row, entry);
+                }
+            }
+        }
+        links
+    });
+    links.concat()
 }
 
 /// The rows that a left row with this many partners gives.

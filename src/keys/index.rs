@@ -1,134 +1,89 @@
-//! A hash table over the rows of some keys, in shards that threads build side by side.
+//! Tables over all the parts of some keys, for looking up rows as they come.
 
-use ahash::RandomState;
-use hashbrown::{HashTable, hash_table};
-use rayon::prelude::*;
+use std::hint::black_box;
+use std::ops::Range;
 
+use super::partitions::{Partitions, part_of, parts_for};
+use super::table::{Entry, Link, Table};
 use super::{HASHER, Keys};
 use crate::context::{Context, Grain};
 
-/// Every shard's builder reads all the keys, so more than this gain nothing.
-const MAX_SHARDS: usize = 16;
-/// Rows whose hashes are computed before any is looked up, so that the cache misses overlap.
+/// Rows that pass the filter before any is looked up.
 const BATCH: usize = 256;
-
-/// What a table keeps of a key's first row.
-pub(crate) trait Entry: Copy + Send + Sync {
-    fn new(word: i64, row: usize) -> Self;
-    fn word(self) -> i64;
-    /// `None` if only the word is kept, which then has to be the whole key.
-    fn row(self) -> Option<usize>;
-}
-
-impl Entry for i64 {
-    #[inline(always)]
-    fn new(word: i64, _: usize) -> Self {
-        word
-    }
-
-    #[inline(always)]
-    fn word(self) -> i64 {
-        self
-    }
-
-    #[inline(always)]
-    fn row(self) -> Option<usize> {
-        None
-    }
-}
-
-impl Entry for (i64, usize) {
-    #[inline(always)]
-    fn new(word: i64, row: usize) -> Self {
-        (word, row)
-    }
-
-    #[inline(always)]
-    fn word(self) -> i64 {
-        self.0
-    }
-
-    #[inline(always)]
-    fn row(self) -> Option<usize> {
-        Some(self.1)
-    }
-}
 
 pub(crate) struct Index<E> {
     keys: Keys,
-    hasher: RandomState,
-    /// A power of two of them.
-    shards: Vec<HashTable<E>>,
+    tables: Vec<Table<E>>,
+    /// A Bloom filter: a power of two of words, in one of which each key sets three bits.
+    filter: Vec<u64>,
 }
-
-/// A row, and the next one that has its key.
-pub(crate) type Link = (usize, usize);
 
 impl<E: Entry> Index<E> {
     pub(crate) fn new(context: Context, keys: Keys) -> (Self, Vec<Link>) {
-        let threads = match context.splits(keys.len(), Grain::Coarse) {
-            true => rayon::current_num_threads(),
-            false => 1,
-        };
-        let count = 1 << threads.min(MAX_SHARDS).ilog2();
-        let mut index = Self { keys, hasher: HASHER.clone(), shards: Vec::new() };
-        let build = |shard| index.build(shard, count);
-        let (shards, links): (Vec<_>, Vec<_>) = match count {
-            1 => (0..1).map(build).unzip(),
-            _ => (0..count).into_par_iter().map(build).unzip(),
-        };
-        index.shards = shards;
-        (index, links.concat())
-    }
+        let parts = parts_for(keys.len());
+        let partitions = Partitions::new(context, &keys, parts);
+        let build = |part| Table::<E>::new(&keys, &partitions, part);
+        let built = context.tasks(parts, keys.len(), Grain::Coarse, build);
+        let (tables, links): (Vec<_>, Vec<_>) = built.into_iter().unzip();
 
-    /// Goes backwards, so that a key ends up with its first row and links lead to later ones.
-    fn build(&self, shard: usize, count: usize) -> (HashTable<E>, Vec<Link>) {
-        let Self { keys, hasher, .. } = self;
-        // A sparse table seldom needs a second probe, and a small one can afford to be sparse.
-        let rows = keys.len() / count;
-        let mut table = HashTable::with_capacity(rows.max((4 * rows).min(1 << 15)));
-        let (mut links, mut ours) = (Vec::new(), [(0, 0); BATCH + 1]);
-        for start in (0..keys.len()).step_by(BATCH).rev() {
-            let mut found = 0;
-            for row in (start..keys.len().min(start + BATCH)).rev() {
-                let hash = hasher.hash_one(keys.words[row]);
-                ours[found] = (row, hash);
-                found += usize::from((shard_of(hash, count) == shard) & keys.is_valid(row));
-            }
-            for &(row, hash) in &ours[..found] {
-                let entry = E::new(keys.words[row], row);
-                let rehash = |entry: &E| hasher.hash_one(entry.word());
-                match table.entry(hash, self.matcher(keys, row), rehash) {
-                    hash_table::Entry::Vacant(slot) => drop(slot.insert(entry)),
-                    hash_table::Entry::Occupied(mut slot) => {
-                        let later = std::mem::replace(slot.get_mut(), entry);
-                        links.extend(later.row().map(|later| (row, later)));
-                    }
-                }
+        // A byte for each key, or more while that is free.
+        let distinct: usize = tables.iter().map(|table| table.words().len()).sum();
+        let mut filter = vec![0; (distinct / 8).max(distinct.min(2048)).next_power_of_two()];
+        let hasher = HASHER.clone();
+        for table in &tables {
+            for word in table.words() {
+                let (place, bits) = filter_bits(hasher.hash_one(word), filter.len());
+                filter[place] |= bits;
             }
         }
-        (table, links)
+        (Self { keys, tables, filter }, links.concat())
     }
 
-    /// The entry for a row of other keys, whether or not that row is null.
+    /// Calls `found` for each of some rows of other keys that has an entry, null or not.
+    ///
+    /// The filter drops most absent keys without a branch. So the table's own branches are
+    /// predictable, and the processor overlaps the cache misses of many rows.
     #[inline(always)]
-    pub(crate) fn find(&self, keys: &Keys, row: usize) -> Option<E> {
-        let hash = self.hasher.hash_one(keys.words[row]);
-        self.shards[shard_of(hash, self.shards.len())].find(hash, self.matcher(keys, row)).copied()
-    }
-
-    #[inline(always)]
-    fn matcher(&self, keys: &Keys, row: usize) -> impl Fn(&E) -> bool {
-        let word = keys.words[row];
-        move |entry| {
-            entry.word() == word
-                && entry.row().is_none_or(|ours| self.keys.confirms(ours, keys, row))
+    pub(crate) fn look_up(&self, keys: &Keys, rows: Range<usize>, mut found: impl FnMut(usize, E)) {
+        let (hasher, filter, tables) = (HASHER.clone(), &self.filter[..], &self.tables[..]);
+        let mut likely = [(0, 0); BATCH];
+        for (start, words) in rows.clone().step_by(BATCH).zip(keys.words[rows].chunks(BATCH)) {
+            let mut count = 0;
+            for (index, word) in words.iter().enumerate() {
+                let hash = hasher.hash_one(word);
+                let (place, bits) = filter_bits(hash, filter.len());
+                likely[count % BATCH] = (index, hash);
+                count += usize::from(filter[place] & bits == bits);
+            }
+            if tables.len() > 1 {
+                let mut guesses = [None; BATCH];
+                for (guess, &(_, hash)) in guesses.iter_mut().zip(&likely[..count]) {
+                    *guess = tables[part_of(hash, tables.len())].guess(hash);
+                }
+                // A loop this short has far more misses under way at once than the next one could.
+                black_box(guesses.iter().flatten().fold(0, |all, entry| all ^ entry.word()));
+            }
+            for &(index, hash) in &likely[..count] {
+                let (table, row) = (&tables[part_of(hash, tables.len())], start + index);
+                if let Some(entry) = table.find(&self.keys, keys, (words[index], row), hash) {
+                    found(row, entry);
+                }
+            }
         }
     }
 }
 
-/// The table itself uses a hash's lowest and highest bits.
 #[inline(always)]
-fn shard_of(hash: u64, count: usize) -> usize {
-    (hash >> 40) as usize & (count - 1)
+fn filter_bits(hash: u64, words: usize) -> (usize, u64) {
+    /// Every way to set three bits would not fit in the cache, and these serve as well.
+    static PATTERNS: [u64; 256] = {
+        let (mut patterns, mut index) = ([0; 256], 0);
+        while index < 256 {
+            let (first, gap) = (index % 64, index / 64);
+            patterns[index] = (1 | 2_u64 << gap | 1 << (13 + 7 * gap)).rotate_left(first as u32);
+            index += 1;
+        }
+        patterns
+    };
+    ((hash >> 16) as usize & (words - 1), PATTERNS[(hash >> 8) as usize % 256])
 }

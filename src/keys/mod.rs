@@ -11,13 +11,17 @@ use arrow_buffer::{NullBuffer, ScalarBuffer};
 mod canonical;
 mod domain;
 mod index;
+mod partitions;
+mod table;
 
 pub use canonical::key;
 pub(crate) use domain::{Domain, float_words};
-pub(crate) use index::{Entry, Index};
+pub(crate) use index::Index;
+pub(crate) use partitions::{Keyed, Partitions, parts_for};
+pub(crate) use table::{Entry, Link, Table};
 
 /// Seeded anew in each process, so that no pattern in the keys can crowd a table.
-static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+pub(crate) static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
 
 /// A key for each row. Rows that are null match nothing.
 #[derive(Clone)]

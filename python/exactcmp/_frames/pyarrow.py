@@ -5,6 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import acero
 
 from exactcmp._frames.base import (
     OPERATORS,
@@ -114,7 +115,14 @@ class _PyArrow(Library):
                 (right, "right", right_keys, left_keys),
             )
         ]
-        joined = sides[0].keyed.join(sides[1].keyed, names, join_type=_JOIN_TYPES[how])
+        # `Table.join` would gather the keys too.
+        wanted = [side.keyed.column_names[: -len(names)] for side in sides]
+        options = acero.HashJoinNodeOptions(_JOIN_TYPES[how], names, names, *wanted)
+        sources = [
+            acero.Declaration("table_source", acero.TableSourceNodeOptions(side.keyed))
+            for side in sides
+        ]
+        joined = acero.Declaration("hashjoin", options, sources).to_table()
         fields = [field.with_nullable(True) for field in (*left.schema, *right.schema)]
         columns = [column for side in sides for column in side.columns_of(joined)]
         return pa.Table.from_arrays(columns, schema=pa.schema(fields))

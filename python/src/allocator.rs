@@ -1,0 +1,36 @@
+//! An allocator that keeps freed pages for the next call, as pyarrow's and Polars' do.
+//!
+//! With the system's, faulting in a fresh result takes four times as long as computing it.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+
+use mimalloc::MiMalloc;
+
+/// mimalloc promises any amount of memory. The system refuses what it cannot have, which is how a
+/// join that is too large becomes an error.
+const SYSTEM_BYTES: usize = 1 << 30;
+
+struct Allocator;
+
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;
+
+fn source(size: usize) -> &'static dyn GlobalAlloc {
+    if size < SYSTEM_BYTES { &MiMalloc } else { &System }
+}
+
+// SAFETY: a block's size decides its source, so each is freed where it came from. `realloc` is the
+// default, which allocates, copies and frees.
+unsafe impl GlobalAlloc for Allocator {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        unsafe { source(layout.size()).alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        unsafe { source(layout.size()).alloc_zeroed(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        unsafe { source(layout.size()).dealloc(block, layout) }
+    }
+}
