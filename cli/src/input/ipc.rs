@@ -1,41 +1,113 @@
 //! Arrow IPC files and streams, one stored batch at a time.
 
-use std::fs::File;
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufReader, Read};
+use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
+use arrow_array::RecordBatch;
 use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_schema::{ArrowError, SchemaRef};
+use exactcmp_tables::Field;
 
-use super::typed::{Projection, guarded};
-use super::{ReadOptions, Table};
+use super::bytes::{Input, SharedFile};
+use super::guard::guarded;
+use super::request::Plan;
+use super::scan::{Piece, Pieces, Sink};
+use super::{Format, Reader, Shape, typed};
+use crate::progress;
 
 const FORMAT: &str = "Arrow IPC";
 
-// Both readers take their projection on opening, so each is opened once before, for the schema.
+type Decoder = Box<dyn Iterator<Item = Result<RecordBatch, ArrowError>> + Send>;
 
-pub fn open_file(
-    mut file: BufReader<File>,
-    names: &[&str],
-    options: &ReadOptions,
-) -> Result<Table> {
-    let schema = guarded(FORMAT, || FileReader::try_new(&mut file, None))?.schema();
-    let projection = Projection::new(&schema, names, options)?;
-    let reader = guarded(FORMAT, || FileReader::try_new(file, Some(projection.indices())))?;
-    Ok(projection.into_table(FORMAT, reader, None))
+/// Both decoders take their projection on opening, so each is opened once before, for the schema.
+pub struct Ipc {
+    source: Source,
+    schema: SchemaRef,
 }
 
-pub fn open_stream(
-    mut file: BufReader<File>,
-    names: &[&str],
-    options: &ReadOptions,
-) -> Result<Table> {
-    let schema = guarded(FORMAT, || StreamReader::try_new(&mut file, None))?.schema();
-    let projection = Projection::new(&schema, names, options)?;
-    file.rewind().context("an Arrow IPC stream must be in a regular file")?;
-    let reader = guarded(FORMAT, || {
-        StreamReader::try_new(file.chain(PastTheEnd), Some(projection.indices()))
-    })?;
-    Ok(projection.into_table(FORMAT, reader, None))
+enum Source {
+    File(SharedFile),
+    Stream(Input),
+}
+
+impl Ipc {
+    pub fn file(file: SharedFile) -> Result<Self> {
+        let schema =
+            guarded(FORMAT, || FileReader::try_new(file.clone(), None).map(|r| r.schema()));
+        Ok(Self { schema: explained(schema)?, source: Source::File(file) })
+    }
+
+    pub fn stream(mut input: Input) -> Result<Self> {
+        let schema =
+            guarded(FORMAT, || StreamReader::try_new(input.peek(), None).map(|r| r.schema()));
+        Ok(Self { schema: explained(schema)?, source: Source::Stream(input) })
+    }
+
+    fn decoder(&mut self, projection: Vec<usize>) -> Result<Decoder, ArrowError> {
+        Ok(match &mut self.source {
+            Source::File(file) => {
+                let file = progress::tracked(file.clone(), Some(file.length));
+                Box::new(FileReader::try_new(file, Some(projection))?)
+            }
+            Source::Stream(input) => {
+                let stream = BufReader::new(input.stream()).chain(PastTheEnd);
+                Box::new(StreamReader::try_new(stream, Some(projection))?)
+            }
+        })
+    }
+}
+
+fn explained(schema: Result<SchemaRef>) -> Result<SchemaRef> {
+    if schema.as_ref().is_err_and(|error| error.to_string().contains("bit width of 128")) {
+        bail!(
+            "it holds Polars' 128-bit integers, which are not standard Arrow; write it as Parquet"
+        );
+    }
+    schema
+}
+
+impl Reader for Ipc {
+    fn format(&self) -> Format {
+        match self.source {
+            Source::File(_) => Format::IpcFile,
+            Source::Stream(_) => Format::IpcStream,
+        }
+    }
+
+    fn fields(&self) -> Vec<Field> {
+        typed::fields(&self.schema)
+    }
+
+    fn shape(&self) -> Shape {
+        Shape::Typed(self.schema.clone(), None)
+    }
+
+    fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces> {
+        let projection = typed::projection(plan.columns.iter().map(|column| column.index));
+        let mut decoder = guarded(FORMAT, || self.decoder(projection.clone()))?;
+        let mut next_row = 1;
+        let batches =
+            std::iter::from_fn(move || guarded(FORMAT, || decoder.next().transpose()).transpose());
+        Ok(Box::new(batches.map(move |stored| {
+            let (stored, plan, first_row) = (stored?, plan.clone(), next_row);
+            next_row += stored.num_rows() as u64;
+            let position = |index| projection.partition_point(|&other| other < index);
+            let columns: Vec<_> = plan
+                .columns
+                .iter()
+                .map(|column| stored.column(position(column.index)).clone())
+                .collect();
+            let length = stored.num_rows();
+            Ok(Box::new(move |sink: Sink| {
+                (0..length).step_by(plan.batch_rows).try_for_each(|start| {
+                    let rows = plan.batch_rows.min(length - start);
+                    let columns = columns.iter().map(|column| column.slice(start, rows)).collect();
+                    sink(typed::rows(&plan, columns, rows, first_row + start as u64)?)
+                })
+            }) as Piece)
+        })))
+    }
 }
 
 /// Fails any read. Arrow's reader takes the end of a file for the end of its stream, and would

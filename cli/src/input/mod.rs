@@ -1,91 +1,192 @@
-//! Streams named columns of a data file as batches of Arrow arrays.
+//! Streams columns of a data file as batches of Arrow arrays.
 //!
-//! A format is a variant of `Format` and a module whose `open` gives a `Table`. Errors name the
-//! place within the file, and leave the file's name to the caller.
+//! A format is a `Reader` that cuts its file into pieces, which `scan` decodes on several threads.
 
+mod bytes;
+mod chunks;
 mod csv;
 mod format;
+mod guard;
 mod ipc;
+mod json;
 mod names;
+mod options;
 mod parquet;
+mod request;
+mod scan;
 mod text;
 mod typed;
 
-use std::fmt;
-use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::Result;
-use arrow_array::ArrayRef;
-use arrow_schema::DataType;
-use clap::Args;
+use anyhow::{Context, Result, bail};
+use arrow_schema::SchemaRef;
+use exactcmp_tables::terminal::quoted;
+use exactcmp_tables::{Batch, Field};
 
-use self::format::Format;
-use self::text::{DecimalMark, TypeOverride};
-use crate::terminal::quoted;
+use self::bytes::Input;
+pub use self::format::Format;
+pub use self::json::unquoted;
+pub use self::names::{respell, simplified};
+pub use self::options::ReadOptions;
+pub use self::parquet::{Extent, ParquetStyle};
+use self::request::Plan;
+pub use self::request::{Reading, Request};
+use self::scan::Pieces;
+pub use self::scan::Scan;
+use self::text::DecimalMark;
+pub use self::text::{TextType, TypeOverride, is_null_word};
 
-/// Few enough that a batch and its temporaries stay in cache, and long cells cannot fill memory.
-const BATCH_ROWS: usize = 16_384;
-
-/// The options of every command that reads a file.
-#[derive(Args)]
-pub struct ReadOptions {
-    /// Read a column of text as integer, int64, uint64, float32, float64 or decimal (repeatable)
-    #[arg(long = "type", value_name = "COLUMN=TYPE")]
-    types: Vec<TypeOverride>,
-    /// The decimal mark of numbers in text; the other mark then separates thousands
-    #[arg(long, value_name = "MARK")]
-    decimal_mark: Option<DecimalMark>,
+pub fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
 }
 
-/// The columns that were asked for, in that order, and their rows.
+/// What a command knows of the columns before a file is open.
+#[derive(Clone, Copy)]
+pub struct Wanted<'a> {
+    pub names: &'a [&'a str],
+    /// Whether it needs the other columns too.
+    pub all: bool,
+}
+
 pub struct Table {
-    pub columns: Vec<Column>,
-    pub batches: Box<dyn Iterator<Item = Result<Batch>>>,
-}
-
-pub struct Column {
-    /// As the file spells it.
+    /// For messages.
     pub name: String,
-    /// `None` for numbers that are parsed from text: their type can change from batch to batch.
-    data_type: Option<DataType>,
+    pub format: Format,
+    pub fields: Vec<Field>,
+    pub text_types: Vec<Option<TextType>>,
+    decimal_mark: Option<DecimalMark>,
+    reader: Box<dyn Reader>,
 }
 
-pub struct Batch {
-    pub columns: Vec<ArrayRef>,
-    /// The number of this batch's first row in the table, from 1.
-    pub first_row: u64,
-    /// In a text file, the line on which each row starts.
-    pub lines: Option<Vec<u64>>,
+/// How a file is laid out, for a copy that should be like it.
+pub enum Shape {
+    /// With the line that heads its rows, if there is one.
+    Text(Vec<u8>),
+    Typed(SchemaRef, Option<ParquetStyle>),
+    /// A folder whose parts store this column in different types.
+    Uneven(String),
 }
 
-pub fn open(path: &Path, names: &[&str], options: &ReadOptions) -> Result<Table> {
-    let mut file = BufReader::new(File::open(path)?);
-    match Format::detect(path, file.fill_buf()?)? {
-        Format::Csv => csv::open(file, names, options),
-        Format::Parquet => parquet::open(file.into_inner(), names, options),
-        Format::IpcFile => ipc::open_file(file, names, options),
-        Format::IpcStream => ipc::open_stream(file, names, options),
+/// Errors name the place within the file, and leave the file's name to the caller.
+trait Reader {
+    fn format(&self) -> Format;
+    fn fields(&self) -> Vec<Field>;
+    fn shape(&self) -> Shape;
+    fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces>;
+
+    /// Lets `pieces` be called twice, even on a pipe.
+    fn make_rereadable(&mut self) -> Result<()> {
+        Ok(())
     }
 }
 
-impl Column {
-    pub fn is_numeric(&self) -> bool {
-        self.data_type.as_ref().is_none_or(exactcmp::is_numeric)
-    }
-
-    /// Whether the column is left as text, for want of a `--type`.
-    pub fn is_text(&self) -> bool {
-        self.data_type.as_ref().is_some_and(typed::is_text)
-    }
+pub fn open(path: &Path, wanted: Wanted, options: &ReadOptions) -> Result<Table> {
+    let mut table = [Table::open(path, wanted, options, 0)?];
+    options.apply_types(&mut table)?;
+    let [table] = table;
+    Ok(table)
 }
 
-impl fmt::Display for Column {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.data_type {
-            Some(data_type) => write!(f, "{} ({data_type})", quoted(&self.name)),
-            None => write!(f, "{} (numbers in text)", quoted(&self.name)),
+pub fn open_pair(paths: [&Path; 2], wanted: Wanted, options: &ReadOptions) -> Result<[Table; 2]> {
+    if paths.into_iter().all(is_standard_stream) {
+        bail!("only one of the two files can be standard input");
+    }
+    let open = |file| Table::open(paths[file], wanted, options, file);
+    let mut tables = [open(0)?, open(1)?];
+    options.apply_types(&mut tables)?;
+    Ok(tables)
+}
+
+fn reader(
+    path: &Path,
+    wanted: Wanted,
+    options: &ReadOptions,
+    file: usize,
+) -> Result<Box<dyn Reader>> {
+    if path.is_dir() {
+        return Ok(Box::new(parquet::Parquet::folder(path)?));
+    }
+    let mut input = Input::open(path)?;
+    Ok(match Format::detect(path, &mut input)? {
+        Format::Csv(_) => {
+            let header_line = options.header_line(file);
+            Box::new(csv::Csv::open(input, wanted.names, header_line, options.keep_blank_rows)?)
         }
+        Format::JsonLines => Box::new(json::JsonLines::open(input, wanted)?),
+        Format::Parquet => Box::new(parquet::Parquet::file(input.into_seekable()?)?),
+        Format::IpcFile => Box::new(ipc::Ipc::file(input.into_seekable()?)?),
+        Format::IpcStream => Box::new(ipc::Ipc::stream(input)?),
+    })
+}
+
+impl Table {
+    fn open(path: &Path, wanted: Wanted, options: &ReadOptions, file: usize) -> Result<Self> {
+        let name = match is_standard_stream(path) {
+            true => "standard input".to_owned(),
+            false => path.display().to_string(),
+        };
+        let reader = reader(path, wanted, options, file).with_context(|| name.clone())?;
+        let fields = reader.fields();
+        Ok(Self {
+            name,
+            format: reader.format(),
+            text_types: vec![None; fields.len()],
+            fields,
+            decimal_mark: options.decimal_mark,
+            reader,
+        })
+    }
+
+    pub fn find(&self, name: &str) -> Result<usize> {
+        names::find(&self.fields, name).with_context(|| self.name.clone())
+    }
+
+    pub fn shape(&self) -> Shape {
+        self.reader.shape()
+    }
+
+    pub fn make_rereadable(&mut self) -> Result<()> {
+        self.reader.make_rereadable().with_context(|| self.name.clone())
+    }
+
+    /// Refuses a column that cannot be compared. `None` stands for a literal.
+    pub fn require_numbers(&self, sides: [Option<usize>; 2]) -> Result<()> {
+        let is_refused = |&index: &usize| {
+            !self.fields[index].may_hold_numbers() || self.text_types[index] == Some(TextType::Text)
+        };
+        let Some(refused) = sides.into_iter().flatten().find(is_refused) else {
+            return Ok(());
+        };
+        let [left, right] = sides.map(|side| match side.map(|index| &self.fields[index]) {
+            Some(field) => format!("{} ({})", quoted(&field.name), field.type_name()),
+            None => "a number".to_owned(),
+        });
+        let Field { name, data_type } = &self.fields[refused];
+        let advice = if data_type.as_ref().is_none_or(exactcmp_tables::is_bytes) {
+            format!(
+                "if it holds numbers, read them with --type {name}=TYPE (integer, float64 or decimal)"
+            )
+        } else {
+            "choose an integer, float or decimal column, or cast this one first".to_owned()
+        };
+        bail!(
+            "{}: cannot compare {left} with {right}: {} is not numeric; {advice}",
+            self.name,
+            quoted(name)
+        )
+    }
+
+    /// Calls `work` on each batch, on several threads, and gives the results in the file's order.
+    pub fn scan<T: Send + 'static>(
+        &mut self,
+        request: Request,
+        work: impl Fn(Batch) -> Result<T> + Send + Sync + 'static,
+    ) -> Result<Scan<T>> {
+        let results_are_small = request.results_are_small;
+        let plan = Arc::new(Plan::new(request, self));
+        let pieces = self.reader.pieces(plan).with_context(|| self.name.clone())?;
+        Ok(Scan::start(self.name.clone(), pieces, results_are_small, work))
     }
 }

@@ -1,38 +1,11 @@
 //! Finds columns by the names that a user typed.
 
-use anyhow::{Result, bail, ensure};
+use std::collections::{HashMap, HashSet};
 
-use super::ReadOptions;
-use super::text::TextType;
-use crate::terminal::{grouped, quoted};
-
-const MAX_LISTED: usize = 100;
-
-/// A column to read: its place among the file's columns, and its `--type`.
-pub struct Selected {
-    pub index: usize,
-    pub text_type: Option<TextType>,
-}
-
-pub fn select(header: &[String], names: &[&str], options: &ReadOptions) -> Result<Vec<Selected>> {
-    let mut selection = Vec::new();
-    for name in names {
-        let index = find(header, name)?;
-        selection.push(Selected { index, text_type: None });
-    }
-    for requested in &options.types {
-        let index = find(header, &requested.column)?;
-        for selected in selection.iter_mut().filter(|selected| selected.index == index) {
-            let earlier = selected.text_type.replace(requested.text_type);
-            ensure!(
-                earlier.is_none_or(|earlier| earlier == requested.text_type),
-                "--type gives column {} two different types",
-                quoted(&header[index])
-            );
-        }
-    }
-    Ok(selection)
-}
+use anyhow::{Result, bail};
+use exactcmp::Number;
+use exactcmp_tables::Field;
+use exactcmp_tables::terminal::{listed, quoted};
 
 /// A name without what people vary when they type it: case, the spaces and quotes around it,
 /// the `#` that starts some headers, and what is between its words.
@@ -43,13 +16,20 @@ pub fn simplified(name: &str) -> String {
     name.trim_start_matches(is_padding).to_lowercase().replace([' ', '-'], "_")
 }
 
+/// The names by which a header can be told from a row of data.
+pub fn distinctive(names: &[&str]) -> Vec<String> {
+    let words = names.iter().filter(|name| name.parse::<Number>().is_err());
+    words.map(|name| simplified(name)).filter(|name| !name.is_empty()).collect()
+}
+
 /// The closest spelling wins, so columns that differ only in case can each be named.
-fn find(header: &[String], name: &str) -> Result<usize> {
+pub fn find(fields: &[Field], name: &str) -> Result<usize> {
     let spellings: [fn(&str) -> String; 3] =
         [str::to_owned, |name| name.trim().to_owned(), simplified];
+    let header: Vec<_> = fields.iter().map(|field| &field.name).collect();
     for spelling in spellings {
         let wanted = spelling(name);
-        let mut matches = (0..header.len()).filter(|&index| spelling(&header[index]) == wanted);
+        let mut matches = (0..header.len()).filter(|&index| spelling(header[index]) == wanted);
         match (matches.next(), matches.next()) {
             (None, _) => {}
             (Some(index), None) => return Ok(index),
@@ -57,20 +37,29 @@ fn find(header: &[String], name: &str) -> Result<usize> {
                 "the name {} is ambiguous: it fits column {} ({}) and column {} ({})",
                 quoted(name),
                 first + 1,
-                quoted(&header[first]),
+                quoted(header[first]),
                 second + 1,
-                quoted(&header[second]),
+                quoted(header[second]),
             ),
         }
     }
-    bail!("no column {}; the columns are {}", quoted(name), list(header))
+    bail!("no column {}; the columns are {}", quoted(name), listed(&header))
 }
 
-fn list(header: &[String]) -> String {
-    let names: Vec<_> = header.iter().take(MAX_LISTED).map(|name| quoted(name.trim())).collect();
-    match header.len() - names.len() {
-        0 if names.is_empty() => "none".to_owned(),
-        0 => names.join(", "),
-        more => format!("{} and {} more", names.join(", "), grouped(more as u64)),
+/// Gives `right`'s columns the names of `left`'s, where they differ only in spelling.
+pub fn respell(left: &[Field], right: &mut [Field]) {
+    let alone = |ours: &[Field], theirs: &[Field]| {
+        let theirs: HashSet<_> = theirs.iter().map(|field| &field.name).collect();
+        let mut by_spelling: HashMap<_, Vec<_>> = HashMap::new();
+        for (index, field) in ours.iter().enumerate().filter(|(_, f)| !theirs.contains(&f.name)) {
+            by_spelling.entry(simplified(&field.name)).or_default().push(index);
+        }
+        by_spelling
+    };
+    let (on_left, on_right) = (alone(left, right), alone(right, left));
+    for (spelling, ours) in on_right {
+        if let ([ours], Some([theirs])) = (&ours[..], on_left.get(&spelling).map(Vec::as_slice)) {
+            right[*ours].name.clone_from(&left[*theirs].name);
+        }
     }
 }

@@ -80,12 +80,13 @@ fn random_text() {
 
 #[test]
 fn files_of_other_kinds_are_named() {
-    let cases: [(&str, &[u8], &str); 7] = [
+    let cases: [(&str, &[u8], &str); 8] = [
         (".csv", b"", "empty"),
         (".csv", b"\n \n", "no header"),
         (".parquet", b"<html>Not found</html>", "cannot be read as Parquet"),
         (".arrow", b"<html>Not found</html>", "cannot be read as Arrow IPC"),
-        (".gz", b"\x1f\x8b\x08\0", "decompress"),
+        (".gz", b"\x1f\x8b\x08\0", "cannot be read as gzip"),
+        (".zst", b"\x28\xb5\x2f\xfd", "decompress"),
         (".xlsx", b"PK\x03\x04", "spreadsheet"),
         (".csv", b"a\0,\0b\0\n\0", "byte order mark"),
     ];

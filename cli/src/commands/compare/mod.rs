@@ -4,14 +4,18 @@ mod report;
 mod tally;
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::Result;
 use clap::Args;
-use exactcmp::{NanRule, Options, Strategy};
+use exactcmp::{NanRule, Options, Strategy, Threading};
 
+use self::report::Report;
 use self::tally::Tally;
-use crate::input::{self, Column, ReadOptions, Table};
-use crate::terminal::{quoted, reason};
+use crate::input::{self, ReadOptions, Reading, Request, Wanted};
+use crate::output;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -27,7 +31,7 @@ Examples:
 
 Exits with 0 whatever the comparison finds, and with 2 on an error.")]
 pub struct Compare {
-    /// A CSV, Parquet or Arrow IPC file
+    /// A data file, a folder of Parquet parts, or - for standard input
     file: PathBuf,
     /// The left column's name; "less" counts the rows where LEFT < RIGHT
     left: String,
@@ -47,44 +51,27 @@ pub struct Compare {
 }
 
 impl Compare {
-    pub fn run(&self) -> Result<String> {
-        self.report().with_context(|| self.file.display().to_string())
-    }
-
-    fn report(&self) -> Result<String> {
-        let names = [self.left.as_str(), self.right.as_str()];
-        let Table { columns, batches } = input::open(&self.file, &names, &self.read_options)?;
-        let (left, right) = (&columns[0], &columns[1]);
-        require_numbers(left, right)?;
+    pub fn run(&self) -> Result<()> {
+        let wanted = Wanted { names: &[&self.left, &self.right], all: false };
+        let mut table = input::open(&self.file, wanted, &self.read_options)?;
+        let sides = [table.find(&self.left)?, table.find(&self.right)?];
+        table.require_numbers(sides.map(Some))?;
 
         let options = Options::new().with_nan(self.nan).with_strategy(self.strategy);
+        let options = options.with_threading(Threading::Single);
+        let columns = sides.map(|index| (index, Reading::Numbers)).into();
+        let request = Request { columns, results_are_small: true, ..Request::default() };
+        // Writing out examples costs more than comparing a batch.
+        let has_examples = Arc::new(AtomicBool::new(false));
+        let is_enough = has_examples.clone();
         let mut tally = Tally::default();
-        for batch in batches {
-            let batch = batch?;
-            tally.add(&batch, &options).map_err(|error| {
-                // The core numbers rows from the start of the batch.
-                anyhow!("in the batch that starts at row {}: {}", batch.first_row, reason(error))
-            })?;
+        for part in table
+            .scan(request, move |batch| Tally::of(&batch, &options, !is_enough.load(Relaxed)))?
+        {
+            tally.add(part?);
+            has_examples.store(tally.has_all_examples(), Relaxed);
         }
-        Ok(if self.json {
-            report::json(&tally)
-        } else {
-            report::for_people(&tally, &left.name, &right.name)
-        })
+        let names = sides.map(|index| table.fields[index].name.as_str());
+        output::report(&Report { tally, names }, self.json)
     }
-}
-
-fn require_numbers(left: &Column, right: &Column) -> Result<()> {
-    let Some(refused) = [left, right].into_iter().find(|column| !column.is_numeric()) else {
-        return Ok(());
-    };
-    let name = &refused.name;
-    let advice = if refused.is_text() {
-        format!(
-            "if it holds numbers, read them with --type {name}=TYPE (integer, float64 or decimal)"
-        )
-    } else {
-        "choose an integer, float or decimal column, or cast this one first".to_owned()
-    };
-    bail!("cannot compare {left} with {right}: {} is not numeric; {advice}", quoted(name))
 }

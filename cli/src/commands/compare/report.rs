@@ -1,12 +1,36 @@
 //! A tally as text, for people or for programs.
 
+use std::fmt::{self, Display, Formatter};
+
+use exactcmp_tables::terminal::Align::{Left, Right};
+use exactcmp_tables::terminal::{counted, escape, grouped, shorten, table};
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::tally::{Example, Outcome, Tally};
-use crate::terminal::Align::{Left, Right};
-use crate::terminal::{counted, escape, grouped, shorten, table};
 
-pub fn json(tally: &Tally) -> String {
+pub struct Report<'a> {
+    pub tally: Tally,
+    /// The two columns'.
+    pub names: [&'a str; 2],
+}
+
+impl Serialize for Report<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        json(&self.tally).serialize(serializer)
+    }
+}
+
+impl Display for Report<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (tally, [left, right]) = (&self.tally, self.names.map(shorten));
+        let parts =
+            [outcomes(tally, &left, &right), promotion(tally, &left, &right), branches(tally)];
+        f.write_str(&parts.join("\n"))
+    }
+}
+
+fn json(tally: &Tally) -> Value {
     let mut report = json!({ "rows": tally.rows() });
     for (outcome, rows) in tally.outcomes() {
         report[outcome.name()] = rows.into();
@@ -18,7 +42,7 @@ pub fn json(tally: &Tally) -> String {
         .collect::<Map<_, _>>()
         .into();
     report["examples"] = tally.examples.iter().map(example_json).collect();
-    format!("{report:#}\n")
+    report
 }
 
 /// The values are strings, since most JSON parsers would round them to float64.
@@ -31,11 +55,6 @@ fn example_json(example: &Example) -> Value {
         "exact": example.exact.name(),
         "promoted": example.promoted.name(),
     })
-}
-
-pub fn for_people(tally: &Tally, left: &str, right: &str) -> String {
-    let (left, right) = (shorten(left), shorten(right));
-    [outcomes(tally, &left, &right), promotion(tally, &left, &right), branches(tally)].join("\n")
 }
 
 fn outcomes(tally: &Tally, left: &str, right: &str) -> String {

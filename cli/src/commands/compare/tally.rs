@@ -1,10 +1,14 @@
 //! Counts what the core says about each batch.
 
+use anyhow::{Result, anyhow};
 use arrow_array::{Array, Int8Array};
+use arrow_buffer::NullBuffer;
 use arrow_schema::ArrowError;
 use exactcmp::{Branch, Number, Options, promote};
+use exactcmp_tables::terminal::reason;
+use exactcmp_tables::{Batch, texts};
 
-use crate::input::Batch;
+use crate::commands::FIRST_ROW;
 
 const MAX_EXAMPLES: usize = 5;
 
@@ -28,16 +32,6 @@ impl Outcome {
             Self::Greater => "greater",
             Self::Unordered => "unordered",
             Self::Null => "null",
-        }
-    }
-
-    /// Reads the core's result for a row in which neither side is null.
-    fn of(orderings: &Int8Array, row: usize) -> Self {
-        match orderings.is_valid(row).then(|| orderings.value(row)) {
-            None => Self::Unordered,
-            Some(..0) => Self::Less,
-            Some(0) => Self::Equal,
-            Some(1..) => Self::Greater,
         }
     }
 }
@@ -73,42 +67,84 @@ impl Tally {
         Branch::ALL.into_iter().zip(self.branches)
     }
 
-    pub fn add(&mut self, batch: &Batch, options: &Options) -> Result<(), ArrowError> {
-        let (left, right) = (&batch.columns[0], &batch.columns[1]);
-        let exact_orderings = options.compare(left, right)?;
+    pub fn has_all_examples(&self) -> bool {
+        self.examples.len() == MAX_EXAMPLES
+    }
+
+    /// Adds the tally of the next rows.
+    pub fn add(&mut self, later: Self) {
+        let (rows, room) = (self.rows(), MAX_EXAMPLES - self.examples.len());
+        let examples = later.examples.into_iter().take(room);
+        self.examples
+            .extend(examples.map(|example| Example { row: example.row + rows, ..example }));
+        self.outcomes.iter_mut().zip(later.outcomes).for_each(|(all, later)| *all += later);
+        self.branches.iter_mut().zip(later.branches).for_each(|(all, later)| *all += later);
+        self.naive_wrong += later.naive_wrong;
+    }
+
+    pub fn of(batch: &Batch, options: &Options, wants_examples: bool) -> Result<Self> {
+        Self::count(batch, options, wants_examples).map_err(|error| anyhow!(reason(error)))
+    }
+
+    fn count(batch: &Batch, options: &Options, wants_examples: bool) -> Result<Self, ArrowError> {
+        let (left, right) = (&batch.columns[0].values, &batch.columns[1].values);
         let (left_floats, right_floats) = (promote(left)?, promote(right)?);
-        let promoted_orderings = options.compare(&left_floats, &right_floats)?;
+        // The promoted copies have plain validity, whatever the columns' own encoding.
+        let nulls = NullBuffer::union(left_floats.nulls(), right_floats.nulls());
+        let exact = outcomes(&options.compare(left, right)?, nulls.as_ref());
+        let promoted = outcomes(&options.compare(&left_floats, &right_floats)?, nulls.as_ref());
+        let classes = options.classify(left, right)?;
+        let mut branches: Vec<_> = classes.keys().values().iter().map(|&key| key as u8).collect();
+        overwrite_nulls(&mut branches, classes.nulls(), u8::MAX);
 
-        for row in 0..exact_orderings.len() {
-            // The promoted copies have plain validity, whatever the columns' own encoding.
-            if left_floats.is_null(row) || right_floats.is_null(row) {
-                self.outcomes[Outcome::Null as usize] += 1;
-                continue;
-            }
-            let exact = Outcome::of(&exact_orderings, row);
-            let promoted = Outcome::of(&promoted_orderings, row);
-            self.outcomes[exact as usize] += 1;
-            self.naive_wrong += u64::from(exact != promoted);
-            if self.examples.len() < MAX_EXAMPLES && exact != promoted {
-                self.examples.push(Example {
-                    row: batch.first_row + row as u64,
-                    line: batch.lines.as_ref().map(|lines| lines[row]),
-                    left: value_text(left, row)?,
-                    right: value_text(right, row)?,
-                    exact,
-                    promoted,
-                });
-            }
+        let changes: Vec<_> = exact.iter().zip(&promoted).map(|(a, b)| a ^ b).collect();
+        let mut tally = Self {
+            outcomes: histogram(&exact),
+            branches: histogram(&branches),
+            naive_wrong: batch.rows as u64 - histogram::<1>(&changes)[0],
+            examples: Vec::new(),
+        };
+        let examples =
+            if wants_examples { MAX_EXAMPLES.min(tally.naive_wrong as usize) } else { 0 };
+        for row in (0..batch.rows).filter(|&row| changes[row] != 0).take(examples) {
+            tally.examples.push(Example {
+                row: FIRST_ROW + row as u64,
+                line: batch.line(row),
+                left: value_text(left, row)?,
+                right: value_text(right, row)?,
+                exact: Outcome::ALL[usize::from(exact[row])],
+                promoted: Outcome::ALL[usize::from(promoted[row])],
+            });
         }
-
-        for branch in options.classify(left, right)?.keys_iter().flatten() {
-            self.branches[branch] += 1;
-        }
-        Ok(())
+        Ok(tally)
     }
 }
 
+/// Each row's index in [`Outcome::ALL`].
+fn outcomes(orderings: &Int8Array, nulls: Option<&NullBuffer>) -> Vec<u8> {
+    let mut outcomes: Vec<_> =
+        orderings.values().iter().map(|&order| order.wrapping_add(1) as u8).collect();
+    overwrite_nulls(&mut outcomes, orderings.nulls(), Outcome::Unordered as u8);
+    overwrite_nulls(&mut outcomes, nulls, Outcome::Null as u8);
+    outcomes
+}
+
+fn overwrite_nulls(codes: &mut [u8], nulls: Option<&NullBuffer>, code: u8) {
+    if let Some(nulls) = nulls {
+        (!nulls.inner()).set_indices().for_each(|row| codes[row] = code);
+    }
+}
+
+/// How often each code below `N` occurs. Counting in bytes lets the loops vectorise.
+fn histogram<const N: usize>(codes: &[u8]) -> [u64; N] {
+    std::array::from_fn(|code| {
+        let count =
+            |block: &[u8]| block.iter().map(|&other| u8::from(other == code as u8)).sum::<u8>();
+        let (blocks, rest) = codes.as_chunks::<128>();
+        blocks.iter().map(|block| u64::from(count(block))).sum::<u64>() + u64::from(count(rest))
+    })
+}
+
 fn value_text(column: &dyn Array, row: usize) -> Result<String, ArrowError> {
-    let value = Number::from_row(column, row)?;
-    Ok(value.map_or_else(|| "null".to_owned(), |number| number.to_string()))
+    Ok(Number::from_row(column, row)?.as_ref().map_or_else(|| "null".to_owned(), texts::number))
 }

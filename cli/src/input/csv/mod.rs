@@ -3,187 +3,190 @@
 mod layout;
 mod records;
 
-use std::io::{BufRead, BufReader, Cursor, Read};
+use std::io::{self, Read};
+use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use exactcmp::Number;
+use anyhow::{Result, bail, ensure};
+use exactcmp_tables::Field;
+use exactcmp_tables::terminal::{counted, quoted};
 
 use self::records::Records;
-use super::text::{PointUse, TextColumn};
-use super::{BATCH_ROWS, Batch, Column, ReadOptions, Table, names};
-use crate::terminal::{counted, quoted};
+use super::bytes::{Input, as_utf8};
+use super::chunks::{Chunk, Chunks};
+use super::request::Plan;
+use super::scan::{Piece, Pieces, Sink};
+use super::text::TextRows;
+use super::{Format, Reader, Shape};
 
-const BUFFER_BYTES: usize = 64 << 10;
-/// A batch ends early once it holds this much text, so that long numbers cannot fill memory.
-const BATCH_BYTES: usize = 8 << 20;
-
-pub fn open(file: impl Read + 'static, names: &[&str], options: &ReadOptions) -> Result<Table> {
-    let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-    let sample = layout::read_sample(&mut text)?;
-    let layout = layout::detect(&sample, names)?;
-
-    let text = BufReader::with_capacity(BUFFER_BYTES, Cursor::new(sample).chain(text));
-    let mut records = Records::new(text, layout.delimiter);
-    while records.line() < layout.header_line {
-        ensure!(records.advance()?, "the file has no header line");
-    }
-    let header = Header::new(&records);
-
-    let (mut columns, mut parsers) = (Vec::new(), Vec::new());
-    for selected in names::select(&header.names, names, options)? {
-        let name = header.names[selected.index].trim().to_owned();
-        columns.push(Column { name, data_type: None });
-        parsers.push((selected.index, TextColumn::new(selected.text_type, options.decimal_mark)));
-    }
-    // Spreadsheets write semicolons in just those locales where 1.234 is over a thousand.
-    let points = match (layout.delimiter, options.decimal_mark) {
-        (b';', None) => Points::Unseen,
-        _ => Points::Settled,
-    };
-    let mut reader = Reader { records, header, parsers, points, row_width: None, rows_read: 0 };
-    Ok(Table {
-        columns,
-        batches: Box::new(std::iter::from_fn(move || reader.next_batch().transpose())),
-    })
-}
-
-struct Header {
+pub struct Csv {
+    input: Input,
+    rules: Arc<Rules>,
     names: Vec<String>,
-    line: u64,
-    /// The number of names, without the blank ones at the end.
+    raw_header: Vec<u8>,
+    /// Where the rows start: in bytes of UTF-8, and in lines.
+    start: (u64, u64),
+}
+
+/// What it takes to tell rows from other lines.
+struct Rules {
+    delimiter: u8,
+    keeps_blank_rows: bool,
+    /// The header's cells, if some name is not a number, so that no row of data can look the same.
+    distinctive_header: Option<Vec<Vec<u8>>>,
+    /// "the header on line 1"
+    reference: String,
+    width: usize,
+    /// The width without the unnamed and empty columns at the end.
     filled_width: usize,
-    /// Whether some name is not a number, so that no row of data can look the same.
-    is_distinctive: bool,
-}
-
-impl Header {
-    fn new(record: &Records<impl BufRead>) -> Self {
-        let names: Vec<_> =
-            record.cells().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect();
-        let is_word = |name: &String| !name.trim().is_empty() && name.parse::<Number>().is_err();
-        Self {
-            line: record.line(),
-            filled_width: record.filled_width(),
-            is_distinctive: names.iter().any(is_word),
-            names,
-        }
-    }
-
-    fn is_repeated_by(&self, record: &Records<impl BufRead>) -> bool {
-        self.is_distinctive && record.cells().eq(self.names.iter().map(String::as_bytes))
-    }
-
-    fn place(&self, line: u64, index: usize) -> String {
-        format!("line {line}, column {}", quoted(self.names[index].trim()))
-    }
-}
-
-/// Whether the points in a file are known to be decimal marks.
-enum Points {
-    Unseen,
-    /// Every one so far could separate thousands; this describes the first.
-    Ambiguous(String),
-    Settled,
-}
-
-struct Reader<R> {
-    records: Records<R>,
-    header: Header,
-    /// Each wanted cell's index in a record, and the column that it goes to.
-    parsers: Vec<(usize, TextColumn)>,
-    points: Points,
     /// The first row's number of cells, which every row must have.
     row_width: Option<usize>,
-    rows_read: u64,
 }
 
-impl<R: BufRead> Reader<R> {
-    fn next_batch(&mut self) -> Result<Option<Batch>> {
-        let (mut lines, mut bytes) = (Vec::new(), 0);
-        while lines.len() < BATCH_ROWS && bytes < BATCH_BYTES && self.records.advance()? {
-            // Files that were joined end to end repeat their header.
-            if self.is_comment() || self.header.is_repeated_by(&self.records) {
-                continue;
-            }
-            self.check_width()?;
-            bytes += self.parse_row()?;
-            lines.push(self.records.line());
-        }
-        if lines.is_empty() {
-            return self.check_points().map(|()| None);
+impl Csv {
+    pub fn open(
+        mut input: Input,
+        names: &[&str],
+        header_line: Option<u64>,
+        keeps_blank_rows: bool,
+    ) -> Result<Self> {
+        let sample = layout::read_sample(as_utf8(input.peek()))?;
+        let layout = match header_line {
+            None => layout::detect(&sample, names)?,
+            Some(line) => layout::starting_on(&sample, line.max(1))?,
+        };
+        let mut records = Records::new(&sample[layout.offset..], layout.delimiter, layout.line);
+        while records.filled_width() == 0 {
+            ensure!(records.advance()?, "the file has no header line");
         }
 
-        let first_row = self.rows_read + 1;
-        self.rows_read += lines.len() as u64;
-        let columns = self.parsers.iter_mut().map(|(_, parser)| parser.finish());
-        Ok(Some(Batch { columns: columns.collect::<Result<_>>()?, first_row, lines: Some(lines) }))
+        let has_header = header_line != Some(0);
+        let name = |(index, cell)| match has_header {
+            true => String::from_utf8_lossy(cell).trim().to_owned(),
+            false => format!("column_{}", index + 1),
+        };
+        let mut names: Vec<_> = records.cells().enumerate().map(name).collect();
+        // After a space, a quote is part of its cell.
+        for name in &mut names {
+            if let Some(bare) = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')) {
+                *name = bare.to_owned();
+            }
+        }
+        let is_distinctive = has_header && names.iter().any(|name| layout::is_word(name));
+        let what = if has_header { "header" } else { "first row" };
+        let mut rules = Rules {
+            delimiter: layout.delimiter,
+            keeps_blank_rows,
+            distinctive_header: is_distinctive.then(|| records.cells().map(Vec::from).collect()),
+            reference: format!("the {what} on line {}", records.line()),
+            width: records.width(),
+            filled_width: if has_header { records.filled_width() } else { records.width() },
+            row_width: None,
+        };
+        let (raw_header, start) = match (has_header, records.rest()) {
+            (true, (rest, line)) => {
+                (records.raw().to_vec(), ((sample.len() - rest.len()) as u64, line))
+            }
+            (false, _) => (Vec::new(), (0, 1)),
+        };
+
+        while records.advance().unwrap_or(false) {
+            if records.filled_width() > 0 && rules.is_row(&records) {
+                rules.row_width.get_or_insert(records.width());
+                rules.filled_width =
+                    rules.filled_width.max(records.filled_width().min(rules.width));
+            }
+        }
+        names.truncate(rules.filled_width);
+        Ok(Self { input, rules: Arc::new(rules), names, raw_header, start })
+    }
+}
+
+impl Reader for Csv {
+    fn format(&self) -> Format {
+        Format::Csv(self.rules.delimiter)
     }
 
-    fn is_comment(&self) -> bool {
-        self.records.width() == 1
-            && self.header.filled_width > 1
-            && self.records.cell(0).starts_with(b"#")
+    fn fields(&self) -> Vec<Field> {
+        self.names.iter().map(|name| Field { name: name.clone(), data_type: None }).collect()
+    }
+
+    fn shape(&self) -> Shape {
+        Shape::Text(self.raw_header.clone())
+    }
+
+    fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces> {
+        let (mut text, (offset, line)) = (as_utf8(self.input.stream()), self.start);
+        io::copy(&mut text.by_ref().take(offset), &mut io::sink())?;
+        let rules = self.rules.clone();
+        Ok(Box::new(Chunks::new(text, Some(rules.delimiter), line).map(move |chunk| {
+            let (chunk, rules, plan) = (chunk?, rules.clone(), plan.clone());
+            Ok(Box::new(move |sink: Sink| rules.read(&chunk, &plan, sink)) as Piece)
+        })))
+    }
+
+    fn make_rereadable(&mut self) -> Result<()> {
+        self.input.make_rereadable()
+    }
+}
+
+impl Rules {
+    fn read(&self, chunk: &Chunk, plan: &Plan, sink: Sink) -> Result<()> {
+        let mut records = Records::new(&chunk.text, self.delimiter, chunk.first_line);
+        let (mut rows, mut blank_rows) = (TextRows::new(plan), 0);
+        while records.advance()? {
+            match records.filled_width() {
+                0 if self.keeps_blank_rows => {}
+                0 => {
+                    blank_rows += 1;
+                    continue;
+                }
+                _ if !self.is_row(&records) => continue,
+                filled_width => self.check_width(&records, filled_width)?,
+            }
+            for (column, planned) in rows.columns.iter_mut().zip(&plan.columns) {
+                let place = || format!("line {}, column {}", records.line(), quoted(&planned.name));
+                column.push(records.cell(planned.index), &place)?;
+            }
+            if rows.end_row(records.line(), records.raw()) {
+                sink(rows.finish())?;
+            }
+        }
+        let mut last = rows.finish();
+        last.notes.blank_rows = blank_rows;
+        sink(last)
+    }
+
+    /// Not a comment, nor the header again, as in files that were joined end to end.
+    #[inline]
+    fn is_row(&self, record: &Records) -> bool {
+        let first = record.cell(0);
+        let is_comment = first.starts_with(b"#") && record.width() == 1 && self.filled_width > 1;
+        let is_header = |header: &Vec<Vec<u8>>| header[0] == first && record.cells().eq(header);
+        !is_comment && !self.distinctive_header.as_ref().is_some_and(is_header)
     }
 
     /// With a cell too many or too few, no one can tell which column a number is in. A delimiter
     /// that ends the header only, or every row, moves nothing.
-    fn check_width(&mut self) -> Result<()> {
-        let (width, header) = (self.records.width(), &self.header);
-        let expected = *self.row_width.get_or_insert(width);
-        let fits_header = width == header.names.len()
-            || (width >= header.filled_width && self.records.filled_width() <= header.filled_width);
+    #[inline]
+    fn check_width(&self, record: &Records, filled_width: usize) -> Result<()> {
+        let (width, expected) = (record.width(), self.row_width.unwrap_or(record.width()));
+        let fits_header = width >= self.filled_width && filled_width <= self.filled_width;
         if fits_header && width == expected {
             return Ok(());
         }
-        let (reference, expected) = if fits_header && expected != header.names.len() {
-            ("the rows above have".to_owned(), expected)
-        } else {
-            (format!("the header on line {} has", header.line), header.names.len())
+        let (reference, expected) = match fits_header && expected != self.width {
+            true => ("the rows above have".to_owned(), expected),
+            false if width == self.width => {
+                (format!("{} names", self.reference), self.filled_width)
+            }
+            false => (format!("{} has", self.reference), self.width),
         };
         let advice = if width > expected {
             "put quotes around cells that hold the delimiter, numbers too"
         } else {
             "the row may be cut short, or not be part of the table"
         };
-        bail!(
-            "line {} has {}, but {reference} {expected}; {advice}",
-            self.records.line(),
-            counted(width as u64, "cell"),
-        )
-    }
-
-    /// Gives the number of bytes that it parsed.
-    fn parse_row(&mut self) -> Result<usize> {
-        let mut bytes = 0;
-        for (index, parser) in &mut self.parsers {
-            // A column with a blank name can lie beyond the end of every row.
-            let cell = if *index < self.records.width() { self.records.cell(*index) } else { b"" };
-            let place = || self.header.place(self.records.line(), *index);
-            parser.push(cell).with_context(place)?;
-            bytes += cell.len();
-
-            if !matches!(self.points, Points::Settled) {
-                match (PointUse::of(cell), &self.points) {
-                    (PointUse::Decimal, _) => self.points = Points::Settled,
-                    (PointUse::Ambiguous, Points::Unseen) => {
-                        let text = quoted(&String::from_utf8_lossy(cell));
-                        self.points = Points::Ambiguous(format!("{}: {text}", place()));
-                    }
-                    _ => {}
-                }
-            }
-        }
-        Ok(bytes)
-    }
-
-    fn check_points(&self) -> Result<()> {
-        match &self.points {
-            Points::Ambiguous(first) => bail!(
-                "{first} is ambiguous in a file with semicolons: pass --decimal-mark point if this \
-                 is a decimal point, or --decimal-mark comma if it separates thousands"
-            ),
-            _ => Ok(()),
-        }
+        let cells = counted(width as u64, "cell");
+        bail!("line {} has {cells}, but {reference} {expected}; {advice}", record.line())
     }
 }

@@ -1,60 +1,45 @@
 //! Splits text into records, with the line numbers, limits and checks that `csv_core` leaves out.
 
-use std::io::BufRead;
+use std::ops::Range;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, bail, ensure};
 use csv_core::{ReadRecordResult, ReaderBuilder};
+use memchr::{memchr, memchr2, memchr3};
 
-pub const MAX_LINE_BYTES: usize = 64 << 20;
+use crate::input::chunks::{BYTE_ORDER_MARK, count_line_ends, quoted_length};
+
 const MAX_CELLS: usize = 1_000_000;
 
-pub fn is_line_end(byte: &u8) -> bool {
-    matches!(byte, b'\r' | b'\n')
-}
-
-/// Counts LF, CRLF and a lone CR once each.
-pub fn count_line_ends(text: &[u8]) -> u64 {
-    let ends = text.iter().filter(|byte| is_line_end(byte)).count();
-    let pairs = text.windows(2).filter(|pair| pair == b"\r\n").count();
-    (ends - pairs) as u64
-}
-
-pub fn line_too_long(line: u64) -> anyhow::Error {
-    anyhow!(
-        "line {line} is longer than the limit of {} MiB, or opens a quote that is not closed",
-        MAX_LINE_BYTES >> 20
-    )
-}
-
 /// A cursor over records: `advance` moves it, and the other methods read the current record.
-pub struct Records<R> {
-    input: R,
-    parser: csv_core::Reader,
+pub struct Records<'a> {
+    rest: &'a [u8],
     delimiter: u8,
+    /// Without quotes, a record is just its text between delimiters.
+    has_quotes: bool,
+    parser: Box<csv_core::Reader>,
     /// The record as the file has it, with its line end.
-    raw: Vec<u8>,
-    /// The unquoted cells, end to end, and where each ends. Both have spare room.
-    text: Vec<u8>,
+    raw: &'a [u8],
+    /// Ranges of `raw`, or of `unquoted` if the text has quotes.
+    cells: Vec<Range<usize>>,
+    unquoted: Vec<u8>,
     ends: Vec<usize>,
-    width: usize,
     line: u64,
     next_line: u64,
-    after_carriage_return: bool,
 }
 
-impl<R: BufRead> Records<R> {
-    pub fn new(input: R, delimiter: u8) -> Self {
+impl<'a> Records<'a> {
+    pub fn new(text: &'a [u8], delimiter: u8, first_line: u64) -> Self {
         Self {
-            input,
-            parser: ReaderBuilder::new().delimiter(delimiter).build(),
+            rest: text,
             delimiter,
-            raw: Vec::new(),
-            text: vec![0; 1024],
+            has_quotes: memchr(b'"', text).is_some(),
+            parser: Box::new(ReaderBuilder::new().delimiter(delimiter).build()),
+            raw: b"",
+            cells: Vec::new(),
+            unquoted: vec![0; 1024],
             ends: vec![0; 64],
-            width: 0,
             line: 0,
-            next_line: 1,
-            after_carriage_return: false,
+            next_line: first_line,
         }
     }
 
@@ -63,129 +48,149 @@ impl<R: BufRead> Records<R> {
         self.line
     }
 
-    pub fn width(&self) -> usize {
-        self.width
+    pub fn raw(&self) -> &'a [u8] {
+        self.raw
     }
 
+    /// The text after the record, and the line on which it starts.
+    pub fn rest(&self) -> (&'a [u8], u64) {
+        (self.rest, self.next_line)
+    }
+
+    pub fn width(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// Cells beyond the record's end are empty.
+    #[inline]
     pub fn cell(&self, index: usize) -> &[u8] {
-        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        &self.text[start..self.ends[index]]
+        let text = if self.has_quotes { &self.unquoted } else { self.raw };
+        self.cells.get(index).map_or(b"", |range| &text[range.clone()])
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
-        (0..self.width).map(|index| self.cell(index))
+        (0..self.width()).map(|index| self.cell(index))
     }
 
     /// The width without the blank cells at the end.
+    #[inline]
     pub fn filled_width(&self) -> usize {
-        (0..self.width)
-            .rfind(|&index| !self.cell(index).trim_ascii().is_empty())
-            .map_or(0, |last| last + 1)
+        let last = (0..self.width()).rfind(|&index| !self.cell(index).trim_ascii().is_empty());
+        last.map_or(0, |last| last + 1)
     }
 
-    /// Moves to the next record that is not blank. Gives false at the end of the input.
+    /// Moves to the next record, which may be blank. Gives false at the end of the text.
+    #[inline]
     pub fn advance(&mut self) -> Result<bool> {
-        while self.skip_line_ends()? {
-            self.read_record()?;
-            if self.filled_width() > 0 {
-                return Ok(true);
-            }
+        // Files that were joined end to end keep their marks.
+        self.rest = self.rest.strip_prefix(BYTE_ORDER_MARK).unwrap_or(self.rest);
+        if self.rest.is_empty() {
+            return Ok(false);
         }
-        Ok(false)
-    }
-
-    /// The parser would skip empty lines itself, but not tell on which line the record then starts.
-    fn skip_line_ends(&mut self) -> Result<bool> {
-        while let Some(&byte) = self.input.fill_buf()?.first() {
-            if !is_line_end(&byte) {
-                return Ok(true);
-            }
-            self.next_line += u64::from(byte == b'\r' || !self.after_carriage_return);
-            self.after_carriage_return = byte == b'\r';
-            self.input.consume(1);
-        }
-        Ok(false)
-    }
-
-    fn read_record(&mut self) -> Result<()> {
         self.line = self.next_line;
-        self.raw.clear();
-        self.width = 0;
-        let mut text_length = 0;
-        loop {
-            let buffered = self.input.fill_buf()?;
-            // A line end in place of the end of input finishes any record but one in open quotes.
-            let at_end = buffered.is_empty();
-            let input = if at_end { b"\n" } else { buffered };
-            let (result, read, written, cells) = self.parser.read_record(
-                input,
-                &mut self.text[text_length..],
-                &mut self.ends[self.width..],
-            );
-            self.raw.extend_from_slice(&input[..read]);
-            if !at_end {
-                self.input.consume(read);
-            }
-            text_length += written;
-            self.width += cells;
+        self.next_line += 1;
+        self.cells.clear();
+        let length = if self.has_quotes { self.split_quoted()? } else { self.split_plain()? };
+        let line_end = match self.rest[length..] {
+            [] => 0,
+            [b'\r', b'\n', ..] => 2,
+            _ => 1,
+        };
+        (self.raw, self.rest) = self.rest.split_at(length + line_end);
+        Ok(true)
+    }
 
-            if self.raw.len() > MAX_LINE_BYTES + 1 {
-                return Err(line_too_long(self.line));
+    /// Gives the record's length, without its line end.
+    #[inline]
+    fn split_plain(&mut self) -> Result<usize> {
+        let mut start = 0;
+        loop {
+            let found = memchr3(self.delimiter, b'\n', b'\r', &self.rest[start..]);
+            let end = found.map_or(self.rest.len(), |length| start + length);
+            self.cells.push(start..end);
+            if self.rest.get(end) != Some(&self.delimiter) {
+                return Ok(end);
             }
-            ensure!(
-                self.width <= MAX_CELLS,
-                "line {} has more than the limit of {MAX_CELLS} cells",
-                self.line
+            self.check_cells(self.cells.len() + 1)?;
+            start = end + 1;
+        }
+    }
+
+    fn split_quoted(&mut self) -> Result<usize> {
+        // The parser would skip an empty line, and not tell.
+        if matches!(self.rest[0], b'\r' | b'\n') {
+            return Ok(0);
+        }
+        let (mut length, mut written, mut width) = (0, 0, 0);
+        loop {
+            // A line end in place of the end of the text finishes any record but one in open quotes.
+            let at_end = length == self.rest.len();
+            let input = if at_end { b"\n" } else { &self.rest[length..] };
+            let (result, read, bytes, cells) = self.parser.read_record(
+                input,
+                &mut self.unquoted[written..],
+                &mut self.ends[width..],
             );
+            length += if at_end { 0 } else { read };
+            (written, width) = (written + bytes, width + cells);
+            self.check_cells(width)?;
             match result {
-                ReadRecordResult::Record | ReadRecordResult::End => return self.count_lines(),
-                ReadRecordResult::OutputFull => self.text.resize(self.text.len() * 2, 0),
+                ReadRecordResult::Record | ReadRecordResult::End => {
+                    length -= usize::from(!at_end);
+                    break;
+                }
+                ReadRecordResult::OutputFull => self.unquoted.resize(self.unquoted.len() * 2, 0),
                 ReadRecordResult::OutputEndsFull => self.ends.resize(self.ends.len() * 2, 0),
                 ReadRecordResult::InputEmpty => {
                     ensure!(!at_end, "line {} opens a quote that is never closed", self.line);
                 }
             }
         }
+        let starts = [0].iter().chain(&self.ends);
+        self.cells.extend(starts.zip(&self.ends[..width]).map(|(&start, &end)| start..end));
+
+        let record = &self.rest[..length];
+        if memchr2(b'\n', b'\r', record).is_some() {
+            self.next_line += count_line_ends(record);
+        }
+        if written + width < length + 1 {
+            self.restore_stray_quotes(record, written)?;
+        }
+        Ok(length)
     }
 
-    fn count_lines(&mut self) -> Result<()> {
-        self.after_carriage_return = self.raw.last() == Some(&b'\r');
-        let before_line_end = &self.raw[..self.raw.len() - 1];
-        if !before_line_end.contains(&b'\n') && !before_line_end.contains(&b'\r') {
-            self.next_line += 1;
-            return Ok(());
+    /// The parser drops a quote that does not end its cell, and would make 12 of `"1"2`.
+    fn restore_stray_quotes(&mut self, mut record: &[u8], mut written: usize) -> Result<()> {
+        for cell in &mut self.cells {
+            let quoted = quoted_length(record).unwrap_or(0);
+            let after = record[quoted..].iter().take_while(|&&byte| byte != self.delimiter).count();
+            let (text, rest) = record.split_at(quoted + after);
+            record = rest.get(1..).unwrap_or_default();
+            if quoted == 0 || text[quoted..].trim_ascii().is_empty() {
+                continue;
+            }
+            // Most likely two unrelated quotes have paired up, and swallowed the rows between them.
+            if self.next_line > self.line + 1 {
+                let (first, last) = (self.line, self.next_line - 1);
+                bail!(
+                    "line {first} has a stray quote, which would make one row of lines {first} to {last}"
+                );
+            }
+            *cell = written..written + text.len();
+            self.unquoted.resize(self.unquoted.len().max(cell.end), 0);
+            self.unquoted[cell.clone()].copy_from_slice(text);
+            written = cell.end;
         }
-        self.next_line += count_line_ends(&self.raw);
+        Ok(())
+    }
+
+    #[inline]
+    fn check_cells(&self, cells: usize) -> Result<()> {
         ensure!(
-            quotes_end_their_cells(&self.raw, self.delimiter),
-            "line {} has a stray quote, which would make one row of lines {0} to {}",
-            self.line,
-            self.next_line - 1
+            cells <= MAX_CELLS,
+            "line {} has more than the limit of {MAX_CELLS} cells",
+            self.line
         );
         Ok(())
     }
-}
-
-/// Whether each quoted cell ends at its closing quote. If not, in a record of several lines, two
-/// unrelated quotes have most likely paired up and swallowed the rows between them.
-fn quotes_end_their_cells(raw: &[u8], delimiter: u8) -> bool {
-    #[derive(Clone, Copy)]
-    enum State {
-        CellStart,
-        Bare,
-        Quoted,
-        AfterQuote,
-    }
-    let mut state = State::CellStart;
-    for &byte in raw {
-        state = match (state, byte) {
-            (State::Quoted, b'"') => State::AfterQuote,
-            (State::Quoted, _) | (State::CellStart | State::AfterQuote, b'"') => State::Quoted,
-            _ if byte == delimiter || is_line_end(&byte) => State::CellStart,
-            (State::AfterQuote, b' ') => State::AfterQuote,
-            (State::AfterQuote, _) => return false,
-            _ => State::Bare,
-        };
-    }
-    true
 }

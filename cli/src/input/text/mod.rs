@@ -1,86 +1,178 @@
-//! Numbers in text, read cell by cell.
+//! Text, read cell by cell.
 
+mod doubts;
 mod notation;
+mod rows;
+mod types;
 
-use std::str::FromStr;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, bail, ensure};
-use arrow_array::ArrayRef;
-use arrow_schema::ArrowError;
-use clap::ValueEnum;
-use exactcmp::{ColumnBuilder, Number};
+use anyhow::{Context, Result, anyhow, bail};
+use arrow_array::builder::LargeBinaryBuilder;
+use arrow_buffer::BooleanBufferBuilder;
+use exactcmp::ColumnBuilder;
+use exactcmp_tables::terminal::quoted;
+use exactcmp_tables::{Cells, Text};
 
-pub use self::notation::{DecimalMark, PointUse};
-use crate::terminal::{quoted, reason};
+pub use self::doubts::Doubts;
+pub use self::notation::DecimalMark;
+use self::notation::PointUse;
+pub use self::rows::TextRows;
+pub use self::types::{TextType, TypeOverride};
+use super::Reading;
 
 /// In any case. `nan` is not among them: it is a float.
 const NULL_WORDS: [&str; 9] = ["", "na", "n/a", "#n/a", "<na>", "null", "none", "nil", "\\n"];
+/// A cell this short is far below the limit on digits.
+const SHORT_CELL: usize = 64;
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum TextType {
-    Integer,
-    Int64,
-    Uint64,
-    Float32,
-    Float64,
-    Decimal,
+pub fn is_null_word(text: &[u8]) -> bool {
+    NULL_WORDS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text))
 }
 
-/// One `--type COLUMN=TYPE`.
-#[derive(Clone)]
-pub struct TypeOverride {
-    pub column: String,
-    pub text_type: TextType,
+/// How to read one column.
+#[derive(Clone, Copy)]
+pub struct Style {
+    pub reading: Reading,
+    pub text_type: Option<TextType>,
+    pub decimal_mark: Option<DecimalMark>,
+    /// Whether a point may be separating thousands.
+    pub doubts_points: bool,
 }
 
-impl FromStr for TypeOverride {
-    type Err = &'static str;
+/// Names a cell, for a message.
+type Place<'a> = &'a dyn Fn() -> String;
 
-    fn from_str(argument: &str) -> Result<Self, Self::Err> {
-        let (column, type_name) =
-            argument.rsplit_once('=').ok_or("expected COLUMN=TYPE, such as price=decimal")?;
-        let text_type = TextType::from_str(type_name.trim(), true)
-            .map_err(|_| "the types are integer, int64, uint64, float32, float64 and decimal")?;
-        Ok(Self { column: column.to_owned(), text_type })
-    }
-}
-
-/// Collects the cells of one column into arrays.
+/// Collects the cells of one column.
 pub struct TextColumn {
-    builder: ColumnBuilder,
-    text_type: Option<TextType>,
-    decimal_mark: Option<DecimalMark>,
+    style: Style,
+    numbers: ColumnBuilder,
+    written: LargeBinaryBuilder,
+    is_word: BooleanBufferBuilder,
+    doubts: Doubts,
 }
 
 impl TextColumn {
-    pub fn new(text_type: Option<TextType>, decimal_mark: Option<DecimalMark>) -> Self {
-        Self { builder: ColumnBuilder::new(), text_type, decimal_mark }
+    pub fn new(style: Style) -> Self {
+        Self {
+            style,
+            numbers: ColumnBuilder::new(),
+            written: LargeBinaryBuilder::with_capacity(0, 0),
+            is_word: BooleanBufferBuilder::new(0),
+            doubts: Doubts::default(),
+        }
     }
 
-    pub fn push(&mut self, cell: &[u8]) -> Result<()> {
+    /// Adds a cell that has no text at all.
+    pub fn push_null(&mut self) {
+        self.numbers.push_null();
+        self.written.append_null();
+        self.is_word.append(false);
+    }
+
+    #[inline]
+    pub fn push(&mut self, cell: &[u8], place: Place) -> Result<()> {
+        let is_word = match self.style.reading {
+            Reading::Numbers => return self.push_number(cell, place).with_context(place),
+            Reading::Mixed => self.push_number_or_word(cell, place).with_context(place)?,
+            Reading::Words | Reading::Verbatim => {
+                self.numbers.push_null();
+                !is_null_word(cell.trim_ascii())
+            }
+        };
+        self.written.append_value(cell);
+        self.is_word.append(is_word);
+        Ok(())
+    }
+
+    /// Adds a cell that no `--decimal-mark` applies to.
+    pub fn push_in_plain_notation(&mut self, cell: &[u8], place: Place) -> Result<()> {
+        let mark = self.style.decimal_mark.take();
+        let pushed = self.push(cell, place);
+        self.style.decimal_mark = mark;
+        pushed
+    }
+
+    pub fn finish(mut self) -> (Cells, Doubts) {
+        let written = self.written.finish();
+        let cells = match self.style.reading {
+            Reading::Numbers => self.numbers.finish().into(),
+            Reading::Verbatim => Cells { values: Arc::new(written), text: None },
+            Reading::Mixed | Reading::Words => Cells {
+                values: self.numbers.finish(),
+                text: Some(Text { written, is_word: self.is_word.finish() }),
+            },
+        };
+        (cells, self.doubts)
+    }
+
+    #[inline]
+    fn push_number(&mut self, cell: &[u8], place: Place) -> Result<()> {
+        if !self.push_usual(cell) {
+            self.push_unusual(cell)?;
+        }
+        self.note_points(cell, place);
+        Ok(())
+    }
+
+    /// Gives whether the cell is a word.
+    fn push_number_or_word(&mut self, cell: &[u8], place: Place) -> Result<bool> {
+        let text = || str::from_utf8(cell).ok().map(notation::unwrapped);
+        if self.push_usual(cell) {
+            self.note_points(cell, place);
+            return Ok(false);
+        }
+        match text().filter(|text| is_null_word(text.as_bytes()) || notation::may_be_number(text)) {
+            None => self.doubts.has_words = true,
+            Some(text) => match self.push_number(cell, place) {
+                Ok(()) => return Ok(false),
+                Err(refusal) if notation::has_too_many_digits(text) => return Err(refusal),
+                Err(refusal) if notation::advice(text, self.style.decimal_mark).is_some() => {
+                    self.doubts
+                        .separated_number
+                        .get_or_insert_with(|| format!("{}: {refusal}", place()));
+                }
+                Err(_) => self.doubts.has_words = true,
+            },
+        }
+        self.numbers.push_null();
+        Ok(true)
+    }
+
+    /// Nearly every cell is a short number in Python's notation. Gives whether this one is.
+    #[inline]
+    fn push_usual(&mut self, cell: &[u8]) -> bool {
+        if self.style.text_type.is_some() || cell.len() > SHORT_CELL {
+            return false;
+        }
+        if let Ok(integer) = atoi_simd::parse::<i64>(cell) {
+            self.numbers.push(integer);
+            return true;
+        }
+        let is_float = self.style.decimal_mark != Some(DecimalMark::Comma)
+            && cell.iter().any(|byte| matches!(byte, b'.' | b'e' | b'E'));
+        is_float && fast_float2::parse::<f64, _>(cell).map(|float| self.numbers.push(float)).is_ok()
+    }
+
+    fn push_unusual(&mut self, cell: &[u8]) -> Result<()> {
         let Ok(cell) = str::from_utf8(cell) else {
             bail!("{} is not a number, nor UTF-8 text", quoted(&String::from_utf8_lossy(cell)));
         };
-        // Nearly every cell is already in Python's notation, and needs no more than this.
-        let may_be_plain = self.decimal_mark != Some(DecimalMark::Comma)
-            && cell.ends_with(|last: char| last.is_ascii_digit());
-        if may_be_plain && self.push_plain(cell).is_ok() {
+        let (text, Style { text_type, decimal_mark, .. }) = (notation::unwrapped(cell), self.style);
+        if is_null_word(text.as_bytes()) {
+            self.numbers.push_null();
             return Ok(());
         }
-
-        let text = notation::unwrapped(cell);
-        if NULL_WORDS.iter().any(|word| word.eq_ignore_ascii_case(text)) {
-            self.builder.push_null();
-            return Ok(());
-        }
-        let plain = notation::to_plain(text, self.decimal_mark);
-        let cause = match plain.as_ref().map(|plain| self.push_plain(plain)) {
-            Some(Ok(())) => return Ok(()),
+        let plain = notation::to_plain(text, decimal_mark);
+        let cause = match plain.as_ref().map(|plain| TextType::read(text_type, plain)) {
+            Some(Ok(number)) => {
+                self.numbers.push(number);
+                return Ok(());
+            }
             Some(Err(cause)) => cause,
             None => anyhow!("it is not a number, or its thousands are wrongly grouped"),
         };
-        match notation::advice(text, self.decimal_mark) {
+        match notation::advice(text, decimal_mark) {
             Some(advice) => bail!("cannot read {}: {advice}", quoted(cell)),
             // The cause quotes the text that was parsed, which is enough unless that was rewritten.
             None if plain.as_deref() == Some(cell.trim()) => Err(cause),
@@ -88,56 +180,19 @@ impl TextColumn {
         }
     }
 
-    /// Gives the cells pushed since the last call.
-    pub fn finish(&mut self) -> Result<ArrayRef> {
-        let cells = self.builder.finish();
-        Ok(match self.text_type {
-            Some(TextType::Float64) => Arc::new(exactcmp::promote(&cells)?),
-            _ => cells,
-        })
+    #[inline]
+    fn note_points(&mut self, cell: &[u8], place: Place) {
+        if !self.style.doubts_points || self.doubts.has_decimal_point {
+            return;
+        }
+        match PointUse::of(cell) {
+            PointUse::Absent => {}
+            PointUse::Decimal => self.doubts.has_decimal_point = true,
+            PointUse::Ambiguous => {
+                let described =
+                    || format!("{}: {}", place(), quoted(&String::from_utf8_lossy(cell)));
+                self.doubts.ambiguous_point.get_or_insert_with(described);
+            }
+        }
     }
-
-    fn push_plain(&mut self, text: &str) -> Result<()> {
-        let number = match self.text_type {
-            None | Some(TextType::Float64) => return self.builder.push_text(text).map_err(refusal),
-            Some(TextType::Integer) => integer(text)?,
-            Some(TextType::Int64) => integer_within(text, i64::MIN.into(), i64::MAX.into())?,
-            Some(TextType::Uint64) => integer_within(text, 0u64.into(), u64::MAX.into())?,
-            Some(TextType::Float32) => float32(text)?,
-            Some(TextType::Decimal) => Number::parse_decimal(text).map_err(refusal)?,
-        };
-        self.builder.push(number);
-        Ok(())
-    }
-}
-
-fn refusal(error: ArrowError) -> anyhow::Error {
-    anyhow!(reason(error))
-}
-
-fn integer(text: &str) -> Result<Number> {
-    let number = text.parse().map_err(refusal)?;
-    ensure!(
-        !text.contains(|c: char| c == '.' || c.is_alphabetic()),
-        "{} is not digits alone; the type decimal reads any number exactly",
-        quoted(text)
-    );
-    Ok(number)
-}
-
-fn integer_within(text: &str, min: Number, max: Number) -> Result<Number> {
-    let number = integer(text)?;
-    ensure!(
-        min <= number && number <= max,
-        "{} is outside {min} to {max}; the type integer has no bounds",
-        quoted(text)
-    );
-    Ok(number)
-}
-
-/// The core rules on the syntax. The value comes straight from the text, because going through a
-/// float64 would round twice.
-fn float32(text: &str) -> Result<Number> {
-    text.parse::<Number>().map_err(refusal)?;
-    Ok(text.trim().replace('_', "").parse::<f32>()?.into())
 }

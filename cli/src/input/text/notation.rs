@@ -1,6 +1,8 @@
 //! Rewrites numbers as spreadsheets and locales spell them into Python's notation, which the core
 //! reads. No value is computed here.
 
+use std::borrow::Cow;
+
 use clap::ValueEnum;
 use exactcmp::Number;
 
@@ -26,9 +28,33 @@ pub fn unwrapped(cell: &str) -> &str {
         .map_or(cell, str::trim)
 }
 
+/// A quick test that every number passes, and that most words, dates and codes fail.
+pub fn may_be_number(text: &str) -> bool {
+    let unsigned = text.trim_start_matches(['+', '-', MINUS_SIGN]);
+    let is_part =
+        |c| matches!(c, '0'..='9' | '.' | ',' | '_') || SPACES_AND_APOSTROPHES.contains(&c);
+    let (mantissa, _) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, ""));
+    (!mantissa.is_empty() && mantissa.chars().all(is_part))
+        || ["nan", "inf", "infinity"].iter().any(|word| word.eq_ignore_ascii_case(unsigned))
+}
+
+/// Whether the core refuses the text for its length alone.
+pub fn has_too_many_digits(text: &str) -> bool {
+    let mut digits = 0;
+    let shortened = text.chars().filter(|c| {
+        digits = if c.is_ascii_digit() { digits + 1 } else { 0 };
+        digits <= 4
+    });
+    shortened.collect::<String>().parse::<Number>().is_ok() && text.parse::<Number>().is_err()
+}
+
 /// Drops thousands separators and makes the decimal mark a point. Gives `None` if the separators
 /// are not where thousands are. With no mark given, commas are left for the core to refuse.
-pub fn to_plain(text: &str, mark: Option<DecimalMark>) -> Option<String> {
+pub fn to_plain(text: &str, mark: Option<DecimalMark>) -> Option<Cow<'_, str>> {
+    let is_plain = |byte| matches!(byte, b'0'..=b'9' | b'-' | b'.');
+    if mark != Some(DecimalMark::Comma) && text.bytes().all(is_plain) {
+        return Some(text.into());
+    }
     let (decimal, thousands) = match mark {
         None => ('.', None),
         Some(DecimalMark::Point) => ('.', Some(',')),
@@ -38,7 +64,7 @@ pub fn to_plain(text: &str, mark: Option<DecimalMark>) -> Option<String> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
     let sign = &text[..text.len() - unsigned.len()];
     if !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.' || c == ',') {
-        return Some(text);
+        return Some(text.into());
     }
     let (whole, rest) =
         unsigned.split_at(unsigned.find([decimal, 'e', 'E']).unwrap_or(unsigned.len()));
@@ -49,7 +75,7 @@ pub fn to_plain(text: &str, mark: Option<DecimalMark>) -> Option<String> {
         Some(_) => return None,
         None => whole.to_owned(),
     };
-    Some(format!("{sign}{whole}{}", rest.replacen(decimal, ".", 1)))
+    Some(format!("{sign}{whole}{}", rest.replacen(decimal, ".", 1)).into())
 }
 
 /// Whether these are digits in threes (1,234,567) or, as in India, in twos before a three (12,34,567).

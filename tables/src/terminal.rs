@@ -5,15 +5,20 @@ use arrow_schema::ArrowError;
 /// The longest piece of a file's text that is shown whole, in characters.
 const MAX_SHOWN: usize = 80;
 
-/// Spells out the characters that a terminal would act on rather than show.
+/// Whether a terminal would act on the character rather than show it.
+pub fn is_command(character: char) -> bool {
+    let steers_layout = matches!(
+        character,
+        '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}'
+    );
+    character.is_control() || steers_layout
+}
+
+/// Spells out the characters that a terminal would act on.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
-        let steers_layout = matches!(
-            character,
-            '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}'
-        );
-        if character.is_control() || steers_layout {
+        if is_command(character) {
             escaped.extend(character.escape_default());
         } else {
             escaped.push(character);
@@ -37,6 +42,16 @@ pub fn shorten(text: &str) -> String {
 /// A name or a cell, as messages show it.
 pub fn quoted(text: &str) -> String {
     format!("\"{}\"", shorten(text))
+}
+
+/// Names for a message, up to a hundred of them.
+pub fn listed(names: &[impl AsRef<str>]) -> String {
+    let shown: Vec<_> = names.iter().take(100).map(|name| quoted(name.as_ref().trim())).collect();
+    match names.len() - shown.len() {
+        0 if shown.is_empty() => "none".to_owned(),
+        0 => shown.join(", "),
+        more => format!("{} and {} more", shown.join(", "), grouped(more as u64)),
+    }
 }
 
 /// An error of the core, without Arrow's "Parser error:" and the like in front.
@@ -65,6 +80,15 @@ pub fn counted(count: u64, noun: &str) -> String {
 pub enum Align {
     Left,
     Right,
+}
+
+/// [`table`] under a line of headings.
+pub fn headed_table<const N: usize>(
+    columns: [(&str, Align); N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let headings = columns.map(|(heading, _)| heading.to_owned());
+    table(columns.map(|(_, alignment)| alignment), [headings].into_iter().chain(rows))
 }
 
 /// Lays rows out in indented columns, with every cell escaped.

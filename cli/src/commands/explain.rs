@@ -1,0 +1,53 @@
+//! `exactcmp explain`: two numbers.
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use exactcmp::{NanRule, Number};
+use exactcmp_tables::explain::explain;
+
+use crate::input::{TextType, TypeOverride};
+use crate::output;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  The first integer that a float64 cannot hold:
+    exactcmp explain 9007199254740993 9007199254740993.0
+  One tenth against the float nearest to it:
+    exactcmp explain 0.1 0.1 --type a=decimal
+  Negative numbers:
+    exactcmp explain -9223372036854775807 -9.223372036854775808e18 --json")]
+pub struct Explain {
+    /// An integer of any size if it is digits alone, and otherwise a float64
+    #[arg(allow_hyphen_values = true)]
+    a: String,
+    /// The number to compare it with
+    #[arg(allow_hyphen_values = true)]
+    b: String,
+    /// Read a or b as decimal, float32 or float64 (repeatable)
+    #[arg(long = "type", value_name = "SIDE=TYPE")]
+    types: Vec<TypeOverride>,
+    /// ieee: NaN is unordered; greatest: NaN equals NaN and is above every number
+    #[arg(long, value_name = "RULE", default_value = "ieee")]
+    nan: NanRule,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Explain {
+    pub fn run(&self) -> Result<()> {
+        for TypeOverride { column, .. } in &self.types {
+            let is_side = matches!(column.as_str(), "a" | "A" | "b" | "B");
+            ensure!(is_side, "--type takes a side, as in a=decimal or b=float32");
+        }
+        let (a, b) = (self.number("A", &self.a)?, self.number("B", &self.b)?);
+        output::report(&explain(&a, &b, self.nan)?, self.json)
+    }
+
+    fn number(&self, side: &'static str, text: &str) -> Result<Number> {
+        let requested =
+            self.types.iter().rfind(|requested| requested.column.eq_ignore_ascii_case(side));
+        TextType::read(requested.map(|requested| requested.text_type), text).context(side)
+    }
+}

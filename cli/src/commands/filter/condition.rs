@@ -1,0 +1,162 @@
+//! Which rows to keep, and which row groups cannot hold any.
+
+use anyhow::{Context, Result, anyhow, bail};
+use arrow_array::{Array, ArrayRef, BooleanArray, Scalar};
+use arrow_schema::DataType;
+use arrow_select::filter::{FilterBuilder, prep_null_mask_filter};
+use exactcmp::{NanRule, Number, Operator, Options, Threading, pair};
+use exactcmp_tables::terminal::{quoted, reason};
+
+use super::{Counts, Filter};
+use crate::input::{Extent, Reading, Request, Table, TextType, simplified};
+use crate::output;
+
+pub fn parse_operator(text: &str) -> Result<Operator, &'static str> {
+    Ok(match text.to_lowercase().as_str() {
+        "eq" | "==" | "=" => Operator::Eq,
+        "ne" | "!=" | "<>" => Operator::NotEq,
+        "lt" | "<" => Operator::Lt,
+        "le" | "<=" => Operator::LtEq,
+        "gt" | ">" => Operator::Gt,
+        "ge" | ">=" => Operator::GtEq,
+        "distinct" => Operator::Distinct,
+        "not_distinct" => Operator::NotDistinct,
+        _ => return Err("the operators are eq, ne, lt, le, gt, ge, distinct and not_distinct"),
+    })
+}
+
+#[derive(Clone)]
+pub struct Condition {
+    left: usize,
+    operator: Operator,
+    right: Right,
+    nan: NanRule,
+}
+
+#[derive(Clone)]
+enum Right {
+    Column(usize),
+    Literal(Number, Scalar<ArrayRef>),
+}
+
+impl Condition {
+    pub fn new(filter: &Filter, table: &Table) -> Result<Self> {
+        let (left, text) = (table.find(&filter.left)?, &filter.right);
+        let literal = TextType::read(filter.decimal.then_some(TextType::Decimal), text);
+        let is_a_name =
+            table.fields.iter().any(|field| simplified(&field.name) == simplified(text));
+        let right = match literal {
+            Ok(_) if is_a_name && !filter.decimal => bail!(
+                "{} is both a number and a column's name; write +{text} for the number, or '#{text}' for the column",
+                quoted(text)
+            ),
+            Ok(number) => Right::Literal(number.clone(), number.to_scalar()),
+            Err(refusal)
+                if filter.decimal
+                    || (!is_a_name && text.starts_with(|c: char| c.is_ascii_digit())) =>
+            {
+                return Err(refusal).context("RIGHT is neither a column nor a number");
+            }
+            Err(_) => Right::Column(table.find(text)?),
+        };
+        let condition = Self { left, operator: filter.operator, right, nan: filter.nan };
+        table.require_numbers([Some(left), condition.right_column()])?;
+
+        let is_decimal = table.fields[left].data_type.as_ref().is_some_and(DataType::is_decimal)
+            || table.text_types[left] == Some(TextType::Decimal);
+        if let Right::Literal(float, _) = &condition.right
+            && is_decimal
+            && Number::parse_decimal(text).is_ok_and(|written| written < *float || written > *float)
+        {
+            output::tell(
+                "note",
+                &format!(
+                    "{text} is read as the nearest float64; for the exact number, pass --decimal"
+                ),
+            );
+        }
+        Ok(condition)
+    }
+
+    fn right_column(&self) -> Option<usize> {
+        match self.right {
+            Right::Column(index) => Some(index),
+            Right::Literal(..) => None,
+        }
+    }
+
+    /// Scans `request`'s columns, calls `convert` on each batch's kept rows (on several threads),
+    /// and hands the results to `take` in order.
+    pub fn for_kept<T: Send + 'static>(
+        &self,
+        table: &mut Table,
+        mut request: Request,
+        convert: impl Fn(Vec<ArrayRef>) -> Result<T> + Send + Sync + 'static,
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<Counts> {
+        let operands: Vec<_> = [self.left].into_iter().chain(self.right_column()).collect();
+        request.columns.splice(..0, operands.iter().map(|&index| (index, Reading::Numbers)));
+        let (sieve, condition) = (self.clone(), self.clone());
+        request.sieve = Some(Box::new(move |extent| sieve.may_match(extent)));
+
+        let mut scan = table.scan(request, move |batch| {
+            let mut columns: Vec<_> = batch.columns.into_iter().map(|cells| cells.values).collect();
+            let wanted = columns.split_off(operands.len());
+            let filter = FilterBuilder::new(&condition.keeps(&columns)?).optimize().build();
+            let kept = || {
+                convert(
+                    wanted.iter().map(|column| filter.filter(column)).collect::<Result<_, _>>()?,
+                )
+            };
+            Ok((batch.rows, filter.count(), (filter.count() > 0).then(kept).transpose()?))
+        })?;
+        let mut counts = Counts::default();
+        for result in &mut scan {
+            let (rows, kept, converted) = result?;
+            (counts.rows, counts.kept) = (counts.rows + rows as u64, counts.kept + kept as u64);
+            converted.map(&mut take).transpose()?;
+        }
+        counts.rows += scan.notes.skipped_rows;
+        counts.row_groups_skipped = scan.notes.skipped_row_groups;
+        Ok(counts)
+    }
+
+    fn keeps(&self, operands: &[ArrayRef]) -> Result<BooleanArray> {
+        let options = Options::new().with_nan(self.nan).with_threading(Threading::Single);
+        let answers = match &self.right {
+            Right::Column(_) => options.apply(self.operator, &operands[0], &operands[1]),
+            Right::Literal(_, scalar) => options.apply(self.operator, &operands[0], scalar),
+        };
+        let answers = answers.map_err(|error| anyhow!(reason(error)))?;
+        Ok(if answers.null_count() > 0 { prep_null_mask_filter(&answers) } else { answers })
+    }
+
+    fn may_match(&self, extent: &dyn Fn(usize) -> Extent) -> bool {
+        let left = extent(self.left);
+        let right = match &self.right {
+            Right::Column(index) => extent(*index),
+            Right::Literal(number, _) => Extent::of_value(Some(number.clone())),
+        };
+        let nulls_match = match self.operator {
+            Operator::Distinct => left.may_be_null || right.may_be_null,
+            Operator::NotDistinct => left.may_be_null && right.may_be_null,
+            _ => false,
+        };
+        if nulls_match || left.is_all_null || right.is_all_null {
+            return nulls_match;
+        }
+        let (Some(left_bounds), Some(right_bounds)) = (&left.bounds, &right.bounds) else {
+            return true;
+        };
+        // Only equality can hold between the bounds and at none of them.
+        let overlap = left_bounds[0] <= right_bounds[1] && right_bounds[0] <= left_bounds[1];
+        let extremes = |bounds: &[Number; 2], extent: &Extent| -> Vec<Number> {
+            bounds.iter().cloned().chain(extent.may_be_nan.then(|| f64::NAN.into())).collect()
+        };
+        let (lefts, rights) = (extremes(left_bounds, &left), extremes(right_bounds, &right));
+        (overlap && matches!(self.operator, Operator::Eq | Operator::NotDistinct))
+            || lefts
+                .iter()
+                .any(|a| rights.iter().any(|b| pair::apply(self.operator, a, b, self.nan)))
+    }
+}

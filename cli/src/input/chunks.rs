@@ -1,0 +1,111 @@
+//! Cuts text into runs of whole rows, which threads can then read by themselves.
+
+use std::io::Read;
+use std::mem;
+
+use anyhow::{Result, anyhow};
+use memchr::{memchr, memchr_iter, memrchr2};
+
+use super::bytes::Stream;
+
+pub const MAX_LINE_BYTES: usize = 64 << 20;
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+const CHUNK_BYTES: usize = 512 << 10;
+
+pub fn is_line_end(byte: &u8) -> bool {
+    matches!(byte, b'\r' | b'\n')
+}
+
+/// Counts LF, CRLF and a lone CR once each.
+pub fn count_line_ends(text: &[u8]) -> u64 {
+    let lone_returns = memchr_iter(b'\r', text).filter(|at| text.get(at + 1) != Some(&b'\n'));
+    (memchr_iter(b'\n', text).count() + lone_returns.count()) as u64
+}
+
+pub fn line_too_long(line: u64) -> anyhow::Error {
+    anyhow!(
+        "line {line} is longer than the limit of {} MiB, or opens a quote that is not closed",
+        MAX_LINE_BYTES >> 20
+    )
+}
+
+pub struct Chunk {
+    pub text: Vec<u8>,
+    pub first_line: u64,
+}
+
+pub struct Chunks {
+    text: Stream<'static>,
+    /// For CSV, in which a quoted cell may hold line ends.
+    delimiter: Option<u8>,
+    /// The start of a row whose end has not been read.
+    unfinished: Vec<u8>,
+    next_line: u64,
+}
+
+impl Chunks {
+    pub fn new(text: Stream<'static>, delimiter: Option<u8>, first_line: u64) -> Self {
+        Self { text, delimiter, unfinished: Vec::new(), next_line: first_line }
+    }
+
+    fn read(&mut self) -> Result<Option<Chunk>> {
+        let mut text = mem::take(&mut self.unfinished);
+        loop {
+            if text.len() > MAX_LINE_BYTES + 2 {
+                return Err(line_too_long(self.next_line));
+            }
+            // Doubling keeps the search of a long row linear.
+            let wanted = CHUNK_BYTES.max(text.len()).min(MAX_LINE_BYTES + 3 - text.len());
+            text.reserve(wanted);
+            if self.text.by_ref().take(wanted as u64).read_to_end(&mut text)? < wanted {
+                break;
+            }
+            // A CR at the very end may be half of a CRLF.
+            let settled = text.strip_suffix(b"\r").unwrap_or(&text);
+            if let Some(end) = end_of_last_row(settled, self.delimiter) {
+                self.unfinished = text.split_off(end + 1);
+                break;
+            }
+        }
+        let first_line = self.next_line;
+        self.next_line += count_line_ends(&text);
+        Ok((!text.is_empty()).then_some(Chunk { text, first_line }))
+    }
+}
+
+impl Iterator for Chunks {
+    type Item = Result<Chunk>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.read().transpose()
+    }
+}
+
+/// The last line end that is outside quotes, in text that starts with a row.
+fn end_of_last_row(text: &[u8], delimiter: Option<u8>) -> Option<usize> {
+    let (mut outside, mut last) = (0, None);
+    loop {
+        let quote = delimiter.and_then(|_| memchr(b'"', &text[outside..])).map(|at| outside + at);
+        let line_end = memrchr2(b'\n', b'\r', &text[outside..quote.unwrap_or(text.len())]);
+        last = line_end.map(|at| outside + at).or(last);
+        let Some(quote) = quote else { return last };
+        outside = quote + 1;
+
+        let before = &text[..quote];
+        let starts_row = before.strip_suffix(BYTE_ORDER_MARK).unwrap_or(before).last();
+        if before.last().copied() == delimiter || starts_row.is_none_or(is_line_end) {
+            let Some(length) = quoted_length(&text[quote..]) else { return last };
+            outside = quote + length;
+        }
+    }
+}
+
+/// The length of the quoted text that `text` starts with, unless its quote is not closed.
+pub fn quoted_length(text: &[u8]) -> Option<usize> {
+    let mut length = 0;
+    // A doubled quote reads as one text that closes and another that opens.
+    while text.get(length) == Some(&b'"') {
+        length += memchr(b'"', &text[length + 1..])? + 2;
+    }
+    Some(length)
+}

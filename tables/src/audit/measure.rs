@@ -1,0 +1,111 @@
+//! Counts one batch of one column.
+
+use anyhow::Result;
+use arrow_array::{Array, ArrayRef};
+use arrow_buffer::BooleanBuffer;
+use arrow_schema::DataType;
+use exactcmp::Number;
+
+use super::distinct::Distinct;
+use super::report::{ColumnAudit, Example, Finding};
+use crate::layouts::{Leaf, leaves, validity};
+use crate::{Batch, Cells, EXAMPLES, Field, engine, nearest_floats};
+
+pub struct Measured {
+    /// Examples are numbered from the start of the batch.
+    pub counts: ColumnAudit,
+    pub values: Distinct,
+}
+
+pub fn measure(field: &Field, cells: &Cells, batch: &Batch) -> Result<Measured> {
+    let mut meter = Meter { counts: ColumnAudit::new(field), cells, batch };
+    let mut values = Distinct::new(field);
+    meter.counts.null = (batch.rows - cells.present().count_set_bits()) as u64;
+    if let Some(text) = &cells.text {
+        meter.counts.text = text.is_word.count_set_bits() as u64;
+        for row in text.is_word.set_indices().take(EXAMPLES) {
+            meter.note(Finding::Text, row, None)?;
+        }
+    }
+    for leaf in leaves(&cells.values)? {
+        match leaf.values.data_type() {
+            DataType::Null => {}
+            DataType::Float16 => meter.floats(&leaf, half::f16::MANTISSA_DIGITS)?,
+            DataType::Float32 => meter.floats(&leaf, f32::MANTISSA_DIGITS)?,
+            DataType::Float64 => meter.floats(&leaf, f64::MANTISSA_DIGITS)?,
+            _ => {
+                meter.exact_values(&leaf)?;
+                values.gather(&leaf.values)?;
+            }
+        }
+    }
+    meter.counts.examples.sort_by_key(|example| example.row);
+    Ok(Measured { counts: meter.counts, values })
+}
+
+struct Meter<'a> {
+    counts: ColumnAudit,
+    cells: &'a Cells,
+    batch: &'a Batch,
+}
+
+impl Meter<'_> {
+    fn floats(&mut self, leaf: &Leaf, digits: u32) -> Result<()> {
+        // The limit itself counts: it is also what the integer after it rounds to.
+        let limit = 2_f64.powi(digits.cast_signed());
+        let mut shown = 0;
+        for (index, value) in exactcmp::promote(&leaf.values)?.iter().enumerate() {
+            let Some(value) = value else { continue };
+            self.counts.floats += 1;
+            if value.abs() < limit {
+                self.counts.fractions += u64::from(value != value as i64 as f64);
+            } else if value.is_finite() {
+                self.counts.beyond_exact_range += 1;
+                if shown < EXAMPLES {
+                    shown += 1;
+                    self.note(Finding::BeyondExactRange, leaf.row(index), None)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn exact_values(&mut self, leaf: &Leaf) -> Result<()> {
+        let valid = validity(&leaf.values);
+        let changed_by = |to| -> Result<BooleanBuffer> {
+            Ok(&valid & &!&validity(&engine().cast_or_null(&leaf.values, to)?))
+        };
+        let (by_double, by_single) =
+            (changed_by(&DataType::Float64)?, changed_by(&DataType::Float32)?);
+        self.counts.exact_values += valid.count_set_bits() as u64;
+        self.counts.changed_by_float64 += by_double.count_set_bits() as u64;
+        self.counts.changed_by_float32 += by_single.count_set_bits() as u64;
+
+        let by_single_alone = &by_single & &!&by_double;
+        for (finding, changed) in
+            [(Finding::ChangedByFloat64, by_double), (Finding::ChangedByFloat32, by_single_alone)]
+        {
+            for index in changed.set_indices().take(EXAMPLES) {
+                let becomes = rounded(&leaf.values.slice(index, 1), finding)?;
+                self.note(finding, leaf.row(index), Some(becomes))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, finding: Finding, row: usize, becomes: Option<String>) -> Result<()> {
+        let value = self.cells.shown(row)?.unwrap_or_default();
+        let line = self.batch.line(row);
+        self.counts.examples.push(Example { finding, row: Some(row as u64), line, value, becomes });
+        Ok(())
+    }
+}
+
+fn rounded(value: &ArrayRef, finding: Finding) -> Result<String> {
+    let (doubles, singles) = nearest_floats(value)?;
+    let float = match finding {
+        Finding::ChangedByFloat32 => singles.value(0).into(),
+        _ => doubles.value(0),
+    };
+    Ok(Number::from(float).to_string())
+}

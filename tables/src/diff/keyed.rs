@@ -1,0 +1,139 @@
+//! Pairs rows by key. A key's n-th row on the left goes with its n-th row on the right.
+
+use anyhow::{Result, ensure};
+use arrow_array::{Array, UInt32Array};
+
+use super::key_index::KeyIndex;
+use super::report::RowExample;
+use super::{Differ, held, shown_key};
+use crate::terminal::grouped;
+use crate::{Batch, Cells, EXAMPLES, engine};
+
+/// Rows and keys are numbered in 32 bits.
+const MAX_ROWS: u64 = i32::MAX as u64;
+const NO_ROW: u32 = u32::MAX;
+const PAIRED: u32 = u32::MAX - 1;
+
+#[derive(Default)]
+struct Keys {
+    index: KeyIndex,
+    /// How often each side has had each key, up to 255.
+    seen: Vec<[u8; 2]>,
+}
+
+impl Differ {
+    pub(super) fn by_key(
+        &mut self,
+        left: &mut dyn Iterator<Item = Result<Batch>>,
+        right: &mut dyn Iterator<Item = Result<Batch>>,
+    ) -> Result<()> {
+        let mut keys = Keys::default();
+        let (mut chunks, mut links) = (vec![Vec::new(); self.shared.len()], Vec::new());
+        for batch in left {
+            let batch = batch?;
+            links.extend(self.number_keys(0, &batch, &mut keys)?);
+            chunks.iter_mut().zip(batch.columns).for_each(|(chunks, cells)| chunks.push(cells));
+        }
+        let left = chunks.into_iter().map(held::joined).collect::<Result<Vec<_>>>()?;
+
+        // Each left row's key number gives way to the next row that has the same key.
+        let mut first_free = vec![NO_ROW; keys.seen.len()];
+        for (row, link) in links.iter_mut().enumerate().rev() {
+            *link = std::mem::replace(&mut first_free[*link as usize], row as u32);
+        }
+
+        for batch in right {
+            let (batch, start) = (batch?, self.report.right.rows);
+            let mut pairs = [Vec::new(), Vec::new()];
+            for (row, key) in self.number_keys(1, &batch, &mut keys)?.into_iter().enumerate() {
+                match first_free.get_mut(key as usize).filter(|free| **free != NO_ROW) {
+                    Some(free) => {
+                        pairs[0].push(*free);
+                        pairs[1].push(row as u32);
+                        *free = std::mem::replace(&mut links[*free as usize], PAIRED);
+                    }
+                    None => self.note_extra_row(1, &batch.columns, row, start)?,
+                }
+            }
+            let [left_rows, right_rows] = pairs.map(UInt32Array::from);
+            let pick = |columns: &[Cells], rows| -> Result<Vec<_>> {
+                columns.iter().map(|cells| held::picked(cells, rows)).collect()
+            };
+            if !left_rows.is_empty() {
+                let sides = [pick(&left, &left_rows)?, pick(&batch.columns, &right_rows)?];
+                self.compare([&sides[0], &sides[1]], left_rows.len(), &|pair| {
+                    [left_rows.value(pair).into(), start + u64::from(right_rows.value(pair))]
+                })?;
+            }
+        }
+        let mut unpaired = (0..links.len()).filter(|&row| links[row] != PAIRED);
+        unpaired.try_for_each(|row| self.note_extra_row(0, &left, row, 0))
+    }
+
+    /// Gives each row's key number, and counts the side's rows and duplicate keys.
+    fn number_keys(&mut self, side: usize, batch: &Batch, keys: &mut Keys) -> Result<Vec<u32>> {
+        let mut parts = Vec::new();
+        for (column, cells) in self.shared.iter().zip(&batch.columns).take(self.keys) {
+            let comparable = column.pairing.comparable(cells)?;
+            let numbers = engine().key(&comparable.numbers)?;
+            parts.push((numbers, comparable.bytes, column.pairing.is_empty_null()));
+        }
+        let report = self.report.side(side);
+        let start = report.rows;
+        report.rows += batch.rows as u64;
+        ensure!(report.rows <= MAX_ROWS, "a diff by key takes up to {} rows", grouped(MAX_ROWS));
+
+        let (mut key, mut numbers) = (Vec::new(), Vec::with_capacity(batch.rows));
+        for row in 0..batch.rows {
+            key.clear();
+            for (index, (numbers, bytes, is_empty_null)) in parts.iter().enumerate() {
+                let bytes = bytes.as_ref().filter(|bytes| bytes.is_valid(row));
+                let (tag, part) = match bytes.map(|bytes| bytes.value(row)) {
+                    _ if numbers.is_valid(row) => (1, numbers.value(row)),
+                    Some(bytes) if !(bytes.is_empty() && *is_empty_null) => (2, bytes),
+                    _ => (0, &[][..]),
+                };
+                key.push(tag);
+                if index + 1 < parts.len() {
+                    key.extend_from_slice(&u32::try_from(part.len())?.to_le_bytes());
+                }
+                key.extend_from_slice(part);
+            }
+            let number = keys.index.number(&key);
+            if number == keys.seen.len() {
+                keys.seen.push([0; 2]);
+            }
+            let seen = &mut keys.seen[number][side];
+            *seen = seen.saturating_add(1);
+            if *seen == 2 {
+                report.duplicate_keys += 1;
+                if report.duplicate_key_examples.len() < EXAMPLES {
+                    report.duplicate_key_examples.push(RowExample {
+                        row: Some(self.first_row + start + row as u64),
+                        key: shown_key(&batch.columns[..self.keys], row)?,
+                    });
+                }
+            }
+            numbers.push(number as u32);
+        }
+        Ok(numbers)
+    }
+
+    fn note_extra_row(
+        &mut self,
+        side: usize,
+        columns: &[Cells],
+        row: usize,
+        start: u64,
+    ) -> Result<()> {
+        let report = self.report.side(side);
+        report.extra_rows += 1;
+        if report.extra_row_examples.len() < EXAMPLES {
+            report.extra_row_examples.push(RowExample {
+                row: Some(self.first_row + start + row as u64),
+                key: shown_key(&columns[..self.keys], row)?,
+            });
+        }
+        Ok(())
+    }
+}

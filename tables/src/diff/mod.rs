@@ -1,0 +1,193 @@
+//! How two tables differ.
+
+mod comparable;
+mod held;
+mod key_index;
+mod keyed;
+mod nested;
+mod report;
+
+use anyhow::{Context, Result, bail, ensure};
+use arrow_buffer::BooleanBuffer;
+use indexmap::IndexMap;
+
+use self::comparable::Pairing;
+pub use self::report::Diff;
+use self::report::{ColumnDiff, Example, Finding, Key, RowExample};
+use crate::terminal::{listed, quoted};
+use crate::{Batch, Cells, EXAMPLES, Field};
+
+const SIDES: [&str; 2] = ["left", "right"];
+
+/// A column that both tables have.
+struct Shared {
+    name: String,
+    pairing: Pairing,
+}
+
+/// A diff in progress.
+pub struct Differ {
+    /// The keys come first.
+    shared: Vec<Shared>,
+    keys: usize,
+    /// The number of each table's first row.
+    first_row: u64,
+    report: Diff,
+}
+
+impl Differ {
+    /// Also gives, for each table, the indices of the fields that its batches must have.
+    pub fn new(
+        tables: [&[Field]; 2],
+        on: &[String],
+        first_row: u64,
+    ) -> Result<(Self, [Vec<usize>; 2])> {
+        let tables = tables.map(Field::with_unique_names);
+        let places = tables.each_ref().map(|fields| -> IndexMap<_, _> {
+            fields.iter().enumerate().map(|(index, field)| (field.name.as_str(), index)).collect()
+        });
+        for (side, places) in SIDES.iter().zip(&places) {
+            if let Some(key) = on.iter().find(|key| !places.contains_key(key.as_str())) {
+                let names = listed(&places.keys().collect::<Vec<_>>());
+                bail!("the {side} table has no column {}; its columns are {names}", quoted(key));
+            }
+        }
+        let mut report = Diff { on: on.to_vec(), ..Diff::default() };
+        for (side, (ours, theirs)) in report.sides().into_iter().zip([(0, 1), (1, 0)]) {
+            let alone = places[ours].keys().filter(|name| !places[theirs].contains_key(*name));
+            side.extra_columns = alone.map(|&name| name.to_owned()).collect();
+        }
+
+        let is_compared =
+            |name: &&str| places[1].contains_key(name) && !on.iter().any(|key| key == name);
+        let names = on.iter().map(String::as_str);
+        let (mut shared, mut needed) = (Vec::new(), [Vec::new(), Vec::new()]);
+        for name in names.chain(places[0].keys().copied().filter(is_compared)) {
+            let [left, right] = [0, 1].map(|side| {
+                needed[side].push(places[side][name]);
+                &tables[side][places[side][name]]
+            });
+            let (pairing, types) = (Pairing::new(left, right), [left, right].map(Field::type_name));
+            if shared.len() < on.len() {
+                let [left, right] = types;
+                ensure!(
+                    pairing.can_match(),
+                    "the key {} is {left} on the left and {right} on the right, which never match",
+                    quoted(name),
+                );
+            } else {
+                report.columns.insert(name.to_owned(), ColumnDiff::new(types));
+            }
+            shared.push(Shared { name: name.to_owned(), pairing });
+        }
+        Ok((Self { shared, keys: on.len(), first_row, report }, needed))
+    }
+
+    /// With keys, the left table is held in memory. Otherwise both are streamed.
+    pub fn run(
+        mut self,
+        left: &mut dyn Iterator<Item = Result<Batch>>,
+        right: &mut dyn Iterator<Item = Result<Batch>>,
+    ) -> Result<Diff> {
+        if self.keys == 0 {
+            self.by_position([left, right])?
+        } else {
+            self.by_key(left, right)?
+        }
+        Ok(self.report.concluded())
+    }
+
+    fn by_position(&mut self, tables: [&mut dyn Iterator<Item = Result<Batch>>; 2]) -> Result<()> {
+        // Each side's current batch, and how many of its rows are done.
+        let mut cursors: [(Batch, usize); 2] = Default::default();
+        loop {
+            for (side, (batch, done)) in cursors.iter_mut().enumerate() {
+                while *done == batch.rows {
+                    let Some(next) = tables[side].next().transpose()? else { break };
+                    self.report.side(side).rows += next.rows as u64;
+                    (*batch, *done) = (next, 0);
+                }
+            }
+            let rows = cursors.iter().map(|(batch, done)| batch.rows - done).min().unwrap_or(0);
+            if rows == 0 {
+                break;
+            }
+            let [left, right] = cursors.each_mut().map(|(batch, done)| -> Vec<_> {
+                *done += rows;
+                batch.columns.iter().map(|cells| cells.slice(*done - rows, rows)).collect()
+            });
+            let start = self.report.rows_compared;
+            self.compare([&left, &right], rows, &|row| [start + row as u64; 2])?;
+        }
+
+        let compared = self.report.rows_compared;
+        for ((side, rest), (batch, done)) in
+            self.report.sides().into_iter().zip(tables).zip(cursors)
+        {
+            if done < batch.rows {
+                side.rows += rest.map(|batch| Ok(batch?.rows as u64)).sum::<Result<u64>>()?;
+            }
+            side.extra_rows = side.rows - compared;
+            let rows = (compared..side.rows).take(EXAMPLES);
+            let example = |row| RowExample { row: Some(self.first_row + row), key: None };
+            side.extra_row_examples = rows.map(example).collect();
+        }
+        Ok(())
+    }
+
+    /// Counts paired rows. `origin` gives a pair's row in each table, from 0.
+    fn compare(
+        &mut self,
+        [left, right]: [&[Cells]; 2],
+        rows: usize,
+        origin: &dyn Fn(usize) -> [u64; 2],
+    ) -> Result<()> {
+        self.report.rows_compared += rows as u64;
+        for (index, column) in self.shared.iter().enumerate().skip(self.keys) {
+            let cells = [&left[index], &right[index]];
+            let outcome = column.pairing.outcome(cells);
+            let outcome = outcome.with_context(|| format!("column {}", quoted(&column.name)))?;
+            let counts = &mut self.report.columns[index - self.keys];
+            counts.equal += outcome.equal.count_set_bits() as u64;
+            for (finding, found) in outcome.findings() {
+                let room = (EXAMPLES as u64).saturating_sub(*counts.count_of(finding));
+                *counts.count_of(finding) += found.count_set_bits() as u64;
+                for row in found.set_indices().take(room as usize) {
+                    let [left_row, right_row] = origin(row).map(|row| Some(self.first_row + row));
+                    counts.examples.push(Example {
+                        finding,
+                        left_row,
+                        right_row,
+                        key: shown_key(&left[..self.keys], row)?,
+                        left: cells[0].shown(row)?,
+                        right: cells[1].shown(row)?,
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn shown_key(keys: &[Cells], row: usize) -> Result<Option<Key>> {
+    let key: Key = keys.iter().map(|cells| cells.shown(row)).collect::<Result<_>>()?;
+    Ok(Some(key).filter(|key| !key.is_empty()))
+}
+
+/// What became of each pair of cells. The masks do not overlap.
+struct Outcome {
+    equal: BooleanBuffer,
+    rounded: BooleanBuffer,
+    null_against_value: BooleanBuffer,
+}
+
+impl Outcome {
+    fn findings(self) -> [(Finding, BooleanBuffer); 3] {
+        let different = !&(&(&self.equal | &self.rounded) | &self.null_against_value);
+        [
+            (Finding::Rounded, self.rounded),
+            (Finding::Different, different),
+            (Finding::NullAgainstValue, self.null_against_value),
+        ]
+    }
+}

@@ -1,0 +1,112 @@
+//! Equality of lists, maps and structs, part by part.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::Result;
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, StructArray, UInt64Array};
+use arrow_buffer::BooleanBuffer;
+use arrow_schema::{DataType, Field};
+use arrow_select::take::take;
+
+use super::comparable::Pairing;
+use crate::layouts::{plain, validity};
+
+/// The rows where both sides hold a value, and the same one.
+pub fn same(left: &ArrayRef, right: &ArrayRef) -> Result<BooleanBuffer> {
+    let (left, right) = (plain(left)?, plain(right)?);
+    let both = &validity(&left) & &validity(&right);
+    if let (Some(left), Some(right)) = (left.as_struct_opt(), right.as_struct_opt()) {
+        return same_structs(left, right, both);
+    }
+    match (Lists::of(&left)?, Lists::of(&right)?) {
+        (Some(left), Some(right)) => same_lists(&left, &right, &both),
+        _ => Ok(BooleanBuffer::new_unset(both.len())),
+    }
+}
+
+fn equal(left: ArrayRef, right: ArrayRef) -> Result<BooleanBuffer> {
+    let pairing = Pairing::of_types([Some(left.data_type()), Some(right.data_type())]);
+    Ok(pairing.outcome([&left.into(), &right.into()])?.equal)
+}
+
+fn same_structs(
+    left: &StructArray,
+    right: &StructArray,
+    both: BooleanBuffer,
+) -> Result<BooleanBuffer> {
+    let mut same = both;
+    for (index, (field, ours)) in left.fields().iter().zip(left.columns()).enumerate() {
+        let in_place = right.fields().get(index).is_some_and(|other| other.name() == field.name());
+        let theirs =
+            if in_place { Some(right.column(index)) } else { right.column_by_name(field.name()) };
+        match theirs.filter(|_| left.num_columns() == right.num_columns()) {
+            Some(theirs) => same = &same & &equal(ours.clone(), theirs.clone())?,
+            None => return Ok(BooleanBuffer::new_unset(same.len())),
+        }
+    }
+    Ok(same)
+}
+
+struct Lists {
+    items: ArrayRef,
+    ranges: Vec<Range<u64>>,
+}
+
+impl Lists {
+    fn of(array: &ArrayRef) -> Result<Option<Self>> {
+        use DataType::{FixedSizeList, LargeList, LargeListView, List, ListView, Map};
+        Ok(Some(match array.data_type() {
+            Map(..) => {
+                // Writers disagree on what the two fields are called.
+                let map = array.as_map();
+                let entries = [("key", map.keys().clone()), ("value", map.values().clone())];
+                let ends = map.offsets().windows(2);
+                Self {
+                    items: Arc::new(StructArray::try_from(entries.to_vec())?),
+                    ranges: ends.map(|ends| ends[0] as u64..ends[1] as u64).collect(),
+                }
+            }
+            List(item)
+            | LargeList(item)
+            | ListView(item)
+            | LargeListView(item)
+            | FixedSizeList(item, _) => {
+                let item = Field::new_list_field(item.data_type().clone(), true);
+                let lists = arrow_cast::cast(array, &LargeList(item.into()))?;
+                let lists = lists.as_list::<i64>();
+                let ends = lists.offsets().windows(2);
+                Self {
+                    items: lists.values().clone(),
+                    ranges: ends.map(|ends| ends[0] as u64..ends[1] as u64).collect(),
+                }
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn length(&self, row: usize) -> usize {
+        (self.ranges[row].end - self.ranges[row].start) as usize
+    }
+
+    fn items_of(&self, rows: &BooleanBuffer) -> Result<ArrayRef> {
+        let indices = rows.set_indices().flat_map(|row| self.ranges[row].clone());
+        Ok(take(&self.items, &UInt64Array::from(indices.collect::<Vec<_>>()), None)?)
+    }
+}
+
+fn same_lists(left: &Lists, right: &Lists, both: &BooleanBuffer) -> Result<BooleanBuffer> {
+    let alike = BooleanBuffer::collect_bool(both.len(), |row| {
+        both.value(row) && left.length(row) == right.length(row)
+    });
+    let items = equal(left.items_of(&alike)?, right.items_of(&alike)?)?;
+    let mut end = 0;
+    Ok(BooleanBuffer::collect_bool(alike.len(), |row| {
+        alike.value(row) && {
+            let start = end;
+            end += left.length(row);
+            (start..end).all(|item| items.value(item))
+        }
+    }))
+}

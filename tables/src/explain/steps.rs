@@ -1,0 +1,88 @@
+//! The cascade's questions, with their answers for one pair. The core says which branch decides.
+
+use std::cmp::Ordering;
+
+use exactcmp::{Branch, Number};
+use num_bigint::BigInt;
+use serde::Serialize;
+
+use super::value::Value;
+use crate::terminal::shorten;
+
+#[derive(Serialize)]
+pub struct Step {
+    pub branch: &'static str,
+    pub applies: bool,
+    pub reason: String,
+}
+
+pub fn up_to(last: Branch, a: &Value, b: &Value) -> Vec<Step> {
+    let (float, other) = if a.is_float() { (a, b) } else { (b, a) };
+    let step = |branch: Branch| Step {
+        branch: branch.name(),
+        applies: branch == last,
+        reason: reason(branch, branch == last, float, other),
+    };
+    Branch::ALL[..=last as usize].iter().copied().map(step).collect()
+}
+
+fn reason(branch: Branch, applies: bool, float: &Value, other: &Value) -> String {
+    let kind = other.r#type;
+    let size = |verdict: &str| match (other.bit_length, &other.fraction) {
+        (Some(bits), _) => format!("the {kind} has {bits} bits, {verdict}"),
+        (None, Some(_)) => "the decimal is not whole".to_owned(),
+        (None, None) => "the decimal's exponent alone tells".to_owned(),
+    };
+    match (branch, applies) {
+        (Branch::NonFinite, true) => format!("the float is {}, which decides alone", float.repr),
+        (Branch::NonFinite, false) => "the float is finite".to_owned(),
+        (Branch::Sign, true) => {
+            format!("the float is {} and the {kind} is {}", sign(float), sign(other))
+        }
+        (Branch::Sign, false) => format!("both are {}", sign(float)),
+        (Branch::Huge, true) => size("and no finite float has over 1,024"),
+        (Branch::Huge, false) => size("not over 1,024"),
+        (Branch::Fits48, true) => size("so it converts exactly and floats can be compared"),
+        (Branch::Fits48, false) => size("over 48"),
+        (Branch::Exponent, _) => match (frexp_exponent(float), frexp_exponent(other)) {
+            (Some(ours), Some(theirs)) => {
+                let measure = if other.bit_length.is_some() { "bit length" } else { "own" };
+                format!("the float's frexp exponent is {ours}, the {kind}'s {measure} {theirs}")
+            }
+            _ => "the decimal is nearer zero than any other float".to_owned(),
+        },
+        (Branch::EqualExponent, _) => modf(float, other),
+    }
+}
+
+fn sign(value: &Value) -> &'static str {
+    match value.sign {
+        ..0 => "negative",
+        0 => "zero",
+        1.. => "positive",
+    }
+}
+
+/// The `e` for which the magnitude is at least `2^(e - 1)` and below `2^e`.
+fn frexp_exponent(value: &Value) -> Option<i64> {
+    let (top, bottom) = value.fraction.as_ref()?;
+    let guess = top.bits().cast_signed() - bottom.bits().cast_signed();
+    let reaches = top.magnitude() << (-guess).max(0) >= bottom.magnitude() << guess.max(0);
+    Some(guess + i64::from(reaches))
+}
+
+fn modf(float: &Value, other: &Value) -> String {
+    let (Some((top, bottom)), Some((other_top, _)), Some(_)) =
+        (&float.fraction, &other.fraction, other.bit_length)
+    else {
+        return "the two ratios are cross-multiplied, as big integers".to_owned();
+    };
+    let whole: BigInt = top / bottom;
+    let fraction = Number::from(float.nearest.fract());
+    let ending = match whole.cmp(other_top) {
+        Ordering::Less => "the whole part is less",
+        Ordering::Equal => "the whole part ties, so the fraction decides",
+        Ordering::Greater => "the whole part is greater",
+    };
+    format!("modf gives {} and {fraction}; {ending}", shorten(&whole.to_string()))
+}

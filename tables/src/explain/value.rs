@@ -1,0 +1,175 @@
+//! How one number is stored.
+
+use anyhow::{Result, ensure};
+use arrow_array::Array;
+use arrow_schema::DataType;
+use exactcmp::Number;
+use half::f16;
+use itertools::Itertools;
+use num_bigint::{BigInt, Sign};
+use num_integer::Integer;
+use serde::Serialize;
+
+use crate::engine;
+use crate::terminal::shorten;
+
+/// Just over 10,000 digits.
+const MAX_BITS: u64 = 33_220;
+/// Beyond this, a decimal's power of ten is not multiplied out.
+const MAX_EXPONENT: u64 = 20_000;
+const DIGIT_BITS: u32 = 30;
+const SHOWN_DIGITS: usize = 8;
+
+#[derive(Default, Serialize)]
+pub struct Value {
+    pub r#type: &'static str,
+    pub repr: String,
+    exact: String,
+    /// Numerator and denominator, in lowest terms.
+    ratio: Option<[String; 2]>,
+    /// As text, like every number here that a JSON parser could round.
+    hash: String,
+    pub float64: String,
+    bits: Option<Bits>,
+    pub bit_length: Option<u64>,
+    digits: Option<Vec<u32>>,
+    #[serde(skip)]
+    pub nearest: f64,
+    #[serde(skip)]
+    pub sign: i8,
+    #[serde(skip)]
+    pub fraction: Option<(BigInt, BigInt)>,
+}
+
+#[derive(Serialize)]
+struct Bits {
+    sign: String,
+    exponent: String,
+    mantissa: String,
+    #[serde(skip)]
+    meaning: String,
+}
+
+impl Value {
+    pub fn of(number: &Number) -> Result<Self> {
+        let length = number.as_decimal().map_or(0, |(unscaled, _)| unscaled.bits());
+        ensure!(length <= MAX_BITS, "a number of {length} bits is past the limit of 10,000 digits");
+        let column = number.to_scalar().into_inner();
+        let nearest = exactcmp::promote(&column)?.value(0);
+        let mut value = Self {
+            repr: number.to_string(),
+            exact: number.to_string(),
+            hash: engine().hash(&column)?.value(0).to_string(),
+            float64: Number::from(nearest).to_string(),
+            nearest,
+            sign: number.partial_cmp(&0.into()).map_or(0, |ordering| ordering as i8),
+            ..Self::default()
+        };
+        match (number.as_decimal(), column.data_type()) {
+            (Some((unscaled, exponent)), _) => value.describe_decimal(unscaled, exponent),
+            (None, DataType::Float16) => {
+                value.describe_float("float16", f16::from_f64(nearest).to_bits().into(), 5, 10);
+            }
+            (None, DataType::Float32) => {
+                value.describe_float("float32", (nearest as f32).to_bits().into(), 8, 23);
+            }
+            (None, _) => value.describe_float("float64", nearest.to_bits(), 11, 52),
+        }
+        value.ratio =
+            value.fraction.as_ref().map(|(top, bottom)| [top, bottom].map(BigInt::to_string));
+        Ok(value)
+    }
+
+    pub fn is_float(&self) -> bool {
+        self.bits.is_some()
+    }
+
+    fn describe_decimal(&mut self, unscaled: &BigInt, exponent: i64) {
+        self.r#type = if exponent == 0 { "integer" } else { "decimal" };
+        if exponent.unsigned_abs() > MAX_EXPONENT && self.sign != 0 {
+            return;
+        }
+        let exponent = exponent * i64::from(self.sign.abs());
+        let (top, bottom) = lowest_terms(unscaled, 10, exponent);
+        if bottom == 1.into() {
+            let magnitude = top.magnitude();
+            let digit = |start| {
+                (0..DIGIT_BITS)
+                    .map(move |bit| u32::from(magnitude.bit(start + u64::from(bit))) << bit)
+            };
+            let starts = (0..top.bits()).step_by(DIGIT_BITS as usize);
+            self.digits = Some(starts.map(|start| digit(start).sum()).collect());
+            self.bit_length = Some(top.bits());
+        }
+        self.fraction = Some((top, bottom));
+    }
+
+    fn describe_float(
+        &mut self,
+        name: &'static str,
+        bits: u64,
+        exponent_bits: usize,
+        mantissa_bits: usize,
+    ) {
+        self.r#type = name;
+        let mantissa = bits & ((1 << mantissa_bits) - 1);
+        let stored = (bits >> mantissa_bits & ((1 << exponent_bits) - 1)).cast_signed();
+        let bias = (1 << (exponent_bits - 1)) - 1;
+        let power = stored.max(1) - bias;
+        self.bits = Some(Bits {
+            sign: (bits >> (exponent_bits + mantissa_bits)).to_string(),
+            exponent: format!("{stored:0exponent_bits$b}"),
+            mantissa: format!("{mantissa:0mantissa_bits$b}"),
+            meaning: match stored {
+                _ if !self.nearest.is_finite() => "all ones: not finite".to_owned(),
+                0 => format!("all zeros: the value is 0.mantissa * 2^{power}"),
+                _ => format!("{stored} - {bias}: the value is 1.mantissa * 2^{power}"),
+            },
+        });
+        if !self.nearest.is_finite() {
+            return;
+        }
+        let significand =
+            BigInt::from(mantissa | u64::from(stored != 0) << mantissa_bits) * self.sign;
+        let (top, bottom) = lowest_terms(&significand, 2, power - mantissa_bits as i64);
+        // A fraction over 2^n ends after n decimal places.
+        let places = (bottom.bits() - 1) as u32;
+        let unscaled = &top * BigInt::from(5).pow(places);
+        self.exact = Number::decimal(unscaled, -i64::from(places)).to_string();
+        self.fraction = Some((top, bottom));
+    }
+
+    /// A name and a text for each line.
+    pub fn facts(&self) -> Vec<[String; 2]> {
+        let mut facts = Vec::new();
+        let mut add = |name: &str, text: String| facts.push([name.to_owned(), text]);
+        if let Some(Bits { sign, exponent, mantissa, meaning }) = &self.bits {
+            add("sign", sign.clone());
+            add("exponent", format!("{exponent}  ({meaning})"));
+            add("mantissa", mantissa.clone());
+            add("exact value", self.exact.clone());
+        }
+        if let (Some(length), Some(digits)) = (self.bit_length, &self.digits) {
+            let shown = digits.iter().take(SHOWN_DIGITS).join(", ");
+            let more = digits.len().saturating_sub(SHOWN_DIGITS);
+            let more = if more > 0 { format!(", and {more} more") } else { String::new() };
+            add("bit length", length.to_string());
+            add("digits", format!("[{shown}{more}]  (base 2^30, lowest first, as in CPython)"));
+        }
+        if let Some([top, bottom]) = self.ratio.as_ref().filter(|_| self.r#type != "integer") {
+            add("ratio", format!("{} / {}", shorten(top), shorten(bottom)));
+        }
+        add("hash", self.hash.clone());
+        facts
+    }
+}
+
+/// `value * base^exponent` as a fraction.
+fn lowest_terms(value: &BigInt, base: u8, exponent: i64) -> (BigInt, BigInt) {
+    let power = BigInt::from(base).pow(exponent.unsigned_abs() as u32);
+    if exponent >= 0 || value.sign() == Sign::NoSign {
+        return (value * power, 1.into());
+    }
+    let divisor = value.gcd(&power);
+    (value / &divisor, power / divisor)
+}

@@ -1,0 +1,29 @@
+//! Audits, diffs and explanations, shared by the command and the Python package.
+//!
+//! Each report serialises to the JSON that both give, and displays as the text that both print.
+//! Those are public. This crate's Rust API is not, and may change in any release.
+
+#![forbid(unsafe_code)]
+
+pub mod audit;
+mod batch;
+pub mod diff;
+pub mod explain;
+mod floats;
+mod layouts;
+pub mod terminal;
+pub mod texts;
+
+pub use batch::{Batch, Cells, Field, Text};
+pub use floats::nearest_floats;
+pub use layouts::{is_bytes, plain};
+
+use exactcmp::{NanRule, Options, Threading};
+
+/// How many rows a report shows of each kind of finding in a column.
+const EXAMPLES: usize = 3;
+
+/// Callers spread whole batches over their threads, and in a report NaN matches NaN.
+fn engine() -> Options {
+    Options::new().with_threading(Threading::Single).with_nan(NanRule::Greatest)
+}
