@@ -9,6 +9,9 @@ array, any object with the Arrow capsule methods, a list, or a scalar. A result 
 column argument's kind.
 """
 
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
 from exactcmp._bounds import bound, predicate
 from exactcmp._compare import (
     classify,
@@ -27,20 +30,26 @@ from exactcmp._join import join_indices
 from exactcmp._merge import RoundedKeys, merge
 from exactcmp._native import VERSION as __version__
 from exactcmp._native import ArrowColumn
+from exactcmp._reports import Report, assert_frame_equal, audit, diff, explain
 from exactcmp._values import ValueSet, cast, hash, isin, searchsorted
 
 __all__ = [
     "ArrowColumn",
+    "Report",
     "RoundedKeys",
     "ValueSet",
     "__version__",
+    "assert_frame_equal",
+    "audit",
     "bound",
     "cast",
     "classify",
     "compare",
+    "diff",
     "distinct",
     "eq",
     "eq_rounded",
+    "explain",
     "ge",
     "gt",
     "hash",
@@ -54,3 +63,14 @@ __all__ = [
     "predicate",
     "searchsorted",
 ]
+
+if _TYPE_CHECKING:
+    from exactcmp import duckdb as duckdb
+    from exactcmp import spark as spark
+else:
+
+    def __getattr__(name: str) -> object:
+        """The engines' modules load on first use, since they import the engines."""
+        if name in ("duckdb", "spark"):
+            return _import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

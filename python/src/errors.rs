@@ -16,6 +16,11 @@ pub fn to_python(error: ArrowError) -> PyErr {
     }
 }
 
+/// A report's failure may be Python's own, such as an interrupt.
+pub fn from_report(error: anyhow::Error) -> PyErr {
+    error.downcast().unwrap_or_else(|error| PyValueError::new_err(format!("{error:#}")))
+}
+
 /// Arrow panics on arrays that break its rules, and another library may hand us one.
 pub fn without_panics<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {

@@ -13,6 +13,7 @@ use pyo3::types::PyCapsule;
 use pyo3_arrow::{PyArray, PyChunkedArray};
 
 use crate::column::{Column, nulls};
+use crate::duckdb_types;
 use crate::errors::{to_python, without_panics};
 
 /// From an object with `__arrow_c_array__`.
@@ -44,6 +45,17 @@ pub fn from_arrow_any(source: &Bound<PyAny>) -> PyResult<Column> {
         }
         let (chunks, field) = source.extract::<PyChunkedArray>()?.into_inner();
         validated(Column::chunked(chunks, field.data_type()))
+    })
+}
+
+/// From an argument of a DuckDB function.
+#[pyfunction]
+pub fn from_duckdb(source: &Bound<PyAny>, is_uhugeint: bool) -> PyResult<Column> {
+    without_panics(|| {
+        let (chunks, field) = source.extract::<PyChunkedArray>()?.into_inner();
+        let column = validated(Column::chunked(chunks, field.data_type()))?.whole()?;
+        Column::new(duckdb_types::decoded(&field, &column, is_uhugeint).map_err(to_python)?)
+            .require_numbers()
     })
 }
 

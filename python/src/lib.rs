@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 mod allocator;
 mod column;
 mod compare;
+mod duckdb_types;
 mod errors;
 mod from_arrow;
 mod from_numpy;
@@ -14,7 +15,9 @@ mod job;
 mod join;
 mod polars_plugin;
 mod pool;
+mod reports;
 mod scalar_text;
+mod table;
 mod to_arrow;
 mod to_numpy;
 mod to_objects;
@@ -28,7 +31,9 @@ mod _native {
     #[pymodule_export]
     use crate::compare::compare;
     #[pymodule_export]
-    use crate::from_arrow::{from_arrow_any, from_arrow_array, from_arrow_stream, from_polars};
+    use crate::from_arrow::{
+        from_arrow_any, from_arrow_array, from_arrow_stream, from_duckdb, from_polars,
+    };
     #[pymodule_export]
     use crate::from_numpy::from_numpy;
     #[pymodule_export]
@@ -38,13 +43,20 @@ mod _native {
     #[pymodule_export]
     use crate::join::JoinKeys;
     #[pymodule_export]
+    use crate::reports::{audit, concluded_audit, concluded_diff, diff, explain, nearest_floats};
+    #[pymodule_export]
     use crate::scalar_text::scalar_text;
+    #[pymodule_export]
+    use crate::table::{
+        Table, UntypedColumn, binary_column, string_column, table_of_columns, table_of_stream,
+        untyped_column, viewed_as,
+    };
     #[pymodule_export]
     use crate::to_arrow::{ArrowColumn, PolarsChunk};
     #[pymodule_export]
     use crate::types::{Type, bound, type_named, type_of_schema};
     #[pymodule_export]
-    use crate::values::{ValueSet, cast, hash, searchsorted};
+    use crate::values::{ValueSet, cast, hash, key, searchsorted};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::{ArrowError, DataType};
-use exactcmp::{Options, Side};
+use exactcmp::{NanRule, Options, Side};
 use pyo3::prelude::*;
 
 use crate::column::Column;
@@ -17,6 +17,14 @@ use crate::types::Type;
 pub fn hash(column: &Column) -> PyResult<Job> {
     Job::new(vec![column.clone()], DataType::Int64, |piece| {
         Ok(Arc::new(piece.options().hash(&piece.parts[0].array)?))
+    })
+}
+
+/// Bytes that are equal exactly where the values are, with NaN equal to NaN.
+#[pyfunction]
+pub fn key(column: &Column) -> PyResult<Job> {
+    Job::new(vec![column.clone()], DataType::LargeBinary, |piece| {
+        Ok(Arc::new(piece.options().with_nan(NanRule::Greatest).key(&piece.parts[0].array)?))
     })
 }
 

@@ -1,0 +1,103 @@
+"""Audits, diffs and explanations."""
+
+import json
+from typing import Any
+
+from exactcmp import _native
+from exactcmp._kinds import kind_of
+from exactcmp._kinds.base import NanRule, attempting
+from exactcmp._tables import libraries_of, read_table
+
+Keys = str | list[str] | None
+
+
+class Report(dict[str, Any]):
+    """A dict with the keys of the command's JSON, which prints as the command's text."""
+
+    _text = ""
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+def report_of(rendered: tuple[str, str]) -> Report:
+    report = Report(json.loads(rendered[0]))
+    report._text = rendered[1].rstrip()
+    return report
+
+
+def key_names(on: Keys) -> list[str]:
+    names = [] if on is None else on if isinstance(on, list | tuple) else [on]
+    return list(dict.fromkeys(map(str, names)))
+
+
+def audit(frame: object) -> Report:
+    """What floats would do to each integer or decimal column, and which floats look rounded.
+
+    Args:
+        frame: A pandas, Polars, pyarrow or Spark frame, a DuckDB relation, any Arrow stream, or a
+            dict of columns.
+
+    >>> report = audit({"id": [2**53, 2**53 + 1]})
+    >>> report["ok"], report["columns"]["id"]["changed_by_float64"]
+    (False, 1)
+    """
+    if "pyspark" in libraries_of(frame):
+        from exactcmp import spark
+
+        return spark.audit(frame)  # type: ignore[arg-type]
+    return report_of(_native.audit(read_table(frame)))
+
+
+def diff(left: object, right: object, on: Keys = None) -> Report:
+    """How two tables differ. Numbers compare exactly, and NaN matches NaN.
+
+    Args:
+        left, right: Tables as for `audit`, of the same library or not.
+        on: The key column, or a list of them. Without it, rows pair up by position.
+
+    >>> column = diff({"id": [1, 2**60 + 1]}, {"id": [1.0, 2.0**60]})["columns"]["id"]
+    >>> column["equal"], column["rounded"], column["different"]
+    (1, 1, 0)
+    """
+    libraries = libraries_of(left), libraries_of(right)
+    if "pyspark" in libraries[0] & libraries[1]:
+        from exactcmp import spark
+
+        return spark.diff(left, right, on)  # type: ignore[arg-type]
+    left_table = read_table(left)
+    if "duckdb" in libraries[0] & libraries[1] or left is right:
+        left_table = left_table.collected()
+    return report_of(_native.diff(left_table, read_table(right), key_names(on)))
+
+
+def assert_frame_equal(
+    left: object, right: object, on: Keys = None, *, allow_rounded: bool = False
+) -> None:
+    """Raises `AssertionError`, with the report of `diff`, unless the tables hold the same values.
+
+    The types and the order of the columns do not matter.
+
+    Args:
+        allow_rounded: Accepts a float that is the nearest of its type to the other side's value.
+
+    >>> assert_frame_equal({"id": [2**60 + 1]}, {"id": [2.0**60]}, allow_rounded=True)
+    """
+    __tracebackhide__ = True
+    report = diff(left, right, on)
+    if not report["ok_if_rounded" if allow_rounded else "ok"]:
+        raise AssertionError(str(report))
+
+
+def explain(a: object, b: object, *, nan: NanRule = "ieee") -> Report:
+    """Why two numbers compare as they do.
+
+    >>> report = explain(2**53 + 1, 2.0**53)
+    >>> report["branch"], report["verdict"], report["promoted"]
+    ('equal_exponent', 'greater', 'equal')
+    """
+    a_kind, b_kind = kind_of(a), kind_of(b)
+    with attempting(f"explain {a_kind.describe(a)} against {b_kind.describe(b)}"):
+        if not (a_kind.is_scalar(a) and b_kind.is_scalar(b)):
+            raise TypeError("pass two scalars")
+        return report_of(_native.explain(a_kind.read(a), b_kind.read(b), nan))

@@ -1,0 +1,143 @@
+"""Exact comparison and exact join keys in DuckDB's SQL.
+
+Each function is a macro that picks a method by its arguments' types while the query is planned.
+DuckDB's own expressions serve floats and the integers that they can state exactly. The other types
+call the core, through Arrow.
+"""
+
+from collections.abc import Callable
+from typing import Any
+from uuid import uuid4
+
+import duckdb
+import pyarrow as pa
+
+from exactcmp import _native
+
+__all__ = ["register"]
+
+_OPERATORS = {"eq": "=", "ne": "<>", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_MIRRORED = str.maketrans("<>", "><")
+
+_FLOATS = "'FLOAT', 'DOUBLE'"
+_NARROW = "'TINYINT', 'SMALLINT', 'INTEGER', 'UTINYINT', 'USMALLINT', 'UINTEGER'"
+_IN_DOUBLE = f"{_FLOATS}, {_NARROW}"
+_IN_BIGINT = f"{_NARROW}, 'BIGINT'"
+_IN_HUGEINT = f"{_IN_BIGINT}, 'UBIGINT', 'HUGEINT'"
+_INT64 = _native.type_named("int64")
+
+
+def register(connection: duckdb.DuckDBPyConnection) -> None:
+    """Adds these functions to a connection. A cursor is a connection of its own.
+
+    - `exact_eq`, `exact_ne`, `exact_lt`, `exact_le`, `exact_gt` and `exact_ge` take two numbers of
+      any types. NaN equals NaN and is above every number, as elsewhere in DuckDB.
+    - `exact_key(x)` is equal for two numbers exactly when they are. Join on it.
+    - `exact_bigint(x)` is the same value as a BIGINT, or NULL if there is none. It is the faster
+      key where the other side is a BIGINT already.
+
+    >>> connection = duckdb.connect()
+    >>> register(connection)
+    >>> connection.sql("SELECT exact_eq(9007199254740993, 9007199254740992e0)").fetchone()
+    (False,)
+    """
+    # A function belongs to the database but dies with its connection, so each gets a new name.
+    prefix = f"exactcmp_{uuid4().hex[:8]}"
+    functions: list[tuple[str, Callable[..., Any], str]] = [
+        ("compare", _compare, "TINYINT"),
+        ("bigint", _bigint, "BIGINT"),
+        ("key", _key, "BLOB"),
+    ]
+    for name, function, result in functions:
+        # With declared parameters, DuckDB would cast the arguments.
+        settings: dict[str, Any] = {"type": "arrow", "null_handling": "special"}
+        connection.create_function(
+            f"{prefix}_{name}", function, None, duckdb.sqltype(result), **settings
+        )
+
+    macros = {
+        f"exact_{name}(a, b)": _comparison(operator, f"{prefix}_compare")
+        for name, operator in _OPERATORS.items()
+    }
+    macros["exact_bigint(x)"] = _as_bigint(f"{prefix}_bigint")
+    macros["exact_key(x)"] = _as_key(f"{prefix}_key")
+    for signature, body in macros.items():
+        connection.execute(f"CREATE OR REPLACE TEMPORARY MACRO {signature} AS {body}")
+
+
+def _argument(name: str) -> str:
+    """In Arrow, a UHUGEINT cannot be told from a HUGEINT unless a setting is on."""
+    return f"{name}, typeof({name}) = 'UHUGEINT'"
+
+
+def _comparison(operator: str, core: str) -> str:
+    def both(types: str, cast: str) -> str:
+        return (
+            f"WHEN typeof(a) IN ({types}) AND typeof(b) IN ({types}) "
+            f"THEN a::{cast} {operator} b::{cast}"
+        )
+
+    def mixed(integer: str, floating: str, operator: str, name: str) -> str:
+        exact = _integer_against_float(f"{integer}::{name}", f"{floating}::DOUBLE", operator, name)
+        return (
+            f"WHEN typeof({integer}) = '{name}' AND typeof({floating}) IN ({_FLOATS}) THEN {exact}"
+        )
+
+    mirrored = operator if operator == "<>" else operator.translate(_MIRRORED)
+    cases = [both(_IN_BIGINT, "BIGINT"), both(_IN_DOUBLE, "DOUBLE"), both(_IN_HUGEINT, "HUGEINT")]
+    for name in ("BIGINT", "UBIGINT"):
+        cases += [mixed("a", "b", operator, name), mixed("b", "a", mirrored, name)]
+    return (
+        f"CASE {' '.join(cases)} ELSE {core}({_argument('a')}, {_argument('b')}) {operator} 0 END"
+    )
+
+
+def _integer_against_float(integer: str, floating: str, operator: str, name: str) -> str:
+    """Rounding keeps order, so promotion is wrong only on a tie. There the float is a whole number,
+    and one that the integer's type cannot hold is just above its range."""
+    on_tie = (
+        f"coalesce({integer} {operator} TRY_CAST({floating} AS {name}), "
+        f"{operator in ('<', '<=', '<>')})"
+    )
+    promoted = f"{integer}::DOUBLE"
+    return (
+        f"CASE WHEN {promoted} = {floating} THEN {on_tie} ELSE {promoted} {operator} {floating} END"
+    )
+
+
+def _as_bigint(core: str) -> str:
+    return f"""CASE
+        WHEN typeof(x) IN ({_IN_HUGEINT}, 'UHUGEINT') THEN TRY_CAST(x AS BIGINT)
+        WHEN typeof(x) IN ({_FLOATS})
+            THEN CASE WHEN x::DOUBLE = floor(x::DOUBLE) THEN TRY_CAST(x::DOUBLE AS BIGINT) END
+        ELSE {core}({_argument("x")})
+    END"""
+
+
+def _as_key(core: str) -> str:
+    """Most keys are 64-bit integers in some form, and never leave DuckDB."""
+    return f"""CASE WHEN x IS NOT NULL THEN struct_pack(
+        whole := coalesce(exact_bigint(x), 0),
+        other := CASE WHEN exact_bigint(x) IS NULL THEN {core}({_argument("x")}) ELSE ''::BLOB END
+    ) END"""
+
+
+def _read(column: Any, is_uhugeint: Any) -> _native.Column:
+    may_be = type(column.type) is pa.Decimal128Type and len(column) > 0
+    return _native.from_duckdb(column, may_be and is_uhugeint[0].as_py())
+
+
+def _compare(a: Any, a_is_uhugeint: Any, b: Any, b_is_uhugeint: Any) -> Any:
+    try:
+        left, right = _read(a, a_is_uhugeint), _read(b, b_is_uhugeint)
+    except TypeError as error:
+        raise TypeError(f"cannot compare {a.type} with {b.type}: {error}") from None
+    return pa.array(_native.compare("compare", left, right, "greatest", "auto").to_arrow())
+
+
+def _bigint(x: Any, is_uhugeint: Any) -> Any:
+    return pa.array(_native.cast(_read(x, is_uhugeint), _INT64, False).to_arrow())
+
+
+def _key(x: Any, is_uhugeint: Any) -> Any:
+    return pa.array(_native.key(_read(x, is_uhugeint)).to_arrow())

@@ -1,0 +1,163 @@
+"""Joins and filters, restated so that Spark plans them as it would inexact ones."""
+
+from functools import partial, reduce
+from operator import and_
+from typing import Literal, get_args
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from exactcmp import _native
+from exactcmp._bounds import Operator, bound
+from exactcmp._frames.base import OPERATORS, Condition, within_precision
+from exactcmp._join import How
+from exactcmp._kinds.base import attempting
+from exactcmp._reports import Keys
+from exactcmp.spark._columns import core_function, named, numbered, position
+
+_FLOATS = (T.FloatType, T.DoubleType)
+_TYPE_NAMES = {
+    "tinyint": "int8",
+    "smallint": "int16",
+    "int": "int32",
+    "bigint": "int64",
+    "float": "float32",
+    "double": "float64",
+}
+_LEAST_FLOATS = {"float": 2.0**-149, "double": 2.0**-1074}
+
+
+def _type_name(data_type: T.DataType) -> str:
+    return _TYPE_NAMES.get(data_type.simpleString(), data_type.simpleString())
+
+
+def filter(frame: DataFrame, column: str, op: Operator, value: object) -> DataFrame:
+    """The rows where `column op value`, for a number of any type and size.
+
+    The condition is in the column's own type, so Spark pushes it into the scan.
+    """
+    field = frame.schema[position(frame, column, "the frame")]
+    data_type, cells = field.dataType, named(field.name)
+    with attempting(f"filter on {column!r}"):
+        if not isinstance(data_type, T.NumericType):
+            raise TypeError(f"{data_type.simpleString()} is not a number; cast it first")
+        condition: Condition = bound(op, value, _type_name(data_type), nan="greatest")
+    if isinstance(data_type, T.DecimalType):
+        condition = within_precision(condition, data_type.precision, data_type.scale)
+    if isinstance(condition, bool):
+        return frame.filter(cells.isNotNull() if condition else F.lit(False))
+    symbol, limit = condition
+    if limit == 0 and isinstance(data_type, _FLOATS):
+        # Parquet's filters take -0.0 to be below 0.0, so bound the column from just beside them.
+        least = F.lit(_LEAST_FLOATS[data_type.simpleString()]).cast(data_type)
+        below, above = cells <= -least, cells >= least
+        around_zero = {"<": below, ">": above, "!=": below | above}
+        around_zero |= {">=": ~below, "<=": ~above, "==": ~below & ~above}
+        return frame.filter(around_zero[symbol])
+    return frame.filter(OPERATORS[symbol](cells, F.lit(limit).cast(data_type)))
+
+
+def join(
+    left: DataFrame,
+    right: DataFrame,
+    on: Keys = None,
+    *,
+    left_on: Keys = None,
+    right_on: Keys = None,
+    how: How = "inner",
+    suffix: str = "_right",
+) -> DataFrame:
+    """Joins two frames on exactly equal keys, by hash or by sort and merge.
+
+    The result has the left frame's columns and then the right's, keys included, each in its own
+    type. A key with a null in it matches nothing.
+
+    Args:
+        on: The key column, or a list of them. If their names differ, give `left_on` and `right_on`.
+        how: "semi" and "anti" give the left rows that have a partner, and that have none.
+        suffix: Goes after the name of a right column that the left frame has too.
+    """
+    if how not in get_args(How):
+        raise ValueError(f"how must be one of {', '.join(get_args(How))}, not {how!r}")
+    if on is not None and (left_on is not None or right_on is not None):
+        raise ValueError("pass either on, or left_on and right_on")
+    keys = [_listed(side if on is None else on) for side in (left_on, right_on)]
+    if not keys[0] or len(keys[0]) != len(keys[1]):
+        raise ValueError("pass on, or as many names in left_on as in right_on")
+
+    frames, pairs = [numbered(left, "left_"), numbered(right, "right_")], []
+    for number, (left_name, right_name) in enumerate(zip(*keys, strict=True)):
+        left_key = frames[0].schema[position(left, left_name, "the left frame")]
+        right_key = frames[1].schema[position(right, right_name, "the right frame")]
+        with attempting(f"join {left_name!r} with {right_name!r}"):
+            exact = _exact_keys(left_key, right_key)
+        # A UDF in the condition itself would make it a nested loop.
+        names = f"left_key_{number}", f"right_key_{number}"
+        frames = [
+            f.withColumn(name, key) for f, name, key in zip(frames, names, exact, strict=True)
+        ]
+        pairs.append(F.col(names[0]) == F.col(names[1]))
+
+    columns = [F.col(f"left_{index}").alias(name) for index, name in enumerate(left.columns)]
+    if how not in ("semi", "anti"):
+        names_on_right = _suffixed(right.columns, left.columns, suffix)
+        columns += [F.col(f"right_{n}").alias(name) for n, name in enumerate(names_on_right)]
+    return frames[0].join(frames[1], reduce(and_, pairs), how).select(*columns)
+
+
+def _listed(names: Keys) -> list[str]:
+    return [] if names is None else [names] if isinstance(names, str) else list(names)
+
+
+def _suffixed(names: list[str], left_names: list[str], suffix: str) -> list[str]:
+    taken = {name.lower() for name in left_names}
+    all_taken = taken | {name.lower() for name in names}
+    for name in names:
+        if name.lower() in taken and (name + suffix).lower() in all_taken:
+            raise ValueError(f"two columns would be named {name + suffix!r}; pass another suffix")
+    return [name + suffix if name.lower() in taken else name for name in names]
+
+
+def _exact_keys(left: T.StructField, right: T.StructField) -> tuple[Column, Column]:
+    """Two columns of one type that are equal exactly where the fields are."""
+    keys, types = [F.col(left.name), F.col(right.name)], [left.dataType, right.dataType]
+    numeric = [isinstance(data_type, T.NumericType | T.NullType) for data_type in types]
+    is_nested = [isinstance(data_type, T.ArrayType | T.StructType) for data_type in types]
+    names = [data_type.simpleString() for data_type in types]
+    if (numeric[0] != numeric[1] and "void" not in names) or (
+        any(is_nested) and names[0] != names[1]
+    ):
+        raise TypeError(f"{names[0]} and {names[1]} have no exact comparison; cast one first")
+    ranks = [_rank(data_type) for data_type in types]
+    if (
+        not all(numeric)
+        or names[0] == names[1]
+        or "void" in names
+        or ranks[0] == ranks[1] != "decimal"
+    ):
+        return keys[0], keys[1]
+
+    # A value with no exact form in the other side's type can match nothing there.
+    order = ["integer", "decimal", "float"]
+    moved = int(order.index(ranks[1]) >= order.index(ranks[0]))
+    if "decimal" in ranks:
+        target = types[1 - moved]
+        convert = core_function(partial(_cast, _type_name(target)), target, "exact_key")
+        keys[moved] = convert(keys[moved])
+    else:
+        whole = keys[moved].cast("double")
+        # Spark casts 2^63 to the greatest long, and reports no overflow.
+        fits = (F.rint(whole) == whole) & (whole >= -(2.0**63)) & (whole < 2.0**63)
+        keys[moved] = F.when(fits, whole.cast("long"))
+    return keys[0], keys[1]
+
+
+def _rank(data_type: T.DataType) -> Literal["integer", "decimal", "float"]:
+    if isinstance(data_type, T.DecimalType):
+        return "decimal"
+    return "float" if isinstance(data_type, _FLOATS) else "integer"
+
+
+def _cast(type_name: str, column: _native.Column) -> _native.Job:
+    return _native.cast(column, _native.type_named(type_name), False)
