@@ -1,1 +1,68 @@
+//! Makes DataFusion compare numbers of different types exactly.
+//!
+//! ```
+//! use datafusion::prelude::SessionContext;
+//!
+//! # #[tokio::main]
+//! # async fn main() -> datafusion::error::Result<()> {
+//! let context = SessionContext::new();
+//! exactcmp_datafusion::make_exact(&context);
+//! let query = "SELECT 1 WHERE 9007199254740993 = 9007199254740992.0";
+//! assert_eq!(context.sql(query).await?.count().await?, 0);
+//! # Ok(())
+//! # }
+//! ```
 
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod coercion;
+mod constants;
+mod expressions;
+mod functions;
+mod keys;
+mod rule;
+mod subqueries;
+mod views;
+
+use std::sync::Arc;
+
+use datafusion::execution::SessionStateBuilder;
+use datafusion::logical_expr::ScalarUDF;
+use datafusion::optimizer::AnalyzerRule;
+use datafusion::optimizer::analyzer::type_coercion::TypeCoercion;
+use datafusion::prelude::SessionContext;
+
+use crate::rule::ExactComparisons;
+use crate::views::ShieldOperators;
+
+/// Makes each comparison exact where the engine's coercion could change a value, in SQL and in
+/// data frames, and registers the [`functions`].
+///
+/// Tables, functions and settings stay. Statements that were prepared before are dropped, and data
+/// frames that were made before stay inexact. A second call does nothing.
+pub fn make_exact(context: &SessionContext) {
+    let shared = context.state_ref();
+    let mut state = shared.write();
+    let position = |name| state.analyzer().rules.iter().position(|rule| rule.name() == name);
+    if position(ExactComparisons.name()).is_some() {
+        return;
+    }
+    // `add_analyzer_rule` would put the rule after coercion, when the original types are gone.
+    let before_coercion = position(TypeCoercion::new().name()).unwrap_or(0);
+    let mut builder = SessionStateBuilder::new_from_existing(state.clone())
+        .with_session_id(state.session_id().to_owned());
+    let rules = &mut builder.analyzer().get_or_insert_default().rules;
+    rules.insert(before_coercion, Arc::new(ExactComparisons));
+    builder.expr_planners().get_or_insert_default().push(Arc::new(ShieldOperators));
+    builder.scalar_functions().get_or_insert_default().extend(functions());
+    *state = builder.build();
+}
+
+/// `exact_eq`, `exact_ne`, `exact_lt`, `exact_le`, `exact_gt`, `exact_ge`, `exact_distinct` and
+/// `exact_not_distinct`, to register by themselves or to call in a data frame.
+///
+/// Each takes two numbers of any types. NaN equals NaN, and is above every number.
+pub fn functions() -> Vec<Arc<ScalarUDF>> {
+    exactcmp::Operator::ALL.map(functions::comparison).into()
+}

@@ -1,0 +1,73 @@
+//! Restates a constant in a column's own type, so that row groups are still skipped by it.
+
+use datafusion::arrow::array::Datum;
+use datafusion::arrow::datatypes::DataType;
+use datafusion::common::{Result, ScalarValue};
+use datafusion::logical_expr::{Expr, binary_expr, lit};
+use exactcmp::{Bound, Number, Operator};
+
+use crate::coercion::plain;
+use crate::functions::{engine, native_operator};
+
+/// The value of a literal, with any signs and casts around it.
+pub fn constant(expr: &Expr) -> Option<ScalarValue> {
+    match expr {
+        Expr::Literal(value, _) => Some(value.clone()),
+        Expr::Alias(alias) => constant(&alias.expr),
+        Expr::Negative(inner) => constant(inner)?.arithmetic_negate().ok(),
+        Expr::Cast(cast) if cast.field.data_type().is_numeric() => {
+            constant(&cast.expr)?.cast_to(cast.field.data_type()).ok()
+        }
+        _ => None,
+    }
+}
+
+/// The same number in another type, or a null for a null.
+pub fn exactly_as(value: &ScalarValue, data_type: &DataType) -> Option<ScalarValue> {
+    let converted = engine().cast(&value.to_array().ok()?, data_type).ok()?;
+    ScalarValue::try_from_array(&converted, 0).ok()
+}
+
+/// `column operator value` with no other type than the column's, where that can be said.
+pub fn bounded(
+    column: &Expr,
+    data_type: &DataType,
+    operator: Operator,
+    value: &ScalarValue,
+) -> Result<Option<Expr>> {
+    let values = plain(data_type);
+    // A float is named twice below.
+    if !values.is_numeric() || (values.is_floating() && column.is_volatile()) {
+        return Ok(None);
+    }
+    let Some(number) = Number::from_row(&value.to_array()?, 0)? else { return Ok(None) };
+    let is_null_safe = matches!(operator, Operator::Distinct | Operator::NotDistinct);
+    let (operator, limit) = match engine().bound(operator, &number, values)? {
+        Bound::Always(answer) if is_null_safe => return Ok(Some(lit(answer))),
+        Bound::Always(answer) => return Ok(Some(unless_null(column.clone(), answer))),
+        Bound::Compare(operator, limit) => {
+            (operator, ScalarValue::try_from_array(limit.get().0, 0)?)
+        }
+    };
+    if number.as_float().is_some_and(f64::is_nan) {
+        return Ok(None);
+    }
+    let typed = |value: ScalarValue| value.cast_to(data_type).map(lit);
+    let comparison = binary_expr(column.clone(), native_operator(operator), typed(limit)?);
+    if !values.is_floating() {
+        return Ok(Some(comparison));
+    }
+    // The engine puts a NaN whose sign bit is set below everything.
+    let least = typed(ScalarValue::from(f64::NEG_INFINITY).cast_to(values)?)?;
+    Ok(Some(match operator {
+        Operator::Lt | Operator::LtEq => comparison.and(column.clone().gt_eq(least)),
+        Operator::Gt | Operator::GtEq => comparison.or(column.clone().lt(least)),
+        _ => comparison,
+    }))
+}
+
+/// `answer`, or a null where the column has one.
+pub fn unless_null(column: Expr, answer: bool) -> Expr {
+    let null = lit(ScalarValue::Boolean(None));
+    if answer { column.is_not_null().or(null) } else { column.is_null().and(null) }
+}

@@ -1,0 +1,197 @@
+//! Rewrites the comparisons in an expression.
+
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::{DFSchema, Result};
+use datafusion::logical_expr::expr::{InList, ScalarFunction};
+use datafusion::logical_expr::{
+    Between, BinaryExpr, Expr, ExprSchemable, Operator as Native, binary_expr, lit,
+};
+use exactcmp::Operator;
+
+use crate::coercion::{Operand, is_lossy};
+use crate::constants::{exactly_as, unless_null};
+use crate::functions::{
+    comparison, exact_operator, is_shielded, item_type, key, native_operator, null_if, operator_of,
+};
+use crate::keys::{self, Unmatched};
+use crate::subqueries;
+
+pub struct Rewriter<'a> {
+    pub schema: &'a DFSchema,
+    /// Whether the optimizer may make a join's key of an equality here.
+    pub may_join: bool,
+}
+
+impl Rewriter<'_> {
+    /// `unmatched` says whether a null from the whole expression counts as false.
+    pub fn rewrite(&self, expr: Expr, unmatched: Unmatched) -> Result<Transformed<Expr>> {
+        let inside = match expr {
+            Expr::BinaryExpr(BinaryExpr { op: Native::And | Native::Or, .. }) | Expr::Alias(_) => {
+                unmatched
+            }
+            _ => Unmatched::StaysAValue,
+        };
+        let with_children = || expr.map_children(|child| self.rewrite(child, inside));
+        // A chain of ORs may be thousands deep.
+        stacker::maybe_grow(128 << 10, 2 << 20, with_children)?
+            .transform_data(|expr| self.node(expr, unmatched))
+    }
+
+    fn node(&self, mut expr: Expr, unmatched: Unmatched) -> Result<Transformed<Expr>> {
+        let exact = match &mut expr {
+            Expr::BinaryExpr(BinaryExpr { left, op, right }) => match exact_operator(*op) {
+                Some(Operator::Lt | Operator::LtEq | Operator::Gt | Operator::GtEq) | None
+                    if keys::members(left).is_some() =>
+                {
+                    None
+                }
+                Some(_) if keys::members(left).is_some() => {
+                    let changed = keys::rekey(vec![left, right], self.schema)?;
+                    return Ok(Transformed::new_transformed(expr, changed));
+                }
+                Some(operator) => self.compare(left, operator, right, unmatched)?,
+                None => None,
+            },
+            Expr::Between(between) => self.between(between)?,
+            Expr::InList(list) if matches!(&*list.expr, Expr::ScalarFunction(f) if f.name() == "struct") =>
+            {
+                let values = [&mut *list.expr].into_iter().chain(&mut list.list);
+                let changed = keys::rekey(values.collect(), self.schema)?;
+                return Ok(Transformed::new_transformed(expr, changed));
+            }
+            Expr::InList(list) => self.in_list(list)?,
+            Expr::Case(case) => {
+                let Some(value) = case.expr.as_deref_mut() else {
+                    return Ok(Transformed::no(expr));
+                };
+                let whens = case.when_then_expr.iter_mut().map(|(when, _)| &mut **when);
+                let changed = keys::rekey([value].into_iter().chain(whens).collect(), self.schema)?;
+                return Ok(Transformed::new_transformed(expr, changed));
+            }
+            Expr::InSubquery(membership) => {
+                subqueries::membership(membership, self.schema, unmatched)?
+            }
+            Expr::ScalarFunction(call) => self.call(call, unmatched)?,
+            _ => None,
+        };
+        Ok(exact.map_or(Transformed::no(expr), Transformed::yes))
+    }
+
+    fn operands<const N: usize>(&self, exprs: [&Expr; N]) -> Result<[Operand; N]> {
+        let mut operands = [const { Operand::NULL }; N];
+        for (operand, expr) in operands.iter_mut().zip(exprs) {
+            *operand = Operand::of(expr, self.schema)?;
+        }
+        Ok(operands)
+    }
+
+    /// `None` if the engine's own comparison is exact.
+    fn compare(
+        &self,
+        left: &Expr,
+        operator: Operator,
+        right: &Expr,
+        unmatched: Unmatched,
+    ) -> Result<Option<Expr>> {
+        let operands = self.operands([left, right])?;
+        if !is_lossy(&operands) {
+            return Ok(None);
+        }
+        let sides = [left.clone(), right.clone()];
+        let may_join = (self.may_join || sides.iter().any(Expr::contains_outer))
+            && sides.iter().all(|side| side.any_column_refs() || side.contains_outer());
+        let unmatched = match operator {
+            Operator::Eq if may_join && unmatched == Unmatched::MayBeNull => Unmatched::MayBeNull,
+            Operator::NotDistinct if may_join => Unmatched::StaysAValue,
+            _ => return Ok(Some(comparison(operator).call(sides.into()))),
+        };
+        let [left, right] = keys::pair(sides, &operands, unmatched);
+        Ok(Some(binary_expr(left, native_operator(operator), right)))
+    }
+
+    fn compared(&self, left: &Expr, operator: Operator, right: &Expr) -> Result<Expr> {
+        let native = || binary_expr(left.clone(), native_operator(operator), right.clone());
+        Ok(self.compare(left, operator, right, Unmatched::StaysAValue)?.unwrap_or_else(native))
+    }
+
+    fn between(&self, Between { expr, negated, low, high }: &Between) -> Result<Option<Expr>> {
+        if !is_lossy(&self.operands([expr, low, high])?) {
+            return Ok(None);
+        }
+        Ok(Some(match negated {
+            false => self.compared(expr, Operator::GtEq, low)?.and(self.compared(
+                expr,
+                Operator::LtEq,
+                high,
+            )?),
+            true => self.compared(expr, Operator::Lt, low)?.or(self.compared(
+                expr,
+                Operator::Gt,
+                high,
+            )?),
+        }))
+    }
+
+    /// Constants take the value's type, and those that have no form in it are dropped.
+    fn in_list(&self, InList { expr, list, negated }: &InList) -> Result<Option<Expr>> {
+        let values = || [&**expr].into_iter().chain(list);
+        let operands =
+            values().map(|value| Operand::of(value, self.schema)).collect::<Result<Vec<_>>>()?;
+        if !is_lossy(&operands) {
+            return Ok(None);
+        }
+        let constants: Option<Vec<_>> =
+            operands[1..].iter().map(|item| item.constant.as_ref()).collect();
+        let data_type = &operands[0].data_type;
+        let Some(constants) = constants.filter(|_| data_type.is_numeric()) else {
+            return Ok(Some(
+                key((**expr).clone()).in_list(list.iter().cloned().map(key).collect(), *negated),
+            ));
+        };
+        let items: Vec<_> =
+            constants.into_iter().filter_map(|item| exactly_as(item, data_type)).map(lit).collect();
+        Ok(Some(match items.is_empty() {
+            true => unless_null((**expr).clone(), *negated),
+            false => (**expr).clone().in_list(items, *negated),
+        }))
+    }
+
+    fn call(&self, call: &ScalarFunction, unmatched: Unmatched) -> Result<Option<Expr>> {
+        let [first, second] = &call.args[..] else { return Ok(None) };
+        if let Some(operator) = operator_of(&call.func) {
+            let is_exact = |side: &Operand| side.is_number() && !side.data_type.is_floating();
+            let exact = self.compare(first, operator, second, unmatched)?;
+            // By name, it keeps its rule for NaN. Where there is none, it plans as the operator does.
+            let is_operator =
+                is_shielded(&call.func) || self.operands([first, second])?.iter().all(is_exact);
+            let native = || binary_expr(first.clone(), native_operator(operator), second.clone());
+            return Ok(exact.or_else(|| is_operator.then(native)));
+        }
+        Ok(match call.name() {
+            "nullif" if is_lossy(&self.operands([first, second])?) => {
+                Some(null_if(call.args.clone()))
+            }
+            "array_has" => self.array_has(call, first, second)?,
+            _ => None,
+        })
+    }
+
+    /// This is also what `= ANY` and `<> ALL` on an array become.
+    fn array_has(&self, call: &ScalarFunction, array: &Expr, value: &Expr) -> Result<Option<Expr>> {
+        let (mut array, mut value) = (array.clone(), value.clone());
+        if let Expr::ScalarFunction(items) = &mut array
+            && items.name() == "make_array"
+        {
+            if !keys::rekey([&mut value].into_iter().chain(&mut items.args).collect(), self.schema)?
+            {
+                return Ok(None);
+            }
+            return Ok(Some(call.func.call(vec![array, value])));
+        }
+        let Some(items) = item_type(&array.get_type(self.schema)?).map(Operand::of_type) else {
+            return Ok(None);
+        };
+        let is_lossy = is_lossy([&items, &Operand::of(&value, self.schema)?]);
+        Ok(is_lossy.then(|| call.func.call(vec![key(array), key(value)])))
+    }
+}

@@ -1,0 +1,191 @@
+//! Forms that the random queries do not reach.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, Float64Array, Int64Array};
+use datafusion::common::{JoinType, ScalarValue};
+use datafusion::prelude::{SessionContext, col, lit};
+
+use crate::support::*;
+
+/// In row 0 the integer equals the float. In row 1 it is one more.
+fn with_tables(context: SessionContext) -> SessionContext {
+    for name in ["t", "u"] {
+        let integers: ArrayRef = Arc::new(Int64Array::from(vec![P, P + 1]));
+        let floats: ArrayRef = Arc::new(Float64Array::from(vec![P as f64; 2]));
+        let batch = table([
+            ("id", Arc::new(Int64Array::from(vec![0, 1])) as ArrayRef),
+            ("i", integers.clone()),
+            ("f", floats.clone()),
+            ("a \"b\".c", integers),
+            ("d.e f", floats),
+        ]);
+        context.register_batch(name, batch).unwrap();
+    }
+    context
+}
+
+#[tokio::test]
+async fn each_form_keeps_the_equal_row_alone() {
+    let (ours, native) = (with_tables(exact()), with_tables(native()));
+    for context in [&ours, &native] {
+        // The default dialect has no MATERIALIZED.
+        rows(context, "SET datafusion.sql_parser.dialect = 'postgresql'").await;
+    }
+    for query in [
+        r#"SELECT id FROM t WHERE "a ""b"".c" = "d.e f""#,
+        r#"SELECT DISTINCT t.id FROM t JOIN u ON t."a ""b"".c" = u."d.e f""#,
+        "SELECT id FROM t WHERE i = ANY(make_array(f, 1.5))",
+        "SELECT id FROM t WHERE i = ANY(make_array(9007199254740992.0, 1))",
+        "SELECT id FROM (SELECT id, i, make_array(f) AS floats FROM t) WHERE i = ANY(floats)",
+        "SELECT id FROM t WHERE NOT (i <> ALL(make_array(f)))",
+        "SELECT id FROM t WHERE i <= ALL(make_array(f))",
+        "SELECT id FROM t WHERE f >= ANY(make_array(i))",
+        "SELECT id FROM t WHERE (i, 1) = (f, 1)",
+        "SELECT id FROM t WHERE (i, 1) IN ((f, 1), (f, 2))",
+        "SELECT id FROM t WHERE (i, id) IN (SELECT f, id FROM u)",
+        "SELECT id FROM t WHERE i + 0 = abs(f)",
+        "SELECT id FROM t WHERE i = pow(2.0, 53)",
+        "SELECT id FROM t GROUP BY id HAVING max(i) = max(f)",
+        "SELECT id FROM t QUALIFY i = max(f) OVER ()",
+        "SELECT count(*) FILTER (WHERE i = f) - 1 FROM t",
+        "SELECT sum(CAST(i = f AS INT)) - 1 FROM t",
+        "SELECT DISTINCT id FROM t, (SELECT 1 AS v UNION ALL SELECT f FROM u) WHERE i = v",
+        "WITH m AS MATERIALIZED (SELECT 1 AS v UNION ALL SELECT f FROM u) SELECT DISTINCT id FROM t, m WHERE i = v",
+        "WITH RECURSIVE r AS (SELECT 0 AS n UNION ALL SELECT n + 1 FROM r, t WHERE n = 0 AND id = 1 AND i = f) SELECT n FROM r",
+        "SELECT id FROM (SELECT id, i FROM t INTERSECT ALL SELECT id, f FROM u)",
+        "SELECT t.id FROM t LEFT SEMI JOIN u ON t.i = u.f",
+    ] {
+        assert_eq!(rows(&ours, query).await, ["0"], "{query}");
+        assert_ne!(rows(&native, query).await, ["0"], "{query}");
+    }
+}
+
+#[tokio::test]
+async fn result_names_do_not_change() {
+    let (ours, native) = (with_tables(exact()), with_tables(native()));
+    for query in [
+        "SELECT i = f, i < 1.5, i IN (1.5, 2), i BETWEEN f AND 1.5, NULLIF(i, f), CASE i WHEN f THEN 1 END FROM t",
+        "SELECT i = f, count(i > f) FROM t GROUP BY i = f ORDER BY i = f",
+        "SELECT i = f, grouping(i = f) FROM t GROUP BY ROLLUP (i = f)",
+        "SELECT count(i = f) OVER (PARTITION BY i < f ORDER BY id) FROM t",
+        "SELECT i > ALL (SELECT f FROM u), i IN (SELECT f FROM u) FROM t",
+        "SELECT * FROM (SELECT i AS k, id FROM t) a JOIN (SELECT f AS k FROM u) b USING (k)",
+    ] {
+        let mut names = Vec::new();
+        for context in [&ours, &native] {
+            let batches = context.sql(query).await.unwrap().collect().await;
+            let schema = batches.unwrap_or_else(|error| panic!("{query}: {error}"))[0].schema();
+            names
+                .push(schema.fields().iter().map(|field| field.name().clone()).collect::<Vec<_>>());
+        }
+        assert_eq!(names[0], names[1], "{query}");
+    }
+}
+
+#[tokio::test]
+async fn data_frames() {
+    let context = with_tables(exact());
+    let (t, u) = (context.table("t").await.unwrap(), context.table("u").await.unwrap());
+    let only = |column: &str, frame: &datafusion::prelude::DataFrame| {
+        frame.clone().select([col(column)]).unwrap()
+    };
+    let exact_eq = context.state().scalar_functions()["exact_eq"].clone();
+    for frame in [
+        t.clone().filter(col("i").eq(col("f"))),
+        t.clone().filter(col("i").lt_eq(lit(P as f64))),
+        t.clone().filter(exact_eq.call(vec![col("f"), col("i")])),
+        t.clone().join(only("f", &u), JoinType::LeftSemi, &["i"], &["f"], None),
+        t.clone().join_on(only("f", &u), JoinType::LeftSemi, [col("t.i").eq(col("u.f"))]),
+        only("i", &t).intersect(only("f", &u)),
+    ] {
+        assert_eq!(rows_of(only("i", &frame.unwrap())).await.unwrap(), [P.to_string()]);
+    }
+}
+
+#[tokio::test]
+async fn parameters_views_and_writes() {
+    let context = with_tables(exact());
+    let query = context.sql("SELECT id FROM t WHERE i = $1").await.unwrap();
+    assert_eq!(
+        rows_of(query.with_param_values(vec![ScalarValue::from(P as f64)]).unwrap()).await.unwrap(),
+        ["0"]
+    );
+    for statement in [
+        "PREPARE above(DOUBLE) AS SELECT id FROM t WHERE i > $1",
+        "CREATE VIEW v AS SELECT DISTINCT t.id, t.i > t.f FROM t JOIN u ON t.i = u.f",
+        "CREATE TABLE copied AS SELECT NULLIF(i, f) AS n FROM t",
+        "CREATE TABLE floats (n DOUBLE)",
+        "INSERT INTO floats SELECT NULLIF(i, f) FROM t",
+        "DELETE FROM u WHERE i = f",
+    ] {
+        rows(&context, statement).await;
+    }
+    assert_eq!(rows(&context, "SELECT * FROM v").await, ["0,false"]);
+    assert!(physical_plan(&context, "SELECT * FROM v").await.contains("HashJoinExec"));
+    let frame = context.sql("SELECT id FROM t WHERE i IN (f, 1.5)").await.unwrap();
+    context.register_table("w", frame.into_view()).unwrap();
+    assert_eq!(rows(&context, "SELECT * FROM w").await, ["0"]);
+    assert_eq!(rows(&context, "EXECUTE above(9007199254740992.0)").await, ["1"]);
+    assert_eq!(rows(&context, "SELECT * FROM copied").await, ["9007199254740993", "null"]);
+    assert_eq!(rows(&context, "SELECT count(n) FROM floats").await, ["1"]);
+    assert_eq!(rows(&context, "SELECT id FROM u").await, ["1"]);
+}
+
+#[tokio::test]
+async fn a_session_keeps_what_it_had() {
+    let context = with_tables(native());
+    rows(&context, "SET datafusion.execution.batch_size = 77").await;
+    exactcmp_datafusion::make_exact(&context);
+    exactcmp_datafusion::make_exact(&context);
+    assert_eq!(rows(&context, "SELECT id FROM t WHERE i = f").await, ["0"]);
+    let state = context.state();
+    assert_eq!(
+        (state.config().batch_size(), state.session_id()),
+        (77, context.session_id().as_str())
+    );
+    assert_eq!(state.analyzer().rules.len(), native().state().analyzer().rules.len() + 1);
+}
+
+#[tokio::test]
+async fn the_functions_work_alone_and_refuse_other_types() {
+    let context = with_tables(native());
+    for function in exactcmp_datafusion::functions() {
+        context.register_udf((*function).clone());
+    }
+    let query = "SELECT i = f, exact_eq(i, f), exact_lt(i, NULL), exact_distinct(NULL, f) FROM t WHERE id = 1";
+    assert_eq!(rows(&context, query).await, ["true,false,null,true"]);
+    let message =
+        try_rows(&context, "SELECT exact_eq(i, 'x') FROM t").await.unwrap_err().to_string();
+    assert!(message.contains("exact_eq cannot compare Int64 with Utf8"), "{message}");
+}
+
+#[tokio::test]
+async fn the_reported_queries() {
+    let query =
+        "SELECT 1 > 1e100, CAST(1 AS DECIMAL(10, 0)) = 1e99, CAST('0.10' AS DECIMAL(3, 2)) = 0.1";
+    assert_eq!(rows(&exact(), query).await, ["false,false,false"]);
+}
+
+/// `docs/datafusion.md` lists these.
+#[tokio::test]
+async fn values_that_are_rounded_before_they_are_compared_stay_so() {
+    let context = with_tables(exact());
+    rows(&context, "CREATE VIEW v AS SELECT id FROM t WHERE i IN (f, 1.5)").await;
+    assert_eq!(rows(&context, "SELECT id FROM v").await, ["0", "1"]);
+    for condition in [
+        "CAST(i AS DOUBLE) = f",
+        "i * 1.0 = f",
+        "coalesce(i, f) = f",
+        "greatest(i, f) = f",
+        "make_array(i) = make_array(f)",
+        "(i, 0) <= (f, 0)",
+        "18446744073709551617 = 18446744073709551616",
+    ] {
+        assert_eq!(
+            rows(&context, &format!("SELECT id FROM t WHERE {condition}")).await,
+            ["0", "1"],
+            "{condition}"
+        );
+    }
+}
