@@ -4,10 +4,12 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import case, comparisons, joins, keys, report
+from . import case, comparisons, engines, joins, keys, report
 from .harness import WrongAnswerError
 
-CASES = {each.name: each for each in (*comparisons.CASES, *keys.CASES, *joins.CASES)}
+CASES = {
+    each.name: each for each in (*comparisons.CASES, *keys.CASES, *joins.CASES, *engines.CASES)
+}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -19,7 +19,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def setting() -> str:
-    packages = ["exactcmp", "numpy", "pandas", "pyarrow", "polars", "duckdb"]
+    packages = ["exactcmp", "numpy", "pandas", "pyarrow", "polars", "duckdb", "pyspark"]
     packages += ["chdb"] if HAS_CLICKHOUSE else []
     versions = ", ".join(f"{package} {version(package)}" for package in packages)
     skipped = "" if HAS_CLICKHOUSE else " **ClickHouse was skipped: chdb is not installed.**"

@@ -1,0 +1,1 @@
+"""The command as a whole process: its time beside Polars, and its memory."""
