@@ -51,11 +51,12 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    match run(&Cli::parse().command) {
+    let outcome = run(&Cli::parse().command);
+    progress::finish();
+    match outcome {
         Ok(Verdict::Clean) => ExitCode::SUCCESS,
         Ok(Verdict::Findings) => ExitCode::from(EXIT_FINDINGS),
         Err(error) => {
-            progress::finish();
             output::tell("error", &format!("{error:#}"));
             ExitCode::from(EXIT_ERROR)
         }

@@ -101,6 +101,7 @@ pub fn open_pair(paths: [&Path; 2], wanted: Wanted, options: &ReadOptions) -> Re
 
 fn reader(
     path: &Path,
+    name: &str,
     wanted: Wanted,
     options: &ReadOptions,
     file: usize,
@@ -112,7 +113,13 @@ fn reader(
     Ok(match Format::detect(path, &mut input)? {
         Format::Csv(_) => {
             let header_line = options.header_line(file);
-            Box::new(csv::Csv::open(input, wanted.names, header_line, options.keep_blank_rows)?)
+            Box::new(csv::Csv::open(
+                input,
+                name,
+                wanted.names,
+                header_line,
+                options.keep_blank_rows,
+            )?)
         }
         Format::JsonLines => Box::new(json::JsonLines::open(input, wanted)?),
         Format::Parquet => Box::new(parquet::Parquet::file(input.into_seekable()?)?),
@@ -127,7 +134,7 @@ impl Table {
             true => "standard input".to_owned(),
             false => path.display().to_string(),
         };
-        let reader = reader(path, wanted, options, file).with_context(|| name.clone())?;
+        let reader = reader(path, &name, wanted, options, file).with_context(|| name.clone())?;
         let fields = reader.fields();
         Ok(Self {
             name,
@@ -141,6 +148,12 @@ impl Table {
 
     pub fn find(&self, name: &str) -> Result<usize> {
         names::find(&self.fields, name).with_context(|| self.name.clone())
+    }
+
+    /// Whether `1.234` may be over a thousand.
+    pub fn points_may_group(&self) -> bool {
+        self.decimal_mark
+            .map_or(self.format == Format::Csv(b';'), |mark| mark == DecimalMark::Comma)
     }
 
     pub fn shape(&self) -> Shape {

@@ -45,6 +45,16 @@ fn candidates(text_type: Option<TextType>) -> Vec<DataType> {
     }
 }
 
+/// Such as `007`, `="007"` or `+15551234`, which a number would not give back.
+fn is_code(cell: &[u8]) -> bool {
+    let wrapping = cell.iter().take_while(|byte| b"='\"-".contains(byte)).count();
+    match &cell[wrapping..] {
+        [b'0', b'0'..=b'9', ..] => true,
+        [b'+', digits @ ..] => digits.iter().all(u8::is_ascii_digit),
+        _ => false,
+    }
+}
+
 /// Each column twice: as numbers, and as it is written.
 fn request(table: &Table) -> Request {
     let both = |index| [(index, Reading::Mixed), (index, Reading::Verbatim)];
@@ -99,8 +109,8 @@ impl Evidence {
             evidence.is_utf8 &= str::from_utf8(cell).is_ok();
             if !is_null_word(cell) {
                 values += 1;
-                // A JSON string stays one, and so does a code such as 007.
-                are_numbers &= !matches!(cell, [b'"', ..] | [b'0', b'0'..=b'9', ..]);
+                // A JSON string stays one.
+                are_numbers &= !cell.starts_with(b"\"") && !is_code(cell);
                 evidence.are_booleans &=
                     format == Format::JsonLines && matches!(cell, b"true" | b"false");
             }

@@ -10,10 +10,10 @@ use arrow_ipc::writer::{FileWriter, StreamWriter};
 use arrow_schema::{DataType, Schema, SchemaRef};
 use exactcmp::wide;
 use exactcmp_tables::terminal::quoted;
-use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
+use parquet::arrow::{ArrowSchemaConverter, ArrowWriter};
 use parquet::basic::Compression;
-use parquet::file::properties::WriterProperties;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
 use super::condition::Condition;
 use super::{Counts, settle};
@@ -75,13 +75,8 @@ fn stored(column: &ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
         (DataType::Utf8View, _) => Arc::new(column.as_string_view().gc()),
         (DataType::BinaryView, _) => Arc::new(column.as_binary_view().gc()),
         (DataType::Struct(_), DataType::FixedSizeBinary(_)) => {
-            let values = column.as_struct().column(0).as_fixed_size_binary().value_data();
-            let big_endian = values.chunks(16).flat_map(|value| value.iter().rev().copied());
-            Arc::new(FixedSizeBinaryArray::try_new(
-                16,
-                big_endian.collect(),
-                column.nulls().cloned(),
-            )?)
+            let values = column.as_struct().column(0).as_fixed_size_binary().values().clone();
+            Arc::new(FixedSizeBinaryArray::try_new(16, values, column.nulls().cloned())?)
         }
         (same, _) if same == data_type => column.clone(),
         _ => stored(&exactcmp_tables::plain(column)?, data_type)?,
@@ -121,11 +116,23 @@ impl<'a> Writer<'a> {
                 foreign_schema: None,
             });
         let options = ArrowWriterOptions::new().with_skip_arrow_metadata(foreign_schema.is_some());
+        let mut properties = WriterProperties::builder();
+        if foreign_schema.is_some() {
+            // Polars would take the least and greatest bytes for big-endian numbers, and lose rows.
+            for column in ArrowSchemaConverter::new().convert(schema)?.columns() {
+                if column.type_length() == 16 && column.logical_type_ref().is_none() {
+                    properties = properties.set_column_statistics_enabled(
+                        column.path().clone(),
+                        EnabledStatistics::None,
+                    );
+                }
+            }
+        }
         metadata.extend(foreign_schema);
         // Without coercion, a Date64 would be a bare integer to other readers.
         let has_dates =
             schema.flattened_fields().iter().any(|field| *field.data_type() == DataType::Date64);
-        let properties = WriterProperties::builder()
+        let properties = properties
             .set_compression(compression)
             .set_key_value_metadata(Some(metadata))
             .set_coerce_types(has_dates);

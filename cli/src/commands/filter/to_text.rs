@@ -10,7 +10,7 @@ use exactcmp_tables::texts;
 
 use super::Counts;
 use super::condition::Condition;
-use crate::input::{Format, Reading, Request, Shape, Table, unquoted};
+use crate::input::{Format, Reading, Request, Shape, Table, TextType, unquoted};
 
 pub fn write(
     table: &mut Table,
@@ -35,15 +35,22 @@ pub fn write(
         out.write_all(&csv_rows(&header, delimiter))?;
     }
     let columns = (0..names.len()).map(|index| (index, Reading::Verbatim)).collect();
+    let (text_types, points_may_group) = (table.text_types.clone(), table.points_may_group());
     let encode = move |columns: Vec<ArrayRef>| {
-        let cells = columns.iter().zip(&names).map(|(column, name)| {
-            let cells = if to == Format::JsonLines {
-                json_cells(column, from)
-            } else {
-                csv_cells(column, from)
-            };
-            cells.with_context(|| format!("column {}", quoted(name)))
-        });
+        let cells =
+            columns.iter().zip(&names).zip(&text_types).map(|((column, name), text_type)| {
+                let is_number = |text: &str| {
+                    *text_type != Some(TextType::Text)
+                        && !(points_may_group && text.contains('.'))
+                        && text.parse::<serde_json::Number>().is_ok()
+                };
+                let cells = if to == Format::JsonLines {
+                    json_cells(column, from, is_number)
+                } else {
+                    csv_cells(column, from)
+                };
+                cells.with_context(|| format!("column {}", quoted(name)))
+            });
         let cells = cells.collect::<Result<Vec<_>>>()?;
         match to {
             Format::Csv(delimiter) => Ok(csv_rows(&cells, delimiter)),
@@ -77,14 +84,16 @@ pub fn csv_cells(column: &ArrayRef, from: Format) -> Result<LargeBinaryArray> {
     })
 }
 
-fn json_cells(column: &ArrayRef, from: Format) -> Result<LargeBinaryArray> {
-    let Format::Csv(delimiter) = from else { return texts::as_json(column) };
+/// A CSV cell is written bare if `is_number`, and otherwise as a string.
+fn json_cells(
+    column: &ArrayRef,
+    from: Format,
+    is_number: impl Fn(&str) -> bool,
+) -> Result<LargeBinaryArray> {
+    let Format::Csv(_) = from else { return texts::as_json(column) };
     let value = |cell: &[u8]| -> Result<String> {
         let text = str::from_utf8(cell).context("JSON must be UTF-8, and a cell is not")?;
-        // Between semicolons a point may separate thousands.
-        let is_number = text.parse::<serde_json::Number>().is_ok()
-            && !(delimiter == b';' && text.contains('.'));
-        Ok(if is_number { text.to_owned() } else { serde_json::to_string(text)? })
+        Ok(if is_number(text) { text.to_owned() } else { serde_json::to_string(text)? })
     };
     csv_cells(column, from)?.iter().map(|cell| cell.map(value).transpose()).collect()
 }

@@ -11,13 +11,14 @@ use super::records::Records;
 use crate::input::chunks::{MAX_LINE_BYTES, count_line_ends, is_line_end, line_too_long};
 use crate::input::names::{distinctive, simplified};
 use crate::input::text::is_null_word;
+use crate::output;
 
 /// On a tie the last wins, so a table of one column is not split at its decimal commas.
 const DELIMITERS: [u8; 4] = [b',', b';', b'|', b'\t'];
 const SAMPLE_BYTES: u64 = 256 << 10;
 const SAMPLE_RECORDS: usize = 1000;
-/// More rows of words than this, above the first number, are data.
-const MAX_HEADER_ROWS: usize = 3;
+/// More lines than this, that could be rows, are not a table's title.
+const MAX_TITLE_LINES: usize = 20;
 
 #[derive(Clone, Copy)]
 pub struct Layout {
@@ -35,8 +36,11 @@ struct Candidate {
     cells: Vec<String>,
     filled_width: usize,
     filled: usize,
-    words: usize,
+    /// For each cell.
+    is_word: Vec<bool>,
     is_comment: bool,
+    /// Whether it reads more like a sentence or a setting than like a name.
+    is_phrase: bool,
     /// Whether it is as wide as most records are.
     fits: bool,
 }
@@ -63,7 +67,7 @@ pub fn read_sample(mut text: impl Read) -> Result<Vec<u8>> {
 }
 
 /// The header is the record that has the most of `names`. If none has any, the table's shape decides.
-pub fn detect(sample: &[u8], names: &[&str]) -> Result<Layout> {
+pub fn detect(sample: &[u8], names: &[&str], file: &str) -> Result<Layout> {
     let readings =
         DELIMITERS.map(|delimiter| candidates(sample, Layout { delimiter, line: 1, offset: 0 }));
     let names = distinctive(names);
@@ -85,19 +89,25 @@ pub fn detect(sample: &[u8], names: &[&str]) -> Result<Layout> {
         return Ok(header.layout);
     }
 
-    let tables = readings.iter().map(|records| without_titles(records));
-    let likeliest = tables.filter(|table| !table.is_empty()).max_by_key(|table| {
-        let (header, width) = (table[0], table[0].cells.len());
-        // Undivided, every line is one word.
-        let is_divided = width > 1 && (header.words > 0 || header.layout.delimiter != b',');
-        (is_divided, header.words > 0, width > 1, table.len(), width)
-    });
     check_is_text(sample)?;
-    match likeliest {
-        Some(table) => checked_header(&table),
-        // Reading from the top then reports why there is no record.
-        None => Ok(Layout { delimiter: b',', line: 1, offset: 0 }),
+    let tables = readings.iter().map(|records| (without_titles(records), records));
+    let likeliest = tables.filter(|(table, _)| !table.is_empty()).max_by_key(|(table, _)| {
+        let (header, width) = (table[0], table[0].cells.len());
+        // Commas between digits alone may be decimal commas.
+        let is_divided = width > 1 && (header.words() > 0 || header.layout.delimiter != b',');
+        (is_divided, header.words() > 0, width > 1, table.len(), width)
+    });
+    // Reading from the top then reports why there is no record.
+    let Some((table, records)) = likeliest else {
+        return Ok(Layout { delimiter: b',', line: 1, offset: 0 });
+    };
+    let layout = checked_header(&table)?;
+    // Shape can mislead, so no line is dropped in silence unless it is marked as a comment.
+    if records.iter().any(|record| record.layout.line < layout.line && !record.is_comment) {
+        let (line, advice) = (layout.line, "if it is not, pass --header-line");
+        output::tell("note", &format!("{file}: line {line} is taken as the header; {advice}"));
     }
+    Ok(layout)
 }
 
 /// The layout of a table that is known to start on `line`.
@@ -139,8 +149,9 @@ fn candidates(sample: &[u8], from: Layout) -> Vec<Candidate> {
             cells: texts.iter().map(|cell| simplified(cell)).collect(),
             filled_width: records.filled_width(),
             filled: texts.iter().filter(|cell| !cell.trim().is_empty()).count(),
-            words: texts.iter().filter(|cell| is_word(cell)).count(),
+            is_word: texts.iter().map(|cell| is_word(cell)).collect(),
             is_comment: records.cell(0).starts_with(b"#"),
+            is_phrase: records.cell(0).trim_ascii().iter().any(|byte| b" =:".contains(byte)),
             fits: false,
         });
     }
@@ -151,10 +162,11 @@ fn candidates(sample: &[u8], from: Layout) -> Vec<Candidate> {
         (*rows, *filled_width) = (*rows + 1, record.filled_width.max(*filled_width));
     }
     // A few rows may be outnumbered by the title lines above them.
-    let last_width = all.last().map(|last| last.cells.len()).filter(|&width| width > 1);
-    let commonest = by_width.into_iter().filter(|&(width, _)| width > 1 || last_width.is_none());
+    if all.last().is_some_and(|last| last.cells.len() > 1) {
+        by_width.retain(|&width, &mut (rows, _)| width > 1 || rows > MAX_TITLE_LINES);
+    }
     let (width, (_, filled_width)) =
-        commonest.max_by_key(|&(_, (rows, _))| rows).unwrap_or((1, (0, 1)));
+        by_width.into_iter().max_by_key(|&(_, (rows, _))| rows).unwrap_or((1, (0, 1)));
     // A delimiter may end the header alone, or every row but the header.
     for record in &mut all {
         record.fits = record.cells.len() == width || record.filled_width == filled_width;
@@ -170,76 +182,86 @@ pub fn is_word(cell: &str) -> bool {
 }
 
 impl Candidate {
-    fn is_all_words(&self) -> bool {
-        self.words == self.filled
+    fn words(&self) -> usize {
+        self.is_word.iter().filter(|&&is_word| is_word).count()
     }
 
-    /// Whether this is a title or a comment above `next`, the following record of its width.
-    fn introduces(&self, next: &Self, numbers_follow: bool) -> bool {
-        // A spreadsheet pads its titles to the table's width. pandas leaves a first name blank.
-        let is_padded = !self.cells[0].is_empty() && self.filled_width < next.filled_width;
-        let is_set_apart = self.is_comment || next.layout.line > self.layout.line + 1;
-        let is_sparse = is_padded && 2 * self.filled <= self.cells.len();
-        (is_sparse && self.filled == 1 && self.cells.len() > 2)
-            || (next.is_all_words() && (is_sparse || numbers_follow && (is_padded || is_set_apart)))
-            || (next.is_all_words() && numbers_follow && self.cells.len() == 1)
+    fn is_all_words(&self) -> bool {
+        self.words() == self.filled
+    }
+
+    /// Whether each cell could name a column: a word, a year, or pandas' 0, 1, 2.
+    fn has_only_names(&self) -> bool {
+        let cells = self.cells.iter().zip(&self.is_word);
+        let labels = cells
+            .filter(|(cell, is_word)| !**is_word && cell.contains(|c: char| c.is_ascii_digit()))
+            .map(|(cell, _)| cell.parse::<usize>().ok());
+        labels.clone().enumerate().all(|(index, label)| label == Some(index))
+            || labels.clone().all(|label| matches!(label, Some(1900..=2100)))
+    }
+
+    /// Whether one of its words stands over a column of numbers.
+    fn names_numbers(&self, rows: &[&Self]) -> bool {
+        (0..self.cells.len()).filter(|&at| self.is_word[at]).any(|at| {
+            let cells = rows.iter().filter_map(|row| Some((row.cells.get(at)?, row.is_word[at])));
+            cells.clone().all(|(_, is_word)| !is_word)
+                && cells.clone().any(|(cell, _)| cell.contains(|c: char| c.is_ascii_digit()))
+        })
+    }
+
+    /// Whether this is the header, though the lines `above` are as wide as its rows.
+    fn is_below_titles(&self, above: &[&Self], rows: &[&Self]) -> bool {
+        let heads_numbers = self.is_all_words() && self.names_numbers(rows);
+        let is_title = |title: &&Self| {
+            // A spreadsheet pads its titles to the table's width. pandas leaves a first name blank.
+            let is_padded = !title.cells[0].is_empty() && title.filled_width < self.filled_width;
+            let is_phrase = title.filled_width == 1 && title.is_phrase;
+            (is_padded && 2 * title.filled <= self.filled)
+                || (heads_numbers && (is_padded || is_phrase || title.is_comment))
+        };
+        let has_gap = |upper: &Self, lower: &Self| lower.layout.line > upper.layout.line + 1;
+        let is_set_apart = heads_numbers
+            && above[1..].iter().all(|title| title.is_all_words())
+            && has_gap(above[above.len() - 1], self)
+            && !has_gap(self, rows[0]);
+        self.words() > 0 && self.has_only_names() && (above.iter().all(is_title) || is_set_apart)
     }
 }
 
-/// The records of the table's width, from the header on.
+/// The header, and the records of the table's width below it.
 fn without_titles(records: &[Candidate]) -> Vec<&Candidate> {
-    let table: Vec<_> = records.iter().filter(|record| record.fits).collect();
-    // In a table that is mostly words, a row of words is no sign of a header.
-    let rows_of_words = table.iter().filter(|record| record.is_all_words() && !record.is_comment);
-    let has_numbers = table.last().is_some_and(|last| !last.is_all_words())
-        && rows_of_words.count() <= MAX_HEADER_ROWS.max(table.len() / 100);
-    let widest = table
-        .iter()
-        .filter(|record| record.is_all_words())
-        .max_by_key(|r| (r.filled, Reverse(r.layout.line)));
-    let is_title = |pair: &&[&Candidate]| {
-        let is_above = |header: &&Candidate| header.layout.line > pair[0].layout.line;
-        pair[0].introduces(pair[1], has_numbers)
-            || widest.copied().filter(is_above).is_some_and(|header| {
-                !pair[0].cells[0].is_empty() && 2 * pair[0].filled <= header.filled
-            })
-    };
-    let titles = table.windows(2).take_while(is_title).count();
-    table[titles..].to_vec()
+    let mut table: Vec<_> = records.iter().filter(|record| record.fits).collect();
+    let header = (1..table.len().min(MAX_TITLE_LINES))
+        .rfind(|&at| table[at].is_below_titles(&table[..at], &table[at + 1..]));
+    table.drain(..header.unwrap_or(0));
+
+    // Names right above data are a header of the wrong width, which the reader will refuse.
+    let misfit = records.iter().take_while(|record| !record.fits).last();
+    if let Some(misfit) = misfit.filter(|it| it.cells.len() > 1 && it.is_all_words())
+        && table.first().is_some_and(|first| !first.has_only_names())
+    {
+        table.insert(0, misfit);
+    }
+    table
 }
 
 /// The first record's layout, unless it may well not be the header.
 fn checked_header(table: &[&Candidate]) -> Result<Layout> {
     let (header, rows) = (table[0], &table[1..]);
     let line = header.layout.line;
-    let is_full = |row: &&&Candidate| row.words == row.cells.len() && row.cells != header.cells;
-    let more_headers = rows.iter().take_while(is_full).count();
-    let below = &rows[more_headers..];
-    if (1..MAX_HEADER_ROWS).contains(&more_headers)
-        && !below.is_empty()
-        && below.iter().all(|row| !row.is_all_words())
-        && header.cells.len() > 1
-        && rows[0].cells.iter().zip(&below[0].cells).all(|(_, cell)| !is_word(cell))
+    if let [second, below @ ..] = rows
+        && second.words() == second.cells.len()
+        && second.cells != header.cells
+        && below.first().is_some_and(|row| row.words() == 0)
+        && second.names_numbers(below)
     {
-        let next = rows[0].layout.line;
+        let next = second.layout.line;
         bail!(
             "line {line} and line {next} both look like the header; pass --header-line with the right one"
         );
     }
-
-    let numbers = header
-        .cells
-        .iter()
-        .filter(|cell| cell.contains(|c: char| c.is_ascii_digit()) && !is_word(cell));
-    let labels: Vec<_> = numbers.map(|cell| cell.parse::<usize>().ok()).collect();
-    let counts_from_zero = labels.iter().enumerate().all(|(index, &label)| label == Some(index));
-    let are_years = labels.iter().all(|label| matches!(label, Some(1900..=2100)));
-    let names_a_number = rows.first().is_some_and(|row| {
-        let mut pairs = header.cells.iter().zip(&row.cells);
-        pairs.any(|(name, cell)| is_word(name) && cell.parse::<Number>().is_ok())
-    });
     ensure!(
-        counts_from_zero || are_years || names_a_number,
+        header.has_only_names() || header.names_numbers(&rows[..rows.len().min(1)]),
         "line {line} looks like a row of data, not a header; pass --header-line 0 if the file has \
          no header, or --header-line {line} if this is it"
     );

@@ -45,13 +45,14 @@ struct Rules {
 impl Csv {
     pub fn open(
         mut input: Input,
+        file: &str,
         names: &[&str],
         header_line: Option<u64>,
         keeps_blank_rows: bool,
     ) -> Result<Self> {
         let sample = layout::read_sample(as_utf8(input.peek()))?;
         let layout = match header_line {
-            None => layout::detect(&sample, names)?,
+            None => layout::detect(&sample, names, file)?,
             Some(line) => layout::starting_on(&sample, line.max(1))?,
         };
         let mut records = Records::new(&sample[layout.offset..], layout.delimiter, layout.line);
@@ -71,7 +72,9 @@ impl Csv {
                 *name = bare.to_owned();
             }
         }
-        let is_distinctive = has_header && names.iter().any(|name| layout::is_word(name));
+        // In a lone column of words, the name may well be one of them.
+        let is_distinctive =
+            has_header && names.len() > 1 && names.iter().any(|name| layout::is_word(name));
         let what = if has_header { "header" } else { "first row" };
         let mut rules = Rules {
             delimiter: layout.delimiter,

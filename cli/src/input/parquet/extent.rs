@@ -43,6 +43,10 @@ impl Extent {
         };
 
         let data_type = converter.arrow_field().data_type();
+        // Text may spell a null, which its statistics do not count.
+        if !exactcmp::is_numeric(data_type) {
+            return Ok(None);
+        }
         // The old fields were ordered as signed, whatever the type.
         let is_ordered = !statistics.is_min_max_deprecated() || data_type.is_signed_integer();
         let number =

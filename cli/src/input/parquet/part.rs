@@ -5,8 +5,8 @@ use std::io::{BufReader, Read};
 use std::sync::Arc;
 
 use anyhow::Result;
+use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, FixedSizeBinaryArray};
 use arrow_schema::{DataType, Schema, SchemaRef, TimeUnit};
 use base64::Engine;
 use bytes::Bytes;
@@ -30,6 +30,8 @@ pub struct Part {
     pub metadata: ArrowReaderMetadata,
     /// Polars' 128-bit integer columns, by name, and whether each is signed.
     wide_columns: HashMap<String, bool>,
+    /// Whether there are any, even inside a list, so that Arrow cannot read the stored schema.
+    is_foreign: bool,
 }
 
 /// What a copy of a Parquet file takes from it, besides the schema.
@@ -45,16 +47,21 @@ impl Part {
     pub fn open(file: SharedFile) -> Result<Self> {
         guarded(FORMAT, || -> Result<Self> {
             let footer = Arc::new(ParquetMetaDataReader::new().parse_and_finish(&file)?);
-            let wide_columns = wide_columns(&footer).unwrap_or_default();
-            let options =
-                ArrowReaderOptions::new().with_skip_arrow_metadata(!wide_columns.is_empty());
+            let encoded = encoded_schema(&footer).unwrap_or_default();
+            let declared = declared_fields(&encoded).unwrap_or_default();
+            let wide_columns = declared
+                .iter()
+                .filter_map(|field| Some((field.name()?.to_owned(), wide_signedness(field)?)))
+                .collect();
+            let is_foreign = declared.iter().any(holds_wide);
+            let options = ArrowReaderOptions::new().with_skip_arrow_metadata(is_foreign);
             let mut metadata = ArrowReaderMetadata::try_new(footer.clone(), options)?;
-            let readable = readable_schema(&metadata);
+            let readable = readable_schema(&metadata, &declared);
             if readable != *metadata.schema() {
                 let options = ArrowReaderOptions::new().with_schema(readable);
                 metadata = ArrowReaderMetadata::try_new(footer, options)?;
             }
-            Ok(Self { file, metadata, wide_columns })
+            Ok(Self { file, metadata, wide_columns, is_foreign })
         })
     }
 
@@ -74,7 +81,7 @@ impl Part {
         ParquetStyle {
             compression: first_chunk.map_or(Compression::SNAPPY, |chunk| chunk.compression()),
             metadata,
-            foreign_schema: own.into_iter().next().filter(|_| !self.wide_columns.is_empty()),
+            foreign_schema: own.into_iter().next().filter(|_| self.is_foreign),
         }
     }
 
@@ -98,15 +105,14 @@ impl Part {
         })
     }
 
-    /// Makes numbers of Polars' 128-bit integers, which it stores as big-endian bytes.
+    /// Makes numbers of Polars' 128-bit integers, which it stores as little-endian bytes.
     pub fn widened(&self, name: &str, column: &ArrayRef) -> Result<ArrayRef> {
         let (Some(&is_signed), Some(stored)) =
             (self.wide_columns.get(name), column.as_fixed_size_binary_opt())
         else {
             return Ok(column.clone());
         };
-        let bytes = stored.value_data().chunks(16).flat_map(|value| value.iter().rev().copied());
-        let bytes = FixedSizeBinaryArray::try_new(16, bytes.collect(), stored.nulls().cloned())?;
+        let bytes = stored.clone();
         Ok(if is_signed {
             wide::int128_from_bytes(bytes)?
         } else {
@@ -119,19 +125,28 @@ fn key_values(footer: &ParquetMetaData) -> impl Iterator<Item = &KeyValue> {
     footer.file_metadata().key_value_metadata().into_iter().flatten()
 }
 
-fn wide_columns(footer: &ParquetMetaData) -> Option<HashMap<String, bool>> {
-    let encoded = key_values(footer).find(|entry| entry.key == ARROW_SCHEMA_META_KEY)?;
-    let bytes = base64::prelude::BASE64_STANDARD.decode(encoded.value.as_ref()?).ok()?;
-    let schema = arrow_ipc::root_as_message(bytes.get(8..)?).ok()?.header_as_schema()?;
-    let wide = schema.fields()?.iter().filter_map(|field| {
-        let integer = field.type_as_int().filter(|integer| integer.bitWidth() == 128)?;
-        Some((field.name()?.to_owned(), integer.is_signed()))
-    });
-    Some(wide.collect())
+fn encoded_schema(footer: &ParquetMetaData) -> Option<Vec<u8>> {
+    let entry = key_values(footer).find(|entry| entry.key == ARROW_SCHEMA_META_KEY)?;
+    base64::prelude::BASE64_STANDARD.decode(entry.value.as_ref()?).ok()
+}
+
+/// The columns as their writer had them.
+fn declared_fields(encoded: &[u8]) -> Option<Vec<arrow_ipc::Field<'_>>> {
+    let schema = arrow_ipc::root_as_message(encoded.get(8..)?).ok()?.header_as_schema()?;
+    Some(schema.fields()?.iter().collect())
+}
+
+fn wide_signedness(field: &arrow_ipc::Field) -> Option<bool> {
+    field.type_as_int().filter(|integer| integer.bitWidth() == 128).map(|it| it.is_signed())
+}
+
+fn holds_wide(field: &arrow_ipc::Field) -> bool {
+    wide_signedness(field).is_some()
+        || field.children().into_iter().flatten().any(|child| holds_wide(&child))
 }
 
 /// Steers the decoder away from the types that it gets wrong.
-fn readable_schema(metadata: &ArrowReaderMetadata) -> SchemaRef {
+fn readable_schema(metadata: &ArrowReaderMetadata, declared: &[arrow_ipc::Field]) -> SchemaRef {
     let is_from_spark =
         key_values(metadata.metadata()).any(|e| e.key.starts_with("org.apache.spark"));
     let stored = metadata.parquet_schema().root_schema().get_fields();
@@ -144,6 +159,11 @@ fn readable_schema(metadata: &ArrowReaderMetadata) -> SchemaRef {
             // Spark counts microseconds, and its year 9999 would wrap around in nanoseconds.
             (DataType::Timestamp(_, zone), Type::INT96) if is_from_spark => {
                 Some(DataType::Timestamp(TimeUnit::Microsecond, zone.clone()))
+            }
+            // It forgets the zone of seconds, which Parquet stores as milliseconds.
+            (DataType::Timestamp(unit, Some(_)), Type::INT64) => {
+                let zone = declared.get(index)?.type_as_timestamp()?.timezone()?;
+                Some(DataType::Timestamp(*unit, Some(zone.into())))
             }
             _ => None,
         }
