@@ -22,13 +22,10 @@ fn check_ends_cleanly(contents: &[u8]) {
     let damaged = file(contents);
     let output = compare_command(&damaged, &["a", "b"]).output().unwrap();
     let message = String::from_utf8(output.stderr).unwrap();
-    let is_clean = match output.status.code() {
-        Some(0) => message.is_empty(),
-        Some(2) => {
-            output.stdout.is_empty()
-                && message.starts_with("error: ")
-                && message.lines().count() == 1
-        }
+    let others: Vec<_> = message.lines().filter(|line| !line.starts_with("note: ")).collect();
+    let is_clean = match (output.status.code(), others.as_slice()) {
+        (Some(0), []) => true,
+        (Some(2), [error]) => output.stdout.is_empty() && error.starts_with("error: "),
         _ => false,
     };
     assert!(is_clean, "{}: {message}\n{}", output.status, contents.escape_ascii());

@@ -1,15 +1,14 @@
 //! Published data sets, and the Apache projects' test files.
 
 use std::fmt::Debug;
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
-use arrow_array::{Float64Array, Int64Array, RecordBatch, UInt64Array};
-use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
+use arrow_array::{Float64Array, Int64Array, UInt64Array};
 use parquet::basic::Compression;
 
 use crate::support::*;
@@ -18,11 +17,6 @@ fn csv_column<T: FromStr<Err: Debug>>(path: &Path, index: usize) -> Vec<T> {
     let text = fs::read_to_string(path).unwrap();
     let cells = text.lines().skip(1).map(|line| line.split(',').nth(index).unwrap());
     cells.map(|cell| cell.parse().unwrap()).collect()
-}
-
-fn parquet_table(path: &Path) -> RecordBatch {
-    let mut reader = ParquetRecordBatchReader::try_new(File::open(path).unwrap(), 1024).unwrap();
-    reader.next().unwrap().unwrap()
 }
 
 fn check_sdss_pairs(path: &Path) {

@@ -1,3 +1,4 @@
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -6,6 +7,7 @@ use arrow_array::{ArrayRef, RecordBatch};
 use arrow_ipc::CompressionType;
 use arrow_ipc::writer::{FileWriter, IpcWriteOptions, StreamWriter};
 use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
 use serde_json::Value;
@@ -141,4 +143,75 @@ pub fn ipc_stream(table: &RecordBatch, compression: Option<CompressionType>) -> 
 /// The table as Parquet, as an Arrow IPC file and as an Arrow IPC stream.
 pub fn in_each_format(table: &RecordBatch) -> [Vec<u8>; 3] {
     [parquet(table, Compression::SNAPPY), ipc_file(table, None), ipc_stream(table, None)]
+}
+
+/// A command line such as `diff {} {} --on id`, split at spaces, with a path for each `{}`.
+pub fn command(line: &str, paths: &[&dyn AsRef<Path>]) -> Command {
+    let (mut command, mut paths) = (exactcmp(), paths.iter());
+    for word in line.split(' ') {
+        match word {
+            "{}" => command.arg(paths.next().unwrap().as_ref()),
+            _ => command.arg(word),
+        };
+    }
+    command
+}
+
+/// The JSON of an audit or a diff, whose exit code must agree with it.
+#[track_caller]
+pub fn report(command: &mut Command) -> Value {
+    let Output { status, stdout, stderr } = command.arg("--json").output().unwrap();
+    let message = String::from_utf8_lossy(&stderr);
+    assert!(message.lines().all(|line| line.starts_with("note: ")), "{command:?}: {message}");
+    let report: Value = serde_json::from_slice(&stdout).unwrap();
+    assert_eq!(status.code(), Some(i32::from(report["ok"] != true)), "{command:?}");
+    report
+}
+
+#[track_caller]
+pub fn audit(path: impl AsRef<Path>) -> Value {
+    report(&mut command("audit {}", &[&path]))
+}
+
+#[track_caller]
+pub fn diff(left: impl AsRef<Path>, right: impl AsRef<Path>) -> Value {
+    report(&mut command("diff {} {}", &[&left, &right]))
+}
+
+/// Equal, rounded, different, and null against a value.
+#[track_caller]
+pub fn verdicts(diff: &Value, column: &str) -> [u64; 4] {
+    ["equal", "rounded", "different", "null_against_value"]
+        .map(|key| diff["columns"][column][key].as_u64().unwrap())
+}
+
+/// What `filter` prints.
+#[track_caller]
+pub fn filter(path: impl AsRef<Path>, arguments: &str) -> String {
+    succeeds(&mut command(&format!("filter {{}} {arguments}"), &[&path]))
+}
+
+/// Filters into a new file with this suffix. Gives it, and the counts.
+#[track_caller]
+pub fn filter_into(
+    path: impl AsRef<Path>,
+    arguments: &str,
+    suffix: &str,
+) -> (NamedTempFile, Value) {
+    let out = file_ending_in(suffix, "");
+    let line = format!("filter {{}} {arguments} --json -o {{}}");
+    let counts = serde_json::from_str(&succeeds(&mut command(&line, &[&path, &out]))).unwrap();
+    (out, counts)
+}
+
+/// A small file's rows.
+pub fn parquet_table(path: &Path) -> RecordBatch {
+    let mut reader = ParquetRecordBatchReader::try_new(File::open(path).unwrap(), 1024).unwrap();
+    reader.next().unwrap().unwrap()
+}
+
+pub fn gzipped(contents: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(contents.as_ref()).unwrap();
+    encoder.finish().unwrap()
 }
