@@ -46,7 +46,7 @@ def audit(frame: object) -> Report:
         from exactcmp import spark
 
         return spark.audit(frame)  # type: ignore[arg-type]
-    return report_of(_native.audit(read_table(frame)))
+    return report_of(_native.audit(read_table(frame, numbers_only=True)))
 
 
 def diff(left: object, right: object, on: Keys = None) -> Report:
@@ -66,7 +66,9 @@ def diff(left: object, right: object, on: Keys = None) -> Report:
 
         return spark.diff(left, right, on)  # type: ignore[arg-type]
     left_table = read_table(left)
-    if "duckdb" in libraries[0] & libraries[1] or left is right:
+    # A DuckDB connection serves one result at a time, and a lazy frame may be a query on it.
+    may_query = "duckdb" in libraries[1] or hasattr(type(right), "collect")
+    if ("duckdb" in libraries[0] and may_query) or left is right:
         left_table = left_table.collected()
     return report_of(_native.diff(left_table, read_table(right), key_names(on)))
 

@@ -69,7 +69,7 @@ impl Table {
     }
 }
 
-/// A column whose cells are numbers or words, as those of a text file are.
+/// A column of objects, each a number or a word.
 #[pyclass(frozen, module = "exactcmp._native")]
 pub struct UntypedColumn(Cells);
 
@@ -112,7 +112,7 @@ pub fn table_of_columns(columns: Vec<(String, Bound<PyAny>)>) -> PyResult<Table>
     let (mut fields, mut chunks, mut lengths) = (Vec::new(), Vec::new(), Vec::new());
     for (name, column) in columns {
         let (data_type, cells): (_, Vec<Cells>) = match column.cast::<UntypedColumn>() {
-            Ok(untyped) => (None, vec![untyped.get().0.clone()]),
+            Ok(untyped) => (Some(Field::objects_type()), vec![untyped.get().0.clone()]),
             Err(_) => {
                 let column = column.cast::<Column>()?.get();
                 (

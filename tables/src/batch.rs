@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use arrow_array::{Array, ArrayRef, LargeBinaryArray};
 use arrow_buffer::BooleanBuffer;
-use arrow_schema::DataType;
+use arrow_schema::{DataType, UnionFields, UnionMode};
 use exactcmp::{Number, wide};
 
 use crate::layouts::validity;
@@ -19,6 +19,12 @@ pub struct Field {
 }
 
 impl Field {
+    /// The type of a column of Python objects. Its cells have `Text`, like an untyped column's, but
+    /// a word there is never read as another type.
+    pub fn objects_type() -> DataType {
+        DataType::Union(UnionFields::empty(), UnionMode::Dense)
+    }
+
     /// Reports go by name, so the second column named `x` becomes `x (2)`.
     pub fn with_unique_names(fields: &[Self]) -> Vec<Self> {
         let original: HashSet<_> = fields.iter().map(|field| &field.name).collect();

@@ -1,21 +1,17 @@
 """Reads a column of any type. Only nested values need pyarrow."""
 
-import sys
-from datetime import date, time, timedelta
-from importlib.util import find_spec
-from numbers import Number
 from typing import Any
-from uuid import UUID
 
 from exactcmp import _native
 from exactcmp._kinds import kind_of
-from exactcmp._kinds.objects import read_objects
 from exactcmp._native import Column, UntypedColumn
+from exactcmp._tables.objects import of_objects, unread
 
 _UNITS = ("s", "ms", "us", "ns")
 
 
-def read_column(column: Any) -> Column | UntypedColumn:
+def read_column(column: Any, numbers_only: bool) -> Column | UntypedColumn:
+    """With `numbers_only`, a column without numbers need not be read, and so cannot fail."""
     kind = kind_of(column)
     if kind.is_scalar(column) or getattr(column, "ndim", 1) != 1:
         raise TypeError(f"{kind.describe(column)} is not a column")
@@ -25,23 +21,46 @@ def read_column(column: Any) -> Column | UntypedColumn:
         return kind.read(column)
     except TypeError:
         pass
+    if hasattr(dtype, "is_nested") and dtype.is_nested():
+        return unread(len(column)) if numbers_only else _polars_nested(column)
     if kind.is_arrow and str(dtype) != "Object":
         return _native.from_arrow_any(column)
     if hasattr(dtype, "pyarrow_dtype") or getattr(dtype, "storage", None) == "pyarrow":
         return _native.from_arrow_any(getattr(column, "array", column).__arrow_array__())
     if getattr(dtype, "categories", None) is not None:
-        return _categorical(getattr(column, "array", column))
+        return _categorical(getattr(column, "array", column), numbers_only)
     if str(dtype) == "bool" or getattr(dtype, "kind", None) in ("M", "m"):
         return _viewed(column)
-    return _of_objects(list(column))
+    return of_objects(list(column), numbers_only)
 
 
-def _categorical(array: Any) -> Column | UntypedColumn:
+def _polars_nested(series: Any) -> Column:
+    """Polars exports its Null and 128-bit types in forms that Arrow does not read."""
+    import polars as pl
+
+    def portable(dtype: Any) -> Any:
+        if isinstance(dtype, pl.Struct):
+            return pl.Struct({field.name: portable(field.dtype) for field in dtype.fields})
+        if isinstance(dtype, pl.List):
+            return pl.List(portable(dtype.inner))
+        if isinstance(dtype, pl.Array):
+            return pl.Array(portable(dtype.inner), dtype.size)
+        if dtype in (pl.Int128, pl.UInt128):
+            return pl.Decimal(38, 0)
+        return pl.Int8 if dtype == pl.Null else dtype
+
+    try:
+        return _native.from_arrow_any(series.cast(portable(series.dtype)))
+    except pl.exceptions.PolarsError:
+        raise ValueError("a nested integer has over 38 digits; unnest or explode it") from None
+
+
+def _categorical(array: Any, numbers_only: bool) -> Column | UntypedColumn:
     from exactcmp._kinds.numpy import read_array
 
-    categories = read_column(array.categories)
+    categories = read_column(array.categories, numbers_only)
     if isinstance(categories, UntypedColumn):
-        return _of_objects(list(array))
+        return of_objects(list(array), numbers_only)
     return categories.at(read_array(array.codes.astype("int64"), array.codes < 0))
 
 
@@ -63,54 +82,3 @@ def _viewed(column: Any) -> Column:
     name = f"Timestamp({unit}{zone})" if values.dtype.kind == "M" else f"Duration({unit})"
     nulls = np.isnat(values) if mask is None else np.isnat(values) | mask
     return _native.viewed_as(read_array(values.astype(np.int64), nulls), name)
-
-
-def _of_objects(cells: list[Any]) -> Column | UntypedColumn:
-    """A column that holds something other than numbers. There, NaN marks a missing value."""
-    pandas, numpy = sys.modules.get("pandas"), sys.modules.get("numpy")
-    missing = {id(getattr(pandas, name, None)) for name in ("NA", "NaT")}
-    missing.add(id(getattr(getattr(numpy, "ma", None), "masked", None)))
-    cells = [
-        None if id(cell) in missing or (isinstance(cell, float) and cell != cell) else cell
-        for cell in cells
-    ]
-    classes = {type(cell) for cell in cells} - {type(None)}
-    booleans = (bool, getattr(numpy, "bool_", bool))
-    numeric = {cls for cls in classes if issubclass(cls, Number)} - {bool}
-
-    def are_all(*bases: Any) -> bool:
-        return all(issubclass(cls, bases) for cls in classes)
-
-    if classes == numeric:
-        return read_objects(cells)
-    if are_all(str):
-        return _native.string_column(cells)
-    if are_all(bytes):
-        return _native.binary_column(cells)
-    if are_all(booleans):
-        integers = read_objects(None if cell is None else int(cell) for cell in cells)
-        as_bytes = _native.cast(integers, _native.type_named("uint8"), True).to_arrow()
-        return _native.viewed_as(_native.from_arrow_any(as_bytes), "Boolean")
-    if are_all(str, Number, booleans, date, time, timedelta, UUID):
-        # Among strings, `True` must not pass for "True".
-        spell = repr if any(issubclass(cls, str) for cls in classes) else str
-        words = [
-            None if cell is None or type(cell) in numeric
-            else cell if isinstance(cell, str) else spell(cell)
-            for cell in cells
-        ]  # fmt: skip
-        numbers = read_objects(cell if type(cell) in numeric else None for cell in cells)
-        return _native.untyped_column(numbers, words)
-    return _through_pyarrow(cells, sorted(cls.__name__ for cls in classes))
-
-
-def _through_pyarrow(cells: list[Any], classes: list[str]) -> Column:
-    described = f"its cells are of type {', '.join(classes)}"
-    if find_spec("pyarrow") is None:
-        raise TypeError(f"{described}; install pyarrow to read them, or drop the column")
-    import pyarrow as pa
-
-    try:
-        return _native.from_arrow_any(pa.array(cells))
-    except (pa.ArrowException, OverflowError) as error:
-        raise TypeError(f"{described}, which no one Arrow type holds ({error})") from None

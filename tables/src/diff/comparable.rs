@@ -71,6 +71,15 @@ impl Pairing {
     }
 
     pub fn of_types(types: [Option<&DataType>; 2]) -> Self {
+        let objects = Field::objects_type();
+        if types.contains(&Some(&objects)) {
+            // Objects are numbers or words, so they can match a column of either.
+            let fits = |t: &DataType| {
+                *t == objects || matches!(Class::of(plain_type(t)), Class::Number | Class::Bytes)
+            };
+            let class = types.into_iter().flatten().all(fits).then_some(Class::Number);
+            return Self { class, stored: DataType::Null, has_untyped_side: false };
+        }
         let mut stored = types.into_iter().flatten().map(plain_type).filter(|t| !t.is_null());
         let first = stored.next().unwrap_or(&DataType::Null);
         let class = Some(Class::of(first)).filter(|&class| stored.all(|t| Class::of(t) == class));
@@ -79,6 +88,11 @@ impl Pairing {
 
     pub fn can_match(&self) -> bool {
         self.class.is_some()
+    }
+
+    /// As keys they would go by their JSON, which unequal values can share.
+    pub fn is_nested(&self) -> bool {
+        self.class == Some(Class::Nested) && !self.has_untyped_side
     }
 
     /// A text file cannot tell an empty string from a null.
@@ -91,7 +105,7 @@ impl Pairing {
         let nothing = BooleanBuffer::new_unset(left.len());
         let (same, close) = match self.class {
             None => (nothing.clone(), nothing),
-            Some(Class::Nested) if !self.has_untyped_side => {
+            Some(_) if self.is_nested() => {
                 (nested::same(&cells[0].values, &cells[1].values)?, nothing)
             }
             Some(_) => self.same_and_close(cells)?,

@@ -75,6 +75,11 @@ impl Differ {
                     "the key {} is {left} on the left and {right} on the right, which never match",
                     quoted(name),
                 );
+                ensure!(
+                    !pairing.is_nested(),
+                    "the key {} is nested; make a column of each of its parts",
+                    quoted(name),
+                );
             } else {
                 report.columns.insert(name.to_owned(), ColumnDiff::new(types));
             }

@@ -36,15 +36,17 @@ fn same_structs(
     right: &StructArray,
     both: BooleanBuffer,
 ) -> Result<BooleanBuffer> {
+    let [ours, theirs] = [left, right].map(|side| {
+        let mut fields: Vec<_> = side.column_names().into_iter().zip(side.columns()).collect();
+        fields.sort_by_key(|&(name, _)| name);
+        fields
+    });
+    if !ours.iter().map(|field| field.0).eq(theirs.iter().map(|field| field.0)) {
+        return Ok(BooleanBuffer::new_unset(both.len()));
+    }
     let mut same = both;
-    for (index, (field, ours)) in left.fields().iter().zip(left.columns()).enumerate() {
-        let in_place = right.fields().get(index).is_some_and(|other| other.name() == field.name());
-        let theirs =
-            if in_place { Some(right.column(index)) } else { right.column_by_name(field.name()) };
-        match theirs.filter(|_| left.num_columns() == right.num_columns()) {
-            Some(theirs) => same = &same & &equal(ours.clone(), theirs.clone())?,
-            None => return Ok(BooleanBuffer::new_unset(same.len())),
-        }
+    for ((_, ours), (_, theirs)) in ours.into_iter().zip(theirs) {
+        same = &same & &equal(ours.clone(), theirs.clone())?;
     }
     Ok(same)
 }
