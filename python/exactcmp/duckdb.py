@@ -24,6 +24,8 @@ _NARROW = "'TINYINT', 'SMALLINT', 'INTEGER', 'UTINYINT', 'USMALLINT', 'UINTEGER'
 _IN_DOUBLE = f"{_FLOATS}, {_NARROW}"
 _IN_BIGINT = f"{_NARROW}, 'BIGINT'"
 _IN_HUGEINT = f"{_IN_BIGINT}, 'UBIGINT', 'HUGEINT'"
+_NUMBERS = f"{_IN_HUGEINT}, {_FLOATS}, 'UHUGEINT', 'BIGNUM', '\"NULL\"'"
+_ADVICE = "'; cast what is not a number to an integer, decimal or float type first'"
 _INT64 = _native.type_named("int64")
 
 
@@ -38,8 +40,8 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
 
     >>> connection = duckdb.connect()
     >>> register(connection)
-    >>> connection.sql("SELECT exact_eq(9007199254740993, 9007199254740992e0)").fetchone()
-    (False,)
+    >>> connection.sql("SELECT exact_eq(9007199254740993, 9007199254740992e0)").fetchall()
+    [(False,)]
     """
     # A function belongs to the database but dies with its connection, so each gets a new name.
     prefix = f"exactcmp_{uuid4().hex[:8]}"
@@ -70,6 +72,10 @@ def _argument(name: str) -> str:
     return f"{name}, typeof({name}) = 'UHUGEINT'"
 
 
+def _is_number(name: str) -> str:
+    return f"(typeof({name}) IN ({_NUMBERS}) OR typeof({name}) LIKE 'DECIMAL(%)')"
+
+
 def _comparison(operator: str, core: str) -> str:
     def both(types: str, cast: str) -> str:
         return (
@@ -87,9 +93,11 @@ def _comparison(operator: str, core: str) -> str:
     cases = [both(_IN_BIGINT, "BIGINT"), both(_IN_DOUBLE, "DOUBLE"), both(_IN_HUGEINT, "HUGEINT")]
     for name in ("BIGINT", "UBIGINT"):
         cases += [mixed("a", "b", operator, name), mixed("b", "a", mirrored, name)]
-    return (
-        f"CASE {' '.join(cases)} ELSE {core}({_argument('a')}, {_argument('b')}) {operator} 0 END"
-    )
+    return f"""CASE {" ".join(cases)}
+        WHEN {_is_number("a")} AND {_is_number("b")}
+            THEN {core}({_argument("a")}, {_argument("b")}) {operator} 0
+        ELSE error('cannot compare ' || typeof(a) || ' with ' || typeof(b) || {_ADVICE})
+    END"""
 
 
 def _integer_against_float(integer: str, floating: str, operator: str, name: str) -> str:
@@ -110,7 +118,8 @@ def _as_bigint(core: str) -> str:
         WHEN typeof(x) IN ({_IN_HUGEINT}, 'UHUGEINT') THEN TRY_CAST(x AS BIGINT)
         WHEN typeof(x) IN ({_FLOATS})
             THEN CASE WHEN x::DOUBLE = floor(x::DOUBLE) THEN TRY_CAST(x::DOUBLE AS BIGINT) END
-        ELSE {core}({_argument("x")})
+        WHEN {_is_number("x")} THEN {core}({_argument("x")})
+        ELSE error('cannot make a key of ' || typeof(x) || {_ADVICE})
     END"""
 
 
@@ -128,10 +137,7 @@ def _read(column: Any, is_uhugeint: Any) -> _native.Column:
 
 
 def _compare(a: Any, a_is_uhugeint: Any, b: Any, b_is_uhugeint: Any) -> Any:
-    try:
-        left, right = _read(a, a_is_uhugeint), _read(b, b_is_uhugeint)
-    except TypeError as error:
-        raise TypeError(f"cannot compare {a.type} with {b.type}: {error}") from None
+    left, right = _read(a, a_is_uhugeint), _read(b, b_is_uhugeint)
     return pa.array(_native.compare("compare", left, right, "greatest", "auto").to_arrow())
 
 
