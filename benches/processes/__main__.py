@@ -78,7 +78,8 @@ def footprints(binary: Path, files: Files) -> list[str]:
         "`filter`, CSV": (["filter", csv, *keep, csv.with_stem("kept")], (("kept",), files.less)),
         "`diff`, Parquet": (["diff", parquet, damaged], rounded),
         "`diff`, CSV against Parquet": (["diff", csv, damaged], rounded),
-        "`diff --on`, Parquet": (["diff", parquet, damaged, "--on", "row"], rounded),
+        "`diff --on`, rows in order": (["diff", parquet, damaged, "--on", "row"], rounded),
+        "`diff --on`, rows shuffled": (["diff", parquet, files.shuffled, "--on", "row"], rounded),
         "`audit`, Parquet": (
             ["audit", parquet],
             (("columns", "id", "changed_by_float64"), changed),

@@ -83,3 +83,12 @@ fn a_skipped_title_is_noted_and_the_line_can_be_given() {
     let files = [file("1,2\n"), file("column_1,column_2\n1,2\n")];
     succeeds(&mut command("diff {} {} --header-line 0,1", &[&files[0], &files[1]]));
 }
+
+#[test]
+fn a_row_that_holds_a_missing_name_is_not_the_header() {
+    let table = file("kind,size\nid,7\nname,8\n");
+    fails(
+        exactcmp().arg("diff").args([table.path(); 2]).args(["--on", "id"]),
+        &[r#"no column "id"; the columns are "kind", "size""#],
+    );
+}

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use arrow_array::{Array, UInt32Array};
 
-use super::key_index::KeyIndex;
+use super::key_index::{KeyIndex, KeyList};
 use super::report::RowExample;
 use super::{Differ, held, shown_key};
 use crate::terminal::grouped;
@@ -83,9 +83,9 @@ impl Differ {
         report.rows += batch.rows as u64;
         ensure!(report.rows <= MAX_ROWS, "a diff by key takes up to {} rows", grouped(MAX_ROWS));
 
-        let (mut key, mut numbers) = (Vec::new(), Vec::with_capacity(batch.rows));
+        let mut list = KeyList::default();
         for row in 0..batch.rows {
-            key.clear();
+            let key = &mut list.bytes;
             for (index, (numbers, bytes, is_empty_null)) in parts.iter().enumerate() {
                 let bytes = bytes.as_ref().filter(|bytes| bytes.is_valid(row));
                 let (tag, part) = match bytes.map(|bytes| bytes.value(row)) {
@@ -99,7 +99,12 @@ impl Differ {
                 }
                 key.extend_from_slice(part);
             }
-            let number = keys.index.number(&key);
+            list.end_key();
+        }
+
+        let numbers = keys.index.numbers(&list);
+        for (row, &number) in numbers.iter().enumerate() {
+            let number = number as usize;
             if number == keys.seen.len() {
                 keys.seen.push([0; 2]);
             }
@@ -114,7 +119,6 @@ impl Differ {
                     });
                 }
             }
-            numbers.push(number as u32);
         }
         Ok(numbers)
     }

@@ -7,7 +7,7 @@ use num_bigint::BigInt;
 use serde::Serialize;
 
 use super::value::Value;
-use crate::terminal::shorten;
+use crate::terminal::{counted, shorten};
 
 #[derive(Serialize)]
 pub struct Step {
@@ -29,7 +29,7 @@ pub fn up_to(last: Branch, a: &Value, b: &Value) -> Vec<Step> {
 fn reason(branch: Branch, applies: bool, float: &Value, other: &Value) -> String {
     let kind = other.r#type;
     let size = |verdict: &str| match (other.bit_length, &other.fraction) {
-        (Some(bits), _) => format!("the {kind} has {bits} bits, {verdict}"),
+        (Some(bits), _) => format!("the {kind} has {}, {verdict}", counted(bits, "bit")),
         (None, Some(_)) => "the decimal is not whole".to_owned(),
         (None, None) => "the decimal's exponent alone tells".to_owned(),
     };

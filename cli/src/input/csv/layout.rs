@@ -73,18 +73,24 @@ pub fn detect(sample: &[u8], names: &[&str], file: &str) -> Result<Layout> {
     let names = distinctive(names);
     let found =
         |record: &Candidate| names.iter().filter(|name| record.cells.contains(name)).count();
-    let by_names =
-        readings.iter().flatten().filter(|record| found(record) > 0).max_by_key(|record| {
-            let is_plain = !record.is_comment && record.is_all_words();
-            let is_titled = record.filled == 1 && record.cells.len() > 1;
-            (
-                found(record),
-                record.fits && !is_titled,
-                is_plain,
-                Reverse(record.layout.line),
-                record.cells.len(),
-            )
-        });
+    // A row of data may hold the one word that was asked for, below a header that lacks it.
+    let is_header = |record: &&Candidate| match found(record) {
+        1 if !record.has_only_names() => {
+            !readings.iter().flatten().any(|above| above.heads(record))
+        }
+        names => names > 0,
+    };
+    let by_names = readings.iter().flatten().filter(is_header).max_by_key(|record| {
+        let is_plain = !record.is_comment && record.is_all_words();
+        let is_titled = record.filled == 1 && record.cells.len() > 1;
+        (
+            found(record),
+            record.fits && !is_titled,
+            is_plain,
+            Reverse(record.layout.line),
+            record.cells.len(),
+        )
+    });
     if let Some(header) = by_names {
         return Ok(header.layout);
     }
@@ -188,6 +194,13 @@ impl Candidate {
 
     fn is_all_words(&self) -> bool {
         self.words() == self.filled
+    }
+
+    /// Whether this could be the header of the table that `row` is in.
+    fn heads(&self, row: &Self) -> bool {
+        self.layout.delimiter == row.layout.delimiter
+            && self.layout.line < row.layout.line
+            && self.words() == row.cells.len()
     }
 
     /// Whether each cell could name a column: a word, a year, or pandas' 0, 1, 2.
