@@ -12,3 +12,15 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("exactcmp")
+
+
+@pytest.fixture(scope="module")
+def spark(request):
+    """A session on the module's `SPARK_MASTER`. Only one can run at a time, but the JVM is kept."""
+    import exactcmp as xc
+    import spark_support
+
+    session = spark_support.start(getattr(request.module, "SPARK_MASTER", "local[2]"))
+    xc.spark.register(session)
+    yield session
+    session.stop()

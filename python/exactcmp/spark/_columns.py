@@ -6,15 +6,46 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import DataType
+from pyspark.sql.types import DataType, DoubleType, FloatType
 
 from exactcmp import _native
 from exactcmp._frames.base import require_column
+
+FLOATS = (FloatType, DoubleType)
+_TYPE_NAMES = {
+    "tinyint": "int8",
+    "smallint": "int16",
+    "int": "int32",
+    "bigint": "int64",
+    "float": "float32",
+    "double": "float64",
+}
+
+
+def type_name(data_type: DataType) -> str:
+    """The core's name for a numeric type."""
+    return _TYPE_NAMES.get(data_type.simpleString(), data_type.simpleString())
+
+
+def require_frames(*frames: object) -> None:
+    for frame in frames:
+        if not isinstance(frame, DataFrame):
+            found = f"{type(frame).__module__}.{type(frame).__name__}"
+            raise TypeError(f"expected a pyspark.sql.DataFrame, not {found}")
 
 
 def named(name: str) -> Column:
     """The column with just this name, whatever dots or backticks are in it."""
     return F.col("`" + name.replace("`", "``") + "`")
+
+
+def widened(cells: Column) -> Column:
+    """The column as doubles, out of reach of two of Spark's rewrites.
+
+    Spark turns a cast from integer to float to double into one cast, which does not round alike.
+    And a comparison with a literal that it pushes into a scan can lose NaN and -0.0.
+    """
+    return F.greatest(cells, cells).try_cast("double")
 
 
 def position(frame: DataFrame, name: str, place: str) -> int:

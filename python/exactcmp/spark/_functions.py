@@ -6,16 +6,26 @@ from typing import Any, TypeAlias
 
 from pyspark.sql import Column, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.types import BooleanType
+from pyspark.sql.types import BooleanType, DoubleType, FloatType, LongType
 
 from exactcmp import _native
+from exactcmp._bounds import Operator
 from exactcmp._frames.base import OPERATORS
 from exactcmp._kinds import kind_of
-from exactcmp.spark._columns import core_function, named
+from exactcmp.spark._columns import core_function, named, widened
+from exactcmp.spark._conditions import against_number
 
-Operand: TypeAlias = Column | str | int | float | Decimal
+Operand: TypeAlias = Column | str | int | float | Decimal | None
 
 _NAMES = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
+_MIRRORED: dict[str, Operator] = {
+    "==": "==",
+    "!=": "!=",
+    "<": ">",
+    "<=": ">=",
+    ">": "<",
+    ">=": "<=",
+}
 _FLOATS = ("float", "double")
 _INTEGERS = ("tinyint", "smallint", "int", "bigint")
 _IN_DOUBLE = (*_FLOATS, "tinyint", "smallint", "int")
@@ -39,38 +49,19 @@ def _in_core(symbol: str) -> Any:
     return core_function(partial(_plan, symbol), BooleanType(), f"exact_{_NAMES[symbol]}")
 
 
-def _mirrored(symbol: str) -> str:
-    return symbol.translate(str.maketrans("<>", "><"))
-
-
-def _compare(symbol: str, a: Operand, b: Operand) -> Column:
-    """Spark knows `typeof` while it plans, and drops the cases that do not apply."""
+def _compare(symbol: Operator, a: Operand, b: Operand) -> Column:
     left, right = _as_column(a), _as_column(b)
-    name = f"exact_{_NAMES[symbol]}"
-    if left is None and right is None:
-        return F.lit(_plan_with(symbol, b, kind_of(a).read(a)).to_list()[0])
-    if left is None:
-        return _compare(_mirrored(symbol), b, a)
-    if right is None:
-        answers: Column = core_function(partial(_plan_with, symbol, b), BooleanType(), name)(left)
-        return answers.alias(name)
-
-    def are(left_types: tuple[str, ...], right_types: tuple[str, ...]) -> Column:
-        return F.typeof(left).isin(*left_types) & F.typeof(right).isin(*right_types)
-
-    apply = OPERATORS[symbol]
-    return (
-        F.when(are(_INTEGERS, _INTEGERS), apply(left.try_cast("long"), right.try_cast("long")))
-        .when(are(_IN_DOUBLE, _IN_DOUBLE), apply(left.try_cast("double"), right.try_cast("double")))
-        .when(are(_INTEGERS, _FLOATS), _integer_against_float(symbol, left, right))
-        .when(are(_FLOATS, _INTEGERS), _integer_against_float(_mirrored(symbol), right, left))
-        .otherwise(_in_core(symbol)(left, right))
-        .alias(name)
-    )
+    if left is not None:
+        answer = _with_number(symbol, left, b) if right is None else _columns(symbol, left, right)
+    elif right is not None:
+        answer = _with_number(_MIRRORED[symbol], right, a)
+    else:
+        answer = F.lit(_plan_with(symbol, b, kind_of(a).read(a)).to_list()[0])
+    return answer.alias(f"exact_{_NAMES[symbol]}")
 
 
 def _as_column(operand: Any) -> Column | None:
-    """`None` for a number that has no literal in Spark."""
+    """`None` for a number."""
     if isinstance(operand, Column):
         return operand
     if isinstance(operand, str):
@@ -78,18 +69,45 @@ def _as_column(operand: Any) -> Column | None:
     kind = kind_of(operand)
     if not kind.is_scalar(operand):
         raise TypeError(f"expected a Column, a name or a number, not {kind.describe(operand)}")
-    scalar = kind.read(operand)
-    for type_name in ("int64", "float64"):
-        [value] = _native.cast(scalar, _native.type_named(type_name), False).to_list()
-        if value is not None:
-            return F.lit(value)
-    return None
+    is_null = _plan_with("==", 0, kind.read(operand)).to_list() == [None]
+    return F.lit(None).cast("int") if is_null else None
+
+
+def _with_number(symbol: Operator, column: Column, value: object) -> Column:
+    """Spark knows `typeof` while it plans, and drops the cases that do not apply."""
+    in_core = core_function(
+        partial(_plan_with, symbol, value), BooleanType(), f"exact_{_NAMES[symbol]}"
+    )
+    as_long, as_float, as_double = (
+        against_number(column.try_cast(to), to, symbol, value)
+        for to in (LongType(), FloatType(), DoubleType())
+    )
+    return (
+        F.when(F.typeof(column).isin(*_INTEGERS), as_long)
+        .when(F.typeof(column) == "float", as_float)
+        .when(F.typeof(column) == "double", as_double)
+        .otherwise(in_core(column))
+    )
+
+
+def _columns(symbol: Operator, left: Column, right: Column) -> Column:
+    def are(left_types: tuple[str, ...], right_types: tuple[str, ...]) -> Column:
+        return F.typeof(left).isin(*left_types) & F.typeof(right).isin(*right_types)
+
+    apply = OPERATORS[symbol]
+    return (
+        F.when(are(_INTEGERS, _INTEGERS), apply(left.try_cast("long"), right.try_cast("long")))
+        .when(are(_IN_DOUBLE, _IN_DOUBLE), apply(widened(left), widened(right)))
+        .when(are(_INTEGERS, _FLOATS), _integer_against_float(symbol, left, right))
+        .when(are(_FLOATS, _INTEGERS), _integer_against_float(_MIRRORED[symbol], right, left))
+        .otherwise(_in_core(symbol)(left, right))
+    )
 
 
 def _integer_against_float(symbol: str, integer: Column, floating: Column) -> Column:
     """Rounding keeps order, so promotion is wrong only on a tie, where the float is whole."""
     apply = OPERATORS[symbol]
-    integer, floating = integer.try_cast("long"), floating.try_cast("double")
+    integer, floating = integer.try_cast("long"), widened(floating)
     promoted = integer.cast("double")
     # Spark casts 2^63 to the greatest long, and reports no overflow.
     on_tie = F.when(floating < 2.0**63, apply(integer, floating.try_cast("long")))

@@ -9,53 +9,36 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from exactcmp import _native
-from exactcmp._bounds import Operator, bound
-from exactcmp._frames.base import OPERATORS, Condition, within_precision
+from exactcmp._bounds import Operator
 from exactcmp._join import How
 from exactcmp._kinds.base import attempting
 from exactcmp._reports import Keys
-from exactcmp.spark._columns import core_function, named, numbered, position
-
-_FLOATS = (T.FloatType, T.DoubleType)
-_TYPE_NAMES = {
-    "tinyint": "int8",
-    "smallint": "int16",
-    "int": "int32",
-    "bigint": "int64",
-    "float": "float32",
-    "double": "float64",
-}
-_LEAST_FLOATS = {"float": 2.0**-149, "double": 2.0**-1074}
-
-
-def _type_name(data_type: T.DataType) -> str:
-    return _TYPE_NAMES.get(data_type.simpleString(), data_type.simpleString())
+from exactcmp.spark._columns import (
+    FLOATS,
+    core_function,
+    named,
+    numbered,
+    position,
+    require_frames,
+    type_name,
+    widened,
+)
+from exactcmp.spark._conditions import against_number
 
 
 def filter(frame: DataFrame, column: str, op: Operator, value: object) -> DataFrame:
     """The rows where `column op value`, for a number of any type and size.
 
-    The condition is in the column's own type, so Spark pushes it into the scan.
+    The condition is in the column's own type, so Spark pushes it into the scan, unless NaN
+    satisfies it: Parquet's statistics may not show NaN.
     """
+    require_frames(frame)
     field = frame.schema[position(frame, column, "the frame")]
-    data_type, cells = field.dataType, named(field.name)
     with attempting(f"filter on {column!r}"):
-        if not isinstance(data_type, T.NumericType):
-            raise TypeError(f"{data_type.simpleString()} is not a number; cast it first")
-        condition: Condition = bound(op, value, _type_name(data_type), nan="greatest")
-    if isinstance(data_type, T.DecimalType):
-        condition = within_precision(condition, data_type.precision, data_type.scale)
-    if isinstance(condition, bool):
-        return frame.filter(cells.isNotNull() if condition else F.lit(False))
-    symbol, limit = condition
-    if limit == 0 and isinstance(data_type, _FLOATS):
-        # Parquet's filters take -0.0 to be below 0.0, so bound the column from just beside them.
-        least = F.lit(_LEAST_FLOATS[data_type.simpleString()]).cast(data_type)
-        below, above = cells <= -least, cells >= least
-        around_zero = {"<": below, ">": above, "!=": below | above}
-        around_zero |= {">=": ~below, "<=": ~above, "==": ~below & ~above}
-        return frame.filter(around_zero[symbol])
-    return frame.filter(OPERATORS[symbol](cells, F.lit(limit).cast(data_type)))
+        if not isinstance(field.dataType, T.NumericType):
+            raise TypeError(f"{field.dataType.simpleString()} is not a number; cast it first")
+        condition = against_number(named(field.name), field.dataType, op, value)
+    return frame.filter(condition)
 
 
 def join(
@@ -78,6 +61,7 @@ def join(
         how: "semi" and "anti" give the left rows that have a partner, and that have none.
         suffix: Goes after the name of a right column that the left frame has too.
     """
+    require_frames(left, right)
     if how not in get_args(How):
         raise ValueError(f"how must be one of {', '.join(get_args(How))}, not {how!r}")
     if on is not None and (left_on is not None or right_on is not None):
@@ -130,23 +114,20 @@ def _exact_keys(left: T.StructField, right: T.StructField) -> tuple[Column, Colu
     ):
         raise TypeError(f"{names[0]} and {names[1]} have no exact comparison; cast one first")
     ranks = [_rank(data_type) for data_type in types]
-    if (
-        not all(numeric)
-        or names[0] == names[1]
-        or "void" in names
-        or ranks[0] == ranks[1] != "decimal"
-    ):
+    if not all(numeric) or names[0] == names[1] or "void" in names or ranks == ["integer"] * 2:
         return keys[0], keys[1]
+    if ranks == ["float"] * 2:
+        return widened(keys[0]), widened(keys[1])
 
     # A value with no exact form in the other side's type can match nothing there.
     order = ["integer", "decimal", "float"]
     moved = int(order.index(ranks[1]) >= order.index(ranks[0]))
     if "decimal" in ranks:
         target = types[1 - moved]
-        convert = core_function(partial(_cast, _type_name(target)), target, "exact_key")
+        convert = core_function(partial(_cast, type_name(target)), target, "exact_key")
         keys[moved] = convert(keys[moved])
     else:
-        whole = keys[moved].cast("double")
+        whole = widened(keys[moved])
         # Spark casts 2^63 to the greatest long, and reports no overflow.
         fits = (F.rint(whole) == whole) & (whole >= -(2.0**63)) & (whole < 2.0**63)
         keys[moved] = F.when(fits, whole.cast("long"))
@@ -156,8 +137,8 @@ def _exact_keys(left: T.StructField, right: T.StructField) -> tuple[Column, Colu
 def _rank(data_type: T.DataType) -> Literal["integer", "decimal", "float"]:
     if isinstance(data_type, T.DecimalType):
         return "decimal"
-    return "float" if isinstance(data_type, _FLOATS) else "integer"
+    return "float" if isinstance(data_type, FLOATS) else "integer"
 
 
-def _cast(type_name: str, column: _native.Column) -> _native.Job:
-    return _native.cast(column, _native.type_named(type_name), False)
+def _cast(to: str, column: _native.Column) -> _native.Job:
+    return _native.cast(column, _native.type_named(to), False)

@@ -16,10 +16,11 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from exactcmp import _native
 from exactcmp._reports import Keys, Report, key_names, report_of
 from exactcmp._tables import read_table
-from exactcmp.spark._columns import core_function, numbered, position
+from exactcmp.spark._columns import core_function, numbered, position, require_frames, widened
 
 Json: TypeAlias = dict[str, Any]
 
+_NUMBERS = (T.NumericType, T.NullType)
 _EXAMPLES = 3
 _PARTIAL_REPORTS = "report string"
 # A bucket is in an executor's memory whole, so there are several to a partition.
@@ -28,8 +29,9 @@ _BUCKETS_PER_PARTITION = 4
 
 def audit(frame: DataFrame) -> Report:
     """`exactcmp.audit`, computed on the executors. Examples have no row numbers."""
+    require_frames(frame)
     fields = list(frame.schema)
-    numeric = [n for n, field in enumerate(fields) if isinstance(field.dataType, T.NumericType)]
+    numeric = [n for n, field in enumerate(fields) if isinstance(field.dataType, _NUMBERS)]
     numbers = numbered(frame, "c").select(*(f"c{n}" for n in numeric), F.lit(True).alias("row"))
     # The reports' own names for the columns, which differ if two are named alike.
     names = list(_audit_of(pa.table([pa.nulls(0)] * len(fields), names=frame.columns))["columns"])
@@ -84,13 +86,14 @@ def _count_collisions(numbers: DataFrame, columns: Json) -> None:
         column[f"colliding_in_{width}"] = row.colliding
         if width == "float64" and row.example is not None:
             nearest, *pair = row.example
-            column["collision"] = {"values": sorted(pair, key=Decimal), "float64": repr(nearest)}
+            shown = [str(value) for value in sorted(map(Decimal, pair))]
+            column["collision"] = {"values": shown, "float64": repr(nearest)}
 
 
 def _nearest(field: T.StructField, to: T.DataType) -> Column:
     """Java rounds an integer correctly. A decimal may be rounded twice, so it goes to the core."""
     if isinstance(field.dataType, T.IntegralType):
-        return F.col(field.name).cast(to).cast("double")
+        return widened(F.col(field.name).cast(to))
     plan = partial(_nearest_floats, isinstance(to, T.FloatType))
     nearest: Column = core_function(plan, to, "nearest_float")(field.name)
     return nearest.cast("double")
@@ -102,6 +105,7 @@ def _nearest_floats(is_single: bool, column: _native.Column) -> _native.Job:
 
 def diff(left: DataFrame, right: DataFrame, on: Keys) -> Report:
     """`exactcmp.diff` by key, computed on the executors. Examples have no row numbers."""
+    require_frames(left, right)
     if not key_names(on):
         raise ValueError("Spark's rows have no positions; pass the key columns as `on`")
     frames, places = (left, right), ("the left frame", "the right frame")
@@ -116,7 +120,8 @@ def diff(left: DataFrame, right: DataFrame, on: Keys) -> Report:
 
     sides = [numbered(left, "left_"), numbered(right, "right_")]
     total = compare(*(to_arrow_schema(side.schema).empty_table() for side in sides))
-    partitions = int(left.sparkSession.conf.get("spark.sql.shuffle.partitions") or 200)
+    setting = str(left.sparkSession.conf.get("spark.sql.shuffle.partitions"))
+    partitions = int(setting) if setting.isdigit() else 200
     grouped = []
     for number, side in enumerate(sides):
         parts = [
@@ -124,10 +129,13 @@ def diff(left: DataFrame, right: DataFrame, on: Keys) -> Report:
             for key in keys
         ]
         bucket = F.pmod(F.xxhash64(*parts), F.lit(partitions * _BUCKETS_PER_PARTITION))
-        grouped.append(side.withColumn(f"bucket_{number}", bucket).groupBy(f"bucket_{number}"))
+        added = {"order": F.monotonically_increasing_id(), f"bucket_{number}": bucket}
+        grouped.append(side.withColumns(added).groupBy(f"bucket_{number}"))
 
     def of_bucket(left_rows: pa.Table, right_rows: pa.Table) -> pa.Table:
-        return pa.table({"report": [json.dumps(compare(left_rows, right_rows))]})
+        # Rows with the same key pair up in order, which a shuffle does not keep.
+        report = compare(left_rows.sort_by("order"), right_rows.sort_by("order"))
+        return pa.table({"report": [json.dumps(report)]})
 
     buckets = grouped[0].cogroup(grouped[1]).applyInArrow(of_bucket, _PARTIAL_REPORTS)
     total = _collected(total, buckets.mapInArrow(_sum_partition, _PARTIAL_REPORTS))
@@ -148,9 +156,9 @@ def _hashable(key: T.StructField, other: T.StructField) -> Column:
     if all(isinstance(data_type, T.NumericType) for data_type in types):
         hashed: Column = core_function(_hash, T.LongType(), "exact_hash")(key.name)
         return hashed
-    if types[0] == types[1] and isinstance(types[0], T.AtomicType):
-        return F.col(key.name)
-    return F.lit(0)
+    if all(isinstance(data_type, T.StringType) for data_type in types):
+        return F.col(key.name).cast("binary")
+    return F.col(key.name) if types[0] == types[1] else F.lit(0)
 
 
 def _hash(column: _native.Column) -> _native.Job:
