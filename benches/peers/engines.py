@@ -35,7 +35,7 @@ def idle_udf() -> Callable[[Any, Any], Any]:
     """Keeps every other row, so that its result has the same size."""
     mask = pa.array(np.arange(2**14) % 2 == 0)
 
-    def keep_half(a: Any, b: Any) -> Any:
+    def keep_half(a: pa.Array, b: pa.Array) -> pa.Array:
         return mask.slice(0, len(a))
 
     return keep_half
@@ -142,7 +142,7 @@ CASES = [
         2**24,
         duckdb_functions,
         function_targets("exact_lt"),
-        rounds=7,
+        rounds=15,
     ),
     Case(
         "spark",

@@ -47,6 +47,7 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
     prefix = f"exactcmp_{uuid4().hex[:8]}"
     functions: list[tuple[str, Callable[..., Any], str]] = [
         ("compare", _compare, "TINYINT"),
+        ("compare_unsigned", _compare_unsigned, "TINYINT"),
         ("bigint", _bigint, "BIGINT"),
         ("key", _key, "BLOB"),
     ]
@@ -93,9 +94,11 @@ def _comparison(operator: str, core: str) -> str:
     cases = [both(_IN_BIGINT, "BIGINT"), both(_IN_DOUBLE, "DOUBLE"), both(_IN_HUGEINT, "HUGEINT")]
     for name in ("BIGINT", "UBIGINT"):
         cases += [mixed("a", "b", operator, name), mixed("b", "a", mirrored, name)]
+    numbers = f"{_is_number('a')} AND {_is_number('b')}"
     return f"""CASE {" ".join(cases)}
-        WHEN {_is_number("a")} AND {_is_number("b")}
-            THEN {core}({_argument("a")}, {_argument("b")}) {operator} 0
+        WHEN 'UHUGEINT' IN (typeof(a), typeof(b)) AND {numbers}
+            THEN {core}_unsigned({_argument("a")}, {_argument("b")}) {operator} 0
+        WHEN {numbers} THEN {core}(a, b) {operator} 0
         ELSE error('cannot compare ' || typeof(a) || ' with ' || typeof(b) || {_ADVICE})
     END"""
 
@@ -136,9 +139,18 @@ def _read(column: Any, is_uhugeint: Any) -> _native.Column:
     return _native.from_duckdb(column, may_be and is_uhugeint[0].as_py())
 
 
-def _compare(a: Any, a_is_uhugeint: Any, b: Any, b_is_uhugeint: Any) -> Any:
-    left, right = _read(a, a_is_uhugeint), _read(b, b_is_uhugeint)
-    return pa.array(_native.compare("compare", left, right, "greatest", "auto").to_arrow())
+def _order(left: _native.Column, right: _native.Column) -> Any:
+    """DuckDB reads bytes back faster than it reads the bits of a boolean."""
+    return pa.chunked_array(_native.compare("compare", left, right, "greatest", "auto").to_arrow())
+
+
+def _compare(a: Any, b: Any) -> Any:
+    """Each argument costs DuckDB more than the comparison does, so this takes no flags."""
+    return _order(_native.from_duckdb(a, False), _native.from_duckdb(b, False))
+
+
+def _compare_unsigned(a: Any, a_is_uhugeint: Any, b: Any, b_is_uhugeint: Any) -> Any:
+    return _order(_read(a, a_is_uhugeint), _read(b, b_is_uhugeint))
 
 
 def _bigint(x: Any, is_uhugeint: Any) -> Any:

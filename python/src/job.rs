@@ -13,6 +13,10 @@ use crate::errors::{to_python, without_panics};
 use crate::to_arrow::{ArrowColumn, PolarsChunk};
 use crate::{pool, to_numpy, to_objects};
 
+/// This many primitive rows take a few microseconds, and getting the GIL back from another thread
+/// takes fifty. It is the size of DuckDB's batches.
+const BRIEF_ROWS: usize = 2048;
+
 /// Rows over which every input has one chunk.
 pub struct Piece {
     pub start: usize,
@@ -131,6 +135,9 @@ impl Job {
         let step = |(piece, extra): (Piece, Extra)| {
             without_panics(|| Ok(finish((self.work)(&piece).map_err(to_python)?, extra)))
         };
+        if self.rows <= BRIEF_ROWS && self.serial_rows > pool::SERIAL_ROWS {
+            return pieces.into_iter().map(step).collect();
+        }
         py.detach(|| match pool {
             None => pieces.into_iter().map(step).collect(),
             Some(pool) if pieces.iter().all(|(piece, _)| piece.rows <= self.serial_rows) => {
