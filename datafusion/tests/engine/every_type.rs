@@ -65,7 +65,7 @@ async fn operators_functions_joins_and_bounds() {
         let (values, order) = column(*letter, data_type);
         let batch =
             table([("v", values), ("r", Arc::new(Int64Array::from(order.clone())) as ArrayRef)]);
-        context.register_batch(&format!("t{index}"), batch).unwrap();
+        context.register_batch(format!("t{index}"), batch).unwrap();
         ranks.push(order);
     }
     for (left, right) in

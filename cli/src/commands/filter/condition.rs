@@ -66,7 +66,8 @@ impl Condition {
             || table.text_types[left] == Some(TextType::Decimal);
         if let Right::Literal(float, _) = &condition.right
             && is_decimal
-            && Number::parse_decimal(text).is_ok_and(|written| written < *float || written > *float)
+            && let Ok(written) = Number::parse_decimal(text)
+            && written.partial_cmp(float).is_some_and(std::cmp::Ordering::is_ne)
         {
             output::tell(
                 "note",
