@@ -42,9 +42,10 @@ impl Audit {
 
         let gauge = Arc::new(gauge);
         let shared = gauge.clone();
-        let audit =
-            gauge.total(table.scan(request, move |batch| shared.measure(&batch))?, FIRST_ROW)?;
+        let mut scan = table.scan(request, move |batch| shared.measure(&batch))?;
+        let audit = gauge.total(&mut scan, FIRST_ROW)?;
         output::report(&audit, self.json)?;
+        scan.tell_of_lost_digits();
         Ok(Verdict::of(audit.ok))
     }
 }

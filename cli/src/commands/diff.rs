@@ -13,6 +13,8 @@ use crate::input::{self, ReadOptions, Reading, Request, Scan, Table, Wanted};
 use crate::output;
 
 #[derive(Args)]
+// The keys come last, since there may be any number of them.
+#[command(override_usage = "exactcmp diff [OPTIONS] <A> <B> [--on <KEY>...]")]
 #[command(after_help = "\
 Examples:
   Row by row:
@@ -70,6 +72,7 @@ impl Diff {
         for (table, scan, other) in
             [(&left, &scans[0], &diff.right), (&right, &scans[1], &diff.left)]
         {
+            scan.tell_of_lost_digits();
             if scan.notes.blank_rows > 0 && other.extra_rows > 0 && keys.is_empty() {
                 let rows = counted(scan.notes.blank_rows, "blank row");
                 let advice = "if they are rows of nulls, pass --keep-blank-rows";

@@ -24,7 +24,7 @@ pub struct Explain {
     /// The number to compare it with
     #[arg(allow_hyphen_values = true)]
     b: String,
-    /// Read a or b as decimal, float32 or float64 (repeatable)
+    /// Read a or b as integer, int64, uint64, float32, float64 or decimal (repeatable)
     #[arg(long = "type", value_name = "SIDE=TYPE")]
     types: Vec<TypeOverride>,
     /// ieee: NaN is unordered; greatest: NaN equals NaN and is above every number

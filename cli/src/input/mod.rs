@@ -36,7 +36,7 @@ pub use self::request::{Reading, Request};
 use self::scan::Pieces;
 pub use self::scan::Scan;
 use self::text::DecimalMark;
-pub use self::text::{TextType, TypeOverride, is_null_word};
+pub use self::text::{TextType, TypeOverride, has_surplus_digits, is_null_word};
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, anyhow};
 use exactcmp_tables::Batch;
 
 use super::text::Doubts;
+use crate::output;
 
 /// Takes a piece's batches. An error tells the piece to stop.
 pub type Sink<'a> = &'a mut dyn FnMut(Rows) -> Result<()>;
@@ -60,6 +61,14 @@ pub struct Scan<T> {
 }
 
 impl<T: Send + 'static> Scan<T> {
+    /// Notes each column whose cells were judged without some of their digits.
+    pub fn tell_of_lost_digits(&self) {
+        for cell in self.notes.doubts.iter().filter_map(|column| column.lost_digits.as_ref()) {
+            let advice = "to read every digit, pass --type COLUMN=decimal";
+            output::tell("note", &format!("{}: {cell}, the nearest float64; {advice}", self.name));
+        }
+    }
+
     pub(super) fn start(
         name: String,
         pieces: Pieces,

@@ -62,3 +62,13 @@ fn separators_are_settled_or_refused() {
     assert_eq!(report["columns"]["amount"]["changed_by_float64"], 1);
     assert_eq!(report["columns"]["amount"]["fractions"], 1);
 }
+
+#[test]
+fn a_change_is_shown_in_digits_that_differ() {
+    let amounts = file("wei,price\n449965000000000000000,0.10\n");
+    let output = command("audit {} --type price=decimal", &[&amounts]).output().unwrap();
+    let text = String::from_utf8(output.stdout).unwrap();
+    // From Python's `decimal.Decimal(float)`.
+    assert!(text.contains("449965000000000000000 becomes 449964999999999967232\n"), "{text}");
+    assert!(text.contains("0.10 becomes 0.1000000000000000055"), "{text}");
+}

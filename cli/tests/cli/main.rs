@@ -9,6 +9,7 @@ mod filter;
 mod headers;
 mod inputs;
 mod known_answers;
+mod lost_digits;
 mod messy_csv;
 mod numbers_in_text;
 mod outputs;

@@ -62,7 +62,8 @@ class Library:
 
 def require_column(name: Hashable, names: Sequence[Hashable], place: str) -> None:
     if name not in names:
-        raise ValueError(f"{place} has no column {name!r}; it has {', '.join(map(repr, names))}")
+        present = ", ".join(map(repr, names)) or "none"
+        raise ValueError(f"{place} has no column {name!r}; it has {present}")
     if names.count(name) > 1:
         raise ValueError(f"{place} has more than one column {name!r}")
 

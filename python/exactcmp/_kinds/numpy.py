@@ -40,10 +40,11 @@ def _refusal(dtype: Any) -> str:
         return (
             "longdouble has more bits than exactcmp reads; convert it to Decimal or float64 first"
         )
+    for_times = "convert it to int64 in a known unit first, with NaT as null"
     advice = {
         "b": "convert it to an integer type first",
-        "M": "view it as int64 first",
-        "m": "view it as int64 first",
+        "M": for_times,
+        "m": for_times,
     }.get(dtype.kind, "convert it to integers or floats first")
     return f"{dtype} is not a real number type; {advice}"
 

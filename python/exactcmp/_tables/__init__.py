@@ -39,7 +39,7 @@ def read_table(frame: Any, numbers_only: bool = False) -> _native.Table:
         return _native.table_of_stream(frame, uhugeint)
     raise TypeError(
         f"{type(frame).__name__} is not a table; pass a pandas, Polars or pyarrow frame, "
-        "a DuckDB relation or a dict of columns"
+        "a DuckDB relation or a dict of columns. For files, there is the exactcmp command"
     )
 
 

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use exactcmp::Number;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -155,11 +156,26 @@ impl ColumnAudit {
                 (None, Some(row)) => format!("row {row}: "),
                 (None, None) => String::new(),
             };
-            let becomes = example.becomes.as_ref().map(|float| format!(" becomes {float}"));
+            let becomes = example
+                .becomes
+                .as_ref()
+                .map(|float| format!(" becomes {}", unlike(&example.value, float)));
             let value = escape(&shorten(&example.value));
             writeln!(f, "  {place}{value}{}", becomes.unwrap_or_default())?;
         }
         Ok(())
+    }
+}
+
+/// A float's shortest text may spell the very number that it is not, as 0.1 does.
+fn unlike(value: &str, shortest: &str) -> String {
+    const MOST_PLACES: usize = 1074;
+    let [value, spelled] = [value, shortest].map(|text| Number::parse_decimal(text).ok());
+    match shortest.parse::<f64>() {
+        Ok(float) if value == spelled => {
+            shorten(format!("{float:.MOST_PLACES$}").trim_end_matches('0').trim_end_matches('.'))
+        }
+        _ => shortest.to_owned(),
     }
 }
 

@@ -12,7 +12,7 @@ use exactcmp::Number;
 use super::Counts;
 use super::condition::Condition;
 use super::to_text::csv_cells;
-use crate::input::{Format, Reading, Request, Table, TextType, is_null_word};
+use crate::input::{Format, Reading, Request, Table, TextType, has_surplus_digits, is_null_word};
 
 const MAX_DIGITS: u8 = 38;
 
@@ -120,6 +120,13 @@ impl Evidence {
         evidence.has_values = values > 0;
         evidence.has_floats = text_type.is_none()
             && matches!(numbers.data_type(), DataType::Float64 | DataType::Union(..));
+        if are_numbers && evidence.has_floats {
+            let floats = exactcmp::promote(numbers)?;
+            let mut cells = written.as_binary::<i64>().iter().zip(&floats);
+            are_numbers = !cells.any(|(cell, float)| {
+                cell.zip(float).is_some_and(|(cell, float)| has_surplus_digits(cell, float))
+            });
+        }
         for (fits, candidate) in evidence.fits.iter_mut().zip(candidates(text_type)) {
             *fits = are_numbers && exactcmp::cast(numbers, &candidate).is_ok();
         }

@@ -3,6 +3,7 @@
 mod doubts;
 mod notation;
 mod rows;
+mod surplus;
 mod types;
 
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 use arrow_array::builder::LargeBinaryBuilder;
 use arrow_buffer::BooleanBufferBuilder;
-use exactcmp::ColumnBuilder;
+use exactcmp::{ColumnBuilder, Number};
 use exactcmp_tables::terminal::quoted;
 use exactcmp_tables::{Cells, Text};
 
@@ -18,6 +19,7 @@ pub use self::doubts::Doubts;
 pub use self::notation::DecimalMark;
 use self::notation::PointUse;
 pub use self::rows::TextRows;
+pub use self::surplus::has_surplus_digits;
 pub use self::types::{TextType, TypeOverride};
 use super::Reading;
 
@@ -77,7 +79,10 @@ impl TextColumn {
             Reading::Mixed => self.push_number_or_word(cell, place).with_context(place)?,
             Reading::Words | Reading::Verbatim => {
                 self.numbers.push_null();
-                !is_null_word(cell.trim_ascii())
+                match self.style.text_type {
+                    Some(TextType::Text) => !cell.is_empty(),
+                    _ => !is_null_word(cell.trim_ascii()),
+                }
             }
         };
         self.written.append_value(cell);
@@ -108,8 +113,8 @@ impl TextColumn {
 
     #[inline]
     fn push_number(&mut self, cell: &[u8], place: Place) -> Result<()> {
-        if !self.push_usual(cell) {
-            self.push_unusual(cell)?;
+        if !self.push_usual(cell, place) {
+            self.push_unusual(cell, place)?;
         }
         self.note_points(cell, place);
         Ok(())
@@ -118,7 +123,7 @@ impl TextColumn {
     /// Gives whether the cell is a word.
     fn push_number_or_word(&mut self, cell: &[u8], place: Place) -> Result<bool> {
         let text = || str::from_utf8(cell).ok().map(notation::unwrapped);
-        if self.push_usual(cell) {
+        if self.push_usual(cell, place) {
             self.note_points(cell, place);
             return Ok(false);
         }
@@ -141,7 +146,7 @@ impl TextColumn {
 
     /// Nearly every cell is a short number in Python's notation. Gives whether this one is.
     #[inline]
-    fn push_usual(&mut self, cell: &[u8]) -> bool {
+    fn push_usual(&mut self, cell: &[u8], place: Place) -> bool {
         if self.style.text_type.is_some() || cell.len() > SHORT_CELL {
             return false;
         }
@@ -151,10 +156,15 @@ impl TextColumn {
         }
         let is_float = self.style.decimal_mark != Some(DecimalMark::Comma)
             && cell.iter().any(|byte| matches!(byte, b'.' | b'e' | b'E'));
-        is_float && fast_float2::parse::<f64, _>(cell).map(|float| self.numbers.push(float)).is_ok()
+        let Some(Ok(float)) = is_float.then(|| fast_float2::parse::<f64, _>(cell)) else {
+            return false;
+        };
+        self.numbers.push(float);
+        self.note_surplus_digits(cell, float, place);
+        true
     }
 
-    fn push_unusual(&mut self, cell: &[u8]) -> Result<()> {
+    fn push_unusual(&mut self, cell: &[u8], place: Place) -> Result<()> {
         let Ok(cell) = str::from_utf8(cell) else {
             bail!("{} is not a number, nor UTF-8 text", quoted(&String::from_utf8_lossy(cell)));
         };
@@ -166,6 +176,9 @@ impl TextColumn {
         let plain = notation::to_plain(text, decimal_mark);
         let cause = match plain.as_ref().map(|plain| TextType::read(text_type, plain)) {
             Some(Ok(number)) => {
+                if let Some(float) = number.as_float() {
+                    self.note_surplus_digits(cell.as_bytes(), float, place);
+                }
                 self.numbers.push(number);
                 return Ok(());
             }
@@ -177,6 +190,15 @@ impl TextColumn {
             // The cause quotes the text that was parsed, which is enough unless that was rewritten.
             None if plain.as_deref() == Some(cell.trim()) => Err(cause),
             None => bail!("cannot read {}: {cause}", quoted(cell)),
+        }
+    }
+
+    #[inline]
+    fn note_surplus_digits(&mut self, cell: &[u8], float: f64, place: Place) {
+        let is_wanted = self.style.reading == Reading::Mixed && self.doubts.lost_digits.is_none();
+        if is_wanted && has_surplus_digits(cell, float) {
+            let (cell, float) = (quoted(&String::from_utf8_lossy(cell)), Number::from(float));
+            self.doubts.lost_digits = Some(format!("{}: {cell} is read as {float}", place()));
         }
     }
 
