@@ -2,8 +2,11 @@
 
 use datafusion::arrow::array::Datum;
 use datafusion::arrow::datatypes::DataType;
-use datafusion::common::{Result, ScalarValue};
-use datafusion::logical_expr::{Expr, binary_expr, lit};
+use datafusion::common::tree_node::TreeNode;
+use datafusion::common::{DFSchema, Result, ScalarValue};
+use datafusion::logical_expr::simplify::SimplifyContext;
+use datafusion::logical_expr::{Expr, Volatility, binary_expr, lit};
+use datafusion::optimizer::simplify_expressions::ExprSimplifier;
 use exactcmp::{Bound, Number, Operator};
 
 use crate::coercion::plain;
@@ -26,6 +29,33 @@ pub fn constant(expr: &Expr) -> Option<ScalarValue> {
 pub fn exactly_as(value: &ScalarValue, data_type: &DataType) -> Option<ScalarValue> {
     let converted = engine().cast(&value.to_array().ok()?, data_type).ok()?;
     ScalarValue::try_from_array(&converted, 0).ok()
+}
+
+/// Those of some constants that a numeric type holds, in that type. `None` if one is no constant.
+pub fn all_exactly_as(items: &[Expr], data_type: &DataType) -> Option<Vec<Expr>> {
+    let values: Vec<_> = items.iter().map(folded).collect::<Option<_>>()?;
+    let held = values.iter().filter_map(|value| exactly_as(value, data_type));
+    data_type.is_numeric().then(|| held.map(lit).collect())
+}
+
+/// The value of arithmetic on numeric literals, which no setting of the session can affect.
+fn folded(expr: &Expr) -> Option<ScalarValue> {
+    if let Some(value) = constant(expr) {
+        return Some(value);
+    }
+    let is_other = |part: &Expr| {
+        Ok(match part {
+            Expr::Literal(value, _) => !value.data_type().is_numeric(),
+            Expr::BinaryExpr(_) | Expr::Negative(_) => false,
+            Expr::ScalarFunction(call) => call.func.signature().volatility != Volatility::Immutable,
+            _ => true,
+        })
+    };
+    if expr.exists(is_other).ok()? {
+        return None;
+    }
+    let simplifier = ExprSimplifier::new(SimplifyContext::builder().build());
+    constant(&simplifier.simplify(simplifier.coerce(expr.clone(), &DFSchema::empty()).ok()?).ok()?)
 }
 
 /// `column operator value` with no other type than the column's, where that can be said.

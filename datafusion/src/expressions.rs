@@ -4,17 +4,17 @@ use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{DFSchema, Result};
 use datafusion::logical_expr::expr::{InList, ScalarFunction};
 use datafusion::logical_expr::{
-    Between, BinaryExpr, Expr, ExprSchemable, Operator as Native, binary_expr, lit,
+    Between, BinaryExpr, Expr, ExprSchemable, Operator as Native, binary_expr,
 };
 use exactcmp::Operator;
 
 use crate::coercion::{Operand, is_lossy};
-use crate::constants::{exactly_as, unless_null};
+use crate::constants::{all_exactly_as, unless_null};
 use crate::functions::{
-    comparison, exact_operator, is_shielded, item_type, key, native_operator, null_if, operator_of,
+    comparison, exact_operator, is_shielded, item_type, key, native_operator, operator_of,
 };
 use crate::keys::{self, Unmatched};
-use crate::subqueries;
+use crate::{null_if, subqueries};
 
 pub struct Rewriter<'a> {
     pub schema: &'a DFSchema,
@@ -31,10 +31,33 @@ impl Rewriter<'_> {
             }
             _ => Unmatched::StaysAValue,
         };
-        let with_children = || expr.map_children(|child| self.rewrite(child, inside));
+        let expr = match self.as_equality(&expr)? {
+            Some(equality) => Transformed::yes(equality),
+            None => Transformed::no(expr),
+        };
+        let expr = expr.transform_data(|expr| null_if::rewrite(expr, self.schema))?;
+        let with_children =
+            || expr.transform_data(|expr| expr.map_children(|child| self.rewrite(child, inside)));
         // A chain of ORs may be thousands deep.
         stacker::maybe_grow(128 << 10, 2 << 20, with_children)?
             .transform_data(|expr| self.node(expr, unmatched))
+    }
+
+    /// The optimizer finds these equalities for its joins, but could not in their exact forms.
+    fn as_equality(&self, expr: &Expr) -> Result<Option<Expr>> {
+        let (left, operator, right) = match expr {
+            Expr::InList(InList { expr, list, negated: false }) if list.len() == 1 => {
+                (&**expr, Native::Eq, &list[0])
+            }
+            Expr::Not(inner) => match as_comparison(inner) {
+                Some((left, Operator::NotEq, right)) => (left, Native::Eq, right),
+                Some((left, Operator::Distinct, right)) => (left, Native::IsNotDistinctFrom, right),
+                _ => return Ok(None),
+            },
+            _ => return Ok(None),
+        };
+        let is_lossy = is_lossy(&self.operands([left, right])?);
+        Ok(is_lossy.then(|| binary_expr(left.clone(), operator, right.clone())))
     }
 
     fn node(&self, mut expr: Expr, unmatched: Unmatched) -> Result<Transformed<Expr>> {
@@ -109,9 +132,14 @@ impl Rewriter<'_> {
         Ok(Some(binary_expr(left, native_operator(operator), right)))
     }
 
+    /// One half of a lossy BETWEEN. Both halves must have the same rule for NaN.
     fn compared(&self, left: &Expr, operator: Operator, right: &Expr) -> Result<Expr> {
-        let native = || binary_expr(left.clone(), native_operator(operator), right.clone());
-        Ok(self.compare(left, operator, right, Unmatched::StaysAValue)?.unwrap_or_else(native))
+        let operands = self.operands([left, right])?;
+        let has_float = operands.iter().any(|side| side.data_type.is_floating());
+        Ok(match has_float || is_lossy(&operands) {
+            true => comparison(operator).call(vec![left.clone(), right.clone()]),
+            false => binary_expr(left.clone(), native_operator(operator), right.clone()),
+        })
     }
 
     fn between(&self, Between { expr, negated, low, high }: &Between) -> Result<Option<Expr>> {
@@ -140,16 +168,11 @@ impl Rewriter<'_> {
         if !is_lossy(&operands) {
             return Ok(None);
         }
-        let constants: Option<Vec<_>> =
-            operands[1..].iter().map(|item| item.constant.as_ref()).collect();
-        let data_type = &operands[0].data_type;
-        let Some(constants) = constants.filter(|_| data_type.is_numeric()) else {
+        let Some(items) = all_exactly_as(list, &operands[0].data_type) else {
             return Ok(Some(
                 key((**expr).clone()).in_list(list.iter().cloned().map(key).collect(), *negated),
             ));
         };
-        let items: Vec<_> =
-            constants.into_iter().filter_map(|item| exactly_as(item, data_type)).map(lit).collect();
         Ok(Some(match items.is_empty() {
             true => unless_null((**expr).clone(), *negated),
             false => (**expr).clone().in_list(items, *negated),
@@ -167,13 +190,7 @@ impl Rewriter<'_> {
             let native = || binary_expr(first.clone(), native_operator(operator), second.clone());
             return Ok(exact.or_else(|| is_operator.then(native)));
         }
-        Ok(match call.name() {
-            "nullif" if is_lossy(&self.operands([first, second])?) => {
-                Some(null_if(call.args.clone()))
-            }
-            "array_has" => self.array_has(call, first, second)?,
-            _ => None,
-        })
+        if call.name() == "array_has" { self.array_has(call, first, second) } else { Ok(None) }
     }
 
     /// This is also what `= ANY` and `<> ALL` on an array become.
@@ -182,8 +199,18 @@ impl Rewriter<'_> {
         if let Expr::ScalarFunction(items) = &mut array
             && items.name() == "make_array"
         {
-            if !keys::rekey([&mut value].into_iter().chain(&mut items.args).collect(), self.schema)?
+            let values = [&value].into_iter().chain(&items.args);
+            let operands =
+                values.map(|value| Operand::of(value, self.schema)).collect::<Result<Vec<_>>>()?;
+            if is_lossy(&operands)
+                && let Some(constants) = all_exactly_as(&items.args, &operands[0].data_type)
+                && constants.iter().any(|item| !matches!(item, Expr::Literal(v, _) if v.is_null()))
             {
+                items.args = constants;
+            } else if !keys::rekey(
+                [&mut value].into_iter().chain(&mut items.args).collect(),
+                self.schema,
+            )? {
                 return Ok(None);
             }
             return Ok(Some(call.func.call(vec![array, value])));
@@ -193,5 +220,18 @@ impl Rewriter<'_> {
         };
         let is_lossy = is_lossy([&items, &Operand::of(&value, self.schema)?]);
         Ok(is_lossy.then(|| call.func.call(vec![key(array), key(value)])))
+    }
+}
+
+/// The operator and the sides of a comparison, shielded or not.
+fn as_comparison(expr: &Expr) -> Option<(&Expr, Operator, &Expr)> {
+    match expr {
+        Expr::BinaryExpr(BinaryExpr { left, op, right }) => {
+            Some((left, exact_operator(*op)?, right))
+        }
+        Expr::ScalarFunction(call) => {
+            Some((call.args.first()?, operator_of(&call.func)?, call.args.get(1)?))
+        }
+        _ => None,
     }
 }

@@ -21,6 +21,9 @@ mod constants;
 mod expressions;
 mod functions;
 mod keys;
+mod names;
+mod null_if;
+mod registry;
 mod rule;
 mod subqueries;
 mod views;
@@ -33,6 +36,8 @@ use datafusion::optimizer::AnalyzerRule;
 use datafusion::optimizer::analyzer::type_coercion::TypeCoercion;
 use datafusion::prelude::SessionContext;
 
+use crate::names::KeepNames;
+use crate::registry::in_order;
 use crate::rule::ExactComparisons;
 use crate::views::ShieldOperators;
 
@@ -54,7 +59,15 @@ pub fn make_exact(context: &SessionContext) {
         .with_session_id(state.session_id().to_owned());
     let rules = &mut builder.analyzer().get_or_insert_default().rules;
     rules.insert(before_coercion, Arc::new(ExactComparisons));
-    builder.expr_planners().get_or_insert_default().push(Arc::new(ShieldOperators));
+    let planners = builder.expr_planners().get_or_insert_default();
+    planners.insert(0, Arc::new(KeepNames(planners.clone())));
+    planners.push(Arc::new(ShieldOperators));
+    *builder.scalar_functions() = in_order(state.scalar_functions(), |f| (f.name(), f.aliases()));
+    *builder.aggregate_functions() =
+        in_order(state.aggregate_functions(), |f| (f.name(), f.aliases()));
+    *builder.window_functions() = in_order(state.window_functions(), |f| (f.name(), f.aliases()));
+    *builder.higher_order_functions() =
+        in_order(state.higher_order_functions(), |f| (f.name(), f.aliases()));
     builder.scalar_functions().get_or_insert_default().extend(functions());
     *state = builder.build();
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use datafusion::common::config::ConfigOptions;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{DFSchema, NullEquality, Result};
-use datafusion::logical_expr::expr_rewriter::{NamePreserver, coerce_plan_expr_for_schema};
+use datafusion::logical_expr::expr_rewriter::NamePreserver;
 use datafusion::logical_expr::logical_plan::{
     MaterializedCte, MaterializedCtePlan, MaterializedCteScan,
 };
 use datafusion::logical_expr::utils::merge_schema;
-use datafusion::logical_expr::{Expr, JoinConstraint, LogicalPlan, WriteOp};
+use datafusion::logical_expr::{Expr, JoinConstraint, LogicalPlan};
 use datafusion::optimizer::analyzer::type_coercion::TypeCoercionRewriter;
 use datafusion::optimizer::rewrite_set_comparison::RewriteSetComparison;
 use datafusion::optimizer::{AnalyzerRule, OptimizerContext, OptimizerRule};
@@ -40,13 +40,6 @@ fn tree(plan: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
 fn before_inputs(plan: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
     match plan {
         LogicalPlan::MaterializedCte(MaterializedCtePlan::Cte(cte)) => materialized(cte),
-        // NULLIF may change its type, and the table's is fixed.
-        LogicalPlan::Dml(mut write) if matches!(write.op, WriteOp::Insert(_)) => {
-            let expected = write.input.schema().clone();
-            let rows = tree(Arc::unwrap_or_clone(write.input))?.data;
-            write.input = Arc::new(coerce_plan_expr_for_schema(rows, &expected)?);
-            Ok(Transformed::new(LogicalPlan::Dml(write), true, TreeNodeRecursion::Jump))
-        }
         other => Ok(Transformed::no(other)),
     }
 }

@@ -148,6 +148,8 @@ async fn nan_of_either_sign_is_greatest_and_zero_has_no_sign() {
     for (condition, count) in [
         ("i < f", 2),
         ("i = f", 1),
+        ("f BETWEEN i AND 100", 1),
+        ("f NOT BETWEEN i AND 100", 2),
         ("NULLIF(f, i) IS NULL", 1),
         ("CASE f WHEN i THEN true END", 1),
         ("f > 9007199254740993", 2),

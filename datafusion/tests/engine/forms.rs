@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, Float64Array, Int64Array};
+use datafusion::arrow::datatypes::DataType;
 use datafusion::common::{JoinType, ScalarValue};
+use datafusion::logical_expr::{Volatility, create_udf};
 use datafusion::prelude::{SessionContext, col, lit};
 
 use crate::support::*;
@@ -45,6 +47,11 @@ async fn each_form_keeps_the_equal_row_alone() {
         "SELECT id FROM t WHERE (i, 1) IN ((f, 1), (f, 2))",
         "SELECT id FROM t WHERE (i, id) IN (SELECT f, id FROM u)",
         "SELECT id FROM t WHERE i + 0 = abs(f)",
+        "SELECT id FROM t WHERE i IN (pow(2.0, 53), 1.0 + 1.0)",
+        "SELECT id FROM t WHERE NOT (i <> f)",
+        "SELECT id FROM t WHERE NULLIF(NULLIF(i, 0.5), 1.5) = f",
+        "SELECT id FROM t WHERE NULLIF(i, f) + 1 IS NULL",
+        "SELECT id FROM t WHERE (SELECT max(id) FROM u WHERE t.i IN (u.f)) = 1",
         "SELECT id FROM t WHERE i = pow(2.0, 53)",
         "SELECT id FROM t GROUP BY id HAVING max(i) = max(f)",
         "SELECT id FROM t QUALIFY i = max(f) OVER ()",
@@ -69,6 +76,9 @@ async fn result_names_do_not_change() {
         "SELECT i = f, count(i > f) FROM t GROUP BY i = f ORDER BY i = f",
         "SELECT i = f, grouping(i = f) FROM t GROUP BY ROLLUP (i = f)",
         "SELECT count(i = f) OVER (PARTITION BY i < f ORDER BY id) FROM t",
+        "SELECT count(*) FILTER (WHERE i > 1.5), sum(id) FILTER (WHERE i = f) + 1, array_agg(id ORDER BY i < f) FROM t",
+        "SELECT id, max(id) FILTER (WHERE i >= f) FROM t GROUP BY id HAVING max(id) FILTER (WHERE i >= f) >= 0 ORDER BY max(id) FILTER (WHERE i >= f)",
+        "SELECT count(*) FILTER (WHERE i = f) OVER (), rank() OVER (ORDER BY i > f), sum(id) FILTER (WHERE i = f) OVER () AS n FROM t",
         "SELECT i > ALL (SELECT f FROM u), i IN (SELECT f FROM u) FROM t",
         "SELECT * FROM (SELECT i AS k, id FROM t) a JOIN (SELECT f AS k FROM u) b USING (k)",
     ] {
@@ -80,6 +90,55 @@ async fn result_names_do_not_change() {
                 .push(schema.fields().iter().map(|field| field.name().clone()).collect::<Vec<_>>());
         }
         assert_eq!(names[0], names[1], "{query}");
+    }
+}
+
+#[tokio::test]
+async fn null_if_keeps_the_type_that_a_query_was_planned_with() {
+    let context = with_tables(exact());
+    rows(&context, "UPDATE u SET f = NULLIF(id, 0.5)").await;
+    for (query, expected) in [
+        ("SELECT 7 / NULLIF(id + 1, 0.0) FROM t", &["3.5", "7.0"][..]),
+        ("SELECT sum(id) / NULLIF(count(*), 0.0) FROM t", &["0.5"]),
+        ("SELECT f FROM u", &["0.0", "1.0"]),
+        ("VALUES (NULLIF(9007199254740993, 9007199254740992.0))", &["9007199254740992.0"]),
+        (
+            "SELECT id FROM (SELECT id, NULLIF(id, 0.0) AS n FROM t) x WHERE EXISTS (SELECT 1 FROM u WHERE u.f = x.n)",
+            &["1"],
+        ),
+        (
+            "WITH RECURSIVE r AS (SELECT NULLIF(id, 0.5) AS n FROM t WHERE id = 1 UNION ALL SELECT n + 1.5 FROM r WHERE n < 3) SELECT * FROM r",
+            &["1.0", "2.5", "4.0"],
+        ),
+    ] {
+        assert_eq!(rows(&context, query).await, expected, "{query}");
+    }
+}
+
+#[tokio::test]
+async fn an_as_of_join_that_would_round_is_refused() {
+    let context = with_tables(exact());
+    let join = |left| format!("SELECT t.id FROM t ASOF JOIN u MATCH_CONDITION ({left} >= u.f)");
+    let message = try_rows(&context, &join("t.i")).await.unwrap_err().to_string();
+    assert!(message.contains("MATCH_CONDITION"), "{message}");
+    assert_eq!(rows(&context, &join("CAST(t.i AS DOUBLE)")).await, ["0", "1"]);
+}
+
+#[tokio::test]
+async fn a_function_that_took_a_built_in_alias_keeps_it() {
+    // Each session has its own order of functions.
+    for _ in 0..20 {
+        let (context, types) = (native(), vec![DataType::Float64; 2]);
+        let constant = Arc::new(|_: &[_]| Ok(ScalarValue::from(-1.0).into()));
+        context.register_udf(create_udf(
+            "pow",
+            types,
+            DataType::Float64,
+            Volatility::Immutable,
+            constant,
+        ));
+        exactcmp_datafusion::make_exact(&context);
+        assert_eq!(rows(&context, "SELECT pow(2.0, 3.0), power(2.0, 3.0)").await, ["-1.0,8.0"]);
     }
 }
 
@@ -127,7 +186,7 @@ async fn parameters_views_and_writes() {
     context.register_table("w", frame.into_view()).unwrap();
     assert_eq!(rows(&context, "SELECT * FROM w").await, ["0"]);
     assert_eq!(rows(&context, "EXECUTE above(9007199254740992.0)").await, ["1"]);
-    assert_eq!(rows(&context, "SELECT * FROM copied").await, ["9007199254740993", "null"]);
+    assert_eq!(rows(&context, "SELECT * FROM copied").await, ["9007199254740992.0", "null"]);
     assert_eq!(rows(&context, "SELECT count(n) FROM floats").await, ["1"]);
     assert_eq!(rows(&context, "SELECT id FROM u").await, ["1"]);
 }
@@ -178,6 +237,8 @@ async fn values_that_are_rounded_before_they_are_compared_stay_so() {
         "i * 1.0 = f",
         "coalesce(i, f) = f",
         "greatest(i, f) = f",
+        "abs(NULLIF(i, 0.5)) = f",
+        "i IN (f, '5')",
         "make_array(i) = make_array(f)",
         "(i, 0) <= (f, 0)",
         "18446744073709551617 = 18446744073709551616",

@@ -1,0 +1,60 @@
+//! `NULLIF`, whose result has the common type of its arguments.
+
+use datafusion::common::tree_node::Transformed;
+use datafusion::common::{DFSchema, Result};
+use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable};
+
+use crate::coercion::{Operand, is_lossy};
+use crate::functions::{exact_operator, null_if, operator_of};
+
+/// Has `NULLIF` test exactly. Its result keeps the type that the query was planned with, unless it
+/// goes straight into a comparison, which is better served by the value as it was.
+pub fn rewrite(mut expr: Expr, schema: &DFSchema) -> Result<Transformed<Expr>> {
+    if matches!(&expr, Expr::ScalarFunction(call) if call.name() == "nullif") {
+        let planned = expr.get_type(schema)?;
+        return Ok(match keep_unrounded(&mut expr, schema)? {
+            true => Transformed::yes(expr.cast_to(&planned, schema)?),
+            false => Transformed::no(expr),
+        });
+    }
+    let changed = keep_all_unrounded(compared(&mut expr), schema)?;
+    Ok(Transformed::new_transformed(expr, changed))
+}
+
+/// Gives whether it changed anything.
+fn keep_unrounded(expr: &mut Expr, schema: &DFSchema) -> Result<bool> {
+    let Expr::ScalarFunction(call) = expr else { return Ok(false) };
+    if call.name() != "nullif" || call.args.len() != 2 {
+        return Ok(false);
+    }
+    let changed = keep_all_unrounded(call.args.iter_mut().collect(), schema)?;
+    if !is_lossy(&[Operand::of(&call.args[0], schema)?, Operand::of(&call.args[1], schema)?]) {
+        return Ok(changed);
+    }
+    *expr = null_if(std::mem::take(&mut call.args));
+    Ok(true)
+}
+
+fn keep_all_unrounded(exprs: Vec<&mut Expr>, schema: &DFSchema) -> Result<bool> {
+    exprs.into_iter().try_fold(false, |changed, expr| Ok(keep_unrounded(expr, schema)? || changed))
+}
+
+/// The operands, if this is a comparison.
+fn compared(expr: &mut Expr) -> Vec<&mut Expr> {
+    match expr {
+        Expr::BinaryExpr(BinaryExpr { left, op, right }) if exact_operator(*op).is_some() => {
+            vec![left, right]
+        }
+        Expr::Between(between) => vec![&mut between.expr, &mut between.low, &mut between.high],
+        Expr::InList(list) => [&mut *list.expr].into_iter().chain(&mut list.list).collect(),
+        Expr::InSubquery(membership) => vec![&mut membership.expr],
+        Expr::Case(case) => {
+            let whens = case.when_then_expr.iter_mut().map(|(when, _)| &mut **when);
+            case.expr.as_deref_mut().into_iter().chain(whens).collect()
+        }
+        Expr::ScalarFunction(call) if operator_of(&call.func).is_some() => {
+            call.args.iter_mut().collect()
+        }
+        _ => Vec::new(),
+    }
+}
