@@ -135,7 +135,7 @@ def against_the_fastest(times_faster: float) -> list[Target]:
 
 
 CASES = (
-    Case("isin", "`isin`, 2^22 rows", ROWS, membership, against_the_fastest(1.5), rounds=3),
+    Case("isin", "`isin`, 2^22 rows", ROWS, membership, against_the_fastest(1.5), rounds=9),
     Case("hash", "`hash`, 2^22 rows", ROWS, hashing, against_the_fastest(1), rounds=9),
     Case("cast", "`cast`, 2^22 rows", ROWS, casting, against_the_fastest(1), rounds=9),
     Case(

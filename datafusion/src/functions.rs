@@ -13,6 +13,7 @@ use datafusion::logical_expr::{
 };
 use exactcmp::{NanRule, Operator, Options, Threading};
 
+use crate::coercion::plain;
 use crate::constants::bounded;
 
 /// Each operator, with its name, the engine's own, and the one that takes its sides swapped.
@@ -151,7 +152,8 @@ impl ScalarUDFImpl for Function {
                 DataType::new_large_list(DataType::LargeBinary, true)
             }
             (Job::Key, _) => DataType::LargeBinary,
-            (Job::NullIf, _) => types[0].clone(),
+            // A run-end array has no nulls of its own to set.
+            (Job::NullIf, _) => plain(&types[0]).clone(),
         })
     }
 
@@ -183,7 +185,7 @@ impl ScalarUDFImpl for Function {
             Job::Compare(operator) => Arc::new(compare(*operator)?),
             Job::Cast(to) => engine().cast_or_null(&first()?, to)?,
             Job::Key => keys(&first()?)?,
-            Job::NullIf => nullif(&first()?, &compare(Operator::Eq)?)?,
+            Job::NullIf => nullif(&cast(&first()?, call.return_type())?, &compare(Operator::Eq)?)?,
         };
         Ok(if is_constant {
             ScalarValue::try_from_array(&result, 0)?.into()

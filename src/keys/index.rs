@@ -1,20 +1,21 @@
 //! Tables over all the parts of some keys, for looking up rows as they come.
 
-use std::hint::black_box;
 use std::ops::Range;
 
-use super::partitions::{Partitions, part_of, parts_for};
+use super::partitions::{PART_SHIFT, Partitions, part_of, parts_for};
 use super::table::{Entry, Link, Table};
 use super::{HASHER, Keys};
 use crate::context::{Context, Grain};
+use crate::simd::{Simd, Token, vectorize};
 
 /// Rows that pass the filter before any is looked up.
 const BATCH: usize = 256;
 
 pub(crate) struct Index<E> {
+    token: Token,
     keys: Keys,
     tables: Vec<Table<E>>,
-    /// A Bloom filter: a power of two of words, in one of which each key sets three bits.
+    /// A Bloom filter: for each part a power of two of words, in one of which a key sets three bits.
     filter: Vec<u64>,
 }
 
@@ -22,21 +23,24 @@ impl<E: Entry> Index<E> {
     pub(crate) fn new(context: Context, keys: Keys) -> (Self, Vec<Link>) {
         let parts = parts_for(keys.len());
         let partitions = Partitions::new(context, &keys, parts);
-        let build = |part| Table::<E>::new(&keys, &partitions, part);
-        let built = context.tasks(parts, keys.len(), Grain::Coarse, build);
-        let (tables, links): (Vec<_>, Vec<_>) = built.into_iter().unzip();
-
         // A byte for each key, or more while that is free.
-        let distinct: usize = tables.iter().map(|table| table.words().len()).sum();
-        let mut filter = vec![0; (distinct / 8).max(distinct.min(2048)).next_power_of_two()];
-        let hasher = HASHER.clone();
-        for table in &tables {
+        let words = (keys.len() / 8).max(keys.len().min(2048)).next_power_of_two() / parts;
+        let build = |part| {
+            let (table, links) = Table::<E>::new(&keys, &partitions, part);
+            let (hasher, mut filter) = (HASHER.clone(), vec![0; words]);
             for word in table.words() {
-                let (place, bits) = filter_bits(hasher.hash_one(word), filter.len());
-                filter[place] |= bits;
+                let hash = hasher.hash_one(word);
+                filter[word_of(hash, words) & (words - 1)] |= pattern(hash);
             }
+            (table, filter, links)
+        };
+        let (mut tables, mut filter, mut links) = (Vec::new(), Vec::new(), Vec::new());
+        for built in context.tasks(parts, keys.len(), Grain::Coarse, build) {
+            tables.push(built.0);
+            filter.extend(built.1);
+            links.extend(built.2);
         }
-        (Self { keys, tables, filter }, links.concat())
+        (Self { token: context.token, keys, tables, filter }, links)
     }
 
     /// Calls `found` for each of some rows of other keys that has an entry, null or not.
@@ -46,22 +50,25 @@ impl<E: Entry> Index<E> {
     #[inline(always)]
     pub(crate) fn look_up(&self, keys: &Keys, rows: Range<usize>, mut found: impl FnMut(usize, E)) {
         let (hasher, filter, tables) = (HASHER.clone(), &self.filter[..], &self.tables[..]);
+        let words_per_part = filter.len() / tables.len();
         let mut likely = [(0, 0); BATCH];
         for (start, words) in rows.clone().step_by(BATCH).zip(keys.words[rows].chunks(BATCH)) {
             let mut count = 0;
             for (index, word) in words.iter().enumerate() {
                 let hash = hasher.hash_one(word);
-                let (place, bits) = filter_bits(hash, filter.len());
+                let (place, bits) =
+                    (word_of(hash, words_per_part) & (filter.len() - 1), pattern(hash));
                 likely[count % BATCH] = (index, hash);
                 count += usize::from(filter[place] & bits == bits);
             }
             if tables.len() > 1 {
-                let mut guesses = [None; BATCH];
-                for (guess, &(_, hash)) in guesses.iter_mut().zip(&likely[..count]) {
-                    *guess = tables[part_of(hash, tables.len())].guess(hash);
-                }
-                // A loop this short has far more misses under way at once than the next one could.
-                black_box(guesses.iter().flatten().fold(0, |all, entry| all ^ entry.word()));
+                // These tables are larger than the cache, so ask for all the entries first.
+                let likely = &likely[..count];
+                vectorize!(self.token, |simd| for &(_, hash) in likely {
+                    if let Some(entry) = tables[part_of(hash, tables.len())].guess(hash) {
+                        simd.prefetch(std::ptr::from_ref(entry).cast());
+                    }
+                });
             }
             for &(index, hash) in &likely[..count] {
                 let (table, row) = (&tables[part_of(hash, tables.len())], start + index);
@@ -73,8 +80,14 @@ impl<E: Entry> Index<E> {
     }
 }
 
+/// The bits that choose a part, followed by those that choose one of its words.
 #[inline(always)]
-fn filter_bits(hash: u64, words: usize) -> (usize, u64) {
+fn word_of(hash: u64, words_per_part: usize) -> usize {
+    (hash >> (PART_SHIFT - words_per_part.trailing_zeros())) as usize
+}
+
+#[inline(always)]
+fn pattern(hash: u64) -> u64 {
     /// Every way to set three bits would not fit in the cache, and these serve as well.
     static PATTERNS: [u64; 256] = {
         let (mut patterns, mut index) = ([0; 256], 0);
@@ -85,5 +98,5 @@ fn filter_bits(hash: u64, words: usize) -> (usize, u64) {
         }
         patterns
     };
-    ((hash >> 16) as usize & (words - 1), PATTERNS[(hash >> 8) as usize % 256])
+    PATTERNS[(hash >> 8) as usize % 256]
 }

@@ -32,9 +32,11 @@ pub(crate) fn parts_for(rows: usize) -> usize {
 }
 
 /// A table itself uses a hash's lowest and highest bits.
+pub(crate) const PART_SHIFT: u32 = 44;
+
 #[inline(always)]
 pub(crate) fn part_of(hash: u64, parts: usize) -> usize {
-    (hash >> 44) as usize & (parts - 1)
+    (hash >> PART_SHIFT) as usize & (parts - 1)
 }
 
 impl Partitions {

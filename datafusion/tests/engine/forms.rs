@@ -49,6 +49,7 @@ async fn each_form_keeps_the_equal_row_alone() {
         "SELECT id FROM t WHERE i + 0 = abs(f)",
         "SELECT id FROM t WHERE i IN (pow(2.0, 53), 1.0 + 1.0)",
         "SELECT id FROM t WHERE NOT (i <> f)",
+        r#"SELECT id FROM t WHERE NULLIF(arrow_cast(i, 'RunEndEncoded("run_ends": non-null Int32, "values": Int64)'), f) IS NOT DISTINCT FROM NULL"#,
         "SELECT id FROM t WHERE NULLIF(NULLIF(i, 0.5), 1.5) = f",
         "SELECT id FROM t WHERE NULLIF(i, f) + 1 IS NULL",
         "SELECT id FROM t WHERE (SELECT max(id) FROM u WHERE t.i IN (u.f)) = 1",
