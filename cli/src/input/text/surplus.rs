@@ -8,23 +8,31 @@ const MOST_DIGITS: usize = 767;
 /// Whether a cell that reads as this float has digits that are not the float's own, as
 /// `9007199254740993.00` has. A float that was printed to any precision has none.
 pub fn has_surplus_digits(cell: &[u8], float: f64) -> bool {
-    if cell.len() <= SAFE_DIGITS || !float.is_finite() {
+    let written = significant(cell);
+    if written.len() <= SAFE_DIGITS || !float.is_finite() {
         return false;
     }
-    let count = significant_digits(cell).count();
-    let is_printed_as =
-        |text: &str| significant_digits(text.as_bytes()).eq(significant_digits(cell));
+    let is_printed_as = |text: &str| {
+        let printed = significant(text.as_bytes());
+        printed == written || digits(printed).eq(digits(written))
+    };
     // The shortest form is the usual one, and by far the quickest to make.
-    count > SAFE_DIGITS
-        && !is_printed_as(zmij::Buffer::new().format_finite(float))
-        && !is_printed_as(&format!("{float:.*e}", count.min(MOST_DIGITS) - 1))
+    if is_printed_as(zmij::Buffer::new().format_finite(float)) {
+        return false;
+    }
+    let count = digits(written).count();
+    count > SAFE_DIGITS && !is_printed_as(&format!("{float:.*e}", count.min(MOST_DIGITS) - 1))
 }
 
-/// From the first digit that is not zero to the last, in any notation.
-fn significant_digits(text: &[u8]) -> impl Iterator<Item = &u8> {
+/// From the first digit that is not zero to the last, before any exponent.
+fn significant(text: &[u8]) -> &[u8] {
     let mantissa = &text[..memchr::memchr2(b'e', b'E', text).unwrap_or(text.len())];
     let is_significant = |byte: &u8| matches!(byte, b'1'..=b'9');
     let start = mantissa.iter().position(is_significant).unwrap_or(0);
     let end = mantissa.iter().rposition(is_significant).map_or(0, |last| last + 1);
-    mantissa[start..end].iter().filter(|byte| byte.is_ascii_digit())
+    &mantissa[start..end]
+}
+
+fn digits(text: &[u8]) -> impl Iterator<Item = &u8> {
+    text.iter().filter(|byte| byte.is_ascii_digit())
 }
