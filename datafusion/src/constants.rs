@@ -31,9 +31,14 @@ pub fn exactly_as(value: &ScalarValue, data_type: &DataType) -> Option<ScalarVal
     ScalarValue::try_from_array(&converted, 0).ok()
 }
 
-/// Those of some constants that a numeric type holds, in that type. `None` if one is no constant.
+/// Those of some constants that a numeric type holds, in that type. `None` if one is no constant,
+/// or is a NaN, which the engine would tell from a NaN with other bits.
 pub fn all_exactly_as(items: &[Expr], data_type: &DataType) -> Option<Vec<Expr>> {
     let values: Vec<_> = items.iter().map(folded).collect::<Option<_>>()?;
+    let is_nan = |value: &ScalarValue| matches!(value.cast_to(&DataType::Float64), Ok(ScalarValue::Float64(Some(x))) if x.is_nan());
+    if values.iter().any(is_nan) {
+        return None;
+    }
     let held = values.iter().filter_map(|value| exactly_as(value, data_type));
     data_type.is_numeric().then(|| held.map(lit).collect())
 }

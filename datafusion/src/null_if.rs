@@ -21,8 +21,8 @@ pub fn rewrite(mut expr: Expr, schema: &DFSchema) -> Result<Transformed<Expr>> {
     Ok(Transformed::new_transformed(expr, changed))
 }
 
-/// Gives whether it changed anything.
-fn keep_unrounded(expr: &mut Expr, schema: &DFSchema) -> Result<bool> {
+/// Gives a `NULLIF` its first argument's type. Gives whether it changed anything.
+pub fn keep_unrounded(expr: &mut Expr, schema: &DFSchema) -> Result<bool> {
     let Expr::ScalarFunction(call) = expr else { return Ok(false) };
     if call.name() != "nullif" || call.args.len() != 2 {
         return Ok(false);
@@ -52,9 +52,19 @@ fn compared(expr: &mut Expr) -> Vec<&mut Expr> {
             let whens = case.when_then_expr.iter_mut().map(|(when, _)| &mut **when);
             case.expr.as_deref_mut().into_iter().chain(whens).collect()
         }
-        Expr::ScalarFunction(call) if operator_of(&call.func).is_some() => {
-            call.args.iter_mut().collect()
+        Expr::ScalarFunction(call)
+            if operator_of(&call.func).is_some() || call.name() == "array_has" =>
+        {
+            call.args.iter_mut().flat_map(items_or_itself).collect()
         }
         _ => Vec::new(),
+    }
+}
+
+fn items_or_itself(expr: &mut Expr) -> Vec<&mut Expr> {
+    let is_array = matches!(expr, Expr::ScalarFunction(call) if call.name() == "make_array");
+    match (expr, is_array) {
+        (Expr::ScalarFunction(array), true) => array.args.iter_mut().collect(),
+        (other, _) => vec![other],
     }
 }

@@ -9,6 +9,7 @@ use datafusion::logical_expr::{Expr, LogicalPlan, Projection, Subquery};
 
 use crate::coercion::{Operand, is_lossy};
 use crate::keys::{self, Unmatched};
+use crate::null_if::keep_unrounded;
 
 /// `[NOT] IN (SELECT ...)`, on keys. `None` if it is exact as it is.
 pub fn membership(
@@ -56,7 +57,9 @@ pub fn has_lossy_set_comparison(plan: &LogicalPlan, schema: &DFSchema) -> Result
         let Some(field) = comparison.subquery.subquery.schema().fields().first() else {
             return Ok(false);
         };
-        Ok(is_lossy(&[Operand::of(&comparison.expr, schema)?, Operand::of_type(field.data_type())]))
+        let mut value = (*comparison.expr).clone();
+        Ok(keep_unrounded(&mut value, schema)?
+            || is_lossy(&[Operand::of(&value, schema)?, Operand::of_type(field.data_type())]))
     };
     plan.expressions().iter().try_fold(false, |found, expr| Ok(found || expr.exists(is_lossy)?))
 }

@@ -6,7 +6,10 @@ use arrow_schema::DataType;
 use crate::support::*;
 
 /// For each, Python's `'%.*e' % (digits - 1, float(cell))` has other digits.
-const LOSSY: [&str; 5] = [
+const LOSSY: [&str; 8] = [
+    "12e345",
+    "1e-400",
+    "1.2345e-323",
     "9007199254740993.00",
     "12345678901234567.01",
     "-1.123456789012345678901",
@@ -14,7 +17,11 @@ const LOSSY: [&str; 5] = [
     "9 007 199 254 740 993.5",
 ];
 /// Floats as `repr`, `%.17g`, `%.18e`, `%f` and `Decimal` print them, and an integer.
-const WHOLE: [&str; 8] = [
+const WHOLE: [&str; 12] = [
+    "inf",
+    "nan",
+    "-0.0",
+    "5e-324",
     "0.30000000000000004",
     "0.10000000000000001",
     "1.000000000000000056e-01",

@@ -6,11 +6,14 @@ const SAFE_DIGITS: usize = 15;
 const MOST_DIGITS: usize = 767;
 
 /// Whether a cell that reads as this float has digits that are not the float's own, as
-/// `9007199254740993.00` has. A float that was printed to any precision has none.
+/// `9007199254740993.00` and `1e400` have. A float that was printed to any precision has none.
 pub fn has_surplus_digits(cell: &[u8], float: f64) -> bool {
     let written = significant(cell);
-    if written.len() <= SAFE_DIGITS || !float.is_finite() {
+    if written.is_empty() || (written.len() <= SAFE_DIGITS && float.is_normal()) {
         return false;
+    }
+    if !float.is_finite() {
+        return true;
     }
     let is_printed_as = |text: &str| {
         let printed = significant(text.as_bytes());
@@ -20,8 +23,7 @@ pub fn has_surplus_digits(cell: &[u8], float: f64) -> bool {
     if is_printed_as(zmij::Buffer::new().format_finite(float)) {
         return false;
     }
-    let count = digits(written).count();
-    count > SAFE_DIGITS && !is_printed_as(&format!("{float:.*e}", count.min(MOST_DIGITS) - 1))
+    !is_printed_as(&format!("{float:.*e}", digits(written).count().min(MOST_DIGITS) - 1))
 }
 
 /// From the first digit that is not zero to the last, before any exponent.
