@@ -1,37 +1,15 @@
 """Audits, diffs and explanations."""
 
-import json
-from typing import Any
-
 from exactcmp import _native
+from exactcmp._key_names import Keys, key_names
 from exactcmp._kinds import kind_of
 from exactcmp._kinds.base import NanRule, attempting
+from exactcmp._report_types import AuditReport, DiffReport, ExplainReport
+from exactcmp._report_types import Report as Report  # Pickles look for it here.
 from exactcmp._tables import libraries_of, read_table
 
-Keys = str | list[str] | None
 
-
-class Report(dict[str, Any]):
-    """A dict with the keys of the command's JSON, which prints as the command's text."""
-
-    _text = ""
-
-    def __repr__(self) -> str:
-        return self._text
-
-
-def report_of(rendered: tuple[str, str]) -> Report:
-    report = Report(json.loads(rendered[0]))
-    report._text = rendered[1].rstrip()
-    return report
-
-
-def key_names(on: Keys) -> list[str]:
-    names = [] if on is None else on if isinstance(on, list | tuple) else [on]
-    return list(dict.fromkeys(map(str, names)))
-
-
-def audit(frame: object) -> Report:
+def audit(frame: object) -> AuditReport:
     """What floats would do to each integer or decimal column, and which floats look rounded.
 
     Args:
@@ -46,10 +24,10 @@ def audit(frame: object) -> Report:
         from exactcmp import spark
 
         return spark.audit(frame)  # type: ignore[arg-type]
-    return report_of(_native.audit(read_table(frame, numbers_only=True)))
+    return AuditReport._of(_native.audit(read_table(frame, numbers_only=True)))
 
 
-def diff(left: object, right: object, on: Keys = None) -> Report:
+def diff(left: object, right: object, on: Keys = None) -> DiffReport:
     """How two tables differ. Numbers compare exactly, and NaN matches NaN.
 
     Args:
@@ -70,7 +48,7 @@ def diff(left: object, right: object, on: Keys = None) -> Report:
     may_query = "duckdb" in libraries[1] or hasattr(type(right), "collect")
     if ("duckdb" in libraries[0] and may_query) or left is right:
         left_table = left_table.collected()
-    return report_of(_native.diff(left_table, read_table(right), key_names(on)))
+    return DiffReport._of(_native.diff(left_table, read_table(right), key_names(on)))
 
 
 def assert_frame_equal(
@@ -91,7 +69,7 @@ def assert_frame_equal(
         raise AssertionError(str(report))
 
 
-def explain(a: object, b: object, *, nan: NanRule = "ieee") -> Report:
+def explain(a: object, b: object, *, nan: NanRule = "ieee") -> ExplainReport:
     """Why two numbers compare as they do.
 
     >>> report = explain(2**53 + 1, 2.0**53)
@@ -102,4 +80,4 @@ def explain(a: object, b: object, *, nan: NanRule = "ieee") -> Report:
     with attempting(f"explain {a_kind.describe(a)} against {b_kind.describe(b)}"):
         if not (a_kind.is_scalar(a) and b_kind.is_scalar(b)):
             raise TypeError("pass two scalars")
-        return report_of(_native.explain(a_kind.read(a), b_kind.read(b), nan))
+        return ExplainReport._of(_native.explain(a_kind.read(a), b_kind.read(b), nan))

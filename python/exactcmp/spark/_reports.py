@@ -14,7 +14,8 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from exactcmp import _native
-from exactcmp._reports import Keys, Report, key_names, report_of
+from exactcmp._key_names import Keys, key_names
+from exactcmp._report_types import AuditReport, DiffReport
 from exactcmp._tables import read_table
 from exactcmp.spark._columns import core_function, numbered, position, require_frames, widened
 
@@ -27,7 +28,7 @@ _PARTIAL_REPORTS = "report string"
 _BUCKETS_PER_PARTITION = 4
 
 
-def audit(frame: DataFrame) -> Report:
+def audit(frame: DataFrame) -> AuditReport:
     """`exactcmp.audit`, computed on the executors. Examples have no row numbers."""
     require_frames(frame)
     fields = list(frame.schema)
@@ -41,7 +42,7 @@ def audit(frame: DataFrame) -> Report:
     _count_collisions(numbers, total["columns"])
     total["columns"] = {names[n]: total["columns"][f"c{n}"] for n in numeric}
     total["not_numeric"] = [name for n, name in enumerate(names) if n not in numeric]
-    return report_of(_native.concluded_audit(json.dumps(total)))
+    return AuditReport._of(_native.concluded_audit(json.dumps(total)))
 
 
 def _audit_of(table: Any) -> Json:
@@ -103,7 +104,7 @@ def _nearest_floats(is_single: bool, column: _native.Column) -> _native.Job:
     return _native.nearest_floats(column, is_single)
 
 
-def diff(left: DataFrame, right: DataFrame, on: Keys) -> Report:
+def diff(left: DataFrame, right: DataFrame, on: Keys) -> DiffReport:
     """`exactcmp.diff` by key, computed on the executors. Examples have no row numbers."""
     require_frames(left, right)
     if not key_names(on):
@@ -139,7 +140,7 @@ def diff(left: DataFrame, right: DataFrame, on: Keys) -> Report:
 
     buckets = grouped[0].cogroup(grouped[1]).applyInArrow(of_bucket, _PARTIAL_REPORTS)
     total = _collected(total, buckets.mapInArrow(_sum_partition, _PARTIAL_REPORTS))
-    return report_of(_native.concluded_diff(json.dumps(total)))
+    return DiffReport._of(_native.concluded_diff(json.dumps(total)))
 
 
 def _diff_of(names: list[list[str]], on: list[str], *sides: Any) -> Json:
