@@ -48,10 +48,13 @@ TYPES = (*INTEGER_RANGES, *FLOATS, *DECIMALS, "bigint", "mixed")
 
 
 def shared_data(name):
-    """The path of a real data file. Without it the test is skipped, or fails in CI."""
-    path = ROOT.parent / "shared" / "data" / name
+    """The path of a real data file, in the folder that `EXACTCMP_TEST_DATA` names."""
+    folder = os.environ.get("EXACTCMP_TEST_DATA")
+    if not folder:
+        pytest.skip("EXACTCMP_TEST_DATA is not set")
+    path = Path(folder, name)
     if not path.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{path} is absent")
+        pytest.fail(f"EXACTCMP_TEST_DATA is set, but {path} is absent")
     return path
 
 
