@@ -6,15 +6,7 @@ use datafusion::logical_expr::type_coercion::binary::comparison_coercion;
 use datafusion::logical_expr::{Expr, ExprSchemable};
 
 use crate::constants::{constant, exactly_as};
-
-/// The type of a column's values, whatever their encoding.
-pub fn plain(data_type: &DataType) -> &DataType {
-    match data_type {
-        DataType::Dictionary(_, values) => plain(values),
-        DataType::RunEndEncoded(_, values) => plain(values.data_type()),
-        other => other,
-    }
-}
+use crate::types::plain;
 
 /// One side of a comparison.
 pub struct Operand {

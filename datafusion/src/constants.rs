@@ -9,8 +9,8 @@ use datafusion::logical_expr::{Expr, Volatility, binary_expr, lit};
 use datafusion::optimizer::simplify_expressions::ExprSimplifier;
 use exactcmp::{Bound, Number, Operator};
 
-use crate::coercion::plain;
-use crate::functions::{engine, native_operator};
+use crate::operators::{engine, native_operator};
+use crate::types::plain;
 
 /// The value of a literal, with any signs and casts around it.
 pub fn constant(expr: &Expr) -> Option<ScalarValue> {

@@ -10,10 +10,10 @@ use exactcmp::Operator;
 
 use crate::coercion::{Operand, is_lossy};
 use crate::constants::{all_exactly_as, unless_null};
-use crate::functions::{
-    comparison, exact_operator, is_shielded, item_type, key, native_operator, operator_of,
-};
+use crate::functions::{comparison, is_shielded, key, operator_of};
 use crate::keys::{self, Unmatched};
+use crate::operators::{exact_operator, native_operator};
+use crate::types::item_type;
 use crate::{null_if, subqueries};
 
 pub struct Rewriter<'a> {

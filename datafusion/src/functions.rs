@@ -8,60 +8,32 @@ use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::{Result, ScalarValue, plan_err};
 use datafusion::logical_expr::simplify::{ExprSimplifyResult, SimplifyContext};
 use datafusion::logical_expr::{
-    self, ColumnarValue, Expr, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl,
-    Signature, Volatility,
+    ColumnarValue, Expr, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature,
+    Volatility,
 };
-use exactcmp::{NanRule, Operator, Options, Threading};
+use exactcmp::Operator;
 
-use crate::coercion::plain;
 use crate::constants::bounded;
-
-/// Each operator, with its name, the engine's own, and the one that takes its sides swapped.
-const OPERATORS: [(Operator, &str, logical_expr::Operator, Operator); 8] = {
-    use Operator::{Distinct, Eq, Gt, GtEq, Lt, LtEq, NotDistinct, NotEq};
-    use logical_expr::Operator as Native;
-    [
-        (Eq, "exact_eq", Native::Eq, Eq),
-        (NotEq, "exact_ne", Native::NotEq, NotEq),
-        (Lt, "exact_lt", Native::Lt, Gt),
-        (LtEq, "exact_le", Native::LtEq, GtEq),
-        (Gt, "exact_gt", Native::Gt, Lt),
-        (GtEq, "exact_ge", Native::GtEq, LtEq),
-        (Distinct, "exact_distinct", Native::IsDistinctFrom, Distinct),
-        (NotDistinct, "exact_not_distinct", Native::IsNotDistinctFrom, NotDistinct),
-    ]
-};
+use crate::operators::{engine, function_name, native_operator, swapped};
+use crate::types::{item_type, plain};
 
 const SHIELDED: &str = "implied_";
 
-/// The engine has spread its partitions over the cores already.
-pub fn engine() -> Options {
-    Options::new().with_nan(NanRule::Greatest).with_threading(Threading::Single)
-}
-
-pub fn native_operator(operator: Operator) -> logical_expr::Operator {
-    OPERATORS[operator as usize].2
-}
-
-pub fn exact_operator(native: logical_expr::Operator) -> Option<Operator> {
-    OPERATORS.iter().find(|entry| entry.2 == native).map(|entry| entry.0)
-}
-
 /// The operator of a call to one of the comparisons.
 pub fn operator_of(function: &ScalarUDF) -> Option<Operator> {
-    match function.inner().downcast_ref::<Function>()?.job {
-        Job::Compare(operator) => Some(operator),
+    match function.inner().downcast_ref::<Function>()?.operation {
+        Operation::Compare(operator) => Some(operator),
         _ => None,
     }
 }
 
 pub fn comparison(operator: Operator) -> Arc<ScalarUDF> {
-    Arc::new(Function::udf(OPERATORS[operator as usize].1.to_owned(), Job::Compare(operator), 2))
+    Arc::new(Function::udf(function_name(operator).to_owned(), Operation::Compare(operator), 2))
 }
 
 /// An operator that the engine will not coerce, and that still names its column as one.
 pub fn shielded(operator: Operator, left: Expr, right: Expr) -> Expr {
-    Function::udf(SHIELDED.to_owned() + OPERATORS[operator as usize].1, Job::Compare(operator), 2)
+    Function::udf(SHIELDED.to_owned() + function_name(operator), Operation::Compare(operator), 2)
         .call(vec![left, right])
 }
 
@@ -72,33 +44,21 @@ pub fn is_shielded(function: &ScalarUDF) -> bool {
 /// The same value in another type, or a null if it has none there.
 pub fn cast_or_null(value: Expr, to: &DataType) -> Expr {
     // The engine tells expressions apart by name.
-    Function::udf(format!("exact_as_{to}").to_lowercase(), Job::Cast(to.clone()), 1)
+    Function::udf(format!("exact_as_{to}").to_lowercase(), Operation::Cast(to.clone()), 1)
         .call(vec![value])
 }
 
 /// Bytes that are equal exactly where the values are. A list gives a list of them.
 pub fn key(value: Expr) -> Expr {
-    Function::udf("exact_key".to_owned(), Job::Key, 1).call(vec![value])
+    Function::udf("exact_key".to_owned(), Operation::Key, 1).call(vec![value])
 }
 
 pub fn null_if(arguments: Vec<Expr>) -> Expr {
-    Function::udf("exact_nullif".to_owned(), Job::NullIf, 2).call(arguments)
-}
-
-pub fn item_type(list: &DataType) -> Option<&DataType> {
-    use DataType::{FixedSizeList, LargeList, LargeListView, List, ListView};
-    match list {
-        List(item)
-        | LargeList(item)
-        | ListView(item)
-        | LargeListView(item)
-        | FixedSizeList(item, _) => Some(item.data_type()),
-        _ => None,
-    }
+    Function::udf("exact_nullif".to_owned(), Operation::NullIf, 2).call(arguments)
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-enum Job {
+enum Operation {
     Compare(Operator),
     Cast(DataType),
     Key,
@@ -108,13 +68,13 @@ enum Job {
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct Function {
     name: String,
-    job: Job,
+    operation: Operation,
     signature: Signature,
 }
 
 impl Function {
-    fn udf(name: String, job: Job, arguments: usize) -> ScalarUDF {
-        Self { name, job, signature: Signature::any(arguments, Volatility::Immutable) }.into()
+    fn udf(name: String, operation: Operation, arguments: usize) -> ScalarUDF {
+        Self { name, operation, signature: Signature::any(arguments, Volatility::Immutable) }.into()
     }
 }
 
@@ -126,8 +86,8 @@ impl ScalarUDFImpl for Function {
     fn schema_name(&self, arguments: &[Expr]) -> Result<String> {
         let names: Vec<_> =
             arguments.iter().map(|argument| argument.schema_name().to_string()).collect();
-        Ok(match self.job {
-            Job::Compare(operator) if self.name.starts_with(SHIELDED) => {
+        Ok(match self.operation {
+            Operation::Compare(operator) if self.name.starts_with(SHIELDED) => {
                 names.join(&format!(" {} ", native_operator(operator)))
             }
             _ => format!("{}({})", self.name, names.join(",")),
@@ -139,30 +99,30 @@ impl ScalarUDFImpl for Function {
     }
 
     fn return_type(&self, types: &[DataType]) -> Result<DataType> {
-        Ok(match (&self.job, types) {
-            (Job::Compare(_), [left, right]) if !types.iter().all(exactcmp::is_numeric) => {
+        Ok(match (&self.operation, types) {
+            (Operation::Compare(_), [left, right]) if !types.iter().all(exactcmp::is_numeric) => {
                 return plan_err!(
                     "{} cannot compare {left} with {right}; cast both to numbers first",
                     self.name
                 );
             }
-            (Job::Compare(_), _) => DataType::Boolean,
-            (Job::Cast(to), _) => to.clone(),
-            (Job::Key, [list]) if item_type(list).is_some() => {
+            (Operation::Compare(_), _) => DataType::Boolean,
+            (Operation::Cast(to), _) => to.clone(),
+            (Operation::Key, [list]) if item_type(list).is_some() => {
                 DataType::new_large_list(DataType::LargeBinary, true)
             }
-            (Job::Key, _) => DataType::LargeBinary,
+            (Operation::Key, _) => DataType::LargeBinary,
             // A run-end array has no nulls of its own to set.
-            (Job::NullIf, _) => plain(&types[0]).clone(),
+            (Operation::NullIf, _) => plain(&types[0]).clone(),
         })
     }
 
     fn return_field_from_args(&self, arguments: ReturnFieldArgs) -> Result<FieldRef> {
         let types: Vec<_> =
             arguments.arg_fields.iter().map(|field| field.data_type().clone()).collect();
-        let is_nullable = match self.job {
-            Job::Compare(Operator::Distinct | Operator::NotDistinct) => false,
-            Job::Cast(_) | Job::NullIf => true,
+        let is_nullable = match self.operation {
+            Operation::Compare(Operator::Distinct | Operator::NotDistinct) => false,
+            Operation::Cast(_) | Operation::NullIf => true,
             _ => arguments
                 .arg_fields
                 .iter()
@@ -172,7 +132,10 @@ impl ScalarUDFImpl for Function {
     }
 
     fn is_strict(&self) -> bool {
-        !matches!(self.job, Job::Compare(Operator::Distinct | Operator::NotDistinct) | Job::NullIf)
+        !matches!(
+            self.operation,
+            Operation::Compare(Operator::Distinct | Operator::NotDistinct) | Operation::NullIf
+        )
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
@@ -181,11 +144,13 @@ impl ScalarUDFImpl for Function {
         let compare = |operator| -> Result<_> {
             Ok(engine().apply(operator, &*datum(&call.args[0])?, &*datum(&call.args[1])?)?)
         };
-        let result: ArrayRef = match &self.job {
-            Job::Compare(operator) => Arc::new(compare(*operator)?),
-            Job::Cast(to) => engine().cast_or_null(&first()?, to)?,
-            Job::Key => keys(&first()?)?,
-            Job::NullIf => nullif(&cast(&first()?, call.return_type())?, &compare(Operator::Eq)?)?,
+        let result: ArrayRef = match &self.operation {
+            Operation::Compare(operator) => Arc::new(compare(*operator)?),
+            Operation::Cast(to) => engine().cast_or_null(&first()?, to)?,
+            Operation::Key => keys(&first()?)?,
+            Operation::NullIf => {
+                nullif(&cast(&first()?, call.return_type())?, &compare(Operator::Eq)?)?
+            }
         };
         Ok(if is_constant {
             ScalarValue::try_from_array(&result, 0)?.into()
@@ -203,12 +168,12 @@ impl ScalarUDFImpl for Function {
         let bound = |column, operator, value| {
             bounded(column, &context.get_data_type(column)?, operator, value)
         };
-        let simpler = match (&self.job, &arguments[..]) {
-            (&Job::Compare(operator), [column, Expr::Literal(value, _)]) => {
+        let simpler = match (&self.operation, &arguments[..]) {
+            (&Operation::Compare(operator), [column, Expr::Literal(value, _)]) => {
                 bound(column, operator, value)?
             }
-            (&Job::Compare(operator), [Expr::Literal(value, _), column]) => {
-                bound(column, OPERATORS[operator as usize].3, value)?
+            (&Operation::Compare(operator), [Expr::Literal(value, _), column]) => {
+                bound(column, swapped(operator), value)?
             }
             _ => None,
         };

@@ -23,9 +23,11 @@ mod functions;
 mod keys;
 mod names;
 mod null_if;
+mod operators;
 mod registry;
 mod rule;
 mod subqueries;
+mod types;
 mod views;
 
 use std::sync::Arc;

@@ -11,7 +11,8 @@ use datafusion::logical_expr::planner::{
 };
 use datafusion::logical_expr::{Expr, binary_expr};
 
-use crate::functions::{is_shielded, native_operator, operator_of};
+use crate::functions::{is_shielded, operator_of};
+use crate::operators::native_operator;
 
 /// Goes before the session's other planners, which it holds, since they plan `count(*)`.
 #[derive(Debug)]

@@ -5,7 +5,8 @@ use datafusion::common::{DFSchema, Result};
 use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable};
 
 use crate::coercion::{Operand, is_lossy};
-use crate::functions::{exact_operator, null_if, operator_of};
+use crate::functions::{null_if, operator_of};
+use crate::operators::exact_operator;
 
 /// Has `NULLIF` test exactly. Its result keeps the type that the query was planned with, unless it
 /// goes straight into a comparison, which is better served by the value as it was.
