@@ -2,4 +2,5 @@ mod against_sqlite;
 mod every_type;
 mod forms;
 mod plans;
+mod release;
 mod support;
