@@ -6,7 +6,9 @@ mod kernels;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=kernels");
-    let target = PathBuf::from(env::var("OUT_DIR")?).join("kernels.rs");
-    fs::write(target, kernels::generate(kernels::FAMILIES)?)?;
+    let folder = PathBuf::from(env::var("OUT_DIR")?);
+    for (name, source) in kernels::generate()? {
+        fs::write(folder.join(name), source)?;
+    }
     Ok(())
 }

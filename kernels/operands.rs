@@ -1,6 +1,6 @@
 //! The facts about a float and an integer that the definitions are written in.
 
-use super::families::{Family, Layout};
+use super::families::{Family, Spelling};
 use super::vocabulary::{Float, Mask, Word, float, word};
 
 const SIGN_BIT: u64 = 1 << 63;
@@ -47,9 +47,9 @@ pub struct IntegerFacts {
 
 impl IntegerFacts {
     pub fn new(family: &Family) -> Self {
-        match family.layout {
-            Layout::Head => Self::from_head(family),
-            Layout::Signed | Layout::Unsigned => Self::from_limbs(family),
+        match family.spelling {
+            Spelling::Head => Self::from_head(family),
+            Spelling::Signed | Spelling::Unsigned => Self::from_limbs(family),
         }
     }
 
@@ -68,8 +68,8 @@ impl IntegerFacts {
     }
 
     fn from_limbs(family: &Family) -> Self {
-        let negative = match family.layout {
-            Layout::Signed => Word::limb(family.limbs - 1).is_negative().named("negative"),
+        let negative = match family.spelling {
+            Spelling::Signed => Word::limb(family.limbs - 1).is_negative().named("negative"),
             _ => Mask::always(false),
         };
         // The highest non-zero limb of the magnitude, the limb below it and the bits below it.

@@ -22,53 +22,36 @@
 #[cfg(target_endian = "big")]
 compile_error!("exactcmp reads wide integers as little-endian limbs");
 
-mod arrays;
-mod bitmaps;
-mod bound;
-mod builder;
-mod cast;
-mod classify;
-mod column;
-mod context;
-mod encoded;
-mod hash;
-mod join;
-mod kernel;
-mod keys;
-mod map;
-mod names;
-mod nearest;
-mod number;
-mod one_pass;
-mod operand;
-mod operators;
+// The layers. Each imports only from those above it.
 mod options;
-pub mod pair;
-mod predicate;
-mod routes;
-mod search;
-mod set;
-mod simd;
-pub mod slice;
-mod slow_path;
-mod tiles;
-pub mod wide;
 
-pub use arrays::promote;
-pub use bound::{Bound, bound};
-pub use builder::ColumnBuilder;
-pub use cast::{cast, cast_or_null};
-pub use classify::Branch;
-pub use hash::hash;
-pub use join::{JoinKind, join_indices};
-pub use keys::key;
+mod number;
+
+mod column;
+
+mod exec;
+
+mod compare;
+
+mod ops;
+
+pub use column::{ColumnBuilder, is_numeric, wide};
 pub use number::Number;
-pub use operand::is_numeric;
-pub use operators::*;
-pub use options::{Isa, NanRule, Options, Strategy, Threading};
-pub use predicate::Operator;
-pub use search::{Side, searchsorted};
-pub use set::{ValueSet, isin};
+pub use ops::{
+    Bound, JoinKind, Side, ValueSet, bound, cast, cast_or_null, classify, compare, distinct, eq,
+    eq_rounded, gt, gt_eq, hash, isin, join_indices, key, lt, lt_eq, neq, not_distinct, pair,
+    promote, searchsorted, slice,
+};
+pub use options::{Branch, Isa, NanRule, Operator, Options, Strategy, Threading};
+
+/// For the other crates of this project, which pin this one's version. Not a public API.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::column::{plain_type, type_name, type_named};
+    pub use crate::number::{Ratio, all_digits};
+    pub use crate::ops::promote_to_float32;
+    pub use crate::options::{mirrored, operator_word};
+}
 
 type Result<T> = std::result::Result<T, arrow_schema::ArrowError>;
 

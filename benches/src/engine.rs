@@ -11,46 +11,46 @@ use crate::contenders::{arrow_promotion, equal_exponent_rows, exact, exact_in_po
 use crate::cpython::CPython;
 use crate::harness::{Case, Contender, Harness, Peer};
 use crate::oracle::{Answers, Op, Value};
-use crate::report::{Layout, Ratio, Table, Target};
+use crate::report::{Shape, Ratio, Table, Target};
 use crate::workloads::Workload;
 
 static ARROW: Table = Table {
     title: "Against arrow's `cast`, then `cmp`",
     caption: "Float64 against Int64, with the default strategy.",
     ratio: Ratio::Speedup,
-    layout: Layout::List(&["Workload", "Rows", "ISA", "exactcmp", "arrow"]),
+    shape: Shape::List(&["Workload", "Rows", "ISA", "exactcmp", "arrow"]),
 };
 #[cfg(target_arch = "x86_64")]
 static SIMD_PROMOTION: Table = Table {
     title: "Against promotion in one SIMD loop",
     caption: "The loop has the same instruction set and no temporary, and builds the same kind of array.",
     ratio: Ratio::Time,
-    layout: Layout::List(&["Workload", "Rows", "ISA", "exactcmp", "Promotion"]),
+    shape: Shape::List(&["Workload", "Rows", "ISA", "exactcmp", "Promotion"]),
 };
 #[cfg(target_arch = "x86_64")]
 static READING: Table = Table {
     title: "Against just reading both columns",
     caption: "Reading is a SIMD exclusive-or of all values. It reads no validity and writes nothing.",
     ratio: Ratio::Time,
-    layout: Layout::List(&["Workload", "Rows", "ISA", "exactcmp", "Reading"]),
+    shape: Shape::List(&["Workload", "Rows", "ISA", "exactcmp", "Reading"]),
 };
 static CASCADE_SETTLED: Table = Table {
     title: "The cascade with no equal-exponent rows",
     caption: "Against arrow's `cast`, then `cmp`.",
     ratio: Ratio::Speedup,
-    layout: Layout::List(&["Workload", "Rows", "ISA", "Cascade", "arrow"]),
+    shape: Shape::List(&["Workload", "Rows", "ISA", "Cascade", "arrow"]),
 };
 static CASCADE_CPYTHON: Table = Table {
     title: "The cascade with only equal-exponent rows",
     caption: "Against CPython's `list(map(operator.lt, floats, integers))`, or `operator.eq`, on the same values.",
     ratio: Ratio::Speedup,
-    layout: Layout::List(&["Workload", "Rows", "ISA", "Cascade", "CPython"]),
+    shape: Shape::List(&["Workload", "Rows", "ISA", "Cascade", "CPython"]),
 };
 static CASCADE_THREADS: Table = Table {
     title: "The cascade on two threads",
     caption: "Only equal-exponent rows, in rayon pools of two threads and of one.",
     ratio: Ratio::Speedup,
-    layout: Layout::List(&["Workload", "Rows", "ISA", "Two threads", "One thread"]),
+    shape: Shape::List(&["Workload", "Rows", "ISA", "Two threads", "One thread"]),
 };
 
 #[derive(Clone, Copy, PartialEq)]

@@ -10,7 +10,7 @@ use exactcmp::Isa;
 use crate::contenders::{arrow_promotion, exact, one_thread};
 use crate::harness::{Case, Harness, Peer};
 use crate::oracle::{Answers, Op, Value};
-use crate::report::{Layout, Ratio, Table, Target};
+use crate::report::{Shape, Ratio, Table, Target};
 use crate::workloads::{Halves, column_of, shared_numbers};
 
 const ROWS: usize = 1 << 20;
@@ -36,14 +36,14 @@ static COLUMNS: Table = Table {
     caption: "2^20 rows, against arrow's `cast` to NumPy's common type, then `cmp`. The target is 2 times \
               faster, or no slower where arrow casts nothing (†).",
     ratio: Ratio::Speedup,
-    layout: Layout::Matrix,
+    shape: Shape::Matrix,
 };
 static SCALARS: Table = Table {
     title: "A column (down) against a scalar (across)",
     caption: "2^20 rows and the scalar 100, against arrow's `cast` to NumPy's common type, then `cmp`. The \
               target is 2 times faster, or no slower where arrow need not cast the column (†).",
     ratio: Ratio::Speedup,
-    layout: Layout::Matrix,
+    shape: Shape::Matrix,
 };
 
 struct Column {

@@ -8,7 +8,7 @@ pub struct Table {
     pub title: &'static str,
     pub caption: &'static str,
     pub ratio: Ratio,
-    pub layout: Layout,
+    pub shape: Shape,
 }
 
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub enum Ratio {
     Time,
 }
 
-pub enum Layout {
+pub enum Shape {
     /// A row for each case. The headings are those of the labels, the subject and the peer.
     List(&'static [&'static str]),
     /// A cell for each case, whose labels are its row, its column and its instruction set.
@@ -146,11 +146,11 @@ impl Section {
 
 impl fmt::Display for Section {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Table { title, caption, ratio, layout } = self.table;
+        let Table { title, caption, ratio, shape } = self.table;
         writeln!(out, "### {title}\n\n{caption}\n")?;
-        match layout {
-            Layout::List(headings) => writeln!(out, "{}", self.list(headings))?,
-            Layout::Matrix => {
+        match shape {
+            Shape::List(headings) => writeln!(out, "{}", self.list(headings))?,
+            Shape::Matrix => {
                 let ratios = self.matrix(ratio.heading(), |row| {
                     let no_slower = matches!(row.measurements[0].target, Some(Target(1.0)));
                     row.cell(|measured| ratio.text(measured)) + if no_slower { " †" } else { "" }

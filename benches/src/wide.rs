@@ -14,7 +14,7 @@ use crate::contenders::{arrow_promotion, equal_exponent_rows, exact, one_thread}
 use crate::cpython::CPython;
 use crate::harness::{Case, Contender, Harness, Peer};
 use crate::oracle::{Answers, Op, float_cmp_decimal};
-use crate::report::{Layout, Ratio, Table, Target};
+use crate::report::{Shape, Ratio, Table, Target};
 use crate::workloads_wide::{WideColumns, WideWorkload, settled_big_integers};
 
 const ROWS: usize = 1 << 20;
@@ -27,26 +27,26 @@ static DECIMALS: Table = Table {
     title: "Decimals",
     caption: "2^20 rows against their rounded floats. The peer is arrow's `cast` to Float64, then `cmp`.",
     ratio: Ratio::Speedup,
-    layout: Layout::List(&["Column", "ISA", "exactcmp", "arrow"]),
+    shape: Shape::List(&["Column", "ISA", "exactcmp", "arrow"]),
 };
 static BIG_INTEGERS: Table = Table {
     title: "Big integers",
     caption: "2^20 rows against their rounded floats. The peer is CPython's \
               `list(map(operator.lt, floats, integers))`, or `operator.eq`, on the same values.",
     ratio: Ratio::Speedup,
-    layout: Layout::List(&["Column", "ISA", "exactcmp", "CPython"]),
+    shape: Shape::List(&["Column", "ISA", "exactcmp", "CPython"]),
 };
 static DIGITS: Table = Table {
     title: "Big integers settled before the slow path",
     caption: "2^16 rows, each settled by its sign or its size, against the same with 128-bit integers.",
     ratio: Ratio::Time,
-    layout: Layout::List(&["Integers", "ISA", "These", "128 bits"]),
+    shape: Shape::List(&["Integers", "ISA", "These", "128 bits"]),
 };
 static TEN_TIMES: Table = Table {
     title: "Ten times the rows",
     caption: "The longer columns are ten copies of the shorter ones.",
     ratio: Ratio::Time,
-    layout: Layout::List(&["Column", "ISA", "10 × 2^20 rows", "2^20 rows"]),
+    shape: Shape::List(&["Column", "ISA", "10 × 2^20 rows", "2^20 rows"]),
 };
 
 struct Checked {

@@ -6,7 +6,14 @@
 
 use super::*;
 
-pub fn define(float: &FloatFacts, integer: &IntegerFacts) -> Verdict {
+pub const BRANCH: Branch = Branch {
+    name: "equal_exponent",
+    when: "None of the others: the digits have to be compared.",
+    define,
+    applies_to_one,
+};
+
+fn define(float: &FloatFacts, integer: &IntegerFacts) -> Verdict {
     let is_wide = Mask::always(integer.max_bits > 64);
     // Both words have their top bit set, so signed order is unsigned order.
     let nearer_to_zero = float.leading_word.signed_lt(integer.leading_word).named("nearer_to_zero");
@@ -16,4 +23,8 @@ pub fn define(float: &FloatFacts, integer: &IntegerFacts) -> Verdict {
         undecided: !is_wide | float.leading_word.eq(integer.leading_word),
         order: Order::unequal(is_wide & less, is_wide & !less),
     }
+}
+
+fn applies_to_one() -> TokenStream {
+    quote! { true }
 }

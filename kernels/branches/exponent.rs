@@ -3,8 +3,19 @@
 
 use super::*;
 
-pub fn define(float: &FloatFacts, integer: &IntegerFacts) -> Verdict {
+pub const BRANCH: Branch = Branch {
+    name: "exponent",
+    when: "The float's `frexp` exponent differs from the integer's bit length.",
+    define,
+    applies_to_one,
+};
+
+fn define(float: &FloatFacts, integer: &IntegerFacts) -> Verdict {
     let nearer_to_zero = float.exponent.signed_lt(integer.bit_length).named("nearer_to_zero");
     let less = nearer_to_zero ^ integer.negative;
     Verdict::decides(!float.exponent.eq(integer.bit_length), Order::unequal(less, !less))
+}
+
+fn applies_to_one() -> TokenStream {
+    quote! { float.frexp_exponent != other.frexp_exponent }
 }

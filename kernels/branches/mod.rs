@@ -1,6 +1,9 @@
 //! CPython's cascade for a float against an integer: a row is decided by the first branch that
 //! applies, so each definition may assume that none before it did.
 
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+
 use super::operands::{FloatFacts, IntegerFacts};
 use super::vocabulary::{Mask, Order};
 
@@ -26,15 +29,19 @@ impl Verdict {
 
 pub struct Branch {
     pub name: &'static str,
+    /// For the documentation of the core's `Branch`.
+    pub when: &'static str,
     pub define: fn(&FloatFacts, &IntegerFacts) -> Verdict,
+    /// Whether it applies to one pair, `float` and `other`, each a `Size` of the core's. The other
+    /// side may be a decimal, which no kernel classifies.
+    pub applies_to_one: fn() -> TokenStream,
 }
 
-#[rustfmt::skip]
 pub const CASCADE: [Branch; 6] = [
-    Branch { name: "non_finite",     define: non_finite::define },
-    Branch { name: "sign",           define: sign::define },
-    Branch { name: "huge",           define: huge::define },
-    Branch { name: "fits_48",        define: fits_48::define },
-    Branch { name: "exponent",       define: exponent::define },
-    Branch { name: "equal_exponent", define: equal_exponent::define },
+    non_finite::BRANCH,
+    sign::BRANCH,
+    huge::BRANCH,
+    fits_48::BRANCH,
+    exponent::BRANCH,
+    equal_exponent::BRANCH,
 ];

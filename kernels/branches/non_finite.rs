@@ -2,6 +2,13 @@
 
 use super::*;
 
-pub fn define(float: &FloatFacts, _: &IntegerFacts) -> Verdict {
+pub const BRANCH: Branch =
+    Branch { name: "non_finite", when: "The float is NaN or infinite.", define, applies_to_one };
+
+fn define(float: &FloatFacts, _: &IntegerFacts) -> Verdict {
     Verdict::decides(!float.finite, Order::unequal(float.negative, float.positive))
+}
+
+fn applies_to_one() -> TokenStream {
+    quote! { !float.finite }
 }

@@ -2,9 +2,16 @@
 
 use super::*;
 
-pub fn define(float: &FloatFacts, integer: &IntegerFacts) -> Verdict {
+pub const BRANCH: Branch =
+    Branch { name: "sign", when: "The signs (-1, 0, +1) differ.", define, applies_to_one };
+
+fn define(float: &FloatFacts, integer: &IntegerFacts) -> Verdict {
     let differ = (float.negative ^ integer.negative) | (float.positive ^ integer.positive);
     // Of two different signs, one is not zero.
     let less = float.negative | integer.positive;
     Verdict::decides(differ, Order::unequal(less, !less))
+}
+
+fn applies_to_one() -> TokenStream {
+    quote! { float.sign != other.sign }
 }

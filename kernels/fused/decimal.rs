@@ -10,7 +10,7 @@ use super::Partial;
 use super::two_halves::{fits, high_half, low_half};
 
 pub fn define(value: Float, family: &Family) -> Partial {
-    let unscaled = (high_half(family.layout) + low_half()).named("unscaled");
+    let unscaled = (high_half(family.spelling) + low_half()).named("unscaled");
     let residual = value.mul_sub(Float::input("power_of_ten"), unscaled).named("residual");
     Partial { covers: fits(family, 0, 53), order: Order::of(residual, float(0.0)) }
 }

@@ -4,12 +4,12 @@
 //! so a float is below `i` exactly when it is below `up`, and at most `i` exactly when it is at
 //! most `down`. The other relations mirror these, and equality needs both.
 
-use super::super::families::{Family, Layout};
+use super::super::families::{Family, Spelling};
 use super::super::vocabulary::{Float, Order, Word};
 
 pub fn define(float: Float, family: &Family) -> Order {
-    let (round_down, round_up) = match family.layout {
-        Layout::Signed => ("signed_round_down", "signed_round_up"),
+    let (round_down, round_up) = match family.spelling {
+        Spelling::Signed => ("signed_round_down", "signed_round_up"),
         _ => ("unsigned_round_down", "unsigned_round_up"),
     };
     let down = Word::limb(0).convert(round_down).named("down");

@@ -6,7 +6,7 @@
 //! `f - sum` is exact (Sterbenz). If it is not, the difference dwarfs `error` however it rounds.
 //! So `f - sum` is to `error` as `f` is to `i`.
 
-use super::super::families::{Family, Layout};
+use super::super::families::{Family, Spelling};
 use super::super::vocabulary::{Float, Mask, Order, Word, float, word};
 use super::Partial;
 
@@ -14,7 +14,7 @@ const MOVED: u128 = 1 << 52;
 
 /// For a family of one limb: every row.
 pub fn define(value: Float, family: &Family) -> Order {
-    order(value, high_half(family.layout))
+    order(value, high_half(family.spelling))
 }
 
 /// For a wider family: the rows in [-2^83, 2^83).
@@ -33,9 +33,9 @@ fn order(value: Float, high: Float) -> Order {
 }
 
 /// The first limb's upper 32 bits, in place, less 2^52.
-pub fn high_half(layout: Layout) -> Float {
+pub fn high_half(spelling: Spelling) -> Float {
     // Flipping the sign bit adds 2^63 and makes the half unsigned; the subtraction takes it back.
-    let offset = (1 << 84) + if layout == Layout::Signed { 1_u128 << 63 } else { 0 };
+    let offset = (1 << 84) + if spelling == Spelling::Signed { 1_u128 << 63 } else { 0 };
     let bits = (Word::limb(0) >> word(32)) ^ float(offset as f64).bits();
     (bits.as_float() - float((offset + MOVED) as f64)).named("high")
 }
@@ -48,8 +48,8 @@ pub fn low_half() -> Float {
 /// Whether the value lies in [-2^n, 2^n), where `n` is bit number `bit` of limb number `limb`.
 pub fn fits(family: &Family, limb: usize, bit: u64) -> Mask {
     let top = Word::limb(limb);
-    let (excess, fill) = match family.layout {
-        Layout::Signed => ((top + word(1 << bit)) >> word(bit + 1), word(0) - (top >> word(63))),
+    let (excess, fill) = match family.spelling {
+        Spelling::Signed => ((top + word(1 << bit)) >> word(bit + 1), word(0) - (top >> word(63))),
         _ => (top >> word(bit), word(0)),
     };
     let above = (limb + 1..family.limbs).map(|index| Word::limb(index) ^ fill);

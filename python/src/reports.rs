@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use anyhow::Result;
-use arrow_schema::{ArrowError, DataType};
+use arrow_schema::DataType;
 use exactcmp::Number;
 use exactcmp_tables::audit::{Audit, Gauge};
 use exactcmp_tables::diff::{Diff, Differ};
@@ -90,8 +90,10 @@ pub fn concluded_diff(json: &str) -> PyResult<(String, String)> {
 pub fn nearest_floats(column: &Column, is_single: bool) -> PyResult<Job> {
     let output = if is_single { DataType::Float32 } else { DataType::Float64 };
     Job::new(vec![column.clone()], output, move |piece| {
-        let floats = exactcmp_tables::nearest_floats(&piece.parts[0].array);
-        let (doubles, singles) = floats.map_err(|error| ArrowError::ExternalError(error.into()))?;
-        Ok(if is_single { Arc::new(singles) } else { Arc::new(doubles) })
+        let values = &piece.parts[0].array;
+        Ok(match is_single {
+            true => Arc::new(exactcmp::internal::promote_to_float32(values)?),
+            false => Arc::new(exactcmp::promote(values)?),
+        })
     })
 }

@@ -2,22 +2,17 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int8Type, Int64Type};
-use arrow_array::{
-    Array, BinaryArray, BinaryViewArray, GenericBinaryArray, LargeBinaryArray, OffsetSizeTrait,
-    StructArray,
-};
+use arrow_array::{Array, BinaryArray, BinaryViewArray, LargeBinaryArray, StructArray};
 use arrow_buffer::ScalarBuffer;
 use arrow_schema::{ArrowError, DataType};
 use num_bigint::{BigInt, BigUint, Sign};
 
-use crate::number::Head;
-use crate::simd::{Simd, Token, vectorize};
-use crate::tiles::HeadRow;
-use crate::wide::{BigBuilder, refuse_null_fields};
-use crate::{Number, Result};
+use super::wide::{BigBuilder, refuse_null_fields};
+use crate::Result;
+use crate::number::{Head, Number};
 
 #[derive(Clone)]
-enum Digits {
+pub(crate) enum Digits {
     Small(BinaryArray),
     Large(LargeBinaryArray),
     View(BinaryViewArray),
@@ -46,7 +41,7 @@ impl BigColumn {
                 continue;
             }
             let fault = match sign {
-                0 if column.magnitude(row).is_empty() => continue,
+                0 if without_leading_zeros(column.magnitude(row)).is_empty() => continue,
                 0 => "sign 0 but digits that are not zero".to_string(),
                 _ => format!("sign {sign}, which is not -1, 0 or 1"),
             };
@@ -107,14 +102,9 @@ impl BigColumn {
         Head { exponent: self.exponent(row), ..head(self.signs[row], self.magnitude(row)) }
     }
 
-    /// Fills `out` with the heads from index `start` on.
-    pub(crate) fn heads(&self, token: Token, start: usize, out: &mut [HeadRow]) {
-        let signs = self.signs.get(start..).unwrap_or_default();
-        match (&self.digits, &self.picked) {
-            (Digits::Small(digits), None) => stream_heads(token, signs, digits, start, out),
-            (Digits::Large(digits), None) => stream_heads(token, signs, digits, start, out),
-            _ => (start..).zip(out).for_each(|(index, out)| *out = head_row(self.head(index))),
-        }
+    /// The stored signs and digits, unless rows were picked from them.
+    pub(crate) fn stored(&self) -> Option<(&[i8], &Digits)> {
+        self.picked.is_none().then(|| (&self.signs[..], &self.digits))
     }
 
     #[inline(always)]
@@ -127,40 +117,14 @@ impl BigColumn {
         self.exponents.as_ref().map_or(0, |exponents| exponents[row])
     }
 
-    /// A stored row's digits, without leading zeros.
     #[inline(always)]
     fn magnitude(&self, row: usize) -> &[u8] {
-        without_leading_zeros(match &self.digits {
+        match &self.digits {
             Digits::Small(array) => array.value(row),
             Digits::Large(array) => array.value(row),
             Digits::View(array) => array.value(row),
-        })
-    }
-}
-
-fn stream_heads<Offset: OffsetSizeTrait>(
-    token: Token,
-    signs: &[i8],
-    digits: &GenericBinaryArray<Offset>,
-    start: usize,
-    out: &mut [HeadRow],
-) {
-    // Long rows put each top digit on a cache line of its own, at a stride the CPU cannot guess.
-    const ROWS_AHEAD: usize = 16;
-    let (offsets, bytes) = (&digits.value_offsets()[start..], digits.value_data());
-    vectorize!(token, |simd| {
-        for (index, ((out, &sign), ends)) in
-            out.iter_mut().zip(signs).zip(offsets.windows(2)).enumerate()
-        {
-            if let Some(end) = offsets.get(index + ROWS_AHEAD) {
-                let end = bytes.as_ptr().wrapping_add(end.as_usize());
-                simd.prefetch(end.wrapping_sub(1));
-                simd.prefetch(end.wrapping_sub(9));
-            }
-            let digits = &bytes[ends[0].as_usize()..ends[1].as_usize()];
-            *out = head_row(head(sign, without_leading_zeros(digits)));
         }
-    })
+    }
 }
 
 #[inline(always)]
@@ -171,9 +135,10 @@ fn without_leading_zeros(mut digits: &[u8]) -> &[u8] {
     digits
 }
 
-/// The last of `digits` is not zero, so the last nine hold the leading word.
 #[inline(always)]
-fn head(sign: i8, digits: &[u8]) -> Head {
+pub(crate) fn head(sign: i8, digits: &[u8]) -> Head {
+    // Now the last digit is not zero, so the last nine hold the leading word.
+    let digits = without_leading_zeros(digits);
     let (top, next) = match digits.split_last_chunk::<8>() {
         Some((rest, top)) => (u64::from_le_bytes(*top), rest.last().copied().unwrap_or(0)),
         None => (digits.iter().fold(0, |top, &digit| top >> 8 | u64::from(digit) << 56), 0),
@@ -185,9 +150,4 @@ fn head(sign: i8, digits: &[u8]) -> Head {
         leading: top << zeros | u64::from(next) >> (8 - zeros),
         exponent: 0,
     }
-}
-
-#[inline(always)]
-fn head_row(head: Head) -> HeadRow {
-    [(head.bit_length * i64::from(head.sign)).cast_unsigned(), head.leading]
 }

@@ -1,11 +1,9 @@
 //! The ways that a column stores its values.
 
 use arrow_buffer::i256;
-use half::f16;
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
-use super::{BigColumn, Column, Native};
 use crate::number::Precision;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,40 +51,6 @@ impl Kind {
     pub(crate) fn is_unsigned(self) -> bool {
         matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64 | Self::U128)
     }
-
-    /// A scalar of this kind, if it is an integer kind that holds the value.
-    pub(crate) fn integer_scalar(self, value: &BigInt) -> Option<Column<'static>> {
-        match self {
-            Self::I8 => value.to_i8().map(scalar),
-            Self::I16 => value.to_i16().map(scalar),
-            Self::I32 => value.to_i32().map(scalar),
-            Self::I64 => value.to_i64().map(scalar),
-            Self::I128 => value.to_i128().map(scalar),
-            Self::U8 => value.to_u8().map(scalar),
-            Self::U16 => value.to_u16().map(scalar),
-            Self::U32 => value.to_u32().map(scalar),
-            Self::U64 => value.to_u64().map(scalar),
-            Self::U128 => value.to_u128().map(scalar),
-            Self::I256 => to_i256(value).map(scalar),
-            Self::Big => Some(Column::big(BigColumn::of(value)).repeated()),
-            Self::F16 | Self::F32 | Self::F64 => None,
-        }
-    }
-}
-
-impl Precision {
-    /// A scalar of this precision, which must hold the value.
-    pub(crate) fn scalar(self, value: f64) -> Column<'static> {
-        match self {
-            Self::Half => scalar(f16::from_f64(value)),
-            Self::Single => scalar(value as f32),
-            Self::Double => scalar(value),
-        }
-    }
-}
-
-fn scalar<T: Native>(value: T) -> Column<'static> {
-    Column::new(vec![value]).repeated()
 }
 
 pub(crate) fn to_i256(value: &BigInt) -> Option<i256> {

@@ -1,24 +1,25 @@
-//! One value of any numeric type and size.
+//! The second layer: one value of any numeric type and size, with no Arrow arrays.
 
 use std::cmp::Ordering;
 
-use arrow_array::{Array, ArrayRef, Scalar};
 use arrow_buffer::i256;
-use arrow_schema::ArrowError;
 use half::f16;
 use num_bigint::BigInt;
 
-use crate::operand::Operand;
-use crate::{ColumnBuilder, Result};
+use crate::options::NanRule;
 
 mod display;
 mod exact;
 mod head;
 mod parse;
+mod ratio;
 mod round;
+mod size;
 
 pub(crate) use head::{Head, float_parts};
+pub use ratio::{Ratio, all_digits};
 pub(crate) use round::{Precision, Rounding, Truncated};
+pub(crate) use size::Size;
 
 /// A float, an integer of any size or a decimal of any size.
 ///
@@ -58,38 +59,6 @@ impl Number {
         Self(Value::Exact { unscaled, exponent })
     }
 
-    /// The value in a row of a numeric column, or `None` for a null.
-    ///
-    /// ```
-    /// let column = arrow_array::UInt64Array::from(vec![7, u64::MAX]);
-    /// assert_eq!(exactcmp::Number::from_row(&column, 1)?, Some(u64::MAX.into()));
-    /// # Ok::<(), arrow_schema::ArrowError>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If the column is not numeric, or has no such row.
-    pub fn from_row(column: &dyn Array, row: usize) -> Result<Option<Self>> {
-        if row >= column.len() {
-            let message = format!("no row {row} in a column of {} rows", column.len());
-            return Err(ArrowError::InvalidArgumentError(message));
-        }
-        Ok(Operand::new(&column.slice(row, 1))?.number(0))
-    }
-
-    /// The value as a scalar operand.
-    ///
-    /// ```
-    /// let column = arrow_array::Int64Array::from(vec![i64::MAX]);
-    /// let vast = exactcmp::Number::parse_decimal("1e999999999")?;
-    /// assert!(exactcmp::lt(&column, &vast.to_scalar())?.value(0));
-    /// # Ok::<(), arrow_schema::ArrowError>(())
-    /// ```
-    pub fn to_scalar(&self) -> Scalar<ArrayRef> {
-        let mut builder = ColumnBuilder::with_capacity(1);
-        builder.push(self.clone());
-        Scalar::new(builder.finish())
-    }
-
     /// The value, if this is a float.
     ///
     /// ```
@@ -121,6 +90,12 @@ impl Number {
 
     pub(crate) fn is_nan(&self) -> bool {
         self.float().is_some_and(|(value, _)| value.is_nan())
+    }
+
+    /// `None` if the rule leaves the two unordered.
+    pub(crate) fn order(&self, other: &Self, nan: NanRule) -> Option<Ordering> {
+        let by_rule = || (nan == NanRule::Greatest).then(|| self.is_nan().cmp(&other.is_nan()));
+        self.partial_cmp(other).or_else(by_rule)
     }
 
     /// A stored integer as the value of a column with this scale.

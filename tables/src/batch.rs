@@ -6,7 +6,8 @@ use anyhow::Result;
 use arrow_array::{Array, ArrayRef, LargeBinaryArray};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::{DataType, UnionFields, UnionMode};
-use exactcmp::{Number, wide};
+use exactcmp::Number;
+use exactcmp::internal::type_name;
 
 use crate::layouts::validity;
 use crate::texts;
@@ -49,14 +50,7 @@ impl Field {
     }
 
     pub fn type_name(&self) -> String {
-        match &self.data_type {
-            None => "untyped".to_owned(),
-            Some(data_type) if *data_type == wide::int128_type() => "Int128".to_owned(),
-            Some(data_type) if *data_type == wide::uint128_type() => "UInt128".to_owned(),
-            Some(DataType::Struct(_)) if self.may_hold_numbers() => "BigInt".to_owned(),
-            Some(DataType::Union(..)) if self.may_hold_numbers() => "mixed".to_owned(),
-            Some(data_type) => data_type.to_string(),
-        }
+        self.data_type.as_ref().map_or_else(|| "untyped".to_owned(), type_name)
     }
 }
 

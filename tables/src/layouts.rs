@@ -6,17 +6,10 @@ use arrow_array::{Array, ArrayRef, UInt64Array, downcast_run_array};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::DataType;
 use arrow_select::take::take;
+use exactcmp::internal::plain_type;
 
 pub fn validity(array: &dyn Array) -> BooleanBuffer {
     array.logical_nulls().map_or_else(|| BooleanBuffer::new_set(array.len()), |n| n.into_inner())
-}
-
-pub fn plain_type(data_type: &DataType) -> &DataType {
-    match data_type {
-        DataType::Dictionary(_, values) => plain_type(values),
-        DataType::RunEndEncoded(_, values) => plain_type(values.data_type()),
-        other => other,
-    }
 }
 
 /// Whether it is a string or binary type, in any encoding.

@@ -9,13 +9,11 @@ pub mod audit;
 mod batch;
 pub mod diff;
 pub mod explain;
-mod floats;
 mod layouts;
 pub mod terminal;
 pub mod texts;
 
 pub use batch::{Batch, Cells, Field, Text};
-pub use floats::nearest_floats;
 pub use layouts::{is_bytes, plain};
 
 use exactcmp::{NanRule, Options, Threading};

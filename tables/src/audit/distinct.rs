@@ -8,12 +8,13 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, Int64Type};
 use arrow_array::{Array, ArrayRef, Decimal128Array, Int64Array};
 use arrow_schema::DataType;
+use exactcmp::internal::{plain_type, promote_to_float32};
 use exactcmp::{ColumnBuilder, Number};
 use itertools::Itertools;
 
 use super::report::{Collision, ColumnAudit};
-use crate::layouts::{plain_type, validity};
-use crate::{Field, engine, nearest_floats, texts};
+use crate::layouts::validity;
+use crate::{Field, engine, texts};
 
 const CHUNK: usize = 1 << 14;
 
@@ -121,7 +122,8 @@ impl Distinct {
     }
 
     fn rounded(&self, set: usize, start: usize, length: usize) -> Result<Vec<Rounded>> {
-        let (doubles, singles) = nearest_floats(&self.column(set, start, length))?;
+        let column = self.column(set, start, length);
+        let (doubles, singles) = (exactcmp::promote(&column)?, promote_to_float32(&column)?);
         let rounded = |offset| Rounded {
             floats: [doubles.value(offset), singles.value(offset).into()],
             set,

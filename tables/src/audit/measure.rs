@@ -5,11 +5,12 @@ use arrow_array::{Array, ArrayRef};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::DataType;
 use exactcmp::Number;
+use exactcmp::internal::promote_to_float32;
 
 use super::distinct::Distinct;
 use super::report::{ColumnAudit, Example, Finding};
 use crate::layouts::{Leaf, leaves, validity};
-use crate::{Batch, Cells, EXAMPLES, Field, engine, nearest_floats};
+use crate::{Batch, Cells, EXAMPLES, Field, engine};
 
 pub struct Measured {
     /// Examples are numbered from the start of the batch.
@@ -102,10 +103,9 @@ impl Meter<'_> {
 }
 
 fn rounded(value: &ArrayRef, finding: Finding) -> Result<String> {
-    let (doubles, singles) = nearest_floats(value)?;
     let float = match finding {
-        Finding::ChangedByFloat32 => singles.value(0).into(),
-        _ => doubles.value(0),
+        Finding::ChangedByFloat32 => promote_to_float32(value)?.value(0).into(),
+        _ => exactcmp::promote(value)?.value(0),
     };
     Ok(Number::from(float).to_string())
 }

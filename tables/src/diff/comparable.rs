@@ -13,7 +13,7 @@ use arrow_cast::parse::{string_to_datetime, string_to_time_nanoseconds};
 use arrow_schema::{DataType, TimeUnit};
 
 use super::{Outcome, nested};
-use crate::layouts::{is_bytes, plain, plain_type, validity};
+use crate::layouts::{is_bytes, plain, validity};
 use crate::{Cells, Field, Text, engine, texts};
 
 const SECOND: i128 = 1_000_000_000;

@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
+use exactcmp::internal::Ratio;
 use exactcmp::{Branch, Number};
-use num_bigint::BigInt;
 use serde::Serialize;
 
 use super::value::Value;
@@ -44,8 +44,9 @@ fn reason(branch: Branch, applies: bool, float: &Value, other: &Value) -> String
         (Branch::Huge, false) => size("not over 1,024"),
         (Branch::Fits48, true) => size("so it converts exactly and floats can be compared"),
         (Branch::Fits48, false) => size("over 48"),
-        (Branch::Exponent, _) => match (frexp_exponent(float), frexp_exponent(other)) {
+        (Branch::Exponent, _) => match (&float.fraction, &other.fraction) {
             (Some(ours), Some(theirs)) => {
+                let (ours, theirs) = (ours.frexp_exponent(), theirs.frexp_exponent());
                 let measure = if other.bit_length.is_some() { "bit length" } else { "own" };
                 format!("the float's frexp exponent is {ours}, the {kind}'s {measure} {theirs}")
             }
@@ -63,23 +64,15 @@ fn sign(value: &Value) -> &'static str {
     }
 }
 
-/// The `e` for which the magnitude is at least `2^(e - 1)` and below `2^e`.
-fn frexp_exponent(value: &Value) -> Option<i64> {
-    let (top, bottom) = value.fraction.as_ref()?;
-    let guess = top.bits().cast_signed() - bottom.bits().cast_signed();
-    let reaches = top.magnitude() << (-guess).max(0) >= bottom.magnitude() << guess.max(0);
-    Some(guess + i64::from(reaches))
-}
-
 fn modf(float: &Value, other: &Value) -> String {
-    let (Some((top, bottom)), Some((other_top, _)), Some(_)) =
-        (&float.fraction, &other.fraction, other.bit_length)
+    let (Some(ratio), Some(integer)) =
+        (&float.fraction, other.fraction.as_ref().and_then(Ratio::as_integer))
     else {
         return "the two ratios are cross-multiplied, as big integers".to_owned();
     };
-    let whole: BigInt = top / bottom;
+    let whole = ratio.whole_part();
     let fraction = Number::from(float.nearest.fract());
-    let ending = match whole.cmp(other_top) {
+    let ending = match whole.cmp(integer) {
         Ordering::Less => "the whole part is less",
         Ordering::Equal => "the whole part ties, so the fraction decides",
         Ordering::Greater => "the whole part is greater",

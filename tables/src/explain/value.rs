@@ -4,10 +4,9 @@ use anyhow::{Result, ensure};
 use arrow_array::Array;
 use arrow_schema::DataType;
 use exactcmp::Number;
+use exactcmp::internal::{Ratio, all_digits};
 use half::f16;
 use itertools::Itertools;
-use num_bigint::{BigInt, Sign};
-use num_integer::Integer;
 use serde::Serialize;
 
 use crate::engine;
@@ -15,8 +14,6 @@ use crate::terminal::shorten;
 
 /// Just over 10,000 digits.
 const MAX_BITS: u64 = 33_220;
-/// Beyond this, a decimal's power of ten is not multiplied out.
-const MAX_EXPONENT: u64 = 20_000;
 const DIGIT_BITS: u32 = 30;
 const SHOWN_DIGITS: usize = 8;
 
@@ -38,7 +35,7 @@ pub struct Value {
     #[serde(skip)]
     pub sign: i8,
     #[serde(skip)]
-    pub fraction: Option<(BigInt, BigInt)>,
+    pub fraction: Option<Ratio>,
 }
 
 #[derive(Serialize)]
@@ -58,7 +55,8 @@ impl Value {
         let nearest = exactcmp::promote(&column)?.value(0);
         let mut value = Self {
             repr: number.to_string(),
-            exact: number.to_string(),
+            exact: all_digits(number).to_string(),
+            fraction: Ratio::of(number),
             hash: engine().hash(&column)?.value(0).to_string(),
             float64: Number::from(nearest).to_string(),
             nearest,
@@ -66,7 +64,7 @@ impl Value {
             ..Self::default()
         };
         match (number.as_decimal(), column.data_type()) {
-            (Some((unscaled, exponent)), _) => value.describe_decimal(unscaled, exponent),
+            (Some((_, exponent)), _) => value.describe_decimal(exponent),
             (None, DataType::Float16) => {
                 value.describe_float("float16", f16::from_f64(nearest).to_bits().into(), 5, 10);
             }
@@ -75,8 +73,10 @@ impl Value {
             }
             (None, _) => value.describe_float("float64", nearest.to_bits(), 11, 52),
         }
-        value.ratio =
-            value.fraction.as_ref().map(|(top, bottom)| [top, bottom].map(BigInt::to_string));
+        value.ratio = value
+            .fraction
+            .as_ref()
+            .map(|ratio| [ratio.numerator.to_string(), ratio.denominator.to_string()]);
         Ok(value)
     }
 
@@ -84,24 +84,18 @@ impl Value {
         self.bits.is_some()
     }
 
-    fn describe_decimal(&mut self, unscaled: &BigInt, exponent: i64) {
+    fn describe_decimal(&mut self, exponent: i64) {
         self.r#type = if exponent == 0 { "integer" } else { "decimal" };
-        if exponent.unsigned_abs() > MAX_EXPONENT && self.sign != 0 {
-            return;
-        }
-        let exponent = exponent * i64::from(self.sign.abs());
-        let (top, bottom) = lowest_terms(unscaled, 10, exponent);
-        if bottom == 1.into() {
-            let magnitude = top.magnitude();
+        if let Some(whole) = self.fraction.as_ref().and_then(Ratio::as_integer) {
+            let magnitude = whole.magnitude();
             let digit = |start| {
                 (0..DIGIT_BITS)
                     .map(move |bit| u32::from(magnitude.bit(start + u64::from(bit))) << bit)
             };
-            let starts = (0..top.bits()).step_by(DIGIT_BITS as usize);
+            let starts = (0..whole.bits()).step_by(DIGIT_BITS as usize);
             self.digits = Some(starts.map(|start| digit(start).sum()).collect());
-            self.bit_length = Some(top.bits());
+            self.bit_length = Some(whole.bits());
         }
-        self.fraction = Some((top, bottom));
     }
 
     fn describe_float(
@@ -126,17 +120,6 @@ impl Value {
                 _ => format!("{stored} - {bias}: the value is 1.mantissa * 2^{power}"),
             },
         });
-        if !self.nearest.is_finite() {
-            return;
-        }
-        let significand =
-            BigInt::from(mantissa | u64::from(stored != 0) << mantissa_bits) * self.sign;
-        let (top, bottom) = lowest_terms(&significand, 2, power - mantissa_bits as i64);
-        // A fraction over 2^n ends after n decimal places.
-        let places = (bottom.bits() - 1) as u32;
-        let unscaled = &top * BigInt::from(5).pow(places);
-        self.exact = Number::decimal(unscaled, -i64::from(places)).to_string();
-        self.fraction = Some((top, bottom));
     }
 
     /// A name and a text for each line.
@@ -162,14 +145,4 @@ impl Value {
         add("hash", self.hash.clone());
         facts
     }
-}
-
-/// `value * base^exponent` as a fraction.
-fn lowest_terms(value: &BigInt, base: u8, exponent: i64) -> (BigInt, BigInt) {
-    let power = BigInt::from(base).pow(exponent.unsigned_abs() as u32);
-    if exponent >= 0 || value.sign() == Sign::NoSign {
-        return (value * power, 1.into());
-    }
-    let divisor = value.gcd(&power);
-    (value / &divisor, power / divisor)
 }

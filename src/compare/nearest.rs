@@ -1,0 +1,148 @@
+//! The nearest float to each value: what promotion computes, and what "rounded" is measured by.
+
+use std::ops::Range;
+
+use super::routes::{self, exact_power_of_ten};
+use crate::column::{Column, Values};
+use crate::exec::bitmaps::Bitmaps;
+use crate::exec::context::{Context, Grain};
+use crate::exec::map::each;
+use crate::exec::simd::vectorize;
+use crate::exec::tiles::{Lane, TILE_ROWS, Tiles, tiles};
+use crate::number::{Precision, Rounding, Truncated};
+use crate::options::predicate::Predicate;
+use crate::options::{NanRule, Operator, Token};
+
+/// Fills `out` with the nearest `f64` to each row from `start` on. An overflow gives an infinity.
+pub(crate) fn nearest_doubles(token: Token, column: &Column, start: usize, out: &mut [f64]) {
+    let rows = start..start + out.len();
+    match (&column.values, column.scale) {
+        (Values::F64(values), _) => out.copy_from_slice(&values[rows]),
+        (Values::I64(values), 0) => convert(token, &values[rows], out, |value| value as f64),
+        (Values::U64(values), 0) => convert(token, &values[rows], out, |value| value as f64),
+        (_, 0) if column.kind().bits() <= 32 => f64::widen(token, &column.values, start, out),
+        _ => {
+            let power_of_ten = exact_power_of_ten(column.scale);
+            for (row, out) in rows.zip(out) {
+                *out = quickly(column, row, power_of_ten).unwrap_or_else(|| {
+                    column.number(row).round(Precision::Double, Rounding::Nearest)
+                });
+            }
+        }
+    }
+}
+
+fn convert<T: Copy>(token: Token, values: &[T], out: &mut [f64], convert: impl Fn(T) -> f64) {
+    vectorize!(token, |_| each(values, out, convert))
+}
+
+/// The nearest `f64` to a row, if its head tells.
+#[inline]
+fn quickly(column: &Column, row: usize, power_of_ten: Option<f64>) -> Option<f64> {
+    let head = column.head(row)?;
+    if head.sign == 0 {
+        return Some(0.0);
+    }
+    let round = |sticky| Truncated::new(head, sticky).round(Precision::Double, Rounding::Nearest);
+    if head.exponent == 0 {
+        // Later digits matter only when the eleven bits after the significand are a tie.
+        (head.bit_length <= 64 || head.leading & 0x7ff != 0x400).then(|| round(false))
+    } else {
+        // A quotient of two exact floats is rounded once.
+        let power_of_ten = power_of_ten.filter(|_| column.scale != 0 && head.bit_length <= 53)?;
+        Some(round(false) / power_of_ten)
+    }
+}
+
+/// Like [`nearest_doubles`], in any precision and for a tile of rows.
+pub(crate) fn nearest(
+    token: Token,
+    column: &Column,
+    precision: Precision,
+    rows: Range<usize>,
+    out: &mut [f64],
+) {
+    nearest_doubles(token, column, rows.start, &mut out[..rows.len()]);
+    if precision == Precision::Double {
+        return;
+    }
+    // Below this, the double is the value itself.
+    let exact_below = match column.precision() {
+        None if column.is_integer() => (1_u64 << 53) as f64,
+        _ => 0.0,
+    };
+    let is_float = column.precision().is_some();
+    for (row, out) in rows.zip(out) {
+        // The value is between the neighbours of its nearest double. If they round alike, so
+        // does it; if not, rounding the double again could go the wrong way.
+        *out = if is_float
+            || out.abs() < exact_below
+            || precision.narrow(out.next_down()) == precision.narrow(out.next_up())
+        {
+            precision.narrow(*out)
+        } else {
+            column.number(row).round(precision, Rounding::Nearest)
+        };
+    }
+}
+
+/// One bitmap: the rows that are equal, or whose float is the nearest to the other side.
+pub(crate) fn eq_rounded(
+    context: Context,
+    nan: NanRule,
+    left: &Column,
+    right: &Column,
+    len: usize,
+) -> Bitmaps {
+    let equal =
+        |left, right| routes::test(context, &[Predicate::new(Operator::Eq, nan)], left, right, len);
+    let (floats, precision, others) = match (left.precision(), right.precision()) {
+        (Some(narrow), wide) if wide.is_none_or(|wide| narrow < wide) => (left, narrow, right),
+        (wide, Some(narrow)) if wide.is_none_or(|wide| narrow < wide) => (right, narrow, left),
+        _ => return equal(left, right),
+    };
+    if others.repeats {
+        let rounded = others.number(0).round(precision, Rounding::Nearest);
+        let rounded = rounded.is_finite().then(|| precision.scalar(rounded));
+        return routes::test(
+            context,
+            &[Predicate::new(Operator::Eq, nan)],
+            floats,
+            rounded.as_ref().unwrap_or(others),
+            len,
+        );
+    }
+    let (token, both_floats) = (context.token, others.precision().is_some());
+    context.fill(1, len, Grain::Fine, &|rows, [out, ..]| {
+        let (mut floats, mut wider) =
+            (Tiles::<f64>::new(token, floats), Tiles::<f64>::new(token, others));
+        let mut rounded = [0.0; TILE_ROWS];
+        for (rows, words) in tiles(rows) {
+            nearest(token, others, precision, rows.clone(), &mut rounded);
+            let floats = floats.get(rows.clone());
+            for ((floats, rounded), word) in
+                floats.iter().zip(rounded.as_chunks().0).zip(&mut out[words.clone()])
+            {
+                *word = matches(floats, rounded, |float, rounded| {
+                    (float == rounded) & float.is_finite()
+                });
+            }
+            if both_floats {
+                // Nothing rounds to NaN or an infinity, but another float can equal one.
+                let nans_match = nan == NanRule::Greatest;
+                for ((floats, wider), word) in
+                    floats.iter().zip(wider.get(rows)).zip(&mut out[words])
+                {
+                    *word |= matches(floats, wider, |a, b| {
+                        (a == b) | (nans_match & a.is_nan() & b.is_nan())
+                    });
+                }
+            }
+        }
+    })
+}
+
+#[inline]
+fn matches(left: &[f64; 64], right: &[f64; 64], holds: impl Fn(f64, f64) -> bool) -> u64 {
+    (0..64).fold(0, |word, bit| word | u64::from(holds(left[bit], right[bit])) << bit)
+}

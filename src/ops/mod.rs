@@ -1,0 +1,26 @@
+//! The sixth layer: the public operations. Each checks its input, and builds its result.
+
+mod arrays;
+mod bound;
+mod cast;
+mod hash;
+mod join;
+mod keys;
+mod operators;
+pub mod pair;
+mod promote;
+mod search;
+mod set;
+pub mod slice;
+
+pub use bound::{Bound, bound};
+pub use cast::{cast, cast_or_null};
+pub use hash::hash;
+pub use join::{JoinKind, join_indices};
+pub use keys::key;
+pub use operators::{
+    classify, compare, distinct, eq, eq_rounded, gt, gt_eq, lt, lt_eq, neq, not_distinct,
+};
+pub use promote::{promote, promote_to_float32};
+pub use search::{Side, searchsorted};
+pub use set::{ValueSet, isin};
