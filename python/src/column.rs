@@ -2,15 +2,12 @@
 
 use std::sync::Arc;
 
-use arrow_array::cast::AsArray;
-use arrow_array::types::Int64Type;
-use arrow_array::{Array, ArrayRef, Datum, DictionaryArray, NullArray, new_empty_array};
+use arrow_array::{Array, ArrayRef, Datum, NullArray, new_empty_array};
 use arrow_schema::DataType;
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use crate::errors::to_python;
-use crate::job::Job;
 
 #[pyclass(frozen, module = "exactcmp._native")]
 #[derive(Clone)]
@@ -62,52 +59,6 @@ impl Column {
         Python::attach(|py| {
             Err(PyTypeError::new_err(refusal.map(|error| error.value(py).to_string())))
         })
-    }
-}
-
-#[pymethods]
-impl Column {
-    fn __len__(&self) -> usize {
-        self.rows()
-    }
-
-    /// The column's one row, as a scalar.
-    fn scalar(&self) -> PyResult<Self> {
-        match self.rows() {
-            1 => Ok(Self { is_scalar: true, ..self.clone() }),
-            rows => Err(PyValueError::new_err(format!("a scalar has one row, not {rows}"))),
-        }
-    }
-
-    /// The job of giving the rows as they are.
-    fn job(&self) -> PyResult<Job> {
-        Job::ready(self.clone())
-    }
-
-    /// The same rows, in memory that the caller cannot change.
-    fn copied(&self) -> PyResult<Self> {
-        let whole = self.whole()?;
-        // Concatenating one array would only share it.
-        let halves = [whole.slice(0, whole.len()), whole.slice(0, 0)];
-        let copy = arrow_select::concat::concat(&[&halves[0], &halves[1]]);
-        Ok(Self::new(copy.map_err(to_python)?))
-    }
-
-    /// Whether it is of the Null type, which goes with numbers and anything else.
-    #[getter]
-    fn is_untyped(&self) -> bool {
-        self.data_type().is_null()
-    }
-
-    /// The rows at `codes`, a column of int64, as a dictionary over this column.
-    fn at(&self, codes: &Self) -> PyResult<Self> {
-        let codes = codes.whole()?;
-        let codes = codes
-            .as_primitive_opt::<Int64Type>()
-            .ok_or_else(|| PyTypeError::new_err("codes must be int64"))?;
-        Ok(Self::new(Arc::new(
-            DictionaryArray::try_new(codes.clone(), self.whole()?).map_err(to_python)?,
-        )))
     }
 }
 

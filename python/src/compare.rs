@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 
 use crate::column::Column;
 use crate::errors::to_python;
-use crate::job::{Job, Piece};
+use crate::pending::{PendingColumn, Piece};
 
 pub const BRANCHES: [&str; Branch::ALL.len()] = {
     let (mut names, mut index) = ([""; Branch::ALL.len()], 0);
@@ -36,7 +36,7 @@ pub fn compare(
     right: &Column,
     nan: &str,
     strategy: &str,
-) -> PyResult<Job> {
+) -> PyResult<PendingColumn> {
     let options = Options::new()
         .with_nan(nan.parse().map_err(to_python)?)
         .with_strategy(strategy.parse().map_err(to_python)?);
@@ -49,7 +49,7 @@ pub fn compare(
         "eq_rounded" => (Operation::EqRounded, DataType::Boolean),
         symbol => (Operation::Apply(symbol.parse().map_err(to_python)?), DataType::Boolean),
     };
-    Job::new(vec![left.clone(), right.clone()], output, move |piece| {
+    PendingColumn::new(vec![left.clone(), right.clone()], output, move |piece| {
         operation.run(options, piece).map_err(|error| match error {
             ArrowError::InvalidArgumentError(cause) if piece.start > 0 => {
                 ArrowError::InvalidArgumentError(format!(

@@ -1,9 +1,8 @@
 //! Imports columns through the Arrow PyCapsule interface.
 
-use std::ffi::{c_char, c_int, c_void};
-
 use arrow_array::cast::AsArray;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::{ArrayRef, make_array, new_empty_array};
 use arrow_schema::{DataType, Field};
 use exactcmp::wide;
@@ -83,21 +82,18 @@ fn validated(column: Column) -> PyResult<Column> {
     Ok(column)
 }
 
-/// `struct ArrowArrayStream`, whose callbacks arrow-rs keeps private.
-#[repr(C)]
-struct Stream {
-    get_schema: unsafe extern "C" fn(*mut Self, *mut FFI_ArrowSchema) -> c_int,
-    get_next: unsafe extern "C" fn(*mut Self, *mut FFI_ArrowArray) -> c_int,
-    get_last_error: unsafe extern "C" fn(*mut Self) -> *const c_char,
-    release: Option<unsafe extern "C" fn(*mut Self)>,
-    private_data: *mut c_void,
-}
-
-/// From a Polars Series.
+/// From a Polars Series. Arrow's own stream reader would refuse Polars' private formats.
 #[pyfunction]
 pub fn from_polars(series: &Bound<PyAny>) -> PyResult<Column> {
     let capsule = series.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
-    let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?.cast::<Stream>().as_ptr();
+    let pointer = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
+    // SAFETY: a capsule of this name holds a stream. Moving it out leaves a released one there.
+    let mut stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.cast().as_ptr()) };
+    let (Some(_), Some(get_schema), Some(get_next)) =
+        (stream.release(), stream.get_schema(), stream.get_next())
+    else {
+        return Err(PyValueError::new_err("the Series' stream was already read"));
+    };
     let check = |code| match code {
         0 => Ok(()),
         _ => {
@@ -105,13 +101,13 @@ pub fn from_polars(series: &Bound<PyAny>) -> PyResult<Column> {
         }
     };
     let mut schema = FFI_ArrowSchema::empty();
-    // SAFETY: a fresh capsule of this name holds a live stream, and releases it when dropped.
-    check(unsafe { ((*stream).get_schema)(stream, &raw mut schema) })?;
+    // SAFETY: the callback is this stream's own, and the stream is live.
+    check(unsafe { get_schema(&raw mut stream, &raw mut schema) })?;
     let mut arrays = Vec::new();
     loop {
         let mut array = FFI_ArrowArray::empty();
         // SAFETY: as above.
-        check(unsafe { ((*stream).get_next)(stream, &raw mut array) })?;
+        check(unsafe { get_next(&raw mut stream, &raw mut array) })?;
         if array.is_released() {
             // SAFETY: the arrays come from the stream that gave the schema.
             return unsafe { from_polars_chunks(&schema, arrays) }?.require_numbers();

@@ -1,4 +1,4 @@
-//! The native half of the Python package: columns in, jobs out. `exactcmp/_kinds` decides which
+//! The native half of the Python package: columns in, pending columns out. `exactcmp/_kinds` decides which
 //! way each library's objects come in and go out.
 
 use pyo3::prelude::*;
@@ -11,8 +11,9 @@ mod errors;
 mod from_arrow;
 mod from_numpy;
 mod from_objects;
-mod job;
 mod join;
+mod methods;
+mod pending;
 mod polars_plugin;
 mod pool;
 mod reports;
@@ -39,9 +40,9 @@ mod _native {
     #[pymodule_export]
     use crate::from_objects::from_objects;
     #[pymodule_export]
-    use crate::job::Job;
-    #[pymodule_export]
     use crate::join::JoinKeys;
+    #[pymodule_export]
+    use crate::pending::PendingColumn;
     #[pymodule_export]
     use crate::reports::{audit, concluded_audit, concluded_diff, diff, explain, nearest_floats};
     #[pymodule_export]

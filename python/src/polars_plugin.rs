@@ -138,9 +138,9 @@ impl Request {
         });
         let (left, right) =
             left.zip(right).ok_or_else(|| PyValueError::new_err("an operand is missing"))?;
-        let job =
+        let pending =
             compare(self.get("operation"), &left, &right, self.get("nan"), self.get("strategy"))?;
-        let chunks = job.run_here(if job.rows > LONGEST_BATCH {
+        let chunks = pending.run_here(if pending.rows > LONGEST_BATCH {
             Threading::Auto
         } else {
             Threading::Single

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use crate::column::Column;
 use crate::errors::{from_report, to_python, without_panics};
-use crate::job::Job;
+use crate::pending::PendingColumn;
 use crate::pool;
 use crate::table::Table;
 
@@ -87,9 +87,9 @@ pub fn concluded_diff(json: &str) -> PyResult<(String, String)> {
 
 /// Each value's nearest float32 or float64.
 #[pyfunction]
-pub fn nearest_floats(column: &Column, is_single: bool) -> PyResult<Job> {
+pub fn nearest_floats(column: &Column, is_single: bool) -> PyResult<PendingColumn> {
     let output = if is_single { DataType::Float32 } else { DataType::Float64 };
-    Job::new(vec![column.clone()], output, move |piece| {
+    PendingColumn::new(vec![column.clone()], output, move |piece| {
         let values = &piece.parts[0].array;
         Ok(match is_single {
             true => Arc::new(exactcmp::internal::promote_to_float32(values)?),

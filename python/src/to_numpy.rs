@@ -1,4 +1,4 @@
-//! Gives a job's result as NumPy arrays.
+//! Gives a pending column as NumPy arrays.
 
 use std::mem::MaybeUninit;
 
@@ -11,14 +11,14 @@ use numpy::{Element, PyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use crate::job::Job;
+use crate::pending::PendingColumn;
 
 /// The values, and the mask if there are nulls.
 pub type Arrays<'py> = (Bound<'py, PyAny>, Option<Bound<'py, PyArray1<bool>>>);
 
-pub fn run<'py>(py: Python<'py>, job: &Job) -> PyResult<Arrays<'py>> {
-    match &job.output {
-        DataType::Boolean => by_pieces(py, job, |array, out| {
+pub fn run<'py>(py: Python<'py>, pending: &PendingColumn) -> PyResult<Arrays<'py>> {
+    match &pending.output {
+        DataType::Boolean => by_pieces(py, pending, |array, out| {
             // False under a null, so that the values alone select the right rows.
             let values = array.as_boolean().values();
             match array.nulls() {
@@ -27,19 +27,19 @@ pub fn run<'py>(py: Python<'py>, job: &Job) -> PyResult<Arrays<'py>> {
             }
         }),
         DataType::Dictionary(..) => {
-            by_pieces(py, job, |array, out| copy_bytes(array.as_any_dictionary().keys(), out))
+            by_pieces(py, pending, |array, out| copy_bytes(array.as_any_dictionary().keys(), out))
         }
-        DataType::Int8 => by_pieces(py, job, copy_bytes),
-        DataType::Float16 => whole::<Float16Type>(py, job),
-        DataType::Float32 => whole::<Float32Type>(py, job),
-        DataType::Float64 => whole::<Float64Type>(py, job),
-        DataType::Int16 => whole::<Int16Type>(py, job),
-        DataType::Int32 => whole::<Int32Type>(py, job),
-        DataType::Int64 => whole::<Int64Type>(py, job),
-        DataType::UInt8 => whole::<UInt8Type>(py, job),
-        DataType::UInt16 => whole::<UInt16Type>(py, job),
-        DataType::UInt32 => whole::<UInt32Type>(py, job),
-        DataType::UInt64 => whole::<UInt64Type>(py, job),
+        DataType::Int8 => by_pieces(py, pending, copy_bytes),
+        DataType::Float16 => whole::<Float16Type>(py, pending),
+        DataType::Float32 => whole::<Float32Type>(py, pending),
+        DataType::Float64 => whole::<Float64Type>(py, pending),
+        DataType::Int16 => whole::<Int16Type>(py, pending),
+        DataType::Int32 => whole::<Int32Type>(py, pending),
+        DataType::Int64 => whole::<Int64Type>(py, pending),
+        DataType::UInt8 => whole::<UInt8Type>(py, pending),
+        DataType::UInt16 => whole::<UInt16Type>(py, pending),
+        DataType::UInt32 => whole::<UInt32Type>(py, pending),
+        DataType::UInt64 => whole::<UInt64Type>(py, pending),
         other => Err(PyTypeError::new_err(format!("NumPy has no type for {other}"))),
     }
 }
@@ -47,9 +47,9 @@ pub fn run<'py>(py: Python<'py>, job: &Job) -> PyResult<Arrays<'py>> {
 /// NumPy takes over the core's result, or a copy if that memory is shared.
 fn whole<'py, T: ArrowPrimitiveType<Native: Element>>(
     py: Python<'py>,
-    job: &Job,
+    pending: &PendingColumn,
 ) -> PyResult<Arrays<'py>> {
-    let array = job.to_column(py)?.whole()?.as_primitive::<T>().clone();
+    let array = pending.to_column(py)?.whole()?.as_primitive::<T>().clone();
     let (_, values, nulls) = array.into_parts();
     Ok(arrays(py, py.detach(|| values.into()), nulls))
 }
@@ -57,23 +57,23 @@ fn whole<'py, T: ArrowPrimitiveType<Native: Element>>(
 /// Unpacks each piece while it is in the cache. `write` must set every element that it is given.
 fn by_pieces<'py, T: Element>(
     py: Python<'py>,
-    job: &Job,
+    pending: &PendingColumn,
     write: fn(&dyn Array, &mut [MaybeUninit<T>]),
 ) -> PyResult<Arrays<'py>> {
     // Zeroing it first would add a tenth to the time of a comparison.
-    let mut values = Vec::with_capacity(job.rows);
-    let mut rest = &mut values.spare_capacity_mut()[..job.rows];
-    let pieces = job.short_pieces().into_iter().map(|piece| {
+    let mut values = Vec::with_capacity(pending.rows);
+    let mut rest = &mut values.spare_capacity_mut()[..pending.rows];
+    let pieces = pending.short_pieces().into_iter().map(|piece| {
         let out = rest.split_off_mut(..piece.rows).unwrap_or_default();
         (piece, out)
     });
-    let pieces = job.run(py, pieces.collect(), |array, out| {
+    let pieces = pending.run(py, pieces.collect(), |array, out| {
         write(array.as_ref(), out);
         (out.len(), array.nulls().filter(|nulls| nulls.null_count() > 0).cloned())
     })?;
     // SAFETY: the pieces cover every row, and each was written.
-    unsafe { values.set_len(job.rows) };
-    let mut all_nulls = NullBufferBuilder::new(job.rows);
+    unsafe { values.set_len(pending.rows) };
+    let mut all_nulls = NullBufferBuilder::new(pending.rows);
     for (rows, nulls) in pieces {
         match nulls {
             Some(nulls) => all_nulls.append_buffer(&nulls),

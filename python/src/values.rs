@@ -9,31 +9,31 @@ use pyo3::prelude::*;
 
 use crate::column::Column;
 use crate::errors::to_python;
-use crate::job::Job;
+use crate::pending::PendingColumn;
 use crate::pool;
 use crate::types::Type;
 
 #[pyfunction]
-pub fn hash(column: &Column) -> PyResult<Job> {
-    Job::new(vec![column.clone()], DataType::Int64, |piece| {
+pub fn hash(column: &Column) -> PyResult<PendingColumn> {
+    PendingColumn::new(vec![column.clone()], DataType::Int64, |piece| {
         Ok(Arc::new(piece.options().hash(&piece.parts[0].array)?))
     })
 }
 
 /// Bytes that are equal exactly where the values are, with NaN equal to NaN.
 #[pyfunction]
-pub fn key(column: &Column) -> PyResult<Job> {
-    Job::new(vec![column.clone()], DataType::LargeBinary, |piece| {
+pub fn key(column: &Column) -> PyResult<PendingColumn> {
+    PendingColumn::new(vec![column.clone()], DataType::LargeBinary, |piece| {
         Ok(Arc::new(piece.options().with_nan(NanRule::Greatest).key(&piece.parts[0].array)?))
     })
 }
 
 #[pyfunction]
-pub fn cast(column: &Column, to: &Type, raises: bool) -> PyResult<Job> {
+pub fn cast(column: &Column, to: &Type, raises: bool) -> PyResult<PendingColumn> {
     // Checks the types, and gives the one that results will have.
     let empty = exactcmp::cast(&column.chunks[0].slice(0, 0), &to.0).map_err(to_python)?;
     let to = empty.data_type().clone();
-    Job::new(vec![column.clone()], to.clone(), move |piece| {
+    PendingColumn::new(vec![column.clone()], to.clone(), move |piece| {
         let (options, rows) = (piece.options(), &piece.parts[0].array);
         let result = if raises { options.cast(rows, &to) } else { options.cast_or_null(rows, &to) };
         result.map_err(|error| renumbered(error, piece.start))
@@ -51,12 +51,12 @@ fn renumbered(error: ArrowError, start: usize) -> ArrowError {
 }
 
 #[pyfunction]
-pub fn searchsorted(sorted: &Column, values: &Column, side: &str) -> PyResult<Job> {
+pub fn searchsorted(sorted: &Column, values: &Column, side: &str) -> PyResult<PendingColumn> {
     let (sorted, side): (_, Side) = (sorted.whole()?, side.parse().map_err(to_python)?);
-    let job = Job::new(vec![values.clone()], DataType::Int64, move |piece| {
+    let pending = PendingColumn::new(vec![values.clone()], DataType::Int64, move |piece| {
         Ok(Arc::new(piece.options().searchsorted(&sorted, &piece.parts[0].array, side)?))
     });
-    job.map(Job::slow_per_row)
+    pending.map(PendingColumn::slow_per_row)
 }
 
 #[pyclass(frozen, module = "exactcmp._native")]
@@ -74,14 +74,14 @@ impl ValueSet {
         Ok(Self { set: Arc::new(set), rows: values.rows() })
     }
 
-    fn contains(&self, py: Python, column: &Column) -> PyResult<Job> {
+    fn contains(&self, py: Python, column: &Column) -> PyResult<PendingColumn> {
         // The first column of a type makes the set build a table: do that once, in our own pool.
         let no_rows = column.chunks[0].slice(0, 0);
         pool::install(py, self.rows, || self.set.contains(&no_rows)).map_err(to_python)?;
         let set = self.set.clone();
-        let job = Job::new(vec![column.clone()], DataType::Boolean, move |piece| {
+        let pending = PendingColumn::new(vec![column.clone()], DataType::Boolean, move |piece| {
             Ok(Arc::new(set.contains(&piece.parts[0].array)?) as ArrayRef)
         });
-        job.map(Job::slow_per_row)
+        pending.map(PendingColumn::slow_per_row)
     }
 }

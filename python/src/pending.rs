@@ -1,17 +1,16 @@
-//! Work that is described but not yet done, so that it can write straight into the wanted form.
+//! A column that is described but not yet computed, so that it can be written straight into the
+//! wanted form.
 
 use arrow_array::ArrayRef;
 use arrow_schema::{ArrowError, DataType};
 use exactcmp::{Options, Threading};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyList;
 use rayon::prelude::*;
 
 use crate::column::{Column, Part};
 use crate::errors::{to_python, without_panics};
-use crate::to_arrow::{ArrowColumn, PolarsChunk};
-use crate::{pool, to_numpy, to_objects};
+use crate::pool;
 
 /// This many primitive rows take a few microseconds, and getting the GIL back from another thread
 /// takes fifty. It is the size of DuckDB's batches.
@@ -34,8 +33,8 @@ impl Piece {
 type Work = dyn Fn(&Piece) -> Result<ArrayRef, ArrowError> + Send + Sync;
 
 /// A function from rows of columns to as many rows of result.
-#[pyclass(frozen, module = "exactcmp._native")]
-pub struct Job {
+#[pyclass(frozen, name = "Job", module = "exactcmp._native")]
+pub struct PendingColumn {
     inputs: Vec<Column>,
     pub rows: usize,
     pub output: DataType,
@@ -46,7 +45,7 @@ pub struct Job {
     is_ready: bool,
 }
 
-impl Job {
+impl PendingColumn {
     pub fn new(
         inputs: Vec<Column>,
         output: DataType,
@@ -60,7 +59,7 @@ impl Job {
             )));
         }
         let is_quick = columns().all(|column| column.data_type().is_primitive());
-        let job = Self {
+        let pending = Self {
             inputs,
             rows,
             output,
@@ -68,13 +67,13 @@ impl Job {
             serial_rows: 1 << 17,
             is_ready: false,
         };
-        Ok(if is_quick { job } else { job.slow_per_row() })
+        Ok(if is_quick { pending } else { pending.slow_per_row() })
     }
 
     pub fn ready(column: Column) -> PyResult<Self> {
         let output = column.data_type().clone();
-        let job = Self::new(vec![column], output, |piece| Ok(piece.parts[0].array.clone()))?;
-        Ok(Self { is_ready: true, ..job })
+        let pending = Self::new(vec![column], output, |piece| Ok(piece.parts[0].array.clone()))?;
+        Ok(Self { is_ready: true, ..pending })
     }
 
     /// For work that does not run at the speed of memory.
@@ -151,7 +150,7 @@ impl Job {
         })
     }
 
-    /// Runs the job where there is no Python, and no pool of ours.
+    /// Does the work where there is no Python, and no pool of ours.
     pub fn run_here(&self, threading: Threading) -> PyResult<Vec<ArrayRef>> {
         let pieces = self.pieces(usize::MAX).into_iter();
         pieces.map(|piece| (self.work)(&Piece { threading, ..piece }).map_err(to_python)).collect()
@@ -163,37 +162,5 @@ impl Job {
         }
         let pieces = self.pieces(usize::MAX).into_iter().map(|piece| (piece, ())).collect();
         Ok(Column::chunked(self.run(py, pieces, |array, ()| array)?, &self.output))
-    }
-}
-
-#[pymethods]
-impl Job {
-    /// The values as a one-dimensional array, and a mask of the nulls if there are any. Branches
-    /// come as their codes.
-    fn to_numpy<'py>(&self, py: Python<'py>) -> PyResult<to_numpy::Arrays<'py>> {
-        to_numpy::run(py, self)
-    }
-
-    fn to_list<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        to_objects::to_list(py, &self.to_column(py)?)
-    }
-
-    fn to_arrow(&self, py: Python) -> PyResult<ArrowColumn> {
-        self.to_column(py).map(ArrowColumn)
-    }
-
-    fn to_polars(&self, py: Python) -> PyResult<Vec<PolarsChunk>> {
-        self.to_column(py)?.chunks.iter().map(PolarsChunk::new).collect()
-    }
-
-    /// `bool`, `branch`, `number` if NumPy has the type, or else `object`.
-    #[getter]
-    fn result(&self) -> &'static str {
-        match &self.output {
-            DataType::Boolean => "bool",
-            DataType::Dictionary(..) => "branch",
-            other if other.is_integer() || other.is_floating() => "number",
-            _ => "object",
-        }
     }
 }

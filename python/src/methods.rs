@@ -1,0 +1,96 @@
+//! The methods that Python calls on columns. They stand apart from the types since they lead to
+//! the modules that build on those.
+
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
+use arrow_array::{Array, DictionaryArray};
+use arrow_schema::DataType;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyList;
+
+use crate::column::Column;
+use crate::errors::to_python;
+use crate::pending::PendingColumn;
+use crate::to_arrow::{ArrowColumn, PolarsChunk};
+use crate::{to_numpy, to_objects};
+
+#[pymethods]
+impl Column {
+    fn __len__(&self) -> usize {
+        self.rows()
+    }
+
+    /// The column's one row, as a scalar.
+    fn scalar(&self) -> PyResult<Self> {
+        match self.rows() {
+            1 => Ok(Self { is_scalar: true, ..self.clone() }),
+            rows => Err(PyValueError::new_err(format!("a scalar has one row, not {rows}"))),
+        }
+    }
+
+    /// The rows as they are, for any form of result.
+    fn job(&self) -> PyResult<PendingColumn> {
+        PendingColumn::ready(self.clone())
+    }
+
+    /// The same rows, in memory that the caller cannot change.
+    fn copied(&self) -> PyResult<Self> {
+        let whole = self.whole()?;
+        // Concatenating one array would only share it.
+        let halves = [whole.slice(0, whole.len()), whole.slice(0, 0)];
+        let copy = arrow_select::concat::concat(&[&halves[0], &halves[1]]);
+        Ok(Self::new(copy.map_err(to_python)?))
+    }
+
+    /// Whether it is of the Null type, which goes with numbers and anything else.
+    #[getter]
+    fn is_untyped(&self) -> bool {
+        self.data_type().is_null()
+    }
+
+    /// The rows at `codes`, a column of int64, as a dictionary over this column.
+    fn at(&self, codes: &Self) -> PyResult<Self> {
+        let codes = codes.whole()?;
+        let codes = codes
+            .as_primitive_opt::<Int64Type>()
+            .ok_or_else(|| PyTypeError::new_err("codes must be int64"))?;
+        Ok(Self::new(Arc::new(
+            DictionaryArray::try_new(codes.clone(), self.whole()?).map_err(to_python)?,
+        )))
+    }
+}
+
+#[pymethods]
+impl PendingColumn {
+    /// The values as a one-dimensional array, and a mask of the nulls if there are any. Branches
+    /// come as their codes.
+    fn to_numpy<'py>(&self, py: Python<'py>) -> PyResult<to_numpy::Arrays<'py>> {
+        to_numpy::run(py, self)
+    }
+
+    fn to_list<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        to_objects::to_list(py, &self.to_column(py)?)
+    }
+
+    fn to_arrow(&self, py: Python) -> PyResult<ArrowColumn> {
+        self.to_column(py).map(ArrowColumn)
+    }
+
+    fn to_polars(&self, py: Python) -> PyResult<Vec<PolarsChunk>> {
+        self.to_column(py)?.chunks.iter().map(PolarsChunk::new).collect()
+    }
+
+    /// `bool`, `branch`, `number` if NumPy has the type, or else `object`.
+    #[getter]
+    fn result(&self) -> &'static str {
+        match &self.output {
+            DataType::Boolean => "bool",
+            DataType::Dictionary(..) => "branch",
+            other if other.is_integer() || other.is_floating() => "number",
+            _ => "object",
+        }
+    }
+}
