@@ -11,14 +11,19 @@ class Report(dict[str, Any]):
     __module__ = "exactcmp._reports"
 
     _text = ""
+    _html: str | None = None
 
     def __repr__(self) -> str:
         return self._text
 
+    def _repr_html_(self) -> str | None:
+        return self._html
+
     @classmethod
-    def _of(cls, rendered: tuple[str, str]) -> Self:
-        report = cls(json.loads(rendered[0]))
-        report._text = rendered[1].rstrip()
+    def _of(cls, rendered: tuple[str, str, str]) -> Self:
+        as_json, text, html = rendered
+        report = cls(json.loads(as_json))
+        report._text, report._html = text.rstrip(), html
         return report
 
 

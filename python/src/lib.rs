@@ -44,7 +44,7 @@ mod _native {
     #[pymodule_export]
     use crate::pending::PendingColumn;
     #[pymodule_export]
-    use crate::reports::{audit, concluded_audit, concluded_diff, diff, explain, nearest_floats};
+    use crate::reports::{audit, diff, explain, merge_audits, merge_diffs, nearest_floats};
     #[pymodule_export]
     use crate::scalar_text::scalar_text;
     #[pymodule_export]

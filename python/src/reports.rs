@@ -1,16 +1,17 @@
-//! Audits, diffs and explanations, each as JSON and as text for people.
+//! Audits, diffs and explanations, each as JSON and in its forms for people.
 
-use std::fmt::Display;
 use std::sync::Arc;
 
 use anyhow::Result;
 use arrow_schema::DataType;
 use exactcmp::Number;
-use exactcmp_tables::audit::{Audit, Gauge};
+use exactcmp_tables::audit::{Audit, Collision, FloatTally, Gauge};
 use exactcmp_tables::diff::{Diff, Differ};
+use exactcmp_tables::page::ToPage;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::column::Column;
 use crate::errors::{from_report, to_python, without_panics};
@@ -22,17 +23,19 @@ use crate::table::Table;
 const FIRST_ROW: u64 = 0;
 const BATCHES_AT_ONCE: usize = 64;
 
-fn rendered<R: Serialize + Display>(
-    make: impl FnOnce() -> Result<R>,
-) -> PyResult<(String, String)> {
-    without_panics(|| {
-        let both = |report: R| Ok((serde_json::to_string(&report)?, report.to_string()));
-        make().and_then(both).map_err(from_report)
-    })
+/// A report as JSON, as text and as HTML.
+pub type Rendered = (String, String, String);
+
+pub fn rendered<R: Serialize + ToPage>(make: impl FnOnce() -> Result<R>) -> PyResult<Rendered> {
+    let render = |report: R| {
+        let page = report.to_page();
+        Ok((serde_json::to_string(&report)?, page.to_string(), page.html().to_string()))
+    };
+    without_panics(|| make().and_then(render).map_err(from_report))
 }
 
 #[pyfunction]
-pub fn audit(py: Python, table: &Table) -> PyResult<(String, String)> {
+pub fn audit(py: Python, table: &Table) -> PyResult<Rendered> {
     let (pool, (gauge, needed)) = (pool::current(py), Gauge::new(&table.fields));
     py.detach(|| {
         let mut batches = table.batches(needed);
@@ -49,12 +52,7 @@ pub fn audit(py: Python, table: &Table) -> PyResult<(String, String)> {
 }
 
 #[pyfunction]
-pub fn diff(
-    py: Python,
-    left: &Table,
-    right: &Table,
-    on: Vec<String>,
-) -> PyResult<(String, String)> {
+pub fn diff(py: Python, left: &Table, right: &Table, on: Vec<String>) -> PyResult<Rendered> {
     py.detach(|| {
         rendered(|| {
             let (differ, [on_left, on_right]) =
@@ -65,7 +63,7 @@ pub fn diff(
 }
 
 #[pyfunction]
-pub fn explain(a: &Column, b: &Column, nan: &str) -> PyResult<(String, String)> {
+pub fn explain(a: &Column, b: &Column, nan: &str) -> PyResult<Rendered> {
     let number = |scalar: &Column| {
         let number = Number::from_row(&scalar.chunks[0], 0).map_err(to_python)?;
         number.ok_or_else(|| PyValueError::new_err("a null is not a number"))
@@ -74,15 +72,48 @@ pub fn explain(a: &Column, b: &Column, nan: &str) -> PyResult<(String, String)> 
     rendered(|| exactcmp_tables::explain::explain(&a, &b, nan))
 }
 
-/// Draws the conclusions of an audit whose counts were added up elsewhere.
+/// A column's place among the audited ones; for float64 and float32, the three counts of a
+/// `FloatTally`; and two values with the float64 that they share.
+type DistinctCounts = (usize, [[u64; 3]; 2], Option<([String; 2], String)>);
+
+/// Adds `parts` to `empty`, an audit of no rows that names the columns. All are JSON.
 #[pyfunction]
-pub fn concluded_audit(json: &str) -> PyResult<(String, String)> {
-    rendered(|| Ok(serde_json::from_str::<Audit>(json)?.concluded()))
+pub fn merge_audits(
+    empty: &str,
+    parts: &Bound<PyAny>,
+    distinct: Vec<DistinctCounts>,
+) -> PyResult<Rendered> {
+    rendered(|| {
+        let mut total = merged(empty, parts, Audit::merge)?;
+        for (column, tallies, collision) in distinct {
+            let tallies = tallies.map(|[distinct_values, distinct_floats, colliding]| FloatTally {
+                distinct_values,
+                distinct_floats,
+                colliding,
+            });
+            let collision = collision.map(|(values, float64)| Collision { values, float64 });
+            total.set_distinct(column, tallies, collision)?;
+        }
+        Ok(total.concluded())
+    })
 }
 
+/// Adds `parts` to `empty`, a diff of no rows. All are JSON.
 #[pyfunction]
-pub fn concluded_diff(json: &str) -> PyResult<(String, String)> {
-    rendered(|| Ok(serde_json::from_str::<Diff>(json)?.concluded()))
+pub fn merge_diffs(empty: &str, parts: &Bound<PyAny>) -> PyResult<Rendered> {
+    rendered(|| Ok(merged(empty, parts, Diff::merge)?.concluded()))
+}
+
+fn merged<R: DeserializeOwned>(
+    empty: &str,
+    parts: &Bound<PyAny>,
+    merge: fn(&mut R, R) -> Result<()>,
+) -> Result<R> {
+    let mut total = serde_json::from_str(empty)?;
+    for part in parts.try_iter()? {
+        merge(&mut total, serde_json::from_str(part?.extract()?)?)?;
+    }
+    Ok(total)
 }
 
 /// Each value's nearest float32 or float64.

@@ -1,6 +1,9 @@
 //! Formatting for people.
 
+use std::fmt::{self, Display, Formatter};
+
 use arrow_schema::ArrowError;
+use unicode_width::UnicodeWidthStr;
 
 /// The longest piece of a file's text that is shown whole, in characters.
 const MAX_SHOWN: usize = 80;
@@ -82,40 +85,45 @@ pub enum Align {
     Right,
 }
 
-/// [`table`] under a line of headings.
-pub fn headed_table<const N: usize>(
-    columns: [(&str, Align); N],
-    rows: impl IntoIterator<Item = [String; N]>,
-) -> String {
-    let headings = columns.map(|(heading, _)| heading.to_owned());
-    table(columns.map(|(_, alignment)| alignment), [headings].into_iter().chain(rows))
-}
-
 /// Lays rows out in indented columns, with every cell escaped.
 pub fn table<const N: usize>(
     alignments: [Align; N],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> String {
-    let rows: Vec<[String; N]> =
-        rows.into_iter().map(|row| row.map(|cell| escape(&cell))).collect();
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        let lengths = rows.iter().map(|row| row[column].chars().count());
-        lengths.max().unwrap_or(0)
-    });
+    Grid::new(alignments, rows).to_string()
+}
 
-    let mut text = String::new();
-    for row in &rows {
-        let line: String = row
-            .iter()
-            .zip(widths)
-            .zip(alignments)
-            .map(|((cell, width), alignment)| match alignment {
-                Align::Left => format!("  {cell:<width$}"),
-                Align::Right => format!("  {cell:>width$}"),
-            })
-            .collect();
-        text.push_str(line.trim_end());
-        text.push('\n');
+/// Rows of escaped cells. It displays as indented columns.
+pub(crate) struct Grid {
+    pub alignments: Vec<Align>,
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Grid {
+    pub fn new<const N: usize>(
+        alignments: [Align; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) -> Self {
+        let rows = rows.into_iter().map(|row| row.map(|cell| escape(&cell)).into());
+        Self { alignments: alignments.into(), rows: rows.collect() }
     }
-    text
+}
+
+impl Display for Grid {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let widest = |column: usize| self.rows.iter().map(|row| row[column].width()).max();
+        let widths: Vec<_> = (0..self.alignments.len()).filter_map(widest).collect();
+        for row in &self.rows {
+            let mut line = String::new();
+            for ((cell, width), alignment) in row.iter().zip(&widths).zip(&self.alignments) {
+                let padding = " ".repeat(width - cell.width());
+                line.extend(match alignment {
+                    Align::Left => ["  ", cell, &padding],
+                    Align::Right => ["  ", &padding, cell],
+                });
+            }
+            writeln!(f, "{}", line.trim_end())?;
+        }
+        Ok(())
+    }
 }

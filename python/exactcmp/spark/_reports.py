@@ -1,28 +1,28 @@
 """Audits and diffs. The executors make partial reports, and only those are collected."""
 
-import json
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
-from functools import partial, reduce
-from typing import Any, TypeAlias
+from functools import partial
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
-from pyspark.sql.pandas.types import to_arrow_schema
 
 from exactcmp import _native
 from exactcmp._key_names import Keys, key_names
 from exactcmp._report_types import AuditReport, DiffReport
 from exactcmp._tables import read_table
-from exactcmp.spark._columns import core_function, numbered, position, require_frames, widened
-
-Json: TypeAlias = dict[str, Any]
+from exactcmp.spark._columns import (
+    core_function,
+    numbered,
+    position,
+    require_frames,
+    type_name,
+    widened,
+)
 
 _NUMBERS = (T.NumericType, T.NullType)
-_EXAMPLES = 3
 _PARTIAL_REPORTS = "report string"
 # A bucket is in an executor's memory whole, so there are several to a partition.
 _BUCKETS_PER_PARTITION = 4
@@ -34,30 +34,34 @@ def audit(frame: DataFrame) -> AuditReport:
     fields = list(frame.schema)
     numeric = [n for n, field in enumerate(fields) if isinstance(field.dataType, _NUMBERS)]
     numbers = numbered(frame, "c").select(*(f"c{n}" for n in numeric), F.lit(True).alias("row"))
-    # The reports' own names for the columns, which differ if two are named alike.
-    names = list(_audit_of(pa.table([pa.nulls(0)] * len(fields), names=frame.columns))["columns"])
+    empty = _audit_of(pa.table([_no_rows(field.dataType) for field in fields], names=frame.columns))
 
-    total = _audit_of(to_arrow_schema(numbers.schema).empty_table())
-    total = _collected(total, numbers.mapInArrow(_audit_partition, _PARTIAL_REPORTS))
-    _count_collisions(numbers, total["columns"])
-    total["columns"] = {names[n]: total["columns"][f"c{n}"] for n in numeric}
-    total["not_numeric"] = [name for n, name in enumerate(names) if n not in numeric]
-    return AuditReport._of(_native.concluded_audit(json.dumps(total)))
+    def of_partition(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        yield _sent(_native.merge_audits(empty, map(_audit_of, batches), [])[0])
 
-
-def _audit_of(table: Any) -> Json:
-    return dict(json.loads(_native.audit(read_table(table))[0]))
+    distinct = _count_distinct(numbers)
+    parts = _collected(numbers, of_partition)
+    return AuditReport._of(_native.merge_audits(empty, parts, distinct))
 
 
-def _audit_partition(batches: Iterable[Any]) -> Iterator[Any]:
-    yield from _summed(map(_audit_of, batches))
+def _no_rows(data_type: T.DataType) -> pa.Array:
+    """An audit reads nothing of what is not a number, so any such type stands for the others."""
+    if isinstance(data_type, T.DecimalType):
+        return pa.array([], pa.decimal128(data_type.precision, data_type.scale))
+    if isinstance(data_type, T.NumericType):
+        return pa.array([], type_name(data_type))
+    return pa.array([], pa.null() if isinstance(data_type, T.NullType) else pa.bool_())
 
 
-def _count_collisions(numbers: DataFrame, columns: Json) -> None:
+def _audit_of(table: pa.Table | pa.RecordBatch) -> str:
+    return _native.audit(read_table(table))[0]
+
+
+def _count_distinct(numbers: DataFrame) -> "list[_native._DistinctCounts]":
     """Distinct values cannot be added up, so Spark groups them by their nearest floats."""
     exact = [f for f in numbers.schema if isinstance(f.dataType, T.IntegralType | T.DecimalType)]
     if not exact:
-        return
+        return []
     cells = [
         F.struct(
             F.lit(field.name).alias("name"),
@@ -80,15 +84,18 @@ def _count_collisions(numbers: DataFrame, columns: Json) -> None:
         F.sum(F.when(collides, F.col("size")).otherwise(0)).alias("colliding"),
         F.min(F.when(collides, F.struct("nearest", "one", "other"))).alias("example"),
     )
-    for row in totals.collect():
-        column, width = columns[row.name], ("float64", "float32")[row.width]
-        column["distinct"] = row.before
-        column[f"distinct_after_{width}"] = row.after
-        column[f"colliding_in_{width}"] = row.colliding
-        if width == "float64" and row.example is not None:
-            nearest, *pair = row.example
-            shown = [str(value) for value in sorted(map(Decimal, pair))]
-            column["collision"] = {"values": shown, "float64": repr(nearest)}
+    found = {(row.name, row.width): row for row in totals.collect()}
+    counts = []
+    for place, name in enumerate(numbers.columns):
+        if (name, 0) in found:
+            double, single = found[name, 0], found[name, 1]
+            tallies = [[row.before, row.after, row.colliding] for row in (double, single)]
+            counts.append((place, tallies, double.example and _collision(*double.example)))
+    return counts
+
+
+def _collision(nearest: float, *values: str) -> tuple[list[str], str]:
+    return [str(value) for value in sorted(map(Decimal, values))], repr(nearest)
 
 
 def _nearest(field: T.StructField, to: T.DataType) -> Column:
@@ -120,7 +127,7 @@ def diff(left: DataFrame, right: DataFrame, on: Keys) -> DiffReport:
     compare = partial(_diff_of, names, [names[0][on_left] for on_left, _ in keys])
 
     sides = [numbered(left, "left_"), numbered(right, "right_")]
-    total = compare(*(to_arrow_schema(side.schema).empty_table() for side in sides))
+    empty = compare(*(side.limit(0).toArrow() for side in sides))
     setting = str(left.sparkSession.conf.get("spark.sql.shuffle.partitions"))
     partitions = int(setting) if setting.isdigit() else 200
     grouped = []
@@ -136,19 +143,22 @@ def diff(left: DataFrame, right: DataFrame, on: Keys) -> DiffReport:
     def of_bucket(left_rows: pa.Table, right_rows: pa.Table) -> pa.Table:
         # Rows with the same key pair up in order, which a shuffle does not keep.
         report = compare(left_rows.sort_by("order"), right_rows.sort_by("order"))
-        return pa.table({"report": [json.dumps(report)]})
+        return pa.table({"report": [report]})
+
+    def of_partition(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        parts = (part for batch in batches for part in batch[0].to_pylist())
+        yield _sent(_native.merge_diffs(empty, parts)[0])
 
     buckets = grouped[0].cogroup(grouped[1]).applyInArrow(of_bucket, _PARTIAL_REPORTS)
-    total = _collected(total, buckets.mapInArrow(_sum_partition, _PARTIAL_REPORTS))
-    return DiffReport._of(_native.concluded_diff(json.dumps(total)))
+    return DiffReport._of(_native.merge_diffs(empty, _collected(buckets, of_partition)))
 
 
-def _diff_of(names: list[list[str]], on: list[str], *sides: Any) -> Json:
+def _diff_of(names: list[list[str]], on: list[str], *sides: pa.Table) -> str:
     left, right = (
         read_table(side.select(range(len(own))).rename_columns(own))
         for side, own in zip(sides, names, strict=True)
     )
-    return dict(json.loads(_native.diff(left, right, on)[0]))
+    return _native.diff(left, right, on)[0]
 
 
 def _hashable(key: T.StructField, other: T.StructField) -> Column:
@@ -166,35 +176,12 @@ def _hash(column: _native.Column) -> _native.Job:
     return _native.hash(column)
 
 
-def _sum_partition(batches: Iterable[Any]) -> Iterator[Any]:
-    yield from _summed(json.loads(text) for batch in batches for text in batch[0].to_pylist())
+def _sent(report: str) -> pa.RecordBatch:
+    return pa.record_batch({"report": [report]})
 
 
-def _summed(reports: Iterator[Json]) -> Iterator[Any]:
-    for first in reports:
-        yield pa.record_batch({"report": [json.dumps(reduce(_added, reports, first))]})
-
-
-def _collected(empty: Json, partial_reports: DataFrame) -> Json:
-    return reduce(_added, (json.loads(row.report) for row in partial_reports.collect()), empty)
-
-
-def _added(total: Json, part: Json) -> Json:
-    """Adds counts and gathers examples. All else is the same in both, or is set afterwards."""
-    for name, value in part.items():
-        if isinstance(value, dict) and total[name] is not None:
-            _added(total[name], value)
-        elif isinstance(value, list) and name.endswith("examples"):
-            total[name] = _some_of([*total[name], *value])
-        elif type(value) is int:
-            total[name] += value
-    return total
-
-
-def _some_of(examples: list[Json]) -> list[Json]:
-    kept, seen = [], Counter[object]()
-    for example in examples:
-        seen[example.get("finding")] += 1
-        if seen[example.get("finding")] <= _EXAMPLES:
-            kept.append(example | {name: None for name in example if name.endswith("row")})
-    return kept
+def _collected(
+    frame: DataFrame, of_partition: Callable[[Iterable[pa.RecordBatch]], Iterator[pa.RecordBatch]]
+) -> list[str]:
+    """A partial report, as JSON, for each partition."""
+    return [row.report for row in frame.mapInArrow(of_partition, _PARTIAL_REPORTS).collect()]

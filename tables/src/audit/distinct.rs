@@ -12,7 +12,7 @@ use exactcmp::internal::{plain_type, promote_to_float32};
 use exactcmp::{ColumnBuilder, Number};
 use itertools::Itertools;
 
-use super::report::{Collision, ColumnAudit};
+use super::report::{Collision, ColumnAudit, FloatTally};
 use crate::layouts::validity;
 use crate::{Field, engine, texts};
 
@@ -89,15 +89,19 @@ impl Distinct {
             }
             previous = Some(value);
         }
-        counts.distinct = lengths.iter().sum::<usize>() as u64;
-        [counts.distinct_after_float64, counts.distinct_after_float32] = runs.map(|r| r.count);
-        [counts.colliding_in_float64, counts.colliding_in_float32] = runs.map(|r| r.colliding);
-        if let Some([first, second]) = first_collision {
-            counts.collision = Some(Collision {
+        let tallies = runs.map(|runs| FloatTally {
+            distinct_values: lengths.iter().sum::<usize>() as u64,
+            distinct_floats: runs.count,
+            colliding: runs.colliding,
+        });
+        let collision = match first_collision {
+            Some([first, second]) => Some(Collision {
                 values: [self.shown(first)?, self.shown(second)?],
                 float64: Number::from(first.floats[0]).to_string(),
-            });
-        }
+            }),
+            None => None,
+        };
+        counts.set_distinct(tallies, collision);
         Ok(())
     }
 

@@ -3,13 +3,14 @@
 mod distinct;
 mod measure;
 mod report;
+mod wording;
 
 use anyhow::{Context, Result};
 
 use self::distinct::Distinct;
 use self::measure::{Measured, measure};
-pub use self::report::Audit;
 use self::report::ColumnAudit;
+pub use self::report::{Audit, Collision, FloatTally};
 use crate::terminal::quoted;
 use crate::{Batch, Field};
 
@@ -58,7 +59,7 @@ impl Gauge {
         for part in parts {
             let part = part?;
             for ((counts, distinct), measured) in totals.iter_mut().zip(part.columns) {
-                counts.add(measured.counts, first_row + audit.rows);
+                counts.add(measured.counts, Some(first_row + audit.rows));
                 distinct.add(measured.values);
             }
             audit.rows += part.rows;

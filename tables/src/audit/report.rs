@@ -1,13 +1,9 @@
 //! An audit's result. `docs/reports.md` gives each field's meaning.
 
-use std::fmt::{self, Display, Formatter};
-
-use exactcmp::Number;
+use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::terminal::Align::{Left, Right};
-use crate::terminal::{counted, escape, grouped, headed_table, listed, shorten};
 use crate::{EXAMPLES, Field};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -64,7 +60,39 @@ pub enum Finding {
     Text,
 }
 
+/// How a column's distinct values fall on the floats of one type.
+pub struct FloatTally {
+    pub distinct_values: u64,
+    pub distinct_floats: u64,
+    /// The values that share their float with another.
+    pub colliding: u64,
+}
+
 impl Audit {
+    /// Adds an audit of other rows of the same columns, whose place in the table is unknown.
+    ///
+    /// Distinct values do not add up, so those counts are left to [`Self::set_distinct`].
+    pub fn merge(&mut self, other: Self) -> Result<()> {
+        ensure!(self.columns.len() == other.columns.len(), "the audits are of different columns");
+        self.rows += other.rows;
+        for (column, other) in self.columns.values_mut().zip(other.columns.into_values()) {
+            column.add(other, None);
+        }
+        Ok(())
+    }
+
+    /// Takes the counts of a column's distinct values, made elsewhere, for float64 and float32.
+    pub fn set_distinct(
+        &mut self,
+        column: usize,
+        tallies: [FloatTally; 2],
+        collision: Option<Collision>,
+    ) -> Result<()> {
+        let (_, column) = self.columns.get_index_mut(column).context("no such column")?;
+        column.set_distinct(tallies, collision);
+        Ok(())
+    }
+
     /// Draws the conclusions, once every count is in.
     pub fn concluded(mut self) -> Self {
         for (name, column) in std::mem::take(&mut self.columns) {
@@ -86,8 +114,21 @@ impl ColumnAudit {
         Self { r#type: field.type_name(), ..Self::default() }
     }
 
-    /// Adds the counts of later rows, which start at `first_row`.
-    pub(super) fn add(&mut self, later: Self, first_row: u64) {
+    pub(super) fn set_distinct(
+        &mut self,
+        [double, single]: [FloatTally; 2],
+        collision: Option<Collision>,
+    ) {
+        self.distinct = double.distinct_values;
+        self.distinct_after_float64 = double.distinct_floats;
+        self.distinct_after_float32 = single.distinct_floats;
+        self.colliding_in_float64 = double.colliding;
+        self.colliding_in_float32 = single.colliding;
+        self.collision = collision;
+    }
+
+    /// Adds the counts of later rows, which start at `first_row` if that is known.
+    pub(super) fn add(&mut self, later: Self, first_row: Option<u64>) {
         self.null += later.null;
         self.text += later.text;
         self.exact_values += later.exact_values;
@@ -98,7 +139,7 @@ impl ColumnAudit {
         self.beyond_exact_range += later.beyond_exact_range;
         for example in later.examples {
             if self.examples_of(example.finding).count() < EXAMPLES {
-                let row = example.row.map(|row| first_row + row);
+                let row = example.row.zip(first_row).map(|(row, first_row)| first_row + row);
                 self.examples.push(Example { row, ..example });
             }
         }
@@ -108,130 +149,7 @@ impl ColumnAudit {
         self.changed_by_float64 > 0 || self.looks_rounded
     }
 
-    fn examples_of(&self, finding: Finding) -> impl Iterator<Item = &Example> {
+    pub(super) fn examples_of(&self, finding: Finding) -> impl Iterator<Item = &Example> {
         self.examples.iter().filter(move |example| example.finding == finding)
-    }
-
-    fn write_findings(&self, name: &str, f: &mut Formatter<'_>) -> fmt::Result {
-        let name = escape(&shorten(name));
-        if self.changed_by_float64 > 0 {
-            writeln!(
-                f,
-                "\n{name}: float64 would change {} of {}, and leave {} of {} distinct.",
-                grouped(self.changed_by_float64),
-                counted(self.exact_values, "value"),
-                grouped(self.distinct_after_float64),
-                grouped(self.distinct),
-            )?;
-            self.write_examples(Finding::ChangedByFloat64, f)?;
-        }
-        if let Some(Collision { values: [first, second], float64 }) = &self.collision {
-            writeln!(f, "  {} and {} both become {float64}", shorten(first), shorten(second))?;
-        }
-        if self.looks_rounded {
-            writeln!(
-                f,
-                "\n{name}: looks like IDs that were already rounded. No float has a fraction, and \
-                 {} of {} lie beyond the range where the type holds every integer.",
-                grouped(self.beyond_exact_range),
-                grouped(self.floats),
-            )?;
-            self.write_examples(Finding::BeyondExactRange, f)?;
-        }
-        if self.text > 0 {
-            writeln!(
-                f,
-                "\n{name}: has text among its numbers, in {}.",
-                counted(self.text, "cell")
-            )?;
-            self.write_examples(Finding::Text, f)?;
-        }
-        Ok(())
-    }
-
-    fn write_examples(&self, finding: Finding, f: &mut Formatter<'_>) -> fmt::Result {
-        for example in self.examples_of(finding) {
-            let place = match (example.line, example.row) {
-                (Some(line), _) => format!("line {line}: "),
-                (None, Some(row)) => format!("row {row}: "),
-                (None, None) => String::new(),
-            };
-            let becomes = example
-                .becomes
-                .as_ref()
-                .map(|float| format!(" becomes {}", unlike(&example.value, float)));
-            let value = escape(&shorten(&example.value));
-            writeln!(f, "  {place}{value}{}", becomes.unwrap_or_default())?;
-        }
-        Ok(())
-    }
-}
-
-/// A float's shortest text may spell the very number that it is not, as 0.1 does.
-fn unlike(value: &str, shortest: &str) -> String {
-    const MOST_PLACES: usize = 1074;
-    let [value, spelled] = [value, shortest].map(|text| Number::parse_decimal(text).ok());
-    match shortest.parse::<f64>() {
-        Ok(float) if value == spelled => {
-            shorten(format!("{float:.MOST_PLACES$}").trim_end_matches('0').trim_end_matches('.'))
-        }
-        _ => shortest.to_owned(),
-    }
-}
-
-impl Display for Audit {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let columns = counted(self.columns.len() as u64, "numeric column");
-        writeln!(f, "{}, {columns}", counted(self.rows, "row"))?;
-
-        let exact = self.columns.iter().filter(|(_, column)| column.exact_values > 0);
-        let headings = [
-            ("integers, decimals", Left),
-            ("values", Right),
-            ("float64 changes", Right),
-            ("collide", Right),
-            ("float32 changes", Right),
-            ("collide", Right),
-        ];
-        if exact.clone().next().is_some() {
-            let rows = exact.map(|(name, column)| {
-                [
-                    shorten(name),
-                    grouped(column.exact_values),
-                    grouped(column.changed_by_float64),
-                    grouped(column.colliding_in_float64),
-                    grouped(column.changed_by_float32),
-                    grouped(column.colliding_in_float32),
-                ]
-            });
-            write!(f, "\n{}", headed_table(headings, rows))?;
-        }
-
-        let floats = self.columns.iter().filter(|(_, column)| column.floats > 0);
-        let headings = [
-            ("floats", Left),
-            ("values", Right),
-            ("beyond exact range", Right),
-            ("looks rounded", Left),
-        ];
-        if floats.clone().next().is_some() {
-            let rows = floats.map(|(name, column)| {
-                let verdict = if column.looks_rounded { "yes" } else { "no" };
-                let beyond = grouped(column.beyond_exact_range);
-                [shorten(name), grouped(column.floats), beyond, verdict.to_owned()]
-            });
-            write!(f, "\n{}", headed_table(headings, rows))?;
-        }
-
-        if !self.not_numeric.is_empty() {
-            writeln!(f, "\nNot numeric: {}", escape(&listed(&self.not_numeric)))?;
-        }
-        for (name, column) in &self.columns {
-            column.write_findings(name, f)?;
-        }
-        if self.ok {
-            writeln!(f, "\nfloat64 would change no value, and no column looks rounded.")?;
-        }
-        Ok(())
     }
 }

@@ -12,7 +12,8 @@ use arrow_cast::cast;
 use arrow_cast::parse::{string_to_datetime, string_to_time_nanoseconds};
 use arrow_schema::{DataType, TimeUnit};
 
-use super::{Outcome, nested};
+use super::nested;
+use super::outcome::Outcome;
 use crate::layouts::{is_bytes, plain, validity};
 use crate::{Cells, Field, Text, engine, texts};
 
@@ -106,7 +107,7 @@ impl Pairing {
         let (same, close) = match self.class {
             None => (nothing.clone(), nothing),
             Some(_) if self.is_nested() => {
-                (nested::same(&cells[0].values, &cells[1].values)?, nothing)
+                (nested::same(&cells[0].values, &cells[1].values, equal_parts)?, nothing)
             }
             Some(_) => self.same_and_close(cells)?,
         };
@@ -194,6 +195,11 @@ impl Comparable {
     fn of_bytes(bytes: LargeBinaryArray) -> Self {
         Self { numbers: Arc::new(NullArray::new(bytes.len())), bytes: Some(bytes) }
     }
+}
+
+fn equal_parts(left: ArrayRef, right: ArrayRef) -> Result<BooleanBuffer> {
+    let pairing = Pairing::of_types([Some(left.data_type()), Some(right.data_type())]);
+    Ok(pairing.outcome([&left.into(), &right.into()])?.equal)
 }
 
 fn is_true(answers: BooleanArray) -> BooleanBuffer {

@@ -5,19 +5,18 @@ mod held;
 mod key_index;
 mod keyed;
 mod nested;
+mod outcome;
 mod report;
+mod wording;
 
 use anyhow::{Context, Result, bail, ensure};
-use arrow_buffer::BooleanBuffer;
 use indexmap::IndexMap;
 
 use self::comparable::Pairing;
 pub use self::report::Diff;
-use self::report::{ColumnDiff, Example, Finding, Key, RowExample};
+use self::report::{ColumnDiff, Example, Key, RowExample, SIDES};
 use crate::terminal::{listed, quoted};
 use crate::{Batch, Cells, EXAMPLES, Field};
-
-const SIDES: [&str; 2] = ["left", "right"];
 
 /// A column that both tables have.
 struct Shared {
@@ -177,22 +176,4 @@ impl Differ {
 fn shown_key(keys: &[Cells], row: usize) -> Result<Option<Key>> {
     let key: Key = keys.iter().map(|cells| cells.shown(row)).collect::<Result<_>>()?;
     Ok(Some(key).filter(|key| !key.is_empty()))
-}
-
-/// What became of each pair of cells. The masks do not overlap.
-struct Outcome {
-    equal: BooleanBuffer,
-    rounded: BooleanBuffer,
-    null_against_value: BooleanBuffer,
-}
-
-impl Outcome {
-    fn findings(self) -> [(Finding, BooleanBuffer); 3] {
-        let different = !&(&(&self.equal | &self.rounded) | &self.null_against_value);
-        [
-            (Finding::Rounded, self.rounded),
-            (Finding::Different, different),
-            (Finding::NullAgainstValue, self.null_against_value),
-        ]
-    }
 }

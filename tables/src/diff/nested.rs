@@ -10,31 +10,29 @@ use arrow_buffer::BooleanBuffer;
 use arrow_schema::{DataType, Field};
 use arrow_select::take::take;
 
-use super::comparable::Pairing;
 use crate::layouts::{plain, validity};
 
+/// Gives the rows where two columns of parts, of any types, are equal.
+type Equal = fn(ArrayRef, ArrayRef) -> Result<BooleanBuffer>;
+
 /// The rows where both sides hold a value, and the same one.
-pub fn same(left: &ArrayRef, right: &ArrayRef) -> Result<BooleanBuffer> {
+pub fn same(left: &ArrayRef, right: &ArrayRef, equal: Equal) -> Result<BooleanBuffer> {
     let (left, right) = (plain(left)?, plain(right)?);
     let both = &validity(&left) & &validity(&right);
     if let (Some(left), Some(right)) = (left.as_struct_opt(), right.as_struct_opt()) {
-        return same_structs(left, right, both);
+        return same_structs(left, right, both, equal);
     }
     match (Lists::of(&left)?, Lists::of(&right)?) {
-        (Some(left), Some(right)) => same_lists(&left, &right, &both),
+        (Some(left), Some(right)) => same_lists(&left, &right, &both, equal),
         _ => Ok(BooleanBuffer::new_unset(both.len())),
     }
-}
-
-fn equal(left: ArrayRef, right: ArrayRef) -> Result<BooleanBuffer> {
-    let pairing = Pairing::of_types([Some(left.data_type()), Some(right.data_type())]);
-    Ok(pairing.outcome([&left.into(), &right.into()])?.equal)
 }
 
 fn same_structs(
     left: &StructArray,
     right: &StructArray,
     both: BooleanBuffer,
+    equal: Equal,
 ) -> Result<BooleanBuffer> {
     let [ours, theirs] = [left, right].map(|side| {
         let mut fields: Vec<_> = side.column_names().into_iter().zip(side.columns()).collect();
@@ -98,7 +96,12 @@ impl Lists {
     }
 }
 
-fn same_lists(left: &Lists, right: &Lists, both: &BooleanBuffer) -> Result<BooleanBuffer> {
+fn same_lists(
+    left: &Lists,
+    right: &Lists,
+    both: &BooleanBuffer,
+    equal: Equal,
+) -> Result<BooleanBuffer> {
     let alike = BooleanBuffer::collect_bool(both.len(), |row| {
         both.value(row) && left.length(row) == right.length(row)
     });

@@ -1,14 +1,12 @@
 //! A diff's result. `docs/reports.md` gives each field's meaning.
 
-use std::fmt::{self, Display, Formatter};
-
+use anyhow::{Result, ensure};
 use indexmap::IndexMap;
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::SIDES;
-use crate::terminal::Align::{Left, Right};
-use crate::terminal::{counted, escape, grouped, headed_table, listed, quoted, shorten};
+use crate::EXAMPLES;
+
+pub const SIDES: [&str; 2] = ["left", "right"];
 
 /// A cell for each key column.
 pub type Key = Vec<Option<String>>;
@@ -79,6 +77,18 @@ impl Diff {
         if side == 0 { &mut self.left } else { &mut self.right }
     }
 
+    /// Adds a diff of the same columns' rows under other keys, whose place in the tables is unknown.
+    pub fn merge(&mut self, other: Self) -> Result<()> {
+        ensure!(self.columns.keys().eq(other.columns.keys()), "the diffs are of different columns");
+        self.rows_compared += other.rows_compared;
+        for (column, other) in self.columns.values_mut().zip(other.columns.into_values()) {
+            column.merge(other);
+        }
+        self.left.merge(other.left);
+        self.right.merge(other.right);
+        Ok(())
+    }
+
     /// Draws the conclusions, once every count is in.
     pub fn concluded(mut self) -> Self {
         let has_extras = |side: &&mut Side| side.extra_rows > 0 || !side.extra_columns.is_empty();
@@ -108,110 +118,31 @@ impl ColumnDiff {
         }
     }
 
-    fn write_examples(&self, name: &str, place: &str, f: &mut Formatter<'_>) -> fmt::Result {
-        let mut title = shorten(name);
-        if self.left_type != self.right_type {
-            title +=
-                &format!(" ({} against {})", shorten(&self.left_type), shorten(&self.right_type));
+    fn merge(&mut self, other: Self) {
+        self.equal += other.equal;
+        self.rounded += other.rounded;
+        self.different += other.different;
+        self.null_against_value += other.null_against_value;
+        for example in other.examples {
+            let alike = self.examples.iter().filter(|kept| kept.finding == example.finding);
+            if alike.count() < EXAMPLES {
+                self.examples.push(Example { left_row: None, right_row: None, ..example });
+            }
         }
-        let rows = self.examples.iter().map(|example| {
-            let finding = match example.finding {
-                Finding::Rounded => "rounded",
-                Finding::Different => "different",
-                Finding::NullAgainstValue => "null against value",
-            };
-            let place = place_of(example.key.as_ref(), example.left_row);
-            [place, cell(&example.left), cell(&example.right), finding.to_owned()]
-        });
-        let headings = [(place, Right), ("left", Right), ("right", Right), ("", Left)];
-        write!(f, "\n{}:\n{}", escape(&title), headed_table(headings, rows))
-    }
-}
-
-/// Quotes text that could pass for a null, or whose ends would not show.
-fn cell(cell: &Option<String>) -> String {
-    match cell.as_deref() {
-        None => "null".to_owned(),
-        Some(text) if matches!(text, "" | "null") || text.trim() != text => quoted(text),
-        Some(text) => shorten(text),
-    }
-}
-
-fn place_of(key: Option<&Key>, row: Option<u64>) -> String {
-    match key.map(Vec::as_slice) {
-        Some([only]) => cell(only),
-        Some(cells) => format!("({})", cells.iter().map(cell).join(", ")),
-        None => row.map(|row| row.to_string()).unwrap_or_default(),
     }
 }
 
 impl Side {
-    fn findings(&self, name: &str, place: &str) -> Vec<String> {
-        let some_of = |examples: &[RowExample], total: u64| {
-            let places = examples.iter().map(|row| place_of(row.key.as_ref(), row.row)).join(", ");
-            format!("{place} {places}{}", if total > examples.len() as u64 { ", ..." } else { "" })
-        };
-        let mut lines = Vec::new();
-        if !self.extra_columns.is_empty() {
-            lines.push(format!("Columns only on the {name}: {}", listed(&self.extra_columns)));
+    fn merge(&mut self, other: Self) {
+        self.rows += other.rows;
+        self.extra_rows += other.extra_rows;
+        self.duplicate_keys += other.duplicate_keys;
+        for (kept, more) in [
+            (&mut self.extra_row_examples, other.extra_row_examples),
+            (&mut self.duplicate_key_examples, other.duplicate_key_examples),
+        ] {
+            kept.extend(more.into_iter().map(|example| RowExample { row: None, ..example }));
+            kept.truncate(EXAMPLES);
         }
-        if self.extra_rows > 0 {
-            let rows = some_of(&self.extra_row_examples, self.extra_rows);
-            lines.push(format!("{} only on the {name}: {rows}", counted(self.extra_rows, "row")));
-        }
-        if self.duplicate_keys > 0 {
-            let keys = some_of(&self.duplicate_key_examples, self.duplicate_keys);
-            let count = counted(self.duplicate_keys, "duplicate key");
-            lines.push(format!("{count} on the {name}, paired in order: {keys}"));
-        }
-        lines
-    }
-}
-
-impl Display for Diff {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (place, pairing) = match self.on.is_empty() {
-            true => ("row", "by position".to_owned()),
-            false => ("key", format!("on {}", escape(&listed(&self.on)))),
-        };
-        writeln!(
-            f,
-            "{} on the left, {} on the right, {} paired {pairing}",
-            counted(self.left.rows, "row"),
-            grouped(self.right.rows),
-            grouped(self.rows_compared),
-        )?;
-        if !self.columns.is_empty() {
-            let headings = [
-                ("column", Left),
-                ("equal", Right),
-                ("rounded", Right),
-                ("different", Right),
-                ("null against value", Right),
-            ];
-            let rows = self.columns.iter().map(|(name, column)| {
-                let [equal, rounded, different, null] =
-                    [column.equal, column.rounded, column.different, column.null_against_value]
-                        .map(grouped);
-                [shorten(name), equal, rounded, different, null]
-            });
-            write!(f, "\n{}", headed_table(headings, rows))?;
-        }
-        for (name, column) in self.columns.iter().filter(|(_, column)| !column.examples.is_empty())
-        {
-            column.write_examples(name, place, f)?;
-        }
-
-        writeln!(f)?;
-        for (side, name) in [&self.left, &self.right].into_iter().zip(SIDES) {
-            side.findings(name, place)
-                .iter()
-                .try_for_each(|line| writeln!(f, "{}", escape(line)))?;
-        }
-        f.write_str(match (self.ok, self.ok_if_rounded) {
-            (true, _) => "The tables are equal.\n",
-            (false, true) => "The tables differ, by rounding alone.\n",
-            (false, false) => "The tables differ.\n",
-        })
     }
 }

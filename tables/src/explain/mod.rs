@@ -12,8 +12,9 @@ use serde::Serialize;
 
 use self::steps::Step;
 use self::value::Value;
+use crate::page::{Page, ToPage};
 use crate::terminal::Align::Left;
-use crate::terminal::{shorten, table};
+use crate::terminal::shorten;
 
 /// `docs/reports.md` gives each field's meaning.
 #[derive(Serialize)]
@@ -63,32 +64,40 @@ fn relation(outcome: &str) -> &'static str {
     }
 }
 
-impl Display for Explanation {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+impl ToPage for Explanation {
+    fn to_page(&self) -> Page {
+        let mut page = Page::default();
         for (name, value) in [("A", &self.a), ("B", &self.b)] {
-            writeln!(f, "{name} = {}  ({})", shorten(&value.repr), value.r#type)?;
-            writeln!(f, "{}", table([Left, Left], value.facts()))?;
+            let title = format!("{name} = {}  ({})", shorten(&value.repr), value.r#type);
+            page.paragraph().line(title).table([Left, Left], value.facts());
         }
-        match self.branch {
-            Some(branch) => {
-                let steps = self.steps.iter().map(|step| {
-                    let answer = if step.applies { "yes" } else { "no" };
-                    [step.branch.to_owned(), answer.to_owned(), step.reason.clone()]
-                });
-                writeln!(f, "Branch: {branch}\n{}", table([Left; 3], steps))?;
-            }
-            None if self.a.is_float() => writeln!(f, "No branch: two floats compare directly.\n")?,
-            None => writeln!(f, "No branch: neither is a float, so their digits decide.\n")?,
+        page.paragraph();
+        if let Some(branch) = self.branch {
+            let steps = self.steps.iter().map(|step| {
+                let answer = if step.applies { "yes" } else { "no" };
+                [step.branch.to_owned(), answer.to_owned(), step.reason.clone()]
+            });
+            page.line(format!("Branch: {branch}")).table([Left; 3], steps);
+        } else if self.a.is_float() {
+            page.line("No branch: two floats compare directly.");
+        } else {
+            page.line("No branch: neither is a float, so their digits decide.");
         }
         let rounded = if self.rounded { " (the float is the other side, rounded)" } else { "" };
-        writeln!(f, "Exactly:   {}{rounded}", relation(self.verdict))?;
-        writeln!(
-            f,
+        page.paragraph().line(format!("Exactly:   {}{rounded}", relation(self.verdict)));
+        page.line(format!(
             "Promoted:  {}, which is {}: as float64 they are {} and {}",
             relation(self.promoted),
             if self.naive_wrong { "wrong" } else { "right" },
             self.a.float64,
             self.b.float64,
-        )
+        ));
+        page
+    }
+}
+
+impl Display for Explanation {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.to_page().fmt(f)
     }
 }

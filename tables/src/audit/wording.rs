@@ -1,0 +1,139 @@
+//! An audit, put into words and tables.
+
+use std::fmt::{self, Display, Formatter};
+
+use exactcmp::Number;
+
+use super::report::{Audit, Collision, ColumnAudit, Finding};
+use crate::page::{Page, ToPage};
+use crate::terminal::Align::{Left, Right};
+use crate::terminal::{counted, grouped, listed, shorten};
+
+impl ToPage for Audit {
+    fn to_page(&self) -> Page {
+        let mut page = Page::default();
+        let columns = counted(self.columns.len() as u64, "numeric column");
+        page.line(format!("{}, {columns}", counted(self.rows, "row")));
+
+        let exact = self.columns.iter().filter(|(_, column)| column.exact_values > 0);
+        let headings = [
+            ("integers, decimals", Left),
+            ("values", Right),
+            ("float64 changes", Right),
+            ("collide", Right),
+            ("float32 changes", Right),
+            ("collide", Right),
+        ];
+        if exact.clone().next().is_some() {
+            let rows = exact.map(|(name, column)| {
+                [
+                    shorten(name),
+                    grouped(column.exact_values),
+                    grouped(column.changed_by_float64),
+                    grouped(column.colliding_in_float64),
+                    grouped(column.changed_by_float32),
+                    grouped(column.colliding_in_float32),
+                ]
+            });
+            page.paragraph().headed_table(headings, rows);
+        }
+
+        let floats = self.columns.iter().filter(|(_, column)| column.floats > 0);
+        let headings = [
+            ("floats", Left),
+            ("values", Right),
+            ("beyond exact range", Right),
+            ("looks rounded", Left),
+        ];
+        if floats.clone().next().is_some() {
+            let rows = floats.map(|(name, column)| {
+                let verdict = if column.looks_rounded { "yes" } else { "no" };
+                let beyond = grouped(column.beyond_exact_range);
+                [shorten(name), grouped(column.floats), beyond, verdict.to_owned()]
+            });
+            page.paragraph().headed_table(headings, rows);
+        }
+
+        if !self.not_numeric.is_empty() {
+            page.paragraph().line(format!("Not numeric: {}", listed(&self.not_numeric)));
+        }
+        for (name, column) in &self.columns {
+            column.write_findings(name, &mut page);
+        }
+        if self.ok {
+            page.paragraph().line("float64 would change no value, and no column looks rounded.");
+        }
+        page
+    }
+}
+
+impl Display for Audit {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.to_page().fmt(f)
+    }
+}
+
+impl ColumnAudit {
+    fn write_findings(&self, name: &str, page: &mut Page) {
+        let name = shorten(name);
+        if self.changed_by_float64 > 0 {
+            page.paragraph().line(format!(
+                "{name}: float64 would change {} of {}, and leave {} of {} distinct.",
+                grouped(self.changed_by_float64),
+                counted(self.exact_values, "value"),
+                grouped(self.distinct_after_float64),
+                grouped(self.distinct),
+            ));
+            self.write_examples(Finding::ChangedByFloat64, page);
+        }
+        if let Some(Collision { values: [first, second], float64 }) = &self.collision {
+            page.line(format!(
+                "  {} and {} both become {float64}",
+                shorten(first),
+                shorten(second)
+            ));
+        }
+        if self.looks_rounded {
+            page.paragraph().line(format!(
+                "{name}: looks like IDs that were already rounded. No float has a fraction, and \
+                 {} of {} lie beyond the range where the type holds every integer.",
+                grouped(self.beyond_exact_range),
+                grouped(self.floats),
+            ));
+            self.write_examples(Finding::BeyondExactRange, page);
+        }
+        if self.text > 0 {
+            let cells = counted(self.text, "cell");
+            page.paragraph().line(format!("{name}: has text among its numbers, in {cells}."));
+            self.write_examples(Finding::Text, page);
+        }
+    }
+
+    fn write_examples(&self, finding: Finding, page: &mut Page) {
+        for example in self.examples_of(finding) {
+            let place = match (example.line, example.row) {
+                (Some(line), _) => format!("line {line}: "),
+                (None, Some(row)) => format!("row {row}: "),
+                (None, None) => String::new(),
+            };
+            let becomes = example
+                .becomes
+                .as_ref()
+                .map(|float| format!(" becomes {}", unlike(&example.value, float)));
+            let value = shorten(&example.value);
+            page.line(format!("  {place}{value}{}", becomes.unwrap_or_default()));
+        }
+    }
+}
+
+/// A float's shortest text may spell the very number that it is not, as 0.1 does.
+fn unlike(value: &str, shortest: &str) -> String {
+    const MOST_PLACES: usize = 1074;
+    let [value, spelled] = [value, shortest].map(|text| Number::parse_decimal(text).ok());
+    match shortest.parse::<f64>() {
+        Ok(float) if value == spelled => {
+            shorten(format!("{float:.MOST_PLACES$}").trim_end_matches('0').trim_end_matches('.'))
+        }
+        _ => shortest.to_owned(),
+    }
+}

@@ -1,0 +1,126 @@
+//! A diff, put into words and tables.
+
+use std::fmt::{self, Display, Formatter};
+
+use itertools::Itertools;
+
+use super::report::{ColumnDiff, Diff, Finding, Key, RowExample, SIDES, Side};
+use crate::page::{Page, ToPage};
+use crate::terminal::Align::{Left, Right};
+use crate::terminal::{counted, grouped, listed, quoted, shorten};
+
+impl ToPage for Diff {
+    fn to_page(&self) -> Page {
+        let mut page = Page::default();
+        let (place, pairing) = match self.on.is_empty() {
+            true => ("row", "by position".to_owned()),
+            false => ("key", format!("on {}", listed(&self.on))),
+        };
+        page.line(format!(
+            "{} on the left, {} on the right, {} paired {pairing}",
+            counted(self.left.rows, "row"),
+            grouped(self.right.rows),
+            grouped(self.rows_compared),
+        ));
+        if !self.columns.is_empty() {
+            let headings = [
+                ("column", Left),
+                ("equal", Right),
+                ("rounded", Right),
+                ("different", Right),
+                ("null against value", Right),
+            ];
+            let rows = self.columns.iter().map(|(name, column)| {
+                let [equal, rounded, different, null] =
+                    [column.equal, column.rounded, column.different, column.null_against_value]
+                        .map(grouped);
+                [shorten(name), equal, rounded, different, null]
+            });
+            page.paragraph().headed_table(headings, rows);
+        }
+        for (name, column) in self.columns.iter().filter(|(_, column)| !column.examples.is_empty())
+        {
+            column.write_examples(name, place, &mut page);
+        }
+
+        page.paragraph();
+        for (side, name) in [&self.left, &self.right].into_iter().zip(SIDES) {
+            for line in side.findings(name, place) {
+                page.line(line);
+            }
+        }
+        page.line(match (self.ok, self.ok_if_rounded) {
+            (true, _) => "The tables are equal.",
+            (false, true) => "The tables differ, by rounding alone.",
+            (false, false) => "The tables differ.",
+        });
+        page
+    }
+}
+
+impl Display for Diff {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.to_page().fmt(f)
+    }
+}
+
+impl ColumnDiff {
+    fn write_examples(&self, name: &str, place: &str, page: &mut Page) {
+        let mut title = shorten(name);
+        if self.left_type != self.right_type {
+            title +=
+                &format!(" ({} against {})", shorten(&self.left_type), shorten(&self.right_type));
+        }
+        let rows = self.examples.iter().map(|example| {
+            let finding = match example.finding {
+                Finding::Rounded => "rounded",
+                Finding::Different => "different",
+                Finding::NullAgainstValue => "null against value",
+            };
+            let place = place_of(example.key.as_ref(), example.left_row);
+            [place, cell(&example.left), cell(&example.right), finding.to_owned()]
+        });
+        let headings = [(place, Right), ("left", Right), ("right", Right), ("", Left)];
+        page.paragraph().line(title + ":").headed_table(headings, rows);
+    }
+}
+
+/// Quotes text that could pass for a null, or whose ends would not show.
+fn cell(cell: &Option<String>) -> String {
+    match cell.as_deref() {
+        None => "null".to_owned(),
+        Some(text) if matches!(text, "" | "null") || text.trim() != text => quoted(text),
+        Some(text) => shorten(text),
+    }
+}
+
+fn place_of(key: Option<&Key>, row: Option<u64>) -> String {
+    match key.map(Vec::as_slice) {
+        Some([only]) => cell(only),
+        Some(cells) => format!("({})", cells.iter().map(cell).join(", ")),
+        None => row.map(|row| row.to_string()).unwrap_or_default(),
+    }
+}
+
+impl Side {
+    fn findings(&self, name: &str, place: &str) -> Vec<String> {
+        let some_of = |examples: &[RowExample], total: u64| {
+            let places = examples.iter().map(|row| place_of(row.key.as_ref(), row.row)).join(", ");
+            format!("{place} {places}{}", if total > examples.len() as u64 { ", ..." } else { "" })
+        };
+        let mut lines = Vec::new();
+        if !self.extra_columns.is_empty() {
+            lines.push(format!("Columns only on the {name}: {}", listed(&self.extra_columns)));
+        }
+        if self.extra_rows > 0 {
+            let rows = some_of(&self.extra_row_examples, self.extra_rows);
+            lines.push(format!("{} only on the {name}: {rows}", counted(self.extra_rows, "row")));
+        }
+        if self.duplicate_keys > 0 {
+            let keys = some_of(&self.duplicate_key_examples, self.duplicate_keys);
+            let count = counted(self.duplicate_keys, "duplicate key");
+            lines.push(format!("{count} on the {name}, paired in order: {keys}"));
+        }
+        lines
+    }
+}
