@@ -1,10 +1,10 @@
 //! A progress bar on standard error, in bytes of input. It shows only on a terminal.
 
-use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::LazyLock;
 use std::thread;
 use std::time::Duration;
 
+use exactcmp_files::Monitor;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 /// A shorter run shows nothing.
@@ -39,34 +39,18 @@ pub fn suspend(write: impl FnOnce()) {
     BAR.suspend(write);
 }
 
-pub fn expect(bytes: u64) {
-    BAR.inc_length(bytes);
-}
+/// Every file that a command reads moves the one bar.
+pub struct Bar;
 
-pub fn advance(bytes: u64) {
-    BAR.inc(bytes);
-}
-
-/// Counts the bytes that are read from `reader`, which has `length` of them if that is known.
-pub fn tracked<R: Read>(reader: R, length: Option<u64>) -> Tracked<R> {
-    match length {
-        Some(length) => expect(length),
-        None => BAR.set_style(style("{spinner} {bytes}  {elapsed}")),
+impl Monitor for Bar {
+    fn expect(&self, bytes: Option<u64>) {
+        match bytes {
+            Some(bytes) => BAR.inc_length(bytes),
+            None => BAR.set_style(style("{spinner} {bytes}  {elapsed}")),
+        }
     }
-    Tracked(reader)
-}
 
-/// indicatif's own wrapper moves the bar on a seek, and two files share this bar.
-pub struct Tracked<R>(R);
-
-impl<R: Read> Read for Tracked<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&read| advance(read as u64))
-    }
-}
-
-impl<R: Seek> Seek for Tracked<R> {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.0.seek(to)
+    fn advance(&self, bytes: u64) {
+        BAR.inc(bytes);
     }
 }

@@ -1,14 +1,13 @@
 //! `exactcmp audit`: every numeric column of one file.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::Result;
 use clap::Args;
-use exactcmp_tables::audit::Gauge;
+use exactcmp_files::{Wanted, reports};
 
 use super::{FIRST_ROW, Verdict};
-use crate::input::{self, ReadOptions, Reading, Request, Wanted};
+use crate::input::ReadFlags;
 use crate::output;
 
 #[derive(Args)]
@@ -29,23 +28,15 @@ pub struct Audit {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    read_options: ReadOptions,
+    read_flags: ReadFlags,
 }
 
 impl Audit {
     pub fn run(&self) -> Result<Verdict> {
         let wanted = Wanted { names: &[], all: true };
-        let mut table = input::open(&self.file, wanted, &self.read_options)?;
-        let (gauge, needed) = Gauge::new(&table.fields);
-        let columns = needed.into_iter().map(|index| (index, Reading::Mixed)).collect();
-        let request = Request { columns, results_are_small: true, ..Request::default() };
-
-        let gauge = Arc::new(gauge);
-        let shared = gauge.clone();
-        let mut scan = table.scan(request, move |batch| shared.measure(&batch))?;
-        let audit = gauge.total(&mut scan, FIRST_ROW)?;
+        let (audit, notes) = reports::audit(self.read_flags.open(&self.file, wanted)?, FIRST_ROW)?;
         output::report(&audit, self.json)?;
-        scan.tell_of_lost_digits();
+        output::notes(&notes);
         Ok(Verdict::of(audit.ok))
     }
 }

@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use exactcmp_tables::diff::Differ;
-use exactcmp_tables::terminal::counted;
-use exactcmp_tables::{Batch, Field};
+use exactcmp_files::Wanted;
+use exactcmp_files::reports::{self, Side};
 
 use super::{FIRST_ROW, Verdict};
-use crate::input::{self, ReadOptions, Reading, Request, Scan, Table, Wanted};
+use crate::input::ReadFlags;
 use crate::output;
 
 #[derive(Args)]
@@ -37,56 +36,17 @@ pub struct Diff {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    read_options: ReadOptions,
+    read_flags: ReadFlags,
 }
 
 impl Diff {
     pub fn run(&self) -> Result<Verdict> {
         let names: Vec<_> = self.on.iter().map(String::as_str).collect();
         let wanted = Wanted { names: &names, all: true };
-        let [mut left, mut right] =
-            input::open_pair([&self.a, &self.b], wanted, &self.read_options)?;
-        let mut keys = Vec::new();
-        for name in names {
-            let (key, counterpart) =
-                (left.fields[left.find(name)?].name.clone(), right.find(name)?);
-            right.fields[counterpart].name.clone_from(&key);
-            if !keys.contains(&key) {
-                keys.push(key);
-            }
-        }
-        input::respell(&left.fields, &mut right.fields);
-
-        let fields = [left.fields.clone(), right.fields.clone()];
-        let (differ, needed) = Differ::new([&fields[0], &fields[1]], &keys, FIRST_ROW)?;
-        let counterparts =
-            |side: usize| -> Vec<_> { needed[side].iter().map(|&at| &fields[side][at]).collect() };
-        let mut scans = [
-            scan(&mut left, &needed[0], &counterparts(1))?,
-            scan(&mut right, &needed[1], &counterparts(0))?,
-        ];
-        let [left_scan, right_scan] = &mut scans;
-        let diff = differ.run(left_scan, right_scan)?;
-
+        let sources = self.read_flags.open_pair([&self.a, &self.b], wanted)?;
+        let (diff, notes) = reports::diff(sources.map(Side::File), &names, FIRST_ROW)?;
         output::report(&diff, self.json)?;
-        for (table, scan, other) in
-            [(&left, &scans[0], &diff.right), (&right, &scans[1], &diff.left)]
-        {
-            scan.tell_of_lost_digits();
-            if scan.notes.blank_rows > 0 && other.extra_rows > 0 && keys.is_empty() {
-                let rows = counted(scan.notes.blank_rows, "blank row");
-                let advice = "if they are rows of nulls, pass --keep-blank-rows";
-                output::tell("note", &format!("skipped {rows} in {}; {advice}", table.name));
-            }
-        }
+        output::notes(&notes);
         Ok(Verdict::of(diff.ok))
     }
-}
-
-/// Text is read for its numbers only where the other side may have some.
-fn scan(table: &mut Table, needed: &[usize], counterparts: &[&Field]) -> Result<Scan<Batch>> {
-    let reading =
-        |other: &&Field| if other.may_hold_numbers() { Reading::Mixed } else { Reading::Words };
-    let columns = needed.iter().copied().zip(counterparts.iter().map(reading)).collect();
-    table.scan(Request { columns, ..Request::default() }, Ok)
 }

@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use exactcmp::{NanRule, Number};
+use exactcmp_files::{TextType, TypeOverride};
 use exactcmp_tables::explain::explain;
 
-use crate::input::{TextType, TypeOverride};
 use crate::output;
 
 #[derive(Args)]

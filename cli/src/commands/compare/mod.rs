@@ -11,10 +11,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use anyhow::Result;
 use clap::Args;
 use exactcmp::{NanRule, Options, Strategy, Threading};
+use exactcmp_files::{Reading, Request, Wanted};
 
 use self::report::Report;
 use self::tally::Tally;
-use crate::input::{self, ReadOptions, Reading, Request, Wanted};
+use crate::input::ReadFlags;
 use crate::output;
 
 #[derive(Args)]
@@ -47,15 +48,15 @@ pub struct Compare {
     #[arg(long, default_value = "auto")]
     strategy: Strategy,
     #[command(flatten)]
-    read_options: ReadOptions,
+    read_flags: ReadFlags,
 }
 
 impl Compare {
     pub fn run(&self) -> Result<()> {
         let wanted = Wanted { names: &[&self.left, &self.right], all: false };
-        let mut table = input::open(&self.file, wanted, &self.read_options)?;
-        let sides = [table.find(&self.left)?, table.find(&self.right)?];
-        table.require_numbers(sides.map(Some))?;
+        let mut source = self.read_flags.open(&self.file, wanted)?;
+        let sides = [source.find(&self.left)?, source.find(&self.right)?];
+        source.require_numbers(sides.map(Some))?;
 
         let options = Options::new().with_nan(self.nan).with_strategy(self.strategy);
         let options = options.with_threading(Threading::Single);
@@ -65,13 +66,13 @@ impl Compare {
         let has_examples = Arc::new(AtomicBool::new(false));
         let is_enough = has_examples.clone();
         let mut tally = Tally::default();
-        for part in table
+        for part in source
             .scan(request, move |batch| Tally::of(&batch, &options, !is_enough.load(Relaxed)))?
         {
             tally.add(part?);
             has_examples.store(tally.has_all_examples(), Relaxed);
         }
-        let names = sides.map(|index| table.fields[index].name.as_str());
+        let names = sides.map(|index| source.fields[index].name.as_str());
         output::report(&Report { tally, names }, self.json)
     }
 }

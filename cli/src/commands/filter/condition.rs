@@ -3,12 +3,12 @@
 use anyhow::{Context, Result, anyhow, bail};
 use arrow_array::{Array, ArrayRef, BooleanArray, Scalar};
 use arrow_schema::DataType;
-use arrow_select::filter::{FilterBuilder, prep_null_mask_filter};
+use arrow_select::filter::prep_null_mask_filter;
 use exactcmp::{NanRule, Number, Operator, Options, Threading, pair};
+use exactcmp_files::{Extent, Selection, Source, TextType, simplified};
 use exactcmp_tables::terminal::{quoted, reason};
 
-use super::{Counts, Filter};
-use crate::input::{Extent, Reading, Request, Table, TextType, simplified};
+use super::Filter;
 use crate::output;
 
 pub fn parse_operator(text: &str) -> Result<Operator, &'static str> {
@@ -25,7 +25,6 @@ pub fn parse_operator(text: &str) -> Result<Operator, &'static str> {
     })
 }
 
-#[derive(Clone)]
 pub struct Condition {
     left: usize,
     operator: Operator,
@@ -33,18 +32,17 @@ pub struct Condition {
     nan: NanRule,
 }
 
-#[derive(Clone)]
 enum Right {
     Column(usize),
     Literal(Number, Scalar<ArrayRef>),
 }
 
 impl Condition {
-    pub fn new(filter: &Filter, table: &Table) -> Result<Self> {
-        let (left, text) = (table.find(&filter.left)?, &filter.right);
+    pub fn new(filter: &Filter, source: &Source) -> Result<Self> {
+        let (left, text) = (source.find(&filter.left)?, &filter.right);
         let literal = TextType::read(filter.decimal.then_some(TextType::Decimal), text);
         let is_a_name =
-            table.fields.iter().any(|field| simplified(&field.name) == simplified(text));
+            source.fields.iter().any(|field| simplified(&field.name) == simplified(text));
         let right = match literal {
             Ok(_) if is_a_name && !filter.decimal => bail!(
                 "{} is both a number and a column's name; write +{text} for the number, or '#{text}' for the column",
@@ -57,13 +55,13 @@ impl Condition {
             {
                 return Err(refusal).context("RIGHT is neither a column nor a number");
             }
-            Err(_) => Right::Column(table.find(text)?),
+            Err(_) => Right::Column(source.find(text)?),
         };
         let condition = Self { left, operator: filter.operator, right, nan: filter.nan };
-        table.require_numbers([Some(left), condition.right_column()])?;
+        source.require_numbers([Some(left), condition.right_column()])?;
 
-        let is_decimal = table.fields[left].data_type.as_ref().is_some_and(DataType::is_decimal)
-            || table.text_types[left] == Some(TextType::Decimal);
+        let is_decimal = source.fields[left].data_type.as_ref().is_some_and(DataType::is_decimal)
+            || source.text_types[left] == Some(TextType::Decimal);
         if let Right::Literal(float, _) = &condition.right
             && is_decimal
             && let Ok(written) = Number::parse_decimal(text)
@@ -85,41 +83,11 @@ impl Condition {
             Right::Literal(..) => None,
         }
     }
+}
 
-    /// Scans `request`'s columns, calls `convert` on each batch's kept rows (on several threads),
-    /// and hands the results to `take` in order.
-    pub fn for_kept<T: Send + 'static>(
-        &self,
-        table: &mut Table,
-        mut request: Request,
-        convert: impl Fn(Vec<ArrayRef>) -> Result<T> + Send + Sync + 'static,
-        mut take: impl FnMut(T) -> Result<()>,
-    ) -> Result<Counts> {
-        let operands: Vec<_> = [self.left].into_iter().chain(self.right_column()).collect();
-        request.columns.splice(..0, operands.iter().map(|&index| (index, Reading::Numbers)));
-        let (sieve, condition) = (self.clone(), self.clone());
-        request.sieve = Some(Box::new(move |extent| sieve.may_match(extent)));
-
-        let mut scan = table.scan(request, move |batch| {
-            let mut columns: Vec<_> = batch.columns.into_iter().map(|cells| cells.values).collect();
-            let wanted = columns.split_off(operands.len());
-            let filter = FilterBuilder::new(&condition.keeps(&columns)?).optimize().build();
-            let kept = || {
-                convert(
-                    wanted.iter().map(|column| filter.filter(column)).collect::<Result<_, _>>()?,
-                )
-            };
-            Ok((batch.rows, filter.count(), (filter.count() > 0).then(kept).transpose()?))
-        })?;
-        let mut counts = Counts::default();
-        for result in &mut scan {
-            let (rows, kept, converted) = result?;
-            (counts.rows, counts.kept) = (counts.rows + rows as u64, counts.kept + kept as u64);
-            converted.map(&mut take).transpose()?;
-        }
-        counts.rows += scan.notes.skipped_rows;
-        counts.row_groups_skipped = scan.notes.skipped_row_groups;
-        Ok(counts)
+impl Selection for Condition {
+    fn operands(&self) -> Vec<usize> {
+        [self.left].into_iter().chain(self.right_column()).collect()
     }
 
     fn keeps(&self, operands: &[ArrayRef]) -> Result<BooleanArray> {

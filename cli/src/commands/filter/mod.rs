@@ -1,22 +1,19 @@
 //! `exactcmp filter`: the rows of one file that meet a condition.
 
 mod condition;
-mod settle;
-mod to_binary;
-mod to_text;
 
-use std::fmt::{self, Display, Formatter};
+use std::io::ErrorKind;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use exactcmp::{NanRule, Operator};
-use exactcmp_tables::terminal::{counted, grouped};
-use serde::Serialize;
+use exactcmp_files::{Format, Target, Wanted, copy};
 
 use self::condition::{Condition, parse_operator};
-use crate::input::{self, Format, ReadOptions, Wanted, is_standard_stream};
-use crate::output::{self, Target};
+use crate::input::{ReadFlags, is_standard_stream};
+use crate::{output, progress};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -53,24 +50,7 @@ pub struct Filter {
     #[arg(long, value_name = "RULE", default_value = "ieee")]
     nan: NanRule,
     #[command(flatten)]
-    read_options: ReadOptions,
-}
-
-#[derive(Default, Serialize)]
-struct Counts {
-    rows: u64,
-    kept: u64,
-    row_groups_skipped: u64,
-}
-
-impl Display for Counts {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "Kept {} of {}", grouped(self.kept), counted(self.rows, "row"))?;
-        if self.row_groups_skipped > 0 {
-            write!(f, ", and skipped {} unread", counted(self.row_groups_skipped, "row group"))?;
-        }
-        writeln!(f, ".")
-    }
+    read_flags: ReadFlags,
 }
 
 impl Filter {
@@ -82,27 +62,33 @@ impl Filter {
         };
         let all = named.is_some_and(|format| format != Format::JsonLines);
         let wanted = Wanted { names: &[&self.left, &self.right], all };
-        let mut table = input::open(&self.file, wanted, &self.read_options)?;
-        let condition = Condition::new(self, &table)?;
+        let source = self.read_flags.open(&self.file, wanted)?;
+        let condition = Condition::new(self, &source)?;
 
-        let format = match (named, table.format) {
+        let format = match (named, source.format) {
             // The name .csv stands for semicolons too.
-            (Some(Format::Csv(b',')), Format::Csv(own)) if own != b'\t' => table.format,
+            (Some(Format::Csv(b',')), Format::Csv(own)) if own != b'\t' => source.format,
             (Some(named), _) => named,
             (None, own) if own.is_text() || path.is_some() => own,
             (None, _) => Format::Csv(b','),
         };
-        let target = path.map_or_else(|| Ok(Target::standard_output()), Target::file)?;
+        let mut target = path.map_or_else(|| Ok(Target::standard_output()), Target::file)?;
         ensure!(
             format.is_text() || !target.is_terminal(),
             "a terminal cannot show a binary format"
         );
-        let counts = target.write_with(|out| match format.is_text() {
-            true => to_text::write(&mut table, &condition, format, out),
-            false => to_binary::write(&mut table, &condition, format, out),
-        })?;
-        counts
-            .filter(|_| path.is_some())
-            .map_or(Ok(()), |counts| output::report(&counts, self.json))
+        if target.is_terminal() {
+            progress::finish();
+        }
+        let copied = copy(source, Arc::new(condition), format, &mut target);
+        if target.is_closed() {
+            return Ok(());
+        }
+        let counts = copied?;
+        match target.commit() {
+            Ok(()) if path.is_some() => output::report(&counts, self.json),
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(()),
+        }
     }
 }

@@ -1,0 +1,76 @@
+//! Opens the files that a command names, as its flags say.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use clap::{Args, ValueEnum};
+use exactcmp_files::{DecimalMark, Origin, ReadOptions, Source, TypeOverride, Wanted, apply_types};
+
+use crate::output;
+use crate::progress::Bar;
+
+pub fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading text")]
+pub struct ReadFlags {
+    /// Read a column as integer, int64, uint64, float32, float64, decimal or text (repeatable)
+    #[arg(long = "type", value_name = "COLUMN=TYPE")]
+    types: Vec<TypeOverride>,
+    /// The decimal mark of numbers in text; the other mark then separates thousands
+    #[arg(long, value_name = "MARK")]
+    decimal_mark: Option<Mark>,
+    /// The line of a CSV file's header, or 0 if it has none; diff also takes one for each file: 2,1
+    #[arg(long, value_name = "LINE", value_delimiter = ',')]
+    header_line: Vec<u64>,
+    /// Read a CSV file's blank rows as rows of nulls, and do not skip them
+    #[arg(long)]
+    keep_blank_rows: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Mark {
+    /// 1,234.5
+    Point,
+    /// 1.234,5
+    Comma,
+}
+
+impl ReadFlags {
+    pub fn open(&self, path: &Path, wanted: Wanted) -> Result<Source> {
+        let mut sources = [self.open_nth(0, path, wanted)?];
+        apply_types(&self.types, &mut sources)?;
+        let [source] = sources;
+        Ok(source)
+    }
+
+    pub fn open_pair(&self, paths: [&Path; 2], wanted: Wanted) -> Result<[Source; 2]> {
+        if paths.into_iter().all(is_standard_stream) {
+            bail!("only one of the two files can be standard input");
+        }
+        let open = |file| self.open_nth(file, paths[file], wanted);
+        let mut sources = [open(0)?, open(1)?];
+        apply_types(&self.types, &mut sources)?;
+        Ok(sources)
+    }
+
+    fn open_nth(&self, file: usize, path: &Path, wanted: Wanted) -> Result<Source> {
+        let options = ReadOptions {
+            decimal_mark: self.decimal_mark.map(|mark| match mark {
+                Mark::Point => DecimalMark::Point,
+                Mark::Comma => DecimalMark::Comma,
+            }),
+            header_line: self.header_line.get(file).or(self.header_line.last()).copied(),
+            keeps_blank_rows: self.keep_blank_rows,
+            monitor: Arc::new(Bar),
+        };
+        let origin =
+            if is_standard_stream(path) { Origin::StandardInput } else { Origin::Path(path) };
+        let source = Source::open(origin, wanted, &options)?;
+        output::notes(&source.notes);
+        Ok(source)
+    }
+}

@@ -1,0 +1,110 @@
+//! The `exactcmp` command: reads columns from data files, calls the core, and formats its answers.
+//!
+//! This is a library so that the Python package can carry the same program. It is not a public API.
+
+#![doc(hidden)]
+#![forbid(unsafe_code)]
+
+mod commands;
+mod input;
+mod output;
+mod progress;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use anyhow::{Result, anyhow};
+use clap::Parser;
+use exactcmp::Isa;
+use exactcmp_tables::terminal::reason;
+
+use crate::commands::{Command, Verdict};
+
+const EXIT_CLEAN: u8 = 0;
+const EXIT_FINDINGS: u8 = 1;
+/// Also what clap exits with on a usage error.
+const EXIT_ERROR: u8 = 2;
+
+/// Exact comparison of numeric columns in data files
+#[derive(Parser)]
+#[command(
+    name = "exactcmp",
+    version,
+    after_help = "\
+Examples:
+  exactcmp audit orders.parquet
+  exactcmp diff orders.parquet export.csv --on order_id
+  exactcmp compare orders.csv id id_as_float
+  exactcmp filter orders.parquet id '>' 9007199254740992.0 -o late.parquet
+  exactcmp explain 9007199254740993 9007199254740993.0
+
+Files are Parquet (or a folder of parts), Arrow IPC, CSV, TSV or JSON Lines, plain or gzipped.
+The name - stands for standard input.
+
+Exit codes: 0 on success, 1 if audit or diff finds something, 2 on an error.
+
+Environment:
+  EXACTCMP_ISA  Pins the instruction set: avx512, avx2, neon or scalar"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// Runs a command line, whose first word is the program's name, and gives the exit code.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let code = match Cli::try_parse_from(arguments) {
+        Ok(Cli { command }) => exit_code(catching_bugs(|| execute(&command))),
+        // Help and the version come this way too.
+        Err(message) => {
+            let _ = message.print();
+            if message.use_stderr() { EXIT_ERROR } else { EXIT_CLEAN }
+        }
+    };
+    // Only a Rust program's own exit does this.
+    let _ = io::stdout().flush();
+    code
+}
+
+fn exit_code(outcome: Result<Verdict>) -> u8 {
+    progress::finish();
+    match outcome {
+        Ok(Verdict::Clean) => EXIT_CLEAN,
+        Ok(Verdict::Findings) => EXIT_FINDINGS,
+        Err(error) => {
+            output::tell("error", &format!("{error:#}"));
+            EXIT_ERROR
+        }
+    }
+}
+
+/// By the time that a panic is caught, its message and place are on standard error.
+fn catching_bugs(work: impl FnOnce() -> Result<Verdict>) -> Result<Verdict> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        Err(anyhow!(
+            "internal error: this is a bug in exactcmp; please report it with the lines above"
+        ))
+    })
+}
+
+fn execute(command: &Command) -> Result<Verdict> {
+    // Checked here so that a bad setting is an error even for a file without rows.
+    Isa::current().map_err(|error| anyhow!(reason(error)))?;
+    progress::start();
+    command.run()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn our_panic_is_an_internal_error() {
+        let outcome = catching_bugs(|| panic!("our bug"));
+        assert!(
+            outcome.as_ref().is_err_and(|error| error.to_string().starts_with("internal error"))
+        );
+        assert_eq!(exit_code(outcome), 2);
+    }
+}

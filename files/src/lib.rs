@@ -1,0 +1,22 @@
+//! Reads and writes data files, for the command and the Python package.
+//!
+//! To read, open a [`Source`] and scan it for batches. To write, open a [`Target`], give batches to
+//! a [`Writer`] on it or [`copy`] a source's rows to it, and commit it. [`reports`] audits and diffs
+//! sources.
+//!
+//! Nothing here talks to the user: notes come back as text, and progress goes to a [`Monitor`].
+//! A damaged file is an error. A bug of ours is a panic, on the caller's thread.
+//!
+//! This crate's Rust API is not public, and may change in any release.
+
+#![forbid(unsafe_code)]
+
+mod read;
+pub mod reports;
+mod write;
+
+pub use read::{
+    DecimalMark, Extent, Format, Monitor, Observed, Origin, ReadOptions, Reading, Request, Scan,
+    Source, TextType, TypeOverride, Wanted, apply_types, simplified,
+};
+pub use write::{Counts, Selection, Target, Writer, copy};

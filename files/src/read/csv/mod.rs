@@ -1,0 +1,196 @@
+//! Delimited text, as people and spreadsheets save it.
+
+mod header;
+mod records;
+
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use exactcmp_tables::Field;
+use exactcmp_tables::terminal::{counted, quoted};
+
+use self::records::Records;
+use super::bytes::{Input, as_utf8};
+use super::chunks::{Chunk, Chunks};
+use super::request::Plan;
+use super::scan::{Piece, Pieces, Sink};
+use super::text::TextRows;
+use super::{Format, ReadOptions, Reader, Shape};
+
+pub struct Csv {
+    input: Input,
+    rules: Arc<Rules>,
+    names: Vec<String>,
+    raw_header: Vec<u8>,
+    /// Where the rows start: in bytes of UTF-8, and in lines.
+    start: (u64, u64),
+}
+
+/// What it takes to tell rows from other lines.
+struct Rules {
+    delimiter: u8,
+    keeps_blank_rows: bool,
+    /// The header's cells, if some name is not a number, so that no row of data can look the same.
+    distinctive_header: Option<Vec<Vec<u8>>>,
+    /// "the header on line 1"
+    reference: String,
+    width: usize,
+    /// The width without the unnamed and empty columns at the end.
+    filled_width: usize,
+    /// The first row's number of cells, which every row must have.
+    row_width: Option<usize>,
+}
+
+impl Csv {
+    pub fn open(
+        mut input: Input,
+        names: &[&str],
+        options: &ReadOptions,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
+        let ReadOptions { header_line, keeps_blank_rows, .. } = *options;
+        let sample = header::read_sample(as_utf8(input.peek()))?;
+        let table_start = match header_line {
+            None => header::detect(&sample, names, notes)?,
+            Some(line) => header::starting_on(&sample, line.max(1))?,
+        };
+        let mut records =
+            Records::new(&sample[table_start.offset..], table_start.delimiter, table_start.line);
+        while records.filled_width() == 0 {
+            ensure!(records.advance()?, "the file has no header line");
+        }
+
+        let has_header = header_line != Some(0);
+        let name = |(index, cell)| match has_header {
+            true => String::from_utf8_lossy(cell).trim().to_owned(),
+            false => format!("column_{}", index + 1),
+        };
+        let mut names: Vec<_> = records.cells().enumerate().map(name).collect();
+        // After a space, a quote is part of its cell.
+        for name in &mut names {
+            if let Some(bare) = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')) {
+                *name = bare.to_owned();
+            }
+        }
+        // In a lone column of words, the name may well be one of them.
+        let is_distinctive =
+            has_header && names.len() > 1 && names.iter().any(|name| header::is_word(name));
+        let what = if has_header { "header" } else { "first row" };
+        let mut rules = Rules {
+            delimiter: table_start.delimiter,
+            keeps_blank_rows,
+            distinctive_header: is_distinctive.then(|| records.cells().map(Vec::from).collect()),
+            reference: format!("the {what} on line {}", records.line()),
+            width: records.width(),
+            filled_width: if has_header { records.filled_width() } else { records.width() },
+            row_width: None,
+        };
+        let (raw_header, start) = match (has_header, records.rest()) {
+            (true, (rest, line)) => {
+                (records.raw().to_vec(), ((sample.len() - rest.len()) as u64, line))
+            }
+            (false, _) => (Vec::new(), (0, 1)),
+        };
+
+        while records.advance().unwrap_or(false) {
+            if records.filled_width() > 0 && rules.is_row(&records) {
+                rules.row_width.get_or_insert(records.width());
+                rules.filled_width =
+                    rules.filled_width.max(records.filled_width().min(rules.width));
+            }
+        }
+        names.truncate(rules.filled_width);
+        Ok(Self { input, rules: Arc::new(rules), names, raw_header, start })
+    }
+}
+
+impl Reader for Csv {
+    fn format(&self) -> Format {
+        Format::Csv(self.rules.delimiter)
+    }
+
+    fn fields(&self) -> Vec<Field> {
+        self.names.iter().map(|name| Field { name: name.clone(), data_type: None }).collect()
+    }
+
+    fn shape(&self) -> Shape {
+        Shape::Text(self.raw_header.clone())
+    }
+
+    fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces> {
+        let (mut text, (offset, line)) = (as_utf8(self.input.stream()), self.start);
+        io::copy(&mut text.by_ref().take(offset), &mut io::sink())?;
+        let rules = self.rules.clone();
+        Ok(Box::new(Chunks::new(text, Some(rules.delimiter), line).map(move |chunk| {
+            let (chunk, rules, plan) = (chunk?, rules.clone(), plan.clone());
+            Ok(Box::new(move |sink: Sink| rules.read(&chunk, &plan, sink)) as Piece)
+        })))
+    }
+
+    fn make_rereadable(&mut self) -> Result<()> {
+        self.input.make_rereadable()
+    }
+}
+
+impl Rules {
+    fn read(&self, chunk: &Chunk, plan: &Plan, sink: Sink) -> Result<()> {
+        let mut records = Records::new(&chunk.text, self.delimiter, chunk.first_line);
+        let (mut rows, mut blank_rows) = (TextRows::new(plan), 0);
+        while records.advance()? {
+            match records.filled_width() {
+                0 if self.keeps_blank_rows => {}
+                0 => {
+                    blank_rows += 1;
+                    continue;
+                }
+                _ if !self.is_row(&records) => continue,
+                filled_width => self.check_width(&records, filled_width)?,
+            }
+            for (column, planned) in rows.columns.iter_mut().zip(&plan.columns) {
+                let place = || format!("line {}, column {}", records.line(), quoted(&planned.name));
+                column.push(records.cell(planned.index), &place)?;
+            }
+            if rows.end_row(records.line(), records.raw()) {
+                sink(rows.finish())?;
+            }
+        }
+        let mut last = rows.finish();
+        last.observed.blank_rows = blank_rows;
+        sink(last)
+    }
+
+    /// Not a comment, nor the header again, as in files that were joined end to end.
+    #[inline]
+    fn is_row(&self, record: &Records) -> bool {
+        let first = record.cell(0);
+        let is_comment = first.starts_with(b"#") && record.width() == 1 && self.filled_width > 1;
+        let is_header = |header: &Vec<Vec<u8>>| header[0] == first && record.cells().eq(header);
+        !is_comment && !self.distinctive_header.as_ref().is_some_and(is_header)
+    }
+
+    /// With a cell too many or too few, no one can tell which column a number is in. A delimiter
+    /// that ends the header only, or every row, moves nothing.
+    #[inline]
+    fn check_width(&self, record: &Records, filled_width: usize) -> Result<()> {
+        let (width, expected) = (record.width(), self.row_width.unwrap_or(record.width()));
+        let fits_header = width >= self.filled_width && filled_width <= self.filled_width;
+        if fits_header && width == expected {
+            return Ok(());
+        }
+        let (reference, expected) = match fits_header && expected != self.width {
+            true => ("the rows above have".to_owned(), expected),
+            false if width == self.width => {
+                (format!("{} names", self.reference), self.filled_width)
+            }
+            false => (format!("{} has", self.reference), self.width),
+        };
+        let advice = if width > expected {
+            "put quotes around cells that hold the delimiter, numbers too"
+        } else {
+            "the row may be cut short, or not be part of the table"
+        };
+        let cells = counted(width as u64, "cell");
+        bail!("line {} has {cells}, but {reference} {expected}; {advice}", record.line())
+    }
+}

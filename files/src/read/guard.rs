@@ -1,0 +1,70 @@
+//! Contains the panics of Arrow's and Parquet's decoders, which index and assert on what a file
+//! tells them. Any other panic is a bug of ours, and must not be blamed on the file.
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+use anyhow::{Result, anyhow};
+
+thread_local! {
+    static IS_GUARDED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs a step of a decoder, and turns both its errors and its panics into one kind of message.
+/// The step must hold no code of ours, except what the decoder calls back through [`ours`].
+pub fn guarded<T, E: Display>(format: &str, step: impl FnOnce() -> Result<T, E>) -> Result<T> {
+    static QUIET_HOOK: Once = Once::new();
+    QUIET_HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !IS_GUARDED.get() {
+                report(panic);
+            }
+        }));
+    });
+    let was_guarded = IS_GUARDED.replace(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(step));
+    let is_the_decoders = IS_GUARDED.replace(was_guarded);
+    match outcome {
+        Ok(result) => result.map_err(|error| unreadable(format, error)),
+        Err(_) if is_the_decoders => {
+            Err(unreadable(format, "its contents contradict its metadata"))
+        }
+        Err(panic) => panic::resume_unwind(panic),
+    }
+}
+
+/// Runs code of ours that a decoder calls. A panic leaves the guard down, and so passes through it.
+pub fn ours<T>(step: impl FnOnce() -> T) -> T {
+    let was_guarded = IS_GUARDED.replace(false);
+    let result = step();
+    IS_GUARDED.set(was_guarded);
+    result
+}
+
+pub fn unreadable(format: &str, cause: impl Display) -> anyhow::Error {
+    anyhow!("cannot be read as {format}, and may be corrupt or truncated: {cause}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_decoders_panic_is_blamed_on_the_file_even_after_a_call_back() {
+        let error = guarded("Parquet", || -> Result<()> {
+            ours(|| ());
+            panic!("index out of bounds")
+        });
+        assert!(error.unwrap_err().to_string().contains("may be corrupt"));
+    }
+
+    #[test]
+    fn our_panic_inside_a_decoder_stays_a_panic() {
+        let decode = || guarded("Parquet", || -> Result<()> { ours(|| panic!("our bug")) });
+        let panic = panic::catch_unwind(decode).unwrap_err();
+        assert_eq!(panic.downcast_ref(), Some(&"our bug"));
+    }
+}

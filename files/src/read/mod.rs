@@ -1,0 +1,193 @@
+//! Streams columns of a data file as batches of Arrow arrays.
+//!
+//! A format is a `Reader` that cuts its file into pieces, which `scan` decodes on several threads.
+
+mod bytes;
+mod chunks;
+mod csv;
+mod format;
+mod guard;
+mod ipc;
+mod json;
+mod monitor;
+mod names;
+mod options;
+mod parquet;
+mod request;
+mod scan;
+mod text;
+mod typed;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use arrow_schema::SchemaRef;
+use exactcmp_tables::terminal::quoted;
+use exactcmp_tables::{Batch, Field};
+
+use self::bytes::Input;
+pub use self::format::Format;
+pub use self::json::unquoted;
+pub use self::monitor::Monitor;
+pub use self::names::{find, respell, simplified};
+pub use self::options::{ReadOptions, apply_types};
+pub use self::parquet::{Extent, ParquetStyle};
+use self::request::Plan;
+pub use self::request::{Reading, Request};
+use self::scan::Pieces;
+pub use self::scan::{Observed, Scan};
+pub use self::text::{DecimalMark, TextType, TypeOverride, has_surplus_digits, is_null_word};
+
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    /// A file, a named pipe, or a folder of Parquet parts.
+    Path(&'a Path),
+    StandardInput,
+}
+
+/// What a caller knows of the columns before a file is open.
+#[derive(Clone, Copy)]
+pub struct Wanted<'a> {
+    pub names: &'a [&'a str],
+    /// Whether it needs the other columns too.
+    pub all: bool,
+}
+
+/// An open file or folder, whose columns are known.
+pub struct Source {
+    /// For messages.
+    pub name: String,
+    pub format: Format,
+    pub fields: Vec<Field>,
+    pub text_types: Vec<Option<TextType>>,
+    /// What the user should know of how it was opened.
+    pub notes: Vec<String>,
+    decimal_mark: Option<DecimalMark>,
+    monitor: Arc<dyn Monitor>,
+    reader: Box<dyn Reader>,
+}
+
+/// How a file is laid out, for a copy that should be like it.
+pub enum Shape {
+    /// With the line that heads its rows, if there is one.
+    Text(Vec<u8>),
+    Typed(SchemaRef, Option<ParquetStyle>),
+    /// A folder whose parts store this column in different types.
+    Uneven(String),
+}
+
+/// Errors name the place within the file, and leave the file's name to the caller.
+trait Reader {
+    fn format(&self) -> Format;
+    fn fields(&self) -> Vec<Field>;
+    fn shape(&self) -> Shape;
+    fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces>;
+
+    /// Lets `pieces` be called twice, even on a pipe.
+    fn make_rereadable(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+fn reader(
+    origin: Origin,
+    wanted: Wanted,
+    options: &ReadOptions,
+    notes: &mut Vec<String>,
+) -> Result<Box<dyn Reader>> {
+    let named = match origin {
+        Origin::Path(path) if path.is_dir() => {
+            return Ok(Box::new(parquet::Parquet::folder(path)?));
+        }
+        Origin::Path(path) => Format::of_name(path),
+        Origin::StandardInput => None,
+    };
+    let mut input = Input::open(origin, options.monitor.clone())?;
+    Ok(match Format::detect(named, &mut input)? {
+        Format::Csv(_) => Box::new(csv::Csv::open(input, wanted.names, options, notes)?),
+        Format::JsonLines => Box::new(json::JsonLines::open(input, wanted)?),
+        Format::Parquet => Box::new(parquet::Parquet::file(input.into_seekable()?)?),
+        Format::IpcFile => Box::new(ipc::Ipc::file(input.into_seekable()?)?),
+        Format::IpcStream => Box::new(ipc::Ipc::stream(input)?),
+    })
+}
+
+impl Source {
+    pub fn open(origin: Origin, wanted: Wanted, options: &ReadOptions) -> Result<Self> {
+        let name = match origin {
+            Origin::Path(path) => path.display().to_string(),
+            Origin::StandardInput => "standard input".to_owned(),
+        };
+        let mut notes = Vec::new();
+        let reader = reader(origin, wanted, options, &mut notes).with_context(|| name.clone())?;
+        let fields = reader.fields();
+        Ok(Self {
+            notes: notes.iter().map(|note| format!("{name}: {note}")).collect(),
+            name,
+            format: reader.format(),
+            text_types: vec![None; fields.len()],
+            fields,
+            decimal_mark: options.decimal_mark,
+            monitor: options.monitor.clone(),
+            reader,
+        })
+    }
+
+    pub fn find(&self, name: &str) -> Result<usize> {
+        names::find(&self.fields, name).with_context(|| self.name.clone())
+    }
+
+    /// Whether `1.234` may be over a thousand.
+    pub(crate) fn points_may_group(&self) -> bool {
+        self.decimal_mark
+            .map_or(self.format == Format::Csv(b';'), |mark| mark == DecimalMark::Comma)
+    }
+
+    pub(crate) fn shape(&self) -> Shape {
+        self.reader.shape()
+    }
+
+    pub(crate) fn make_rereadable(&mut self) -> Result<()> {
+        self.reader.make_rereadable().with_context(|| self.name.clone())
+    }
+
+    /// Refuses a column that cannot be compared. `None` stands for a literal.
+    pub fn require_numbers(&self, sides: [Option<usize>; 2]) -> Result<()> {
+        let is_refused = |&index: &usize| {
+            !self.fields[index].may_hold_numbers() || self.text_types[index] == Some(TextType::Text)
+        };
+        let Some(refused) = sides.into_iter().flatten().find(is_refused) else {
+            return Ok(());
+        };
+        let [left, right] = sides.map(|side| match side.map(|index| &self.fields[index]) {
+            Some(field) => format!("{} ({})", quoted(&field.name), field.type_name()),
+            None => "a number".to_owned(),
+        });
+        let Field { name, data_type } = &self.fields[refused];
+        let advice = if data_type.as_ref().is_none_or(exactcmp_tables::is_bytes) {
+            format!(
+                "if it holds numbers, read them with --type {name}=TYPE (integer, float64 or decimal)"
+            )
+        } else {
+            "choose an integer, float or decimal column, or cast this one first".to_owned()
+        };
+        bail!(
+            "{}: cannot compare {left} with {right}: {} is not numeric; {advice}",
+            self.name,
+            quoted(name)
+        )
+    }
+
+    /// Calls `work` on each batch, on several threads, and gives the results in the file's order.
+    pub fn scan<T: Send + 'static>(
+        &mut self,
+        request: Request,
+        work: impl Fn(Batch) -> Result<T> + Send + Sync + 'static,
+    ) -> Result<Scan<T>> {
+        let results_are_small = request.results_are_small;
+        let plan = Arc::new(Plan::new(request, self));
+        let pieces = self.reader.pieces(plan).with_context(|| self.name.clone())?;
+        Ok(Scan::start(self.name.clone(), self.monitor.clone(), pieces, results_are_small, work))
+    }
+}

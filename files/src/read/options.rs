@@ -1,0 +1,55 @@
+//! What the user may say of how to read a file.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use exactcmp_tables::terminal::quoted;
+
+use super::text::{DecimalMark, TypeOverride};
+use super::{Monitor, Source};
+
+pub struct ReadOptions {
+    pub decimal_mark: Option<DecimalMark>,
+    /// The line of a CSV file's header, or 0 if it has none. Without it, the header is looked for.
+    pub header_line: Option<u64>,
+    /// Whether a CSV file's blank rows are rows of nulls.
+    pub keeps_blank_rows: bool,
+    pub monitor: Arc<dyn Monitor>,
+}
+
+impl ReadOptions {
+    pub fn new(monitor: Arc<dyn Monitor>) -> Self {
+        Self { decimal_mark: None, header_line: None, keeps_blank_rows: false, monitor }
+    }
+}
+
+/// Applies each type wherever it can. It must apply to one of the sources.
+pub fn apply_types(types: &[TypeOverride], sources: &mut [Source]) -> Result<()> {
+    for requested in types {
+        let outcomes: Vec<_> = sources.iter_mut().map(|source| apply(requested, source)).collect();
+        outcomes.into_iter().reduce(|first, second| second.or(first)).transpose()?;
+    }
+    Ok(())
+}
+
+fn apply(requested: &TypeOverride, source: &mut Source) -> Result<()> {
+    let index = source.find(&requested.column)?;
+    let (field, earlier) = (&mut source.fields[index], &mut source.text_types[index]);
+    let mut check = || {
+        ensure!(
+            field.data_type.as_ref().is_none_or(exactcmp_tables::is_bytes),
+            "--type says how to read text, but column {} is stored as {}",
+            quoted(&field.name),
+            field.type_name()
+        );
+        ensure!(
+            earlier.replace(requested.text_type).is_none_or(|other| other == requested.text_type),
+            "--type gives column {} two different types",
+            quoted(&field.name)
+        );
+        Ok(())
+    };
+    check().with_context(|| source.name.clone())?;
+    field.data_type = None;
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! What a row group's statistics say of a column.
+
+use anyhow::Result;
+use arrow_array::ArrayRef;
+use exactcmp::Number;
+use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
+
+use super::FORMAT;
+use super::part::Part;
+use crate::read::guard::guarded;
+
+/// What a column's values may be.
+#[derive(Clone)]
+pub struct Extent {
+    /// The least and the greatest, leaving out NaN. `None` if they are not known.
+    pub bounds: Option<[Number; 2]>,
+    pub may_be_nan: bool,
+    pub may_be_null: bool,
+    pub is_all_null: bool,
+}
+
+impl Extent {
+    pub const UNKNOWN: Self =
+        Self { bounds: None, may_be_nan: true, may_be_null: true, is_all_null: false };
+
+    pub fn of_value(value: Option<Number>) -> Self {
+        let is_null = value.is_none();
+        let bounds = value.filter(|value| !is_nan(value)).map(|value| [value.clone(), value]);
+        Self { may_be_nan: bounds.is_none(), bounds, may_be_null: is_null, is_all_null: is_null }
+    }
+
+    pub(super) fn in_row_group(part: &Part, group: usize, name: &str) -> Self {
+        Self::read(part, group, name).ok().flatten().unwrap_or(Self::UNKNOWN)
+    }
+
+    fn read(part: &Part, group: usize, name: &str) -> Result<Option<Self>> {
+        let (metadata, group) = (&part.metadata, part.metadata.metadata().row_group(group));
+        let converter = guarded(FORMAT, || {
+            StatisticsConverter::try_new(name, metadata.schema(), metadata.parquet_schema())
+        })?;
+        let column = converter.parquet_column_index().map(|index| group.column(index));
+        let Some(statistics) = column.and_then(|column| column.statistics()) else {
+            return Ok(None);
+        };
+
+        let data_type = converter.arrow_field().data_type();
+        // Text may spell a null, which its statistics do not count.
+        if !exactcmp::is_numeric(data_type) {
+            return Ok(None);
+        }
+        // The old fields were ordered as signed, whatever the type.
+        let is_ordered = !statistics.is_min_max_deprecated() || data_type.is_signed_integer();
+        let number =
+            |bound: ArrayRef| Number::from_row(&bound, 0).ok().flatten().filter(|n| !is_nan(n));
+        let least = number(guarded(FORMAT, || converter.row_group_mins([group]))?);
+        let bounds = least.zip(number(guarded(FORMAT, || converter.row_group_maxes([group]))?));
+        let nulls = statistics.null_count_opt();
+        Ok(Some(Self {
+            bounds: bounds.filter(|(least, most)| is_ordered && least <= most).map(Into::into),
+            may_be_nan: data_type.is_floating() && statistics.nan_count_opt() != Some(0),
+            may_be_null: nulls != Some(0),
+            is_all_null: nulls == u64::try_from(group.num_rows()).ok(),
+        }))
+    }
+}
+
+fn is_nan(number: &Number) -> bool {
+    number.as_float().is_some_and(f64::is_nan)
+}

@@ -1,0 +1,105 @@
+//! The types that `--type` reads text as.
+
+use std::str::FromStr;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use arrow_schema::ArrowError;
+use exactcmp::Number;
+use exactcmp_tables::terminal::{quoted, reason};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TextType {
+    Integer,
+    Int64,
+    Uint64,
+    Float32,
+    Float64,
+    Decimal,
+    Text,
+}
+
+impl FromStr for TextType {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Ok(match name.to_ascii_lowercase().as_str() {
+            "integer" => Self::Integer,
+            "int64" => Self::Int64,
+            "uint64" => Self::Uint64,
+            "float32" => Self::Float32,
+            "float64" => Self::Float64,
+            "decimal" => Self::Decimal,
+            "text" => Self::Text,
+            _ => {
+                return Err(
+                    "the types are integer, int64, uint64, float32, float64, decimal and text",
+                );
+            }
+        })
+    }
+}
+
+/// One `--type COLUMN=TYPE`.
+#[derive(Clone)]
+pub struct TypeOverride {
+    pub column: String,
+    pub text_type: TextType,
+}
+
+impl FromStr for TypeOverride {
+    type Err = &'static str;
+
+    fn from_str(argument: &str) -> Result<Self, Self::Err> {
+        let (column, type_name) =
+            argument.rsplit_once('=').ok_or("expected COLUMN=TYPE, such as price=decimal")?;
+        let text_type = type_name.trim().parse()?;
+        Ok(Self { column: column.to_owned(), text_type })
+    }
+}
+
+impl TextType {
+    /// Reads a number in Python's notation. With no type, it is read as Python reads it.
+    pub fn read(text_type: Option<Self>, text: &str) -> Result<Number> {
+        match text_type {
+            None => text.parse().map_err(refusal),
+            Some(Self::Integer) => integer(text),
+            Some(Self::Int64) => integer_within(text, i64::MIN.into(), i64::MAX.into()),
+            Some(Self::Uint64) => integer_within(text, 0u64.into(), u64::MAX.into()),
+            Some(Self::Float32) => float::<f32>(text),
+            Some(Self::Float64) => float::<f64>(text),
+            Some(Self::Decimal) => Number::parse_decimal(text).map_err(refusal),
+            Some(Self::Text) => bail!("text is not a number"),
+        }
+    }
+}
+
+fn refusal(error: ArrowError) -> anyhow::Error {
+    anyhow!(reason(error))
+}
+
+fn integer(text: &str) -> Result<Number> {
+    let number = text.parse().map_err(refusal)?;
+    ensure!(
+        !text.contains(|c: char| c == '.' || c.is_alphabetic()),
+        "{} is not digits alone; the type decimal reads any number exactly",
+        quoted(text)
+    );
+    Ok(number)
+}
+
+fn integer_within(text: &str, min: Number, max: Number) -> Result<Number> {
+    let number = integer(text)?;
+    ensure!(
+        min <= number && number <= max,
+        "{} is outside {min} to {max}; the type integer has no bounds",
+        quoted(text)
+    );
+    Ok(number)
+}
+
+/// The core rules on the syntax. The value comes straight from the text, because going through a
+/// float64 would round a float32 twice.
+fn float<F: FromStr<Err = std::num::ParseFloatError> + Into<Number>>(text: &str) -> Result<Number> {
+    text.parse::<Number>().map_err(refusal)?;
+    Ok(text.trim().replace('_', "").parse::<F>()?.into())
+}

@@ -1,0 +1,52 @@
+//! What the formats with a schema share.
+
+use anyhow::Result;
+use arrow_array::ArrayRef;
+use arrow_schema::Schema;
+use exactcmp_tables::terminal::quoted;
+use exactcmp_tables::{Batch, Field, is_bytes, texts};
+
+use super::Reading;
+use super::request::Plan;
+use super::scan::Rows;
+use super::text::TextColumn;
+
+pub fn fields(schema: &Schema) -> Vec<Field> {
+    let fields = schema.fields().iter();
+    fields
+        .map(|f| Field { name: f.name().clone(), data_type: Some(f.data_type().clone()) })
+        .collect()
+}
+
+/// Decoders give columns in the file's order, each once.
+pub fn projection(indices: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    let mut indices: Vec<_> = indices.into_iter().collect();
+    indices.sort_unstable();
+    indices.dedup();
+    indices
+}
+
+/// Makes a batch of the planned columns, and reads those that are text to be parsed.
+pub fn rows(plan: &Plan, columns: Vec<ArrayRef>, rows: usize, first_row: u64) -> Result<Rows> {
+    let batch = Batch { rows, ..Batch::default() };
+    let mut rows = Rows { batch, first_row: Some(first_row), ..Rows::default() };
+    for (planned, stored) in plan.columns.iter().zip(columns) {
+        let is_parsed = planned.is_untyped && planned.style.reading != Reading::Verbatim;
+        let (cells, doubts) = if is_parsed && is_bytes(stored.data_type()) {
+            let mut column = TextColumn::new(planned.style);
+            for (row, cell) in (first_row..).zip(&texts::as_text(&stored)?) {
+                let place = || format!("row {row}, column {}", quoted(&planned.name));
+                match cell {
+                    Some(cell) => column.push(cell, &place)?,
+                    None => column.push_null(),
+                }
+            }
+            column.finish()
+        } else {
+            (stored.into(), Default::default())
+        };
+        rows.batch.columns.push(cells);
+        rows.observed.doubts.push(doubts);
+    }
+    Ok(rows)
+}

@@ -1,0 +1,98 @@
+//! Copies some rows of a source to a target, with each cell as faithful as the format allows.
+
+mod settle;
+mod to_binary;
+mod to_text;
+
+use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
+
+use anyhow::Result;
+use arrow_array::{ArrayRef, BooleanArray};
+use arrow_select::filter::FilterBuilder;
+use exactcmp_tables::terminal::{counted, grouped};
+use serde::Serialize;
+
+use super::Target;
+use crate::read::{Extent, Format, Reading, Request, Source};
+
+/// Which rows to keep.
+pub trait Selection: Send + Sync {
+    /// The columns of numbers that it goes by, as indices into the source's fields.
+    fn operands(&self) -> Vec<usize>;
+
+    /// An answer for each row, with no nulls.
+    fn keeps(&self, operands: &[ArrayRef]) -> Result<BooleanArray>;
+
+    /// Whether some row could be kept, given the extent of each column's values.
+    fn may_match(&self, extent: &dyn Fn(usize) -> Extent) -> bool;
+}
+
+#[derive(Default, Serialize)]
+pub struct Counts {
+    pub rows: u64,
+    pub kept: u64,
+    pub row_groups_skipped: u64,
+}
+
+impl Display for Counts {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "Kept {} of {}", grouped(self.kept), counted(self.rows, "row"))?;
+        if self.row_groups_skipped > 0 {
+            write!(f, ", and skipped {} unread", counted(self.row_groups_skipped, "row group"))?;
+        }
+        writeln!(f, ".")
+    }
+}
+
+/// Takes the source, so that it is closed before the target, which may be the same file, can be
+/// committed.
+pub fn copy(
+    mut source: Source,
+    selection: Arc<dyn Selection>,
+    to: Format,
+    target: &mut Target,
+) -> Result<Counts> {
+    match to.is_text() {
+        true => to_text::write(&mut source, &selection, to, target),
+        false => to_binary::write(&mut source, &selection, to, target),
+    }
+}
+
+impl dyn Selection {
+    /// Scans `request`'s columns, calls `convert` on each batch's kept rows (on several threads),
+    /// and hands the results to `take` in order.
+    fn for_kept<T: Send + 'static>(
+        self: &Arc<Self>,
+        source: &mut Source,
+        mut request: Request,
+        convert: impl Fn(Vec<ArrayRef>) -> Result<T> + Send + Sync + 'static,
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<Counts> {
+        let operands = self.operands();
+        request.columns.splice(..0, operands.iter().map(|&index| (index, Reading::Numbers)));
+        let (sieve, selection) = (self.clone(), self.clone());
+        request.sieve = Some(Box::new(move |extent| sieve.may_match(extent)));
+
+        let mut scan = source.scan(request, move |batch| {
+            let mut columns: Vec<_> = batch.columns.into_iter().map(|cells| cells.values).collect();
+            let wanted = columns.split_off(operands.len());
+            let filter = FilterBuilder::new(&selection.keeps(&columns)?).optimize().build();
+            let kept = || {
+                convert(
+                    wanted.iter().map(|column| filter.filter(column)).collect::<Result<_, _>>()?,
+                )
+            };
+            Ok((batch.rows, filter.count(), (filter.count() > 0).then(kept).transpose()?))
+        })?;
+        let mut counts = Counts::default();
+        for result in &mut scan {
+            let (rows, kept, converted) = result?;
+            (counts.rows, counts.kept) = (counts.rows + rows as u64, counts.kept + kept as u64);
+            converted.map(&mut take).transpose()?;
+        }
+        counts.rows += scan.observed.skipped_rows;
+        counts.row_groups_skipped = scan.observed.skipped_row_groups;
+        Ok(counts)
+    }
+}

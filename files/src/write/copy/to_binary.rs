@@ -1,0 +1,78 @@
+//! Copies kept rows as Parquet or Arrow IPC.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, FixedSizeBinaryArray, RecordBatch};
+use arrow_schema::{DataType, Schema};
+use exactcmp::wide;
+use exactcmp_tables::terminal::quoted;
+
+use super::{Counts, Selection, settle};
+use crate::read::{Format, Reading, Request, Shape, Source};
+use crate::write::{Target, Writer};
+
+pub fn write(
+    source: &mut Source,
+    selection: &Arc<dyn Selection>,
+    to: Format,
+    out: &mut Target,
+) -> Result<Counts> {
+    let (schema, style) = match source.shape() {
+        Shape::Typed(schema, style) => (schema, style.filter(|_| to == Format::Parquet)),
+        Shape::Text(_) => {
+            let settled = settle::types(source, selection)?;
+            let mut writer = Writer::new(out, to, &settled.schema())?;
+            let counts = settled.for_kept(source, selection, |batch| writer.write(&batch))?;
+            return writer.finish().map(|()| counts);
+        }
+        Shape::Uneven(name) => bail!(
+            "{}: the parts store column {} in different types, which only CSV or JSON Lines can hold",
+            source.name,
+            quoted(&name)
+        ),
+    };
+    let is_for_polars = style.as_ref().is_some_and(|style| style.foreign_schema.is_some());
+    // An IPC file has one dictionary for a column, where other formats change it as they go.
+    let decodes = to == Format::IpcFile && source.format != Format::IpcFile;
+    let fields = schema.fields().iter().map(|field| {
+        let data_type = match field.data_type() {
+            DataType::Dictionary(_, values) if decodes => (**values).clone(),
+            wide if is_for_polars && [wide::int128_type(), wide::uint128_type()].contains(wide) => {
+                DataType::FixedSizeBinary(16)
+            }
+            other => other.clone(),
+        };
+        field.as_ref().clone().with_data_type(data_type)
+    });
+    let schema =
+        Arc::new(Schema::new_with_metadata(fields.collect::<Vec<_>>(), schema.metadata().clone()));
+
+    let mut writer = Writer::in_style(out, to, &schema, style)?;
+    let columns = (0..source.fields.len()).map(|index| (index, Reading::Verbatim)).collect();
+    let assemble = move |columns: Vec<ArrayRef>| {
+        let columns = columns
+            .iter()
+            .zip(schema.fields())
+            .map(|(column, field)| stored(column, field.data_type()));
+        Ok(RecordBatch::try_new(schema.clone(), columns.collect::<Result<_>>()?)?)
+    };
+    let request = Request { columns, ..Request::default() };
+    let counts = selection.for_kept(source, request, assemble, |batch| writer.write(&batch))?;
+    writer.finish().map(|()| counts)
+}
+
+fn stored(column: &ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
+    Ok(match (column.data_type(), data_type) {
+        // A filtered view still points into the text of every row.
+        (DataType::Utf8View, _) => Arc::new(column.as_string_view().gc()),
+        (DataType::BinaryView, _) => Arc::new(column.as_binary_view().gc()),
+        (DataType::Struct(_), DataType::FixedSizeBinary(_)) => {
+            let values = column.as_struct().column(0).as_fixed_size_binary().values().clone();
+            Arc::new(FixedSizeBinaryArray::try_new(16, values, column.nulls().cloned())?)
+        }
+        (same, _) if same == data_type => column.clone(),
+        _ => stored(&exactcmp_tables::plain(column)?, data_type)?,
+    })
+}

@@ -1,0 +1,10 @@
+//! Writes rows to a file or to standard output.
+
+mod copy;
+mod target;
+mod text;
+mod writer;
+
+pub use self::copy::{Counts, Selection, copy};
+pub use self::target::Target;
+pub use self::writer::Writer;
