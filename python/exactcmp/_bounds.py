@@ -5,10 +5,11 @@ from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
 from exactcmp import _native
-from exactcmp._frames import library_named
-from exactcmp._frames.base import require_column
+from exactcmp._conditions import NanRule
+from exactcmp._errors import attempting
 from exactcmp._kinds import kind_of
-from exactcmp._kinds.base import NanRule, attempting
+from exactcmp._libraries import ask
+from exactcmp._names import require_column
 from exactcmp._types import read_type
 
 Operator: TypeAlias = Literal["==", "!=", "<", "<=", ">", ">="]
@@ -48,18 +49,17 @@ def predicate(
     >>> frame.filter(predicate(frame.schema, "id", ">", 2.0**53))["id"].to_list()
     [9007199254740993]
     """
-    if isinstance(schema, Mapping) and all(map(_is_polars_type, schema.values())):
-        library, dtypes = "polars", list(schema.items())
-    elif type(schema).__module__.startswith("pyarrow") and hasattr(schema, "types"):
-        library, dtypes = "pyarrow", list(zip(schema.names, schema.types, strict=True))
-    else:
+    sample = schema
+    if isinstance(schema, Mapping):
+        # A dict belongs to the library of the types in it.
+        require_column(column, list(schema), "the schema")
+        sample = schema[column]
+    filters = ask(type(sample), lambda library: library.filters_for(schema))
+    if filters is None:
         raise TypeError(f"expected a Polars or pyarrow schema, not {type(schema).__name__}")
+    dtypes, make_filter = filters
     require_column(column, [name for name, _ in dtypes], "the schema")
     dtype = dict(dtypes)[column]
     with attempting(f"filter on {column!r}"):
         condition = bound(op, value, dtype, nan=nan)
-        return library_named(library).predicate(column, dtype, condition, nan)
-
-
-def _is_polars_type(dtype: object) -> bool:
-    return type(dtype).__module__.partition(".")[0] == "polars"
+        return make_filter(column, dtype, condition, nan)

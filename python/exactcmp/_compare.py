@@ -3,9 +3,9 @@
 from typing import Any, Literal, TypeAlias
 
 from exactcmp import _native
+from exactcmp._conditions import NanRule
+from exactcmp._errors import naming
 from exactcmp._kinds import kind_of
-from exactcmp._kinds.base import NanRule, naming
-from exactcmp._kinds.objects import EXPRESSION
 
 Strategy: TypeAlias = Literal["auto", "cascade"]
 
@@ -13,10 +13,9 @@ Strategy: TypeAlias = Literal["auto", "cascade"]
 def _run(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
     a_kind, b_kind = kind_of(a), kind_of(b)
     try:
-        if a_kind is EXPRESSION or b_kind is EXPRESSION:
-            from exactcmp import _expressions
-
-            return _expressions.compare(operation, a, b, nan, strategy)
+        if a_kind.is_expression or b_kind.is_expression:
+            kind = a_kind if a_kind.is_expression else b_kind
+            return kind.defer_comparison(operation, a, b, nan, strategy)
         a_is_scalar = a_kind.is_scalar(a)
         if a_is_scalar and not b_kind.is_scalar(b):
             kind = b_kind

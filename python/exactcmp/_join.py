@@ -1,14 +1,14 @@
 """Joins of key columns."""
 
-import sys
 from collections.abc import Sequence
 from datetime import date, time, timedelta
 from typing import Any, Literal, TypeAlias
 
 from exactcmp import _native
-from exactcmp._kinds import kind_of
-from exactcmp._kinds.base import NanRule, attempting
-from exactcmp._kinds.objects import SEQUENCE, read_objects
+from exactcmp._conditions import NanRule
+from exactcmp._errors import attempting
+from exactcmp._kinds import SEQUENCE, kind_of, read_objects
+from exactcmp._libraries import role_of
 from exactcmp._native import Column
 
 How: TypeAlias = Literal["inner", "left", "right", "outer", "semi", "anti"]
@@ -51,8 +51,7 @@ def read_others(left: object, right: object) -> tuple[Column, Column]:
     if all(kind.is_arrow for kind in kinds):
         return _read_arrow(left), _read_arrow(right)
     codes: dict[object, int] = {}
-    is_one_library = len({type(kind).__module__ for kind in kinds}) == 1
-    na = getattr(sys.modules.get("pandas"), "NA", None)
+    is_one_library = kinds[0].library == kinds[1].library
 
     def encode(cells: Any) -> Column:
         # Each library has its own objects for times, and some drop the nanoseconds.
@@ -61,7 +60,7 @@ def read_others(left: object, right: object) -> tuple[Column, Column]:
         # NaN and NaT stand for a missing value among strings and dates.
         return read_objects(
             None
-            if cell is None or cell is na or cell != cell
+            if cell is None or role_of(cell) == "null" or cell != cell
             else codes.setdefault(cell, len(codes))
             for cell in cells
         )

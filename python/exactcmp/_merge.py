@@ -4,11 +4,13 @@ from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple, get_args
 
 from exactcmp import _native
-from exactcmp._frames import library_of
-from exactcmp._frames.base import Library, require_column, unused_names
+from exactcmp._conditions import NanRule
+from exactcmp._errors import attempting
 from exactcmp._join import How, read_keys, read_numbers
 from exactcmp._kinds import kind_of
-from exactcmp._kinds.base import NanRule, attempting
+from exactcmp._libraries import ask
+from exactcmp._libraries.base import Frames
+from exactcmp._names import require_column, unused_names
 
 Names = Hashable | list[Hashable]
 
@@ -61,10 +63,10 @@ def merge(
     >>> joined.rows(), rounded.left.rows()
     ([(9007199254740992, 9007199254740992.0)], [(9007199254740993, 1)])
     """
-    library = library_of(left)
-    if library_of(right) is not library:
+    library = _frames_for(left)
+    if _frames_for(right) is not library:
         raise TypeError(
-            f"cannot merge a {library.name} frame with a {library_of(right).name} frame"
+            f"cannot merge a {library.name} frame with a {_frames_for(right).name} frame"
         )
     if how not in get_args(How):
         raise ValueError(f"unknown how={how!r}: expected one of {', '.join(get_args(How))}")
@@ -101,6 +103,15 @@ def merge(
     return joined, RoundedKeys(pairs, left_report, right_report)
 
 
+def _frames_for(frame: object) -> Frames:
+    frames = ask(type(frame), lambda library: library.frames_for(frame))
+    if frames is None:
+        advice = "collect it first" if hasattr(frame, "collect") else "pass one of those"
+        name = type(frame).__name__
+        raise TypeError(f"{name} is not a pandas, Polars or pyarrow frame; {advice}")
+    return frames
+
+
 def _key_names(
     on: Names | None, left_on: Names | None, right_on: Names | None
 ) -> tuple[list[Hashable], list[Hashable]]:
@@ -118,7 +129,7 @@ def _key_names(
     return left, right
 
 
-def _columns(library: Library, frame: Any, names: Sequence[Hashable], place: str) -> list[Any]:
+def _columns(library: Frames, frame: Any, names: Sequence[Hashable], place: str) -> list[Any]:
     for name in names:
         require_column(name, library.names(frame), place)
     return [library.column(frame, name) for name in names]
@@ -141,7 +152,7 @@ def _surely_fits(
     )
 
 
-def _right_names(library: Library, left: Any, right: Any, suffix: str) -> list[Hashable]:
+def _right_names(library: Frames, left: Any, right: Any, suffix: str) -> list[Hashable]:
     taken, own = set(library.names(left)), library.names(right)
     names = [f"{name}{suffix}" if name in taken else name for name in own]
     for old, new in zip(own, names, strict=True):
@@ -151,7 +162,7 @@ def _right_names(library: Library, left: Any, right: Any, suffix: str) -> list[H
 
 
 def _report(
-    library: Library, frame: Any, names: list[Hashable], counts: _native.Column
+    library: Frames, frame: Any, names: list[Hashable], counts: _native.Column
 ) -> tuple[Any, int]:
     keys = list(dict.fromkeys(names))
     candidates = kind_of(library.column(frame, keys[0])).write(counts.job(), None)

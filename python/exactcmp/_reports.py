@@ -1,12 +1,14 @@
 """Audits, diffs and explanations."""
 
 from exactcmp import _native
+from exactcmp._conditions import NanRule
+from exactcmp._errors import attempting
 from exactcmp._key_names import Keys, key_names
 from exactcmp._kinds import kind_of
-from exactcmp._kinds.base import NanRule, attempting
+from exactcmp._libraries import packages_of
 from exactcmp._report_types import AuditReport, DiffReport, ExplainReport
 from exactcmp._report_types import Report as Report  # Pickles look for it here.
-from exactcmp._tables import libraries_of, read_table
+from exactcmp._tables import read_table
 
 
 def audit(frame: object) -> AuditReport:
@@ -20,7 +22,7 @@ def audit(frame: object) -> AuditReport:
     >>> report["ok"], report["columns"]["id"]["changed_by_float64"]
     (False, 1)
     """
-    if "pyspark" in libraries_of(frame):
+    if "pyspark" in packages_of(frame):
         from exactcmp import spark
 
         return spark.audit(frame)  # type: ignore[arg-type]
@@ -38,7 +40,7 @@ def diff(left: object, right: object, on: Keys = None) -> DiffReport:
     >>> column["equal"], column["rounded"], column["different"]
     (1, 1, 0)
     """
-    libraries = libraries_of(left), libraries_of(right)
+    libraries = packages_of(left), packages_of(right)
     if "pyspark" in libraries[0] & libraries[1]:
         from exactcmp import spark
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from exactcmp import _native
-from exactcmp._kinds import kind_of
-from exactcmp._kinds.base import NanRule, attempting
-from exactcmp._kinds.objects import EXPRESSION, SCALAR, read_objects
+from exactcmp._conditions import NanRule
+from exactcmp._errors import attempting
+from exactcmp._kinds import SCALAR, kind_of, read_objects
 from exactcmp._native import Column, Job
 from exactcmp._types import read_type
 
@@ -14,10 +14,8 @@ from exactcmp._types import read_type
 def _run(action: str, a: object, plan: Callable[[Column], Job]) -> Any:
     """`action` has a `{}` for the operand."""
     kind = kind_of(a)
-    if kind is EXPRESSION:
-        from exactcmp import _expressions
-
-        return _expressions.map_rows(a, lambda batch: _run(action, batch, plan))
+    if kind.is_expression:
+        return kind.defer(a, lambda batch: _run(action, batch, plan))
     with attempting(action.replace("{}", kind.describe(a), 1)):
         column, like = kind.read_alone(a)
         job = plan(column)
@@ -98,7 +96,7 @@ def isin(a: object, values: object, *, nan: NanRule | None = None) -> Any:
     [False, True, False, None]
     """
     if not isinstance(values, ValueSet):
-        prepared = _prepare(values, "ieee" if nan is None else nan, copy=kind_of(a) is EXPRESSION)
+        prepared = _prepare(values, "ieee" if nan is None else nan, copy=kind_of(a).is_expression)
     elif nan in (None, values._nan):
         prepared = values._set
     else:

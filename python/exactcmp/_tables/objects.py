@@ -1,6 +1,5 @@
 """Gives a column of Python objects the type that its cells share, if they share one."""
 
-import sys
 from collections import defaultdict
 from datetime import UTC, date, datetime, time, timedelta
 from importlib.util import find_spec
@@ -9,12 +8,14 @@ from typing import Any
 from uuid import UUID
 
 from exactcmp import _native
-from exactcmp._kinds.objects import read_objects
+from exactcmp._kinds import read_objects
+from exactcmp._libraries import role_of
 from exactcmp._native import Column, UntypedColumn
 
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
-_PANDAS_NULLS = ("NAType", "NaTType")
+_NULLS = ("null", "no time")
+_MISSING = (*_NULLS, "masked")
 _TIME_TYPES = {
     "date": "Date64",
     "datetime": "Timestamp({})",
@@ -26,11 +27,8 @@ _TIME_TYPES = {
 
 def of_objects(cells: list[Any], numbers_only: bool) -> Column | UntypedColumn:
     """A column that holds something other than numbers. There, NaN marks a missing value."""
-    pandas, numpy = sys.modules.get("pandas"), sys.modules.get("numpy")
-    missing = {id(getattr(pandas, name, None)) for name in ("NA", "NaT")}
-    missing.add(id(getattr(getattr(numpy, "ma", None), "masked", None)))
     cells = [
-        None if id(cell) in missing or (isinstance(cell, float) and cell != cell) else cell
+        None if role_of(cell) in _MISSING or (isinstance(cell, float) and cell != cell) else cell
         for cell in cells
     ]
     sorts = {_sort_of(cell) for cell in cells if cell is not None}
@@ -64,17 +62,17 @@ def unread(rows: int) -> Column:
 
 def _sort_of(cell: Any) -> str:
     """Cells of different sorts are never equal."""
-    numpy = sys.modules.get("numpy")
     if isinstance(cell, str):
         return "str"
-    if isinstance(cell, (bool, getattr(numpy, "bool_", bool))):
+    role = role_of(cell)
+    if isinstance(cell, bool) or role == "bool":
         return "bool"
     if isinstance(cell, Number):
         return "number"
     if isinstance(cell, datetime | time):
         zoned = "" if cell.utcoffset() is None else "zoned "
         return zoned + ("time" if isinstance(cell, time) else "datetime")
-    if isinstance(cell, (list, tuple, getattr(numpy, "ndarray", list))):
+    if isinstance(cell, list | tuple) or role in ("list", "masked"):
         return "list"
     bases = (bytes, date, timedelta, UUID, dict)
     return next((base for base in bases if isinstance(cell, base)), type(cell)).__name__
@@ -136,9 +134,7 @@ def _nested(cells: list[Any]) -> Column:
 
 def _require_one_sort(cells: list[Any]) -> None:
     """pyarrow would make `True` a float among floats, and cut a datetime down to a date."""
-    cells = [
-        cell for cell in cells if cell is not None and type(cell).__name__ not in _PANDAS_NULLS
-    ]
+    cells = [cell for cell in cells if cell is not None and role_of(cell) not in _NULLS]
     sorts = set(map(_sort_of, cells))
     if len(sorts) > 1:
         raise TypeError(f"no one Arrow type holds its nested {' and '.join(sorted(sorts))} values")

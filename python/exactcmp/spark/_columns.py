@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import DataType, DoubleType, FloatType
 
 from exactcmp import _native
-from exactcmp._frames.base import require_column
+from exactcmp._names import require_column
 
 FLOATS = (FloatType, DoubleType)
 _TYPE_NAMES = {

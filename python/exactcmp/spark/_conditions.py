@@ -5,7 +5,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from exactcmp._bounds import Operator, bound
-from exactcmp._frames.base import OPERATORS, Condition, holds_for_nan, within_precision
+from exactcmp._conditions import OPERATORS, Condition, holds_for_nan, within_precision
 from exactcmp.spark._columns import FLOATS, type_name
 
 _LEAST_FLOATS = {"float": 2.0**-149, "double": 2.0**-1074}

@@ -10,7 +10,7 @@ from pyspark.sql.types import BooleanType, DoubleType, FloatType, LongType
 
 from exactcmp import _native
 from exactcmp._bounds import Operator
-from exactcmp._frames.base import OPERATORS
+from exactcmp._conditions import OPERATORS
 from exactcmp._kinds import kind_of
 from exactcmp.spark._columns import core_function, named, widened
 from exactcmp.spark._conditions import against_number

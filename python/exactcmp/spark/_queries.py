@@ -10,9 +10,9 @@ from pyspark.sql import types as T
 
 from exactcmp import _native
 from exactcmp._bounds import Operator
+from exactcmp._errors import attempting
 from exactcmp._join import How
 from exactcmp._key_names import Keys
-from exactcmp._kinds.base import attempting
 from exactcmp.spark._columns import (
     FLOATS,
     core_function,

@@ -6,15 +6,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from exactcmp import _native
-from exactcmp._kinds.base import Kind
-from exactcmp._kinds.objects import SEQUENCE, read_objects
+from exactcmp._kinds import SEQUENCE, read_objects
+from exactcmp._libraries.base import Kind
 from exactcmp._native import Column, Job
 
 _BRANCH_NAMES = np.array(_native.BRANCHES, dtype=object)
-
-
-def kind_of_class(cls: type[Any]) -> Kind | None:
-    return NUMPY if issubclass(cls, np.ndarray | np.generic) else None
+_UNITS = ("s", "ms", "us", "ns")
 
 
 def read_array(values: Any, mask: Any = None) -> Column:
@@ -47,6 +44,21 @@ def _refusal(dtype: Any) -> str:
         "m": for_times,
     }.get(dtype.kind, "convert it to integers or floats first")
     return f"{dtype} is not a real number type; {advice}"
+
+
+def read_viewed(array: Any, is_utc: bool = False) -> Column:
+    """Booleans and times."""
+    mask = np.ma.getmaskarray(array) if isinstance(array, np.ma.MaskedArray) else None
+    values = np.asarray(array)
+    if values.dtype.kind == "b":
+        return _native.viewed_as(read_array(values.view(np.uint8), mask), "Boolean")
+    unit, step = np.datetime_data(values.dtype)
+    if unit not in _UNITS or step != 1:
+        values, unit = values.astype(f"{values.dtype.kind}8[s]", casting="safe"), "s"
+    zone = ', "UTC"' if is_utc else ""
+    name = f"Timestamp({unit}{zone})" if values.dtype.kind == "M" else f"Duration({unit})"
+    nulls = np.isnat(values) if mask is None else np.isnat(values) | mask
+    return _native.viewed_as(read_array(values.astype(np.int64), nulls), name)
 
 
 def write_array(job: Job) -> tuple[Any, Any]:
@@ -110,6 +122,8 @@ def layout_of(*arrays: Any) -> Layout:
 
 
 class _NumPy(Kind):
+    library = "numpy"
+
     def describe(self, value: Any) -> str:
         if isinstance(value, np.generic):
             return f"NumPy {value.dtype} scalar"
@@ -151,6 +165,9 @@ class _NumPy(Kind):
             return self.read(value), None
         layout = Layout(value.shape, "C")
         return _stretched(value, layout), layout
+
+    def read_other(self, value: Any, numbers_only: bool) -> Column | None:
+        return read_viewed(value) if value.dtype.kind in "bMm" else None
 
     def cells(self, value: Any) -> Iterable[object]:
         return [None if cell is np.ma.masked else cell for cell in value]

@@ -1,26 +1,12 @@
-"""Polars' frames and filters."""
+"""Polars' frames."""
 
-import math
 from collections.abc import Hashable
 from typing import Any
 
 import polars as pl
 
-from exactcmp._frames.base import (
-    OPERATORS,
-    Condition,
-    Library,
-    holds_for_nan,
-    unused_names,
-    within_precision,
-)
-from exactcmp._kinds.base import NanRule
-
-
-def _column(name: str) -> pl.Expr:
-    """`pl.col` would take some names for patterns."""
-    is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
-    return pl.col(f"^{pl.escape_regex(name)}$" if is_pattern else name)
+from exactcmp._libraries.base import Frames
+from exactcmp._names import unused_names
 
 
 def _frame(columns: list[pl.Series]) -> pl.DataFrame:
@@ -36,9 +22,8 @@ def _joinable(key: pl.Series, other: pl.Series) -> pl.Series:
     return key.cast(pl.String) if isinstance(key.dtype, pl.Categorical | pl.Enum) else key
 
 
-class _Polars(Library):
+class _Frames(Frames):
     name = "Polars"
-    classes = (pl.DataFrame,)
 
     def names(self, frame: Any) -> list[Hashable]:
         return list(frame.columns)
@@ -75,25 +60,5 @@ class _Polars(Library):
     def with_counts(self, frame: Any, name: str, counts: Any) -> tuple[Any, int]:
         return frame.with_columns(counts.alias(name)).filter(counts > 0), int(counts.sum())
 
-    def predicate(self, name: str, dtype: Any, condition: Condition, nan: NanRule) -> Any:
-        column = _column(name)
-        if isinstance(dtype, pl.Decimal):
-            condition = within_precision(condition, dtype.precision, dtype.scale)
-        if isinstance(condition, bool):
-            # Unlike a literal, this stays null for a null.
-            null = pl.lit(None, dtype=pl.Boolean)
-            return column.is_not_null() | null if condition else column.is_null() & null
-        symbol, value = condition
-        test = OPERATORS[symbol](column, pl.lit(value, dtype=dtype))
-        if not dtype.is_float():
-            return test
-        # Polars follows the rule "greatest", so it errs only by letting NaN through.
-        is_right = holds_for_nan(symbol, value, nan) == holds_for_nan(symbol, value, "greatest")
-        if is_right:
-            return test
-        # That is `>` and `>=`. Polars skips row groups by a range, but not by `is_not_nan`.
-        ends = pl.lit(value, dtype=dtype), pl.lit(math.inf, dtype=dtype)
-        return column.is_between(*ends, closed="right" if symbol == ">" else "both")
 
-
-LIBRARY = _Polars()
+FRAMES = _Frames()

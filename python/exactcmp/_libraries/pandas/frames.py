@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exactcmp._frames.base import Library, unused_names
+from exactcmp._libraries.base import Frames
+from exactcmp._names import unused_names
 
 
 def _key_frame(keys: list[Any], names: list[str], null_mark: int | None) -> pd.DataFrame:
@@ -34,9 +35,8 @@ def _nullable_dtypes(frame: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-class _Pandas(Library):
+class _Frames(Frames):
     name = "pandas"
-    classes = (pd.DataFrame,)
 
     def names(self, frame: Any) -> list[Hashable]:
         return list(frame.columns)
@@ -87,4 +87,4 @@ class _Pandas(Library):
         return frame.assign(**{name: counts})[counts > 0], int(counts.sum())
 
 
-LIBRARY = _Pandas()
+FRAMES = _Frames()

@@ -11,30 +11,29 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from exactcmp import _native
-from exactcmp._kinds.base import Kind
-from exactcmp._kinds.numpy import read_array, write_array
-from exactcmp._kinds.objects import FRAME, read_objects
-from exactcmp._native import Column, Job
+from exactcmp._kinds import read_objects
+from exactcmp._libraries.base import Kind
+from exactcmp._libraries.numpy.columns import read_array, read_viewed, write_array
+from exactcmp._native import Column, Job, UntypedColumn
+from exactcmp._tables.columns import read_column
 
 _NULLABLE_NUMBERS = (pd.arrays.IntegerArray, pd.arrays.FloatingArray)
 _BRANCH = pd.CategoricalDtype(_native.BRANCHES)
 
 
-def kind_of_class(cls: type[Any]) -> Kind | None:
-    if issubclass(cls, pd.Series):
-        return SERIES
-    if issubclass(cls, pd.Index):
-        return INDEX
-    if issubclass(cls, pd.DataFrame):
-        return FRAME
-    return ARRAY if issubclass(cls, ExtensionArray) else None
+def _array(column: Any) -> Any:
+    return column if isinstance(column, ExtensionArray) else column.array
+
+
+def _codes(categorical: Any) -> Column:
+    return read_array(categorical.codes.astype(np.int64), categorical.codes < 0)
 
 
 def _read(column: Any) -> Column:
     dtype = column.dtype
     if isinstance(dtype, np.dtype):
         return read_array(column.values)
-    array: Any = column if isinstance(column, ExtensionArray) else column.array
+    array = _array(column)
     if isinstance(array, _NULLABLE_NUMBERS):
         # The public ways to these two buffers copy them.
         buffers = vars(array)
@@ -42,8 +41,7 @@ def _read(column: Any) -> Column:
     if isinstance(dtype, pd.ArrowDtype):
         return _native.from_arrow_stream(array.__arrow_array__())
     if isinstance(dtype, pd.CategoricalDtype):
-        codes = read_array(array.codes.astype(np.int64), array.codes < 0)
-        return _read(dtype.categories).at(codes)
+        return _read(dtype.categories).at(_codes(array))
     if isinstance(dtype, pd.SparseDtype):
         # Making it dense the usual way turns integers into floats if the fill value is NaN.
         cells = np.full(len(array), dtype.fill_value, dtype=object)
@@ -69,11 +67,24 @@ def _write(job: Job) -> Any:
 
 
 class _Pandas(Kind):
+    library = "pandas"
+
     def describe(self, value: Any) -> str:
         return f"pandas {value.dtype} {type(value).__name__}"
 
     def read(self, value: Any) -> Column:
         return _read(value)
+
+    def read_other(self, value: Any, numbers_only: bool) -> Column | UntypedColumn | None:
+        dtype = value.dtype
+        if isinstance(dtype, pd.ArrowDtype) or getattr(dtype, "storage", None) == "pyarrow":
+            return _native.from_arrow_any(_array(value).__arrow_array__())
+        if isinstance(dtype, pd.CategoricalDtype):
+            categories = read_column(dtype.categories, numbers_only)
+            return categories.at(_codes(_array(value))) if isinstance(categories, Column) else None
+        if isinstance(dtype, pd.DatetimeTZDtype):
+            return read_viewed(np.asarray(value, dtype=f"M8[{dtype.unit}]"), is_utc=True)
+        return read_viewed(value) if str(dtype) == "bool" or dtype.kind in ("M", "m") else None
 
     def cells(self, value: Any) -> Iterable[object]:
         return np.where(pd.isna(value), np.array(None), np.asarray(value.astype(object)))

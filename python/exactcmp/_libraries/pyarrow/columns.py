@@ -6,22 +6,12 @@ from typing import Any
 import pyarrow as pa
 
 from exactcmp import _native
-from exactcmp._kinds.base import Kind
-from exactcmp._kinds.objects import FRAME
+from exactcmp._libraries.base import Kind
 from exactcmp._native import Column, Job
 
 
-def kind_of_class(cls: type[Any]) -> Kind | None:
-    if issubclass(cls, pa.Array):
-        return ARRAY
-    if issubclass(cls, pa.ChunkedArray):
-        return CHUNKED
-    if issubclass(cls, pa.Table | pa.RecordBatch):
-        return FRAME
-    return SCALAR if issubclass(cls, pa.Scalar) else None
-
-
 class _Array(Kind):
+    library = "pyarrow"
     is_arrow = True
 
     def cells(self, value: Any) -> Iterable[object]:
@@ -46,6 +36,8 @@ class _Chunked(_Array):
 
 
 class _Scalar(Kind):
+    library = "pyarrow"
+
     def describe(self, value: Any) -> str:
         return f"pyarrow {value.type} scalar"
 

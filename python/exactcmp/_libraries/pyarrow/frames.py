@@ -1,4 +1,4 @@
-"""pyarrow's tables and dataset filters."""
+"""pyarrow's tables."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -7,15 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import acero
 
-from exactcmp._frames.base import (
-    OPERATORS,
-    Condition,
-    Library,
-    holds_for_nan,
-    unused_names,
-    within_precision,
-)
-from exactcmp._kinds.base import NanRule
+from exactcmp._libraries.base import Frames
+from exactcmp._names import unused_names
 
 _JOIN_TYPES = {
     "inner": "inner",
@@ -79,15 +72,8 @@ class _Side:
         ]
 
 
-def _is_nan(column: Any) -> Any:
-    """Parquet's statistics leave NaN out, and pyarrow would skip its row groups by them. It cannot
-    see through a random number, which changes nothing about being NaN."""
-    return pc.add(column, pc.Expression._call("random", [], pc.RandomOptions())).is_nan()
-
-
-class _PyArrow(Library):
+class _Frames(Frames):
     name = "pyarrow"
-    classes = (pa.Table, pa.RecordBatch)
 
     def frame(self, value: Any) -> Any:
         return value if isinstance(value, pa.Table) else pa.Table.from_batches([value])
@@ -132,29 +118,5 @@ class _PyArrow(Library):
         table = pa.table([_take(column, rows) for column in table.columns], schema=table.schema)
         return table, int(pc.sum(counts, min_count=0).as_py())
 
-    def predicate(self, name: str, dtype: Any, condition: Condition, nan: NanRule) -> Any:
-        column = pc.field(name)
-        dtype = getattr(dtype, "value_type", dtype)
-        if pa.types.is_struct(dtype):
-            raise TypeError("pyarrow cannot compare 128-bit or big integers; filter with a mask")
-        if pa.types.is_decimal(dtype):
-            condition = within_precision(condition, dtype.precision, dtype.scale)
-        if isinstance(condition, bool):
-            # Unlike a literal, this stays null for a null.
-            null = pc.scalar(pa.scalar(None, pa.bool_()))
-            return column.is_valid() | null if condition else column.is_null() & null
-        if dtype == pa.float16():
-            column, dtype = column.cast(pa.float32()), pa.float32()
-        symbol, value = condition
-        test = OPERATORS[symbol](column, pa.scalar(value, dtype))
-        if not pa.types.is_floating(dtype):
-            return test
-        if value != value:
-            # Every number is below NaN, under the one rule that leaves NaN as a bound.
-            test = ~_is_nan(column) if OPERATORS[symbol](0, 1) else _is_nan(column)
-        return (
-            test | _is_nan(column) if holds_for_nan(symbol, value, nan) else test & ~_is_nan(column)
-        )
 
-
-LIBRARY = _PyArrow()
+FRAMES = _Frames()

@@ -1,13 +1,32 @@
-"""The kinds that need no library: scalars, lists and objects with the Arrow capsule methods."""
+"""Finds an operand's kind. Scalars, lists and objects with Arrow's capsules need no library."""
 
-import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from exactcmp import _native
-from exactcmp._kinds.base import Kind
+from exactcmp._libraries import ask, role_of
+from exactcmp._libraries.base import Kind
 from exactcmp._native import Column, Job
+
+
+def kind_of(value: object) -> Kind:
+    """Anything unknown counts as a scalar, and is refused when it is read."""
+    cls: type = type(value)
+    return _kind_of_class(cls)
+
+
+@lru_cache(maxsize=256)
+def _kind_of_class(cls: type[Any]) -> Kind:
+    kind = ask(cls, lambda library: library.kind_of(cls))
+    if kind is not None:
+        return kind
+    if hasattr(cls, "__arrow_c_array__") or hasattr(cls, "__arrow_c_stream__"):
+        return CAPSULE
+    if issubclass(cls, Sequence) and not issubclass(cls, str | bytes | bytearray):
+        return SEQUENCE
+    return SCALAR
 
 
 def read_objects(cells: Iterable[object]) -> Column:
@@ -17,8 +36,6 @@ def read_objects(cells: Iterable[object]) -> Column:
 
 def _plain_cell(cell: Any) -> object:
     """An unusual cell as an `int`, `float`, `Decimal`, `None` or one-row column."""
-    from exactcmp._kinds import kind_of
-
     if isinstance(cell, bool):
         raise TypeError("a bool is not a number; convert it to int first")
     if isinstance(cell, int):
@@ -27,7 +44,7 @@ def _plain_cell(cell: Any) -> object:
         return float.__float__(cell)
     if isinstance(cell, Decimal):
         return Decimal(cell)
-    if cell is None or cell is getattr(sys.modules.get("pandas"), "NA", None):
+    if cell is None or role_of(cell) == "null":
         return None
     kind = kind_of(cell)
     if kind is not SCALAR and kind.is_scalar(cell):
@@ -66,14 +83,6 @@ class _Capsule(Kind):
         return job.to_arrow()
 
 
-class _Expression(Kind):
-    def describe(self, value: Any) -> str:
-        return "Polars expression"
-
-    def read(self, value: Any) -> Column:
-        raise TypeError("an expression has no values yet; pass a Series")
-
-
 class _Frame(Kind):
     def read(self, value: Any) -> Column:
         raise TypeError(f"a {type(value).__name__} is not a column; pass one of its columns")
@@ -85,5 +94,4 @@ class _Frame(Kind):
 SCALAR = _Scalar()
 SEQUENCE = _Sequence()
 CAPSULE = _Capsule()
-EXPRESSION = _Expression()
 FRAME = _Frame()

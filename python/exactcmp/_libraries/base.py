@@ -1,0 +1,132 @@
+"""What a library's folder provides: a `Library`, which leads to its `Kind`s and its `Frames`."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Literal, TypeAlias
+
+from exactcmp import _native
+from exactcmp._conditions import Condition, NanRule
+from exactcmp._native import Column, Job, UntypedColumn
+
+# "null" is a null anywhere. "no time" and "masked" are nulls among cells that are not numbers.
+Role: TypeAlias = Literal["null", "no time", "masked", "bool", "list"]
+
+
+class Kind:
+    """Reads one library's columns, and writes results like them."""
+
+    #: The library whose columns, scalars or expressions these are.
+    library: str | None = None
+    #: Whether it has no rows yet, and so takes `defer_comparison` and `defer` rather than `read`.
+    is_expression = False
+    #: Whether its columns have the Arrow capsule methods, and nothing is lost through them.
+    is_arrow = False
+
+    def describe(self, value: Any) -> str:
+        """The value's type, for an error."""
+        return type(value).__name__
+
+    def is_scalar(self, value: Any) -> bool:
+        """Whether the value stands for every row."""
+        return False
+
+    def read(self, value: Any) -> Column:
+        """The value, never rounded, and not copied if that can be helped."""
+        raise NotImplementedError
+
+    def read_alone(self, value: Any) -> tuple[Column, Any]:
+        """The value in any shape, and the `like` to write a result for each row with."""
+        return self.read(value), value
+
+    def read_pair(self, value: Any, other: Any, other_kind: "Kind") -> tuple[Column, Column, Any]:
+        """Both operands, row for row, and the `like` to write their result with."""
+        return self.read(value), other_kind.read(other), value
+
+    def read_other(self, value: Any, numbers_only: bool) -> Column | UntypedColumn | None:
+        """A column that `read` refuses, or `None` to have it read cell by cell.
+
+        With `numbers_only`, one that holds no numbers need not be read.
+        """
+        return _native.from_arrow_any(value) if self.is_arrow else None
+
+    def cells(self, value: Any) -> Iterable[object]:
+        """A column of any type as Python objects, with `None` for a null."""
+        return list(value)
+
+    def write(self, job: Job, like: Any) -> Any:
+        """Runs the job. `like` has the result's shape, index or name, or is `None`."""
+        return job.to_list()
+
+    def defer_comparison(self, operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
+        """The comparison as an expression. At least one side is of this kind."""
+        raise NotImplementedError
+
+    def defer(self, value: Any, function: Callable[[Any], Any]) -> Any:
+        """A row-by-row function of a column, as an expression."""
+        raise NotImplementedError
+
+
+class Frames:
+    """The steps of a join of one library's frames. They are never changed: each gives a new one."""
+
+    name: str
+
+    def frame(self, value: Any) -> Any:
+        """Any of the library's frames, as the class that the other methods take."""
+        return value
+
+    def names(self, frame: Any) -> list[Hashable]:
+        raise NotImplementedError
+
+    def column(self, frame: Any, name: Hashable) -> Any:
+        return frame[name]
+
+    def select(self, frame: Any, names: list[Hashable]) -> Any:
+        raise NotImplementedError
+
+    def renamed(self, frame: Any, names: list[Hashable]) -> Any:
+        raise NotImplementedError
+
+    def row_bytes(self, frame: Any) -> int:
+        raise NotImplementedError
+
+    def join(
+        self, left: Any, right: Any, left_keys: list[Any], right_keys: list[Any], how: str
+    ) -> Any:
+        """Joins on columns that are not in the frames. No name is in both frames."""
+        raise NotImplementedError
+
+    def with_counts(self, frame: Any, name: str, counts: Any) -> tuple[Any, int]:
+        """The rows whose count is not zero, with it as a column, and the sum of the counts."""
+        raise NotImplementedError
+
+
+#: Makes a library's own filter of a column's name, its type and a bound in that type.
+Filter: TypeAlias = Callable[[str, Any, Condition, NanRule], Any]
+
+
+class Library:
+    """Recognises one library's objects. Each method gives `None` for anything else."""
+
+    def kind_of(self, cls: type[Any]) -> Kind | None:
+        """For a column, scalar, expression or frame."""
+        return None
+
+    def role_of(self, cls: type[Any]) -> Role | None:
+        """For an object that may be a cell."""
+        return None
+
+    def read_type(self, dtype: Any) -> _native.Type | None:
+        """For a type, or a class of types."""
+        return None
+
+    def columns_of(self, frame: Any) -> Iterable[tuple[Hashable, Any]] | None:
+        """The names and columns of a frame that is not to be read as an Arrow stream."""
+        return None
+
+    def frames_for(self, frame: Any) -> Frames | None:
+        """For a frame that can be joined."""
+        return None
+
+    def filters_for(self, schema: Any) -> tuple[list[tuple[str, Any]], Filter] | None:
+        """A schema's names and types, and the way to filter by them."""
+        return None

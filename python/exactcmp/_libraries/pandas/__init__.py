@@ -1,0 +1,47 @@
+"""pandas."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import pandas as pd
+from pandas.api.extensions import ExtensionArray
+
+from exactcmp import _native
+from exactcmp._kinds import FRAME
+from exactcmp._libraries.base import Frames, Kind, Library, Role
+from exactcmp._libraries.pandas.columns import ARRAY, INDEX, SERIES
+from exactcmp._libraries.pandas.frames import FRAMES
+from exactcmp._types import read_type
+
+_KINDS = {pd.Series: SERIES, pd.Index: INDEX, pd.DataFrame: FRAME, ExtensionArray: ARRAY}
+_ROLES: dict[type, Role] = {type(pd.NA): "null", type(pd.NaT): "no time"}
+
+
+class _Pandas(Library):
+    def kind_of(self, cls: type[Any]) -> Kind | None:
+        return next((kind for base, kind in _KINDS.items() if issubclass(cls, base)), None)
+
+    def role_of(self, cls: type[Any]) -> Role | None:
+        return _ROLES.get(cls)
+
+    def read_type(self, dtype: Any) -> _native.Type:
+        if hasattr(dtype, "pyarrow_dtype"):
+            return read_type(dtype.pyarrow_dtype)
+        if getattr(dtype, "categories", None) is not None:
+            return read_type(dtype.categories.dtype)
+        return _native.type_named(str(dtype.name))
+
+    def columns_of(self, frame: Any) -> Iterable[tuple[Hashable, Any]] | None:
+        if not isinstance(frame, pd.DataFrame):
+            return None
+        # A named index holds data, and an unnamed one just counts rows.
+        levels = enumerate(frame.index.names)
+        named = [(name, n) for n, name in levels if name is not None and name not in frame.columns]
+        index = [(name, frame.index.get_level_values(n)) for name, n in named]
+        return [*index, *frame.items()]
+
+    def frames_for(self, frame: Any) -> Frames | None:
+        return FRAMES if isinstance(frame, pd.DataFrame) else None
+
+
+LIBRARY = _Pandas()

@@ -1,0 +1,43 @@
+"""Polars."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import polars as pl
+
+from exactcmp import _native
+from exactcmp._kinds import FRAME
+from exactcmp._libraries import packages_of
+from exactcmp._libraries.base import Filter, Frames, Kind, Library
+from exactcmp._libraries.polars.columns import SERIES
+from exactcmp._libraries.polars.expressions import EXPRESSION
+from exactcmp._libraries.polars.filters import predicate
+from exactcmp._libraries.polars.frames import FRAMES
+
+_KINDS = {pl.Series: SERIES, pl.Expr: EXPRESSION, pl.DataFrame: FRAME, pl.LazyFrame: FRAME}
+
+
+class _Polars(Library):
+    def kind_of(self, cls: type[Any]) -> Kind | None:
+        return next((kind for base, kind in _KINDS.items() if issubclass(cls, base)), None)
+
+    def read_type(self, dtype: Any) -> _native.Type:
+        if isinstance(dtype, pl.Decimal):
+            return _native.type_named(f"decimal({dtype.precision}, {dtype.scale})")
+        return _native.type_named((dtype if isinstance(dtype, type) else type(dtype)).__name__)
+
+    def columns_of(self, frame: Any) -> Iterable[tuple[Hashable, Any]] | None:
+        whole = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
+        return whole.to_dict().items() if isinstance(whole, pl.DataFrame) else None
+
+    def frames_for(self, frame: Any) -> Frames | None:
+        return FRAMES if isinstance(frame, pl.DataFrame) else None
+
+    def filters_for(self, schema: Any) -> tuple[list[tuple[str, Any]], Filter] | None:
+        is_schema = isinstance(schema, Mapping) and all(
+            "polars" in packages_of(dtype) for dtype in schema.values()
+        )
+        return (list(schema.items()), predicate) if is_schema else None
+
+
+LIBRARY = _Polars()

@@ -1,0 +1,67 @@
+"""Polars' Series."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import polars as pl
+
+from exactcmp import _native
+from exactcmp._kinds import read_objects
+from exactcmp._libraries.base import Kind
+from exactcmp._native import Column, Job
+from exactcmp._tables.objects import unread
+
+BRANCH = pl.Enum(_native.BRANCHES)
+
+
+def _read_nested(series: Any) -> Column:
+    """Polars exports its Null and 128-bit types in forms that Arrow does not read."""
+
+    def portable(dtype: Any) -> Any:
+        if isinstance(dtype, pl.Struct):
+            return pl.Struct({field.name: portable(field.dtype) for field in dtype.fields})
+        if isinstance(dtype, pl.List):
+            return pl.List(portable(dtype.inner))
+        if isinstance(dtype, pl.Array):
+            return pl.Array(portable(dtype.inner), dtype.size)
+        if dtype in (pl.Int128, pl.UInt128):
+            return pl.Decimal(38, 0)
+        return pl.Int8 if dtype == pl.Null else dtype
+
+    try:
+        return _native.from_arrow_any(series.cast(portable(series.dtype)))
+    except pl.exceptions.PolarsError:
+        raise ValueError("a nested integer has over 38 digits; unnest or explode it") from None
+
+
+class _Series(Kind):
+    library = "polars"
+    is_arrow = True
+
+    def describe(self, value: Any) -> str:
+        return f"Polars {value.dtype} Series"
+
+    def read(self, value: Any) -> Column:
+        if type(value.dtype) is pl.Object:
+            return read_objects(value.to_list())
+        return _native.from_polars(value)
+
+    def read_other(self, value: Any, numbers_only: bool) -> Column | None:
+        if value.dtype.is_nested():
+            return unread(len(value)) if numbers_only else _read_nested(value)
+        return None if type(value.dtype) is pl.Object else _native.from_arrow_any(value)
+
+    def cells(self, value: Any) -> Iterable[object]:
+        return list(value.to_list())
+
+    def write(self, job: Job, like: Any) -> Any:
+        first, *others = map(pl.Series, job.to_polars())
+        for chunk in others:
+            first.append(chunk)
+        if job.result == "branch":
+            first = pl.Series(_native.BRANCHES, dtype=BRANCH).gather(first)
+        name = "" if like is None else like.name
+        return first.alias(name) if name else first
+
+
+SERIES = _Series()

@@ -1,0 +1,39 @@
+"""pyarrow. Frames and filters load on first use, since its compute modules are slow to import."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from exactcmp._kinds import FRAME
+from exactcmp._libraries.base import Filter, Frames, Kind, Library
+from exactcmp._libraries.pyarrow.columns import ARRAY, CHUNKED, SCALAR
+
+_KINDS = {
+    pa.Array: ARRAY,
+    pa.ChunkedArray: CHUNKED,
+    pa.Scalar: SCALAR,
+    pa.Table: FRAME,
+    pa.RecordBatch: FRAME,
+}
+
+
+class _PyArrow(Library):
+    def kind_of(self, cls: type[Any]) -> Kind | None:
+        return next((kind for base, kind in _KINDS.items() if issubclass(cls, base)), None)
+
+    def frames_for(self, frame: Any) -> Frames | None:
+        if not isinstance(frame, pa.Table | pa.RecordBatch):
+            return None
+        from exactcmp._libraries.pyarrow.frames import FRAMES
+
+        return FRAMES
+
+    def filters_for(self, schema: Any) -> tuple[list[tuple[str, Any]], Filter] | None:
+        if not isinstance(schema, pa.Schema):
+            return None
+        from exactcmp._libraries.pyarrow.filters import predicate
+
+        return list(zip(schema.names, schema.types, strict=True)), predicate
+
+
+LIBRARY = _PyArrow()

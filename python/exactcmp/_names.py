@@ -1,0 +1,17 @@
+"""The names of a frame's columns."""
+
+from collections.abc import Collection, Hashable, Sequence
+from itertools import count, islice
+
+
+def require_column(name: Hashable, names: Sequence[Hashable], place: str) -> None:
+    if name not in names:
+        present = ", ".join(map(repr, names)) or "none"
+        raise ValueError(f"{place} has no column {name!r}; it has {present}")
+    if names.count(name) > 1:
+        raise ValueError(f"{place} has more than one column {name!r}")
+
+
+def unused_names(taken: Collection[Hashable], how_many: int, stem: str = "key") -> list[str]:
+    names = (f"{stem}_{number}" for number in count(1))
+    return list(islice((name for name in names if name not in taken), how_many))
