@@ -11,7 +11,7 @@ use crate::contenders::{arrow_promotion, equal_exponent_rows, exact, exact_in_po
 use crate::cpython::CPython;
 use crate::harness::{Case, Contender, Harness, Peer};
 use crate::oracle::{Answers, Op, Value};
-use crate::report::{Shape, Ratio, Table, Target};
+use crate::report::{Ratio, Shape, Table, Target};
 use crate::workloads::Workload;
 
 static ARROW: Table = Table {

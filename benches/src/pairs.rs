@@ -10,7 +10,7 @@ use exactcmp::Isa;
 use crate::contenders::{arrow_promotion, exact, one_thread};
 use crate::harness::{Case, Harness, Peer};
 use crate::oracle::{Answers, Op, Value};
-use crate::report::{Shape, Ratio, Table, Target};
+use crate::report::{Ratio, Shape, Table, Target};
 use crate::workloads::{Halves, column_of, shared_numbers};
 
 const ROWS: usize = 1 << 20;

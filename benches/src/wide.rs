@@ -14,7 +14,7 @@ use crate::contenders::{arrow_promotion, equal_exponent_rows, exact, one_thread}
 use crate::cpython::CPython;
 use crate::harness::{Case, Contender, Harness, Peer};
 use crate::oracle::{Answers, Op, float_cmp_decimal};
-use crate::report::{Shape, Ratio, Table, Target};
+use crate::report::{Ratio, Shape, Table, Target};
 use crate::workloads_wide::{WideColumns, WideWorkload, settled_big_integers};
 
 const ROWS: usize = 1 << 20;

@@ -4,9 +4,9 @@ use datafusion::arrow::datatypes::DataType;
 use datafusion::common::{DFSchema, Result, ScalarValue};
 use datafusion::logical_expr::type_coercion::binary::comparison_coercion;
 use datafusion::logical_expr::{Expr, ExprSchemable};
+use exactcmp::internal::plain_type;
 
 use crate::constants::{constant, exactly_as};
-use crate::types::plain;
 
 /// One side of a comparison.
 pub struct Operand {
@@ -22,7 +22,7 @@ impl Operand {
     }
 
     pub fn of_type(data_type: &DataType) -> Self {
-        Self { data_type: plain(data_type).clone(), constant: None }
+        Self { data_type: plain_type(data_type).clone(), constant: None }
     }
 
     pub fn is_number(&self) -> bool {

@@ -7,10 +7,10 @@ use datafusion::common::{DFSchema, Result, ScalarValue};
 use datafusion::logical_expr::simplify::SimplifyContext;
 use datafusion::logical_expr::{Expr, Volatility, binary_expr, lit};
 use datafusion::optimizer::simplify_expressions::ExprSimplifier;
+use exactcmp::internal::plain_type;
 use exactcmp::{Bound, Number, Operator};
 
 use crate::operators::{engine, native_operator};
-use crate::types::plain;
 
 /// The value of a literal, with any signs and casts around it.
 pub fn constant(expr: &Expr) -> Option<ScalarValue> {
@@ -70,7 +70,7 @@ pub fn bounded(
     operator: Operator,
     value: &ScalarValue,
 ) -> Result<Option<Expr>> {
-    let values = plain(data_type);
+    let values = plain_type(data_type);
     // A float is named twice below.
     if !values.is_numeric() || (values.is_floating() && column.is_volatile()) {
         return Ok(None);

@@ -12,10 +12,11 @@ use datafusion::logical_expr::{
     Volatility,
 };
 use exactcmp::Operator;
+use exactcmp::internal::{mirrored, plain_type};
 
 use crate::constants::bounded;
-use crate::operators::{engine, function_name, native_operator, swapped};
-use crate::types::{item_type, plain};
+use crate::operators::{engine, function_name, native_operator};
+use crate::types::item_type;
 
 const SHIELDED: &str = "implied_";
 
@@ -28,12 +29,12 @@ pub fn operator_of(function: &ScalarUDF) -> Option<Operator> {
 }
 
 pub fn comparison(operator: Operator) -> Arc<ScalarUDF> {
-    Arc::new(Function::udf(function_name(operator).to_owned(), Operation::Compare(operator), 2))
+    Arc::new(Function::udf(function_name(operator), Operation::Compare(operator), 2))
 }
 
 /// An operator that the engine will not coerce, and that still names its column as one.
 pub fn shielded(operator: Operator, left: Expr, right: Expr) -> Expr {
-    Function::udf(SHIELDED.to_owned() + function_name(operator), Operation::Compare(operator), 2)
+    Function::udf(SHIELDED.to_owned() + &function_name(operator), Operation::Compare(operator), 2)
         .call(vec![left, right])
 }
 
@@ -113,7 +114,7 @@ impl ScalarUDFImpl for Function {
             }
             (Operation::Key, _) => DataType::LargeBinary,
             // A run-end array has no nulls of its own to set.
-            (Operation::NullIf, _) => plain(&types[0]).clone(),
+            (Operation::NullIf, _) => plain_type(&types[0]).clone(),
         })
     }
 
@@ -173,7 +174,7 @@ impl ScalarUDFImpl for Function {
                 bound(column, operator, value)?
             }
             (&Operation::Compare(operator), [Expr::Literal(value, _), column]) => {
-                bound(column, swapped(operator), value)?
+                bound(column, mirrored(operator), value)?
             }
             _ => None,
         };

@@ -1,15 +1,6 @@
-//! The types inside encodings and lists.
+//! The types inside lists.
 
 use datafusion::arrow::datatypes::DataType;
-
-/// The type of a column's values, whatever their encoding.
-pub fn plain(data_type: &DataType) -> &DataType {
-    match data_type {
-        DataType::Dictionary(_, values) => plain(values),
-        DataType::RunEndEncoded(_, values) => plain(values.data_type()),
-        other => other,
-    }
-}
 
 pub fn item_type(list: &DataType) -> Option<&DataType> {
     use DataType::{FixedSizeList, LargeList, LargeListView, List, ListView};

@@ -8,15 +8,15 @@ from exactcmp._kinds import kind_of
 from exactcmp._libraries import packages_of
 from exactcmp._report_types import AuditReport, DiffReport, ExplainReport
 from exactcmp._report_types import Report as Report  # Pickles look for it here.
-from exactcmp._tables import read_table
+from exactcmp._tables import read_input
 
 
 def audit(frame: object) -> AuditReport:
     """What floats would do to each integer or decimal column, and which floats look rounded.
 
     Args:
-        frame: A pandas, Polars, pyarrow or Spark frame, a DuckDB relation, any Arrow stream, or a
-            dict of columns.
+        frame: A pandas, Polars, pyarrow or Spark frame, a DuckDB relation, any Arrow stream, a dict
+            of columns, or the path of a file or folder that the `exactcmp` command reads.
 
     >>> report = audit({"id": [2**53, 2**53 + 1]})
     >>> report["ok"], report["columns"]["id"]["changed_by_float64"]
@@ -26,7 +26,7 @@ def audit(frame: object) -> AuditReport:
         from exactcmp import spark
 
         return spark.audit(frame)  # type: ignore[arg-type]
-    return AuditReport._of(_native.audit(read_table(frame, numbers_only=True)))
+    return AuditReport._of(_native.audit(read_input(frame, numbers_only=True)))
 
 
 def diff(left: object, right: object, on: Keys = None) -> DiffReport:
@@ -45,12 +45,13 @@ def diff(left: object, right: object, on: Keys = None) -> DiffReport:
         from exactcmp import spark
 
         return spark.diff(left, right, on)  # type: ignore[arg-type]
-    left_table = read_table(left)
+    left_table = read_input(left)
     # A DuckDB connection serves one result at a time, and a lazy frame may be a query on it.
     may_query = "duckdb" in libraries[1] or hasattr(type(right), "collect")
-    if ("duckdb" in libraries[0] and may_query) or left is right:
+    must_finish = ("duckdb" in libraries[0] and may_query) or left is right
+    if must_finish and isinstance(left_table, _native.Table):
         left_table = left_table.collected()
-    return DiffReport._of(_native.diff(left_table, read_table(right), key_names(on)))
+    return DiffReport._of(_native.diff(left_table, read_input(right), key_names(on)))
 
 
 def assert_frame_equal(

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use arrow_schema::{ArrowError, DataType};
+use exactcmp::internal::{mirrored, operator_word};
 use exactcmp::{Branch, Operator, Options};
 use pyo3::prelude::*;
 
@@ -15,6 +16,17 @@ pub const BRANCHES: [&str; Branch::ALL.len()] = {
     let (mut names, mut index) = ([""; Branch::ALL.len()], 0);
     while index < names.len() {
         names[index] = Branch::ALL[index].name();
+        index += 1;
+    }
+    names
+};
+
+/// Each operator's word, its symbol, and the symbol that takes its sides exchanged.
+pub const OPERATORS: [(&str, &str, &str); Operator::ALL.len()] = {
+    let (mut names, mut index) = ([("", "", ""); Operator::ALL.len()], 0);
+    while index < names.len() {
+        let operator = Operator::ALL[index];
+        names[index] = (operator_word(operator), operator.name(), mirrored(operator).name());
         index += 1;
     }
     names

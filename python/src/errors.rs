@@ -1,9 +1,10 @@
 //! Turns failures into Python's exceptions.
 
+use std::io::{self, ErrorKind};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use arrow_schema::ArrowError;
-use pyo3::exceptions::{PyMemoryError, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 pub fn to_python(error: ArrowError) -> PyErr {
@@ -16,16 +17,33 @@ pub fn to_python(error: ArrowError) -> PyErr {
     }
 }
 
-/// A report's failure may be Python's own, such as an interrupt.
+/// A report's failure may be Python's own, such as an interrupt, or the system's.
 pub fn from_report(error: anyhow::Error) -> PyErr {
-    error.downcast().unwrap_or_else(|error| PyValueError::new_err(format!("{error:#}")))
+    let message = format!("{error:#}");
+    match error.downcast::<io::Error>() {
+        Ok(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) => {
+            io::Error::new(error.kind(), message).into()
+        }
+        Ok(error) => error.downcast().unwrap_or_else(|_| PyValueError::new_err(message)),
+        Err(error) => error.downcast().unwrap_or_else(|_| PyValueError::new_err(message)),
+    }
 }
 
-/// Arrow panics on arrays that break its rules, and another library may hand us one.
+/// Arrow panics on importing an array that breaks its rules. `import` must hold no code of ours.
+pub fn importing<T>(import: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    catching(import, |cause| PyValueError::new_err(format!("malformed Arrow data: {cause}")))
+}
+
+/// For work of ours, on data that has been checked.
 pub fn without_panics<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    catching(work, |cause| {
+        PyRuntimeError::new_err(format!("internal error, which is a bug in exactcmp: {cause}"))
+    })
+}
+
+fn catching<T>(work: impl FnOnce() -> PyResult<T>, blame: fn(&str) -> PyErr) -> PyResult<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let cause = panic.downcast_ref::<String>().map(String::as_str);
-        let cause = cause.or(panic.downcast_ref::<&str>().copied()).unwrap_or("unknown cause");
-        Err(PyValueError::new_err(format!("malformed Arrow data: {cause}")))
+        Err(blame(cause.or(panic.downcast_ref::<&str>().copied()).unwrap_or("unknown cause")))
     })
 }

@@ -4,7 +4,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::{ArrayRef, make_array, new_empty_array};
-use arrow_schema::{DataType, Field};
+use arrow_schema::{DataType, Field, FieldRef};
 use exactcmp::wide;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -13,49 +13,45 @@ use pyo3_arrow::{PyArray, PyChunkedArray};
 
 use crate::column::{Column, nulls};
 use crate::duckdb_types;
-use crate::errors::{to_python, without_panics};
+use crate::errors::{importing, to_python};
 
 /// From an object with `__arrow_c_array__`.
 #[pyfunction]
 pub fn from_arrow_array(source: &Bound<PyAny>) -> PyResult<Column> {
     let capsules = source.call_method0(pyo3::intern!(source.py(), "__arrow_c_array__"))?;
     let (schema, array) = capsules.extract::<(Bound<PyCapsule>, Bound<PyCapsule>)>()?;
-    without_panics(|| {
-        let (array, field) = PyArray::from_arrow_pycapsule(&schema, &array)?.into_inner();
-        checked(vec![array], &field)
-    })
+    let (array, field) = importing(|| PyArray::from_arrow_pycapsule(&schema, &array))?.into_inner();
+    checked(vec![array], &field)
 }
 
 /// From an object with `__arrow_c_stream__`.
 #[pyfunction]
 pub fn from_arrow_stream(source: &Bound<PyAny>) -> PyResult<Column> {
-    without_panics(|| {
-        let (chunks, field) = source.extract::<PyChunkedArray>()?.into_inner();
-        checked(chunks, &field)
-    })
+    let (chunks, field) = chunks_of(source)?;
+    checked(chunks, &field)
 }
 
 /// A column of any type, from an object with either method.
 #[pyfunction]
 pub fn from_arrow_any(source: &Bound<PyAny>) -> PyResult<Column> {
-    without_panics(|| {
-        if !source.hasattr("__arrow_c_stream__")? {
-            return validated(Column::new(source.extract::<PyArray>()?.into_inner().0));
-        }
-        let (chunks, field) = source.extract::<PyChunkedArray>()?.into_inner();
-        validated(Column::chunked(chunks, field.data_type()))
-    })
+    if !source.hasattr("__arrow_c_stream__")? {
+        return validated(Column::new(importing(|| source.extract::<PyArray>())?.into_inner().0));
+    }
+    let (chunks, field) = chunks_of(source)?;
+    validated(Column::chunked(chunks, field.data_type()))
 }
 
 /// From an argument of a DuckDB function.
 #[pyfunction]
 pub fn from_duckdb(source: &Bound<PyAny>, is_uhugeint: bool) -> PyResult<Column> {
-    without_panics(|| {
-        let (chunks, field) = source.extract::<PyChunkedArray>()?.into_inner();
-        let column = validated(Column::chunked(chunks, field.data_type()))?.whole()?;
-        Column::new(duckdb_types::decoded(&field, &column, is_uhugeint).map_err(to_python)?)
-            .require_numbers()
-    })
+    let (chunks, field) = chunks_of(source)?;
+    let column = validated(Column::chunked(chunks, field.data_type()))?.whole()?;
+    Column::new(duckdb_types::decoded(&field, &column, is_uhugeint).map_err(to_python)?)
+        .require_numbers()
+}
+
+fn chunks_of(source: &Bound<PyAny>) -> PyResult<(Vec<ArrayRef>, FieldRef)> {
+    Ok(importing(|| source.extract::<PyChunkedArray>())?.into_inner())
 }
 
 /// Booleans, periods and the like are stored as integers, but are not numbers.
@@ -76,7 +72,7 @@ fn validated(column: Column) -> PyResult<Column> {
     if !column.data_type().is_primitive() {
         // Importing checks nothing, and keys and offsets are followed.
         for chunk in &column.chunks {
-            chunk.to_data().validate_full().map_err(to_python)?;
+            importing(|| chunk.to_data().validate_full().map_err(to_python))?;
         }
     }
     Ok(column)

@@ -1,13 +1,15 @@
-//! The native half of the Python package: columns in, pending columns out. `exactcmp/_kinds` decides which
-//! way each library's objects come in and go out.
+//! The native half of the Python package: columns in, pending columns out. `exactcmp/_libraries`
+//! decides which way each library's objects come in and go out.
 
 use pyo3::prelude::*;
 
 mod allocator;
 mod column;
+mod command;
 mod compare;
 mod duckdb_types;
 mod errors;
+mod files;
 mod from_arrow;
 mod from_numpy;
 mod from_objects;
@@ -29,6 +31,8 @@ mod values;
 mod _native {
     #[pymodule_export]
     use crate::column::{Column, nulls};
+    #[pymodule_export]
+    use crate::command::run_command;
     #[pymodule_export]
     use crate::compare::compare;
     #[pymodule_export]
@@ -63,4 +67,6 @@ mod _native {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
     const BRANCHES: [&str; 6] = crate::compare::BRANCHES;
+    #[pymodule_export]
+    const OPERATORS: [(&str, &str, &str); 8] = crate::compare::OPERATORS;
 }

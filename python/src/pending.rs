@@ -33,7 +33,7 @@ impl Piece {
 type Work = dyn Fn(&Piece) -> Result<ArrayRef, ArrowError> + Send + Sync;
 
 /// A function from rows of columns to as many rows of result.
-#[pyclass(frozen, name = "Job", module = "exactcmp._native")]
+#[pyclass(frozen, module = "exactcmp._native")]
 pub struct PendingColumn {
     inputs: Vec<Column>,
     pub rows: usize,

@@ -1,14 +1,17 @@
 //! Audits, diffs and explanations, each as JSON and in its forms for people.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
 use arrow_schema::DataType;
 use exactcmp::Number;
+use exactcmp_files::reports::{self, Side};
 use exactcmp_tables::audit::{Audit, Collision, FloatTally, Gauge};
 use exactcmp_tables::diff::{Diff, Differ};
 use exactcmp_tables::page::ToPage;
-use pyo3::exceptions::PyValueError;
+use exactcmp_tables::terminal::escape;
+use pyo3::exceptions::{PyUserWarning, PyValueError};
 use pyo3::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -16,8 +19,8 @@ use serde::de::DeserializeOwned;
 use crate::column::Column;
 use crate::errors::{from_report, to_python, without_panics};
 use crate::pending::PendingColumn;
-use crate::pool;
 use crate::table::Table;
+use crate::{files, pool};
 
 /// Rows are numbered as Python indexes them.
 const FIRST_ROW: u64 = 0;
@@ -34,8 +37,53 @@ pub fn rendered<R: Serialize + ToPage>(make: impl FnOnce() -> Result<R>) -> PyRe
     without_panics(|| make().and_then(render).map_err(from_report))
 }
 
+#[derive(FromPyObject)]
+pub enum Input {
+    Frame(Py<Table>),
+    File(PathBuf),
+}
+
+impl Input {
+    fn side<'a>(&'a self, name: &'a str, keys: &[&str]) -> Result<Side<'a>> {
+        Ok(match self {
+            Self::File(path) => Side::File(files::open(path, keys)?),
+            Self::Frame(table) => Side::Frame {
+                name,
+                fields: table.get().fields.clone(),
+                batches: Box::new(|needed| Box::new(table.get().batches(needed))),
+            },
+        })
+    }
+}
+
+/// What the command notes on standard error is a warning here.
+fn warn(notes: &[String]) -> PyResult<()> {
+    Python::attach(|py| {
+        let warnings = py.import("warnings")?;
+        let category = py.get_type::<PyUserWarning>();
+        notes.iter().try_for_each(|note| {
+            warnings.call_method1("warn", (escape(note), &category, 2)).map(drop)
+        })
+    })
+}
+
 #[pyfunction]
-pub fn audit(py: Python, table: &Table) -> PyResult<Rendered> {
+pub fn audit(py: Python, input: Input) -> PyResult<Rendered> {
+    let path = match input {
+        Input::Frame(table) => return audit_frame(py, table.get()),
+        Input::File(path) => path,
+    };
+    py.detach(|| {
+        rendered(|| {
+            let source = files::open(&path, &[])?;
+            warn(&source.notes)?;
+            let (audit, notes) = reports::audit(source, FIRST_ROW)?;
+            Ok(warn(&notes).map(|()| audit)?)
+        })
+    })
+}
+
+fn audit_frame(py: Python, table: &Table) -> PyResult<Rendered> {
     let (pool, (gauge, needed)) = (pool::current(py), Gauge::new(&table.fields));
     py.detach(|| {
         let mut batches = table.batches(needed);
@@ -52,14 +100,26 @@ pub fn audit(py: Python, table: &Table) -> PyResult<Rendered> {
 }
 
 #[pyfunction]
-pub fn diff(py: Python, left: &Table, right: &Table, on: Vec<String>) -> PyResult<Rendered> {
-    py.detach(|| {
-        rendered(|| {
+pub fn diff(py: Python, left: Input, right: Input, on: Vec<String>) -> PyResult<Rendered> {
+    let run = || {
+        // Frames' names are taken as they are, and files' in any spelling.
+        if let (Input::Frame(left), Input::Frame(right)) = (&left, &right) {
+            let (left, right) = (left.get(), right.get());
             let (differ, [on_left, on_right]) =
                 Differ::new([&left.fields, &right.fields], &on, FIRST_ROW)?;
-            differ.run(&mut left.batches(on_left), &mut right.batches(on_right))
-        })
-    })
+            return differ.run(&mut left.batches(on_left), &mut right.batches(on_right));
+        }
+        let keys: Vec<_> = on.iter().map(String::as_str).collect();
+        let sides = [left.side("the left table", &keys)?, right.side("the right table", &keys)?];
+        for side in &sides {
+            if let Side::File(source) = side {
+                warn(&source.notes)?;
+            }
+        }
+        let (diff, notes) = reports::diff(sides, &keys, FIRST_ROW)?;
+        Ok(warn(&notes).map(|()| diff)?)
+    };
+    py.detach(|| rendered(run))
 }
 
 #[pyfunction]

@@ -76,7 +76,7 @@ impl PolarsChunk {
             other if *other == wide::int128_type() => (bytes(), Some("_pli128")),
             other if *other == wide::uint128_type() => (bytes(), Some("_plu128")),
             other => {
-                let name = if other.is_nested() { "bigint".into() } else { other.to_string() };
+                let name = exactcmp::internal::type_name(other);
                 return Err(PyTypeError::new_err(format!("Polars has no type for {name}")));
             }
         };

@@ -1,7 +1,7 @@
 //! Numeric types that the caller names, and bounds in them.
 
 use arrow_schema::DataType;
-use exactcmp::{Bound as Condition, Number, Options, wide};
+use exactcmp::{Bound as Condition, Number, Options};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -16,37 +16,11 @@ pub struct Type(pub DataType);
 
 #[pyfunction]
 pub fn type_named(name: &str) -> PyResult<Type> {
-    let compact = name.to_ascii_lowercase().replace(' ', "");
-    Ok(Type(match compact.as_str() {
-        "int128" => wide::int128_type(),
-        "uint128" => wide::uint128_type(),
-        "bigint" => wide::bigint_type(),
-        other => primitive(other).or_else(|| decimal(other)).ok_or_else(|| {
-            PyTypeError::new_err(format!(
-                "{name:?} is not a numeric type: expected float16, float32, float64, int8 to \
-                 int128, uint8 to uint128, bigint or decimal(precision, scale)"
-            ))
-        })?,
-    }))
-}
-
-fn primitive(name: &str) -> Option<DataType> {
-    use DataType::*;
-    [Float16, Float32, Float64, Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64]
-        .into_iter()
-        .find(|data_type| data_type.to_string().eq_ignore_ascii_case(name))
-}
-
-fn decimal(name: &str) -> Option<DataType> {
-    let (width, arguments) = name.strip_prefix("decimal")?.strip_suffix(')')?.split_once('(')?;
-    let (precision, scale) = arguments.split_once(',').unwrap_or((arguments, "0"));
-    let (precision, scale) = (precision.parse().ok()?, scale.parse().ok()?);
-    Some(match (width, precision) {
-        ("32", _) => DataType::Decimal32(precision, scale),
-        ("64", _) => DataType::Decimal64(precision, scale),
-        ("128", _) | ("", ..=38) => DataType::Decimal128(precision, scale),
-        ("256" | "", _) => DataType::Decimal256(precision, scale),
-        _ => return None,
+    exactcmp::internal::type_named(name).map(Type).ok_or_else(|| {
+        PyTypeError::new_err(format!(
+            "{name:?} is not a numeric type: expected float16, float32, float64, int8 to int128, \
+             uint8 to uint128, bigint or decimal(precision, scale)"
+        ))
     })
 }
 

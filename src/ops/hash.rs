@@ -45,7 +45,7 @@ impl Options {
         if let Some(hashes) = quickly {
             return Ok(Int64Array::new(hashes.into(), column.nulls().cloned()));
         }
-        let (hashes, nulls) = map(context, &operand, Grain::of(operand), &|column, out| {
+        let (hashes, nulls) = map(context, &operand, Grain::of(&operand), &|column, out| {
             hash_rows(context.token, column, out);
             None
         });

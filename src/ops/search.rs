@@ -128,8 +128,9 @@ impl Search<'_> {
         }
         let mut words = vec![0; probes.len().div_ceil(64)];
         for (row, &probe) in probes.iter().enumerate() {
-            let order = |probed| (probed).order(&values.number(row), NanRule::Greatest);
-            let is_before = self.is_before.holds(self.sorted.number(probe).and_then(order));
+            let (probed, value) = (self.sorted.number(probe), values.number(row));
+            let order = probed.and_then(|probed| probed.order(&value, NanRule::Greatest));
+            let is_before = self.is_before.holds(order);
             words[row / 64] |= u64::from(is_before) << (row % 64);
         }
         words

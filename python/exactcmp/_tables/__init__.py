@@ -1,5 +1,6 @@
 """Reads a frame of any library, with columns of any type, for the reports."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -12,6 +13,13 @@ from exactcmp._tables.columns import read_column
 
 # The DuckDB types whose unequal values can be the same in Arrow.
 _LOSSY = re.compile(r"\bTIME WITH TIME ZONE|\bUHUGEINT[\[,)]")
+
+
+def read_input(table: object, numbers_only: bool = False) -> _native.Table | str:
+    """A file stays a path, since the report decides how to read it."""
+    if isinstance(table, str | os.PathLike):
+        return os.fsdecode(table)
+    return read_table(table, numbers_only)
 
 
 def read_table(frame: Any, numbers_only: bool = False) -> _native.Table:
@@ -30,7 +38,7 @@ def read_table(frame: Any, numbers_only: bool = False) -> _native.Table:
         return _native.table_of_stream(frame, uhugeint)
     raise TypeError(
         f"{type(frame).__name__} is not a table; pass a pandas, Polars or pyarrow frame, "
-        "a DuckDB relation or a dict of columns. For files, there is the exactcmp command"
+        "a DuckDB relation, a dict of columns or a file's path"
     )
 
 

@@ -14,7 +14,8 @@ fn assert_slow_rows<T: Native + Into<BigInt>>(strategy: Strategy, cases: &[(f64,
     let rows = || cases.iter().cycle().take(1_100);
     let (floats, integers): (Vec<f64>, Vec<T>) = rows().map(|case| (case.0, case.1)).unzip();
     let slow = rows().filter(|case| case.2);
-    let expected: Vec<_> = slow.map(|case| (case.0, case.1.into().into_parts().1)).collect();
+    let expected: Vec<_> =
+        slow.map(|case| (case.0, Into::<BigInt>::into(case.1).into_parts().1)).collect();
     for isa in Isa::ALL {
         if !isa.is_available() {
             let notice = format!("skipped: slow path on {isa}, which this CPU lacks\n");

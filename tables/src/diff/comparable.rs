@@ -11,6 +11,7 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_cast::cast;
 use arrow_cast::parse::{string_to_datetime, string_to_time_nanoseconds};
 use arrow_schema::{DataType, TimeUnit};
+use exactcmp::internal::plain_type;
 
 use super::nested;
 use super::outcome::Outcome;

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use arrow_array::{Array, ArrayRef, BooleanArray, Scalar};
 use arrow_schema::DataType;
 use arrow_select::filter::prep_null_mask_filter;
+use exactcmp::internal::operator_word;
 use exactcmp::{NanRule, Number, Operator, Options, Threading, pair};
 use exactcmp_files::{Extent, Selection, Source, TextType, simplified};
 use exactcmp_tables::terminal::{quoted, reason};
@@ -11,17 +12,19 @@ use exactcmp_tables::terminal::{quoted, reason};
 use super::Filter;
 use crate::output;
 
-pub fn parse_operator(text: &str) -> Result<Operator, &'static str> {
-    Ok(match text.to_lowercase().as_str() {
-        "eq" | "==" | "=" => Operator::Eq,
-        "ne" | "!=" | "<>" => Operator::NotEq,
-        "lt" | "<" => Operator::Lt,
-        "le" | "<=" => Operator::LtEq,
-        "gt" | ">" => Operator::Gt,
-        "ge" | ">=" => Operator::GtEq,
-        "distinct" => Operator::Distinct,
-        "not_distinct" => Operator::NotDistinct,
-        _ => return Err("the operators are eq, ne, lt, le, gt, ge, distinct and not_distinct"),
+/// From its word, its symbol, or SQL's other symbol.
+pub fn parse_operator(text: &str) -> Result<Operator, String> {
+    let text = match text {
+        "=" => "==",
+        "<>" => "!=",
+        other => other,
+    };
+    let is_named = |&operator: &Operator| {
+        operator_word(operator).eq_ignore_ascii_case(text) || operator.name() == text
+    };
+    Operator::ALL.into_iter().find(is_named).ok_or_else(|| {
+        let [others @ .., last] = Operator::ALL.map(operator_word);
+        format!("the operators are {} and {last}", others.join(", "))
     })
 }
 
