@@ -17,17 +17,19 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// A file of the real data beside the repository, or `None` if the test must be skipped.
+/// A file in the folder that `EXACTCMP_TEST_DATA` names, or `None` if the test must be skipped.
 pub fn real_data(name: &str) -> Option<PathBuf> {
-    let folder = repository().join("../shared/data");
-    if folder.is_dir() {
-        return Some(folder.join(name));
-    }
-    assert!(std::env::var_os("CI").is_none(), "{} is missing", folder.display());
-    // Unlike `eprintln!`, this is not captured by the test harness.
-    let mut stderr = std::io::stderr();
-    writeln!(stderr, "skipped: {} is missing", folder.display()).unwrap();
-    None
+    let Some(folder) = std::env::var_os("EXACTCMP_TEST_DATA").filter(|name| !name.is_empty())
+    else {
+        let test = std::thread::current().name().unwrap_or("a test").to_owned();
+        // Unlike `eprintln!`, this is not captured by the test harness.
+        writeln!(std::io::stderr(), "SKIPPED {test}: EXACTCMP_TEST_DATA is not set").unwrap();
+        return None;
+    };
+    // A relative name starts at the repository, as it does for the Python tests.
+    let path = repository().join(folder).join(name);
+    assert!(path.exists(), "EXACTCMP_TEST_DATA is set, but {} is absent", path.display());
+    Some(path)
 }
 
 pub fn file(contents: impl AsRef<[u8]>) -> NamedTempFile {
