@@ -1,21 +1,25 @@
 //! Version 0.1.0's flags, exit codes and JSON. A script written against it must keep working: mend
 //! the command, and only ever add to this file.
 
-use std::path::Path;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use serde_json::Value;
 
-/// Command lines, with the JSON that the release printed for each. Python's tests read it too.
-const REPORTS: &str = include_str!("../../tests/release/reports.json");
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/release").join(name)
+}
 
-/// Runs a line, split at spaces, beside the release's tables. `OUT` stands for a scratch file.
+/// Runs a line, split at spaces, beside the release's tables and with `left.csv` as standard input.
+/// `OUT` stands for a scratch file.
 fn run(line: &str) -> Output {
     let scratch = tempfile::tempdir().unwrap();
     let out = scratch.path().join("out");
     let words = line.split(' ').map(|word| word.replace("OUT", out.to_str().unwrap()));
     Command::new(env!("CARGO_BIN_EXE_exactcmp"))
-        .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/release"))
+        .current_dir(fixture(""))
+        .stdin(File::open(fixture("left.csv")).unwrap())
         .args(words)
         .output()
         .unwrap()
@@ -49,7 +53,9 @@ fn lost(released: &Value, now: &Value) -> Option<String> {
 
 #[test]
 fn json_keeps_its_keys_and_values() {
-    let reports: serde_json::Map<String, Value> = serde_json::from_str(REPORTS).unwrap();
+    // Command lines, with the JSON that the release printed for each. Python's tests read it too.
+    let reports = fs::read(fixture("reports.json")).unwrap();
+    let reports: serde_json::Map<String, Value> = serde_json::from_slice(&reports).unwrap();
     assert!(!reports.is_empty());
     for (line, released) in reports {
         let printed = prints(&format!("{line} --json"), i32::from(released["ok"] == false));
@@ -66,6 +72,7 @@ fn exit_codes_stay() {
         ("diff left.csv left.csv", 0),
         ("diff left.csv right.csv", 1),
         ("diff left.csv right.csv --on absent", 2),
+        ("diff left.csv absent.csv", 2),
         ("compare left.csv id copy", 0),
         ("compare left.csv id name", 2),
         ("filter left.csv id lt -1", 0),
@@ -76,6 +83,29 @@ fn exit_codes_stay() {
         ("audit left.csv --no-such-flag", 2),
     ] {
         prints(line, code);
+    }
+}
+
+#[test]
+fn a_dash_stays_standard_input() {
+    for (line, code) in [
+        ("audit {}", 1),
+        ("diff {} right.csv", 1),
+        ("diff right.csv {}", 1),
+        ("compare {} id copy", 0),
+        ("filter {} id eq 7", 0),
+    ] {
+        let from = |file| prints(&format!("{} --json", line.replace("{}", file)), code);
+        assert_eq!(from("-"), from("left.csv"), "{line}");
+    }
+}
+
+#[test]
+fn the_environment_still_pins_the_instruction_set() {
+    for (name, code) in [("scalar", 0), ("", 0), ("no-such-set", 2)] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_exactcmp"));
+        let output = command.env("EXACTCMP_ISA", name).args(["explain", "1", "2"]).output();
+        assert_eq!(output.unwrap().status.code(), Some(code), "{name}");
     }
 }
 
@@ -120,6 +150,8 @@ fn each_command_keeps_its_own_flags() {
         "diff left.csv left.csv --on key --on id",
         "compare left.csv id copy --nan ieee --strategy auto",
         "compare left.csv id copy --nan greatest --strategy cascade",
+        "explain nan 2 --nan ieee",
+        "explain nan 2 --nan greatest",
         "explain 1 2 --type a=integer --type b=int64",
         "explain 1 2 --type A=uint64 --type B=float32",
         "explain 1 2 --type a=float64 --type b=decimal",

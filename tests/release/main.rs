@@ -113,7 +113,9 @@ implements!(ValueSet => Debug);
 implements!(Number => Clone + Debug + Display + PartialOrd + FromStr<Err = ArrowError>);
 implements!(Options, Number, Bound, ColumnBuilder, ValueSet => Send + Sync + Unpin + 'static);
 implements!(Options, Number, ColumnBuilder => UnwindSafe + RefUnwindSafe);
-implements!(BigInt, &Number => Into<Number>);
+implements!(Number => From<f16> + From<f32> + From<f64> + From<BigInt> + for<'a> From<&'a Number>);
+implements!(Number => From<i8> + From<i16> + From<i32> + From<i64> + From<i128> + From<i256>);
+implements!(Number => From<u8> + From<u16> + From<u32> + From<u64> + From<u128>);
 implements!(f16, f32, f64, i8, i16, i32, i64, i128, i256, u8, u16, u32, u64, u128 => slice::Element);
 
 /// The generic functions, with no more known of their arguments than the release asked for.
