@@ -5,15 +5,15 @@ from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
 from exactcmp import _native
-from exactcmp._conditions import NanRule
+from exactcmp._conditions import OPERATORS, NanRule
 from exactcmp._errors import attempting
-from exactcmp._kinds import kind_of
 from exactcmp._libraries import ask
+from exactcmp._libraries.kinds import kind_of
+from exactcmp._libraries.types import read_type
 from exactcmp._names import require_column
-from exactcmp._types import read_type
+from exactcmp._signatures import gives_filter
 
 Operator: TypeAlias = Literal["==", "!=", "<", "<=", ">", ">="]
-_OPERATORS = ("==", "!=", "<", "<=", ">", ">=")
 
 
 def bound(
@@ -29,13 +29,14 @@ def bound(
     """
     kind = kind_of(value)
     with attempting(f"bound {dtype} by {kind.describe(value)}"):
-        if op not in _OPERATORS:
-            raise ValueError(f"unknown operator {op!r}: expected one of {', '.join(_OPERATORS)}")
+        if not isinstance(op, str) or op not in OPERATORS:
+            raise ValueError(f"unknown operator {op!r}: expected one of {', '.join(OPERATORS)}")
         if not kind.is_scalar(value):
             raise TypeError("the value must be a scalar")
         return _native.bound(op, kind.read(value), read_type(dtype), nan)
 
 
+@gives_filter
 def predicate(
     schema: Any, column: str, op: Operator, value: object, *, nan: NanRule = "ieee"
 ) -> Any:

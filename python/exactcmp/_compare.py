@@ -5,7 +5,8 @@ from typing import Any, Literal, TypeAlias
 from exactcmp import _native
 from exactcmp._conditions import NanRule
 from exactcmp._errors import naming
-from exactcmp._kinds import kind_of
+from exactcmp._libraries.kinds import kind_of
+from exactcmp._signatures import gives_branches, gives_mask, gives_mask_without_nulls, gives_order
 
 Strategy: TypeAlias = Literal["auto", "cascade"]
 
@@ -23,14 +24,15 @@ def _run(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
         else:
             kind = a_kind
             left, right, like = kind.read_pair(a, b, b_kind)
-        job = _native.compare(operation, left, right, nan, strategy)
+        pending = _native.compare(operation, left, right, nan, strategy)
     except (TypeError, ValueError) as error:
         raise naming(error, f"compare {a_kind.describe(a)} with {b_kind.describe(b)}") from None
     if a_is_scalar and b_kind.is_scalar(b):
-        return job.to_list()[0]
-    return kind.write(job, like)
+        return pending.to_list()[0]
+    return kind.write(pending, like)
 
 
+@gives_mask
 def eq(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
     """Whether `a == b` in each row, exactly. A null on either side gives a null.
 
@@ -51,6 +53,7 @@ def eq(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     return _run("==", a, b, nan, strategy)
 
 
+@gives_mask
 def ne(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
     """Whether `a != b` in each row, exactly. Takes the arguments of `eq`.
 
@@ -60,6 +63,7 @@ def ne(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     return _run("!=", a, b, nan, strategy)
 
 
+@gives_mask
 def lt(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
     """Whether `a < b` in each row, exactly. Takes the arguments of `eq`.
 
@@ -69,6 +73,7 @@ def lt(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     return _run("<", a, b, nan, strategy)
 
 
+@gives_mask
 def le(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
     """Whether `a <= b` in each row, exactly. Takes the arguments of `eq`.
 
@@ -78,6 +83,7 @@ def le(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     return _run("<=", a, b, nan, strategy)
 
 
+@gives_mask
 def gt(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
     """Whether `a > b` in each row, exactly. Takes the arguments of `eq`.
 
@@ -87,6 +93,7 @@ def gt(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     return _run(">", a, b, nan, strategy)
 
 
+@gives_mask
 def ge(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
     """Whether `a >= b` in each row, exactly. Takes the arguments of `eq`.
 
@@ -96,6 +103,7 @@ def ge(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     return _run(">=", a, b, nan, strategy)
 
 
+@gives_mask_without_nulls
 def distinct(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
     """Like `ne`, but never null: a null differs from a value, and not from a null.
 
@@ -105,6 +113,7 @@ def distinct(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy 
     return _run("IS DISTINCT FROM", a, b, nan, strategy)
 
 
+@gives_mask_without_nulls
 def not_distinct(
     a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto"
 ) -> Any:
@@ -116,6 +125,7 @@ def not_distinct(
     return _run("IS NOT DISTINCT FROM", a, b, nan, strategy)
 
 
+@gives_order
 def compare(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
     """-1, 0 or 1 as `a` is below, equal to or above `b`. Null if a row is null or unordered.
 
@@ -125,6 +135,7 @@ def compare(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy =
     return _run("compare", a, b, nan, strategy)
 
 
+@gives_branches
 def classify(a: object, b: object) -> Any:
     """The name of the branch of CPython's float comparison that decides each row.
 
@@ -136,6 +147,7 @@ def classify(a: object, b: object) -> Any:
     return _run("classify", a, b, "ieee", "auto")
 
 
+@gives_mask
 def eq_rounded(a: object, b: object, *, nan: NanRule = "ieee") -> Any:
     """Whether the sides are equal, or the float is the nearest of its type to the other side.
 

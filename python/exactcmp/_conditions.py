@@ -5,17 +5,17 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
+from exactcmp import _native
+
 NanRule: TypeAlias = Literal["ieee", "greatest"]
 Condition: TypeAlias = tuple[str, int | float | Decimal] | bool
 
+# The operators that Python has too, by symbol. Their words are those of the `operator` module.
+WORDS = {symbol: word for word, symbol, _ in _native.OPERATORS if hasattr(operator, word)}
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
+    symbol: getattr(operator, word) for symbol, word in WORDS.items()
 }
+MIRRORED: dict[str, Any] = {symbol: mirrored for _, symbol, mirrored in _native.OPERATORS}
 
 
 def within_precision(condition: Condition, precision: int, scale: int) -> Condition:

@@ -1,15 +1,18 @@
 """Joins of key columns."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
 from datetime import date, time, timedelta
 from typing import Any, Literal, TypeAlias
 
 from exactcmp import _native
 from exactcmp._conditions import NanRule
 from exactcmp._errors import attempting
-from exactcmp._kinds import SEQUENCE, kind_of, read_objects
 from exactcmp._libraries import role_of
+from exactcmp._libraries.kinds import SEQUENCE, kind_of, read_objects
 from exactcmp._native import Column
+from exactcmp._signatures import gives_row_pairs
+from exactcmp._versions import is_at_least, require_version
 
 How: TypeAlias = Literal["inner", "left", "right", "outer", "semi", "anti"]
 
@@ -45,6 +48,17 @@ def _is_time(cell: object) -> bool:
     return is_numpy_time or isinstance(cell, date | time | timedelta)
 
 
+def _require_alike_hashes(*sides: Iterable[object]) -> None:
+    """An old NumPy hashes a time by its count of units, so equal times would not meet."""
+    numpy = sys.modules.get("numpy")
+    if numpy is not None and not is_at_least(numpy, "2.2"):
+        units = {
+            str(getattr(cell, "dtype", "")) for side in sides for cell in side if _is_time(cell)
+        }
+        if len(units) > 1:
+            require_version(numpy, "2.2", "a join of times in different units")
+
+
 def read_others(left: object, right: object) -> tuple[Column, Column]:
     """Two columns that are not numeric, in a form that the core can match."""
     kinds = kind_of(left), kind_of(right)
@@ -65,7 +79,10 @@ def read_others(left: object, right: object) -> tuple[Column, Column]:
             for cell in cells
         )
 
-    return encode(kinds[0].cells(left)), encode(kinds[1].cells(right))
+    left_cells, right_cells = kinds[0].cells(left), kinds[1].cells(right)
+    if is_one_library:
+        _require_alike_hashes(left_cells, right_cells)
+    return encode(left_cells), encode(right_cells)
 
 
 def read_keys(left: Sequence[object], right: Sequence[object], nan: NanRule) -> _native.JoinKeys:
@@ -84,6 +101,7 @@ def _key_columns(side: Any) -> Sequence[object]:
     return list(side) if is_several else [side]
 
 
+@gives_row_pairs
 def join_indices(
     left: object, right: object, *, how: How = "inner", nan: NanRule = "ieee"
 ) -> tuple[Any, Any]:

@@ -1,15 +1,15 @@
 """Joins of frames: their own library does the join, on keys that we make exact."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, get_args, overload
 
 from exactcmp import _native
 from exactcmp._conditions import NanRule
 from exactcmp._errors import attempting
 from exactcmp._join import How, read_keys, read_numbers
-from exactcmp._kinds import kind_of
 from exactcmp._libraries import ask
 from exactcmp._libraries.base import Frames
+from exactcmp._libraries.kinds import kind_of
 from exactcmp._names import require_column, unused_names
 
 Names = Hashable | list[Hashable]
@@ -19,7 +19,24 @@ _BOOKKEEPING_BYTES = 16
 _SURELY_AVAILABLE_BYTES = 2**26
 
 
-class RoundedKeys(NamedTuple):
+if TYPE_CHECKING:
+    # With a default, a plain `RoundedKeys` is a whole type.
+    from typing_extensions import TypeVar
+
+    _Frame = TypeVar("_Frame", default=Any)
+else:
+    from typing import TypeVar
+
+    _Frame = TypeVar("_Frame")
+
+
+class _RecordBatch(Protocol):
+    """The one frame whose join is of another class, a pyarrow `Table`."""
+
+    def __arrow_c_array__(self) -> object: ...
+
+
+class RoundedKeys(NamedTuple, Generic[_Frame]):
     """The keys that would match only after rounding.
 
     `left` and `right` have a row for each such row of that side: its key columns, and in
@@ -27,10 +44,62 @@ class RoundedKeys(NamedTuple):
     """
 
     pairs: int
-    left: Any
-    right: Any
+    left: _Frame
+    right: _Frame
 
 
+@overload
+def merge(
+    left: _RecordBatch,
+    right: object,
+    on: Names | None = None,
+    *,
+    left_on: Names | None = None,
+    right_on: Names | None = None,
+    how: How = "inner",
+    nan: NanRule = "ieee",
+    suffix: str = "_right",
+    report_rounded: bool = False,
+) -> Any: ...
+@overload
+def merge(
+    left: _Frame,
+    right: object,
+    on: Names | None = None,
+    *,
+    left_on: Names | None = None,
+    right_on: Names | None = None,
+    how: How = "inner",
+    nan: NanRule = "ieee",
+    suffix: str = "_right",
+    report_rounded: Literal[False] = False,
+) -> _Frame: ...
+@overload
+def merge(
+    left: _Frame,
+    right: object,
+    on: Names | None = None,
+    *,
+    left_on: Names | None = None,
+    right_on: Names | None = None,
+    how: How = "inner",
+    nan: NanRule = "ieee",
+    suffix: str = "_right",
+    report_rounded: Literal[True],
+) -> tuple[_Frame, RoundedKeys[_Frame]]: ...
+@overload
+def merge(
+    left: _Frame,
+    right: object,
+    on: Names | None = None,
+    *,
+    left_on: Names | None = None,
+    right_on: Names | None = None,
+    how: How = "inner",
+    nan: NanRule = "ieee",
+    suffix: str = "_right",
+    report_rounded: bool,
+) -> Any: ...
 def merge(
     left: Any,
     right: Any,

@@ -6,22 +6,24 @@ from typing import Any, Literal
 from exactcmp import _native
 from exactcmp._conditions import NanRule
 from exactcmp._errors import attempting
-from exactcmp._kinds import SCALAR, kind_of, read_objects
-from exactcmp._native import Column, Job
-from exactcmp._types import read_type
+from exactcmp._libraries.kinds import SCALAR, kind_of, read_objects
+from exactcmp._libraries.types import read_type
+from exactcmp._native import Column, PendingColumn
+from exactcmp._signatures import gives_hashes, gives_membership, gives_positions, gives_values
 
 
-def _run(action: str, a: object, plan: Callable[[Column], Job]) -> Any:
+def _run(action: str, a: object, plan: Callable[[Column], PendingColumn]) -> Any:
     """`action` has a `{}` for the operand."""
     kind = kind_of(a)
     if kind.is_expression:
         return kind.defer(a, lambda batch: _run(action, batch, plan))
     with attempting(action.replace("{}", kind.describe(a), 1)):
         column, like = kind.read_alone(a)
-        job = plan(column)
-        return job.to_list()[0] if kind.is_scalar(a) else kind.write(job, like)
+        pending = plan(column)
+        return pending.to_list()[0] if kind.is_scalar(a) else kind.write(pending, like)
 
 
+@gives_hashes
 def hash(a: object) -> Any:
     """Python's `hash()` of each value, as int64. NaN gives 0, and a null stays null.
 
@@ -34,6 +36,7 @@ def hash(a: object) -> Any:
     return _run("hash {}", a, _native.hash)
 
 
+@gives_values
 def cast(a: object, to: object, *, errors: Literal["raise", "null"] = "raise") -> Any:
     """The same values in another numeric type. Nothing is ever rounded.
 
@@ -52,6 +55,7 @@ def cast(a: object, to: object, *, errors: Literal["raise", "null"] = "raise") -
         raise ValueError(f"errors must be 'raise' or 'null', not {errors!r}")
     target = read_type(to)
     name = getattr(to, "__name__", to)
+    kind_of(a).require_type(str(name))
     return _run(
         f"cast {{}} to {name}", a, lambda rows: _native.cast(rows, target, errors == "raise")
     )
@@ -84,6 +88,7 @@ def _prepare(values: object, nan: NanRule, copy: bool) -> _native.ValueSet:
         return _native.ValueSet(column.copied() if copy else column, nan)
 
 
+@gives_membership
 def isin(a: object, values: object, *, nan: NanRule | None = None) -> Any:
     """Whether each row equals one of the values. A null row gives a null.
 
@@ -104,6 +109,7 @@ def isin(a: object, values: object, *, nan: NanRule | None = None) -> Any:
     return _run(f"look up {{}} in {kind_of(values).describe(values)}", a, prepared.contains)
 
 
+@gives_positions
 def searchsorted(
     sorted_column: object, values: object, side: Literal["left", "right"] = "left"
 ) -> Any:
@@ -124,5 +130,5 @@ def searchsorted(
             wanted, like = kind.read_alone(values)
         else:
             wanted, like = values_kind.read(values), None
-        job = _native.searchsorted(kind.read(sorted_column), wanted, side)
-        return job.to_list()[0] if values_kind.is_scalar(values) else kind.write(job, like)
+        pending = _native.searchsorted(kind.read(sorted_column), wanted, side)
+        return pending.to_list()[0] if values_kind.is_scalar(values) else kind.write(pending, like)

@@ -13,11 +13,9 @@ import duckdb
 import pyarrow as pa
 
 from exactcmp import _native
+from exactcmp._conditions import MIRRORED, OPERATORS, WORDS
 
 __all__ = ["register"]
-
-_OPERATORS = {"eq": "=", "ne": "<>", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-_MIRRORED = str.maketrans("<>", "><")
 
 _FLOATS = "'FLOAT', 'DOUBLE'"
 _NARROW = "'TINYINT', 'SMALLINT', 'INTEGER', 'UTINYINT', 'USMALLINT', 'UINTEGER'"
@@ -60,7 +58,7 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
 
     macros = {
         f"exact_{name}(a, b)": _comparison(operator, f"{prefix}_compare")
-        for name, operator in _OPERATORS.items()
+        for operator, name in WORDS.items()
     }
     macros["exact_bigint(x)"] = _as_bigint(f"{prefix}_bigint")
     macros["exact_key(x)"] = _as_key(f"{prefix}_key")
@@ -90,7 +88,7 @@ def _comparison(operator: str, core: str) -> str:
             f"WHEN typeof({integer}) = '{name}' AND typeof({floating}) IN ({_FLOATS}) THEN {exact}"
         )
 
-    mirrored = operator if operator == "<>" else operator.translate(_MIRRORED)
+    mirrored = MIRRORED[operator]
     cases = [both(_IN_BIGINT, "BIGINT"), both(_IN_DOUBLE, "DOUBLE"), both(_IN_HUGEINT, "HUGEINT")]
     for name in ("BIGINT", "UBIGINT"):
         cases += [mixed("a", "b", operator, name), mixed("b", "a", mirrored, name)]
@@ -108,7 +106,7 @@ def _integer_against_float(integer: str, floating: str, operator: str, name: str
     and one that the integer's type cannot hold is just above its range."""
     on_tie = (
         f"coalesce({integer} {operator} TRY_CAST({floating} AS {name}), "
-        f"{operator in ('<', '<=', '<>')})"
+        f"{OPERATORS[operator](0, 1)})"
     )
     promoted = f"{integer}::DOUBLE"
     return (

@@ -97,6 +97,22 @@ def test_rows_are_numbered_across_batches(on):
     assert (example["left_row"], example["right_row"], example["right"]) == (69_000, 69_000, "-1")
 
 
+CONNECTIONS = []
+
+
+def own_connection():
+    """Before DuckDB 2, a relation does not keep its connection open."""
+    CONNECTIONS.append(duckdb.connect())
+    return CONNECTIONS[-1]
+
+
+@pytest.fixture(autouse=True)
+def close_connections():
+    yield
+    while CONNECTIONS:
+        CONNECTIONS.pop().close()
+
+
 FRAMES = {
     "dict": lambda values: {"x": values},
     "pandas": lambda values: pd.DataFrame({"x": values}).convert_dtypes(),
@@ -105,7 +121,7 @@ FRAMES = {
     "polars": lambda values: pl.DataFrame({"x": values}),
     "polars_lazy": lambda values: pl.LazyFrame({"x": values}),
     "pyarrow": lambda values: pa.table({"x": values}),
-    "duckdb": lambda values: duckdb.connect().from_arrow(pa.table({"x": values})),
+    "duckdb": lambda values: own_connection().from_arrow(pa.table({"x": values})),
 }
 NOON = datetime(2020, 1, 1, 12)
 # Two unequal values of each type.

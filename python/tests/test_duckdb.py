@@ -25,6 +25,8 @@ SQL_TYPES = {
     "decimal128": "DECIMAL(38, 4)",
     "bigint": "BIGNUM",
 }
+# DuckDB 1.4 rounds a literal beyond 128 bits, and a parameter beyond 127, to a DOUBLE.
+HAS_HUGE_LITERALS = not duckdb.__version__.startswith("1.")
 SPECIALS = [math.nan, -math.nan, math.inf, -math.inf, -0.0, 2.0**63, -(2.0**63), 2.0**64, 2.0**127]
 
 
@@ -132,7 +134,7 @@ CONSTANTS = {
     "16777217e0": 2.0**24 + 1,
     "0.1": Decimal("0.1"),
     "1e-1": 0.1,
-    str(2**200 + 1): 2**200 + 1,
+    str(2**200 + 1) if HAS_HUGE_LITERALS else f"'{2**200 + 1}'::BIGNUM": 2**200 + 1,
     "'nan'::DOUBLE": math.nan,
     "NULL": None,
 }
@@ -160,7 +162,8 @@ def test_parameters_keep_their_own_types(db):
     for (a, left), (b, right) in product(list(CONSTANTS.items())[::3], CONSTANTS.items()):
         wanted = oracle.answer("gt", left, right, "greatest")
         assert db.execute(f"EXECUTE greater({a}, {b})").fetchall()[0] == (wanted,), (a, b)
-    for a, b in product([P + 1, 2**127 + 1, Decimal("0.1"), None], [float(P), 2.0**127, 0.1]):
+    huge = 2**127 + 1 if HAS_HUGE_LITERALS else 2**127 - 1
+    for a, b in product([P + 1, huge, Decimal("0.1"), None], [float(P), 2.0**127, 0.1]):
         assert db.execute("SELECT exact_gt(?, ?)", [a, b]).fetchall()[0] == (
             oracle.answer("gt", a, b),
         )

@@ -12,6 +12,7 @@ import pytest
 from support import KINDS
 
 # A value, and the word that names it in the error.
+BOOL8 = pa.array([1], pa.int8()).cast(pa.bool8())
 NOT_NUMBERS = [
     ("1", "str"),
     (b"1", "bytes"),
@@ -51,7 +52,8 @@ NOT_NUMBERS = [
     (pl.Series(["1"], dtype=pl.Categorical), "Categorical"),
     (pl.Series([[1]], dtype=pl.List(pl.Int128)), "List"),
     (pl.Series([{"x": None}]), "Struct"),
-    (pl.Series(pa.array([1], pa.int8()).cast(pa.bool8())), "bool8"),
+    # Polars 1 drops the extension type, and leaves an Int8.
+    *([] if pl.__version__.startswith("1.") else [(pl.Series(BOOL8), "bool8")]),
     (pl.DataFrame({"x": [1]}), "DataFrame"),
     (pl.DataFrame({"x": pl.Series([1], dtype=pl.Int128)}), "DataFrame"),
     (pl.LazyFrame({"x": [1]}), "LazyFrame"),
@@ -59,7 +61,7 @@ NOT_NUMBERS = [
     (pa.array(["1"]), "string"),
     (pa.array([b"1" * 16], pa.binary(16)), "binary"),
     (pa.array([1], pa.timestamp("ns")), "timestamp"),
-    (pa.array([1], pa.int8()).cast(pa.bool8()), "bool8"),
+    (BOOL8, "bool8"),
     (pa.chunked_array([[True]]), "bool"),
     (pa.table({"x": [1]}), "Table"),
 ]

@@ -265,7 +265,7 @@ def test_polars_expressions_in_groups_and_failing():
         (lambda: xc.cast([1], pa.string()), TypeError, "not a numeric type"),
         (lambda: xc.cast([1], "decimal(99, 0)"), (TypeError, ValueError), "99"),
         (lambda: xc.cast([1], "int8", errors="ignore"), ValueError, "errors must be"),
-        (lambda: xc.cast(pl.col("x"), "bigint"), TypeError, "Polars has no type for bigint"),
+        (lambda: xc.cast(pl.col("x"), "bigint"), TypeError, "Polars has no type for BigInt"),
         (lambda: xc.isin([1], 1), TypeError, "a column, a list or a set"),
         (lambda: xc.isin([1], "1"), TypeError, "a column, a list or a set"),
         (lambda: xc.isin([1], [1], nan="least"), ValueError, "least"),
@@ -340,4 +340,10 @@ def test_times_of_different_libraries_are_refused_rather_than_missed():
     stamps = np.array(["2020-01-01"], "datetime64[ns]")
     with pytest.raises(TypeError, match="only within one library"):
         xc.join_indices(stamps, stamps.astype("datetime64[us]").tolist())
+    assert to_list(xc.join_indices(stamps, stamps)[1]) == [0]
+
+
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.2.0", reason="hashes differ by unit")
+def test_times_in_different_units_match():
+    stamps = np.array(["2020-01-01"], "datetime64[ns]")
     assert to_list(xc.join_indices(stamps, stamps.astype("datetime64[s]"))[1]) == [0]

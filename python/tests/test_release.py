@@ -41,7 +41,9 @@ RELEASED = {
         "hash": lambda a: ...,
         "isin": lambda a, values, *, nan=None: ...,
         "join_indices": lambda left, right, *, how="inner", nan="ieee": ...,
-        "merge": lambda left, right, on=None, *, left_on=None, right_on=None, how="inner", nan="ieee", suffix="_right", report_rounded=False: ...,  # noqa: E501
+        "merge": lambda left, right, on=None, *, left_on=None, right_on=None, how="inner", nan="ieee", suffix="_right", report_rounded=False: (  # noqa: E501
+            ...
+        ),
         "predicate": lambda schema, column, op, value, *, nan="ieee": ...,
         "searchsorted": lambda sorted_column, values, side="left": ...,
     },
@@ -51,10 +53,20 @@ RELEASED = {
         "audit": lambda frame: ...,
         "diff": lambda left, right, on: ...,
         "filter": lambda frame, column, op, value: ...,
-        "join": lambda left, right, on=None, *, left_on=None, right_on=None, how="inner", suffix="_right": ...,  # noqa: E501
+        "join": lambda left, right, on=None, *, left_on=None, right_on=None, how="inner", suffix="_right": (  # noqa: E501
+            ...
+        ),
         "register": lambda session: ...,
     },
 }
+PICKLED_REPORT = (
+    b"\x80\x04\x95B\x00\x00\x00\x00\x00\x00\x00\x8c\x11exactcmp._reports\x94\x8c\x06Report\x94"
+    b"\x93\x94)\x81\x94\x8c\x04rows\x94K\x00s}\x94\x8c\x05_text\x94\x8c\x060 rows\x94sb."
+)
+PICKLED_KEYS = (
+    b"\x80\x04\x95+\x00\x00\x00\x00\x00\x00\x00\x8c\x0fexactcmp._merge\x94\x8c\x0bRoundedKeys"
+    b"\x94\x93\x94K\x01NN\x87\x94\x81\x94."
+)
 
 
 def assert_takes_the_calls_of(released, function):
@@ -79,6 +91,8 @@ def test_name_and_signature(module, name):
     assert name in imported.__all__
     if released := RELEASED[module][name]:
         assert_takes_the_calls_of(released, item)
+        assert item.__doc__
+        assert pickle.loads(pickle.dumps(item)) is item
 
 
 def test_the_engines_need_no_import_of_their_own(monkeypatch):
@@ -196,9 +210,9 @@ def assert_has_the_comparisons(first_row):
 def test_duckdb_keeps_its_functions():
     connection = duckdb.connect()
     xc.duckdb.register(connection)
-    assert_has_the_comparisons(lambda query: connection.sql(query).fetchone())
+    assert_has_the_comparisons(lambda query: connection.sql(query).fetchall()[0])
     keys = "SELECT exact_bigint(2e0), exact_key(2e0) = exact_key(2), exact_key(2) = exact_key(3)"
-    assert connection.sql(keys).fetchone() == (2, True, False)
+    assert connection.sql(keys).fetchall()[0] == (2, True, False)
 
 
 def test_spark_keeps_its_functions(spark):

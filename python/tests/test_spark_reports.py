@@ -57,6 +57,7 @@ def test_audit_of_every_type(spark):
     assert [example["row"] for example in found["examples"]][:3] == [None] * 3
     assert max(Counter(example["finding"] for example in found["examples"]).values()) == 3
     assert "int64: float64 would change" in str(report)
+    assert "<table>" in report._repr_html_()
 
 
 @pytest.mark.parametrize(

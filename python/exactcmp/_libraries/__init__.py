@@ -38,7 +38,7 @@ def _libraries_of(cls: type[Any]) -> tuple[Library, ...]:
     return tuple(library_named(name) for name in LIBRARIES if name in names and name in sys.modules)
 
 
-def ask(cls: type[Any], question: Callable[[Library], _Answer | None]) -> _Answer | None:
+def ask(cls: type, question: Callable[[Library], _Answer | None]) -> _Answer | None:
     """The first answer from a library that the class derives from. It may derive from several."""
     for library in _libraries_of(cls):
         answer = question(library)

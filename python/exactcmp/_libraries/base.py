@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 from exactcmp import _native
 from exactcmp._conditions import Condition, NanRule
-from exactcmp._native import Column, Job, UntypedColumn
+from exactcmp._native import Column, PendingColumn, UntypedColumn
 
 # "null" is a null anywhere. "no time" and "masked" are nulls among cells that are not numbers.
 Role: TypeAlias = Literal["null", "no time", "masked", "bool", "list"]
@@ -52,9 +52,12 @@ class Kind:
         """A column of any type as Python objects, with `None` for a null."""
         return list(value)
 
-    def write(self, job: Job, like: Any) -> Any:
-        """Runs the job. `like` has the result's shape, index or name, or is `None`."""
-        return job.to_list()
+    def require_type(self, name: str) -> None:
+        """Raises if a result of the type that the caller names so would be written wrongly."""
+
+    def write(self, pending: PendingColumn, like: Any) -> Any:
+        """Computes the column. `like` has the result's shape, index or name, or is `None`."""
+        return pending.to_list()
 
     def defer_comparison(self, operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
         """The comparison as an expression. At least one side is of this kind."""

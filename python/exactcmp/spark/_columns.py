@@ -4,12 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import pyarrow as pa
+import pyspark
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import DataType, DoubleType, FloatType
 
 from exactcmp import _native
 from exactcmp._names import require_column
+from exactcmp._versions import require_version
 
 FLOATS = (FloatType, DoubleType)
 _TYPE_NAMES = {
@@ -45,6 +47,7 @@ def widened(cells: Column) -> Column:
     Spark turns a cast from integer to float to double into one cast, which does not round alike.
     And a comparison with a literal that it pushes into a scan can lose NaN and -0.0.
     """
+    require_version(pyspark, "4.0", "reading a column as exact doubles")
     return F.greatest(cells, cells).try_cast("double")
 
 
@@ -62,8 +65,9 @@ def numbered(frame: DataFrame, stem: str) -> DataFrame:
     return frame.toDF(*(f"{stem}{index}" for index in range(len(frame.columns))))
 
 
-def core_function(plan: Callable[..., _native.Job], result: DataType, name: str) -> Any:
+def core_function(plan: Callable[..., _native.PendingColumn], result: DataType, name: str) -> Any:
     """An Arrow UDF. It declares no argument types, so Spark casts nothing."""
+    require_version(pyspark, "4.1", name)
 
     def run(*columns: pa.Array) -> pa.Array:
         try:

@@ -10,22 +10,13 @@ from pyspark.sql.types import BooleanType, DoubleType, FloatType, LongType
 
 from exactcmp import _native
 from exactcmp._bounds import Operator
-from exactcmp._conditions import OPERATORS
-from exactcmp._kinds import kind_of
+from exactcmp._conditions import MIRRORED, OPERATORS, WORDS
+from exactcmp._libraries.kinds import kind_of
 from exactcmp.spark._columns import core_function, named, widened
 from exactcmp.spark._conditions import against_number
 
 Operand: TypeAlias = Column | str | int | float | Decimal | None
 
-_NAMES = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
-_MIRRORED: dict[str, Operator] = {
-    "==": "==",
-    "!=": "!=",
-    "<": ">",
-    "<=": ">=",
-    ">": "<",
-    ">=": "<=",
-}
 _FLOATS = ("float", "double")
 _INTEGERS = ("tinyint", "smallint", "int", "bigint")
 _IN_DOUBLE = (*_FLOATS, "tinyint", "smallint", "int")
@@ -33,20 +24,20 @@ _IN_DOUBLE = (*_FLOATS, "tinyint", "smallint", "int")
 
 def register(session: SparkSession) -> None:
     """Adds `exact_eq`, `exact_ne`, `exact_lt`, `exact_le`, `exact_gt` and `exact_ge` to SQL."""
-    for symbol, name in _NAMES.items():
+    for symbol, name in WORDS.items():
         session.udf.register(f"exact_{name}", _in_core(symbol))
 
 
-def _plan(symbol: str, left: _native.Column, right: _native.Column) -> _native.Job:
+def _plan(symbol: str, left: _native.Column, right: _native.Column) -> _native.PendingColumn:
     return _native.compare(symbol, left, right, "greatest", "auto")
 
 
-def _plan_with(symbol: str, value: object, column: _native.Column) -> _native.Job:
+def _plan_with(symbol: str, value: object, column: _native.Column) -> _native.PendingColumn:
     return _plan(symbol, column, kind_of(value).read(value))
 
 
 def _in_core(symbol: str) -> Any:
-    return core_function(partial(_plan, symbol), BooleanType(), f"exact_{_NAMES[symbol]}")
+    return core_function(partial(_plan, symbol), BooleanType(), f"exact_{WORDS[symbol]}")
 
 
 def _compare(symbol: Operator, a: Operand, b: Operand) -> Column:
@@ -54,10 +45,10 @@ def _compare(symbol: Operator, a: Operand, b: Operand) -> Column:
     if left is not None:
         answer = _with_number(symbol, left, b) if right is None else _columns(symbol, left, right)
     elif right is not None:
-        answer = _with_number(_MIRRORED[symbol], right, a)
+        answer = _with_number(MIRRORED[symbol], right, a)
     else:
         answer = F.lit(_plan_with(symbol, b, kind_of(a).read(a)).to_list()[0])
-    return answer.alias(f"exact_{_NAMES[symbol]}")
+    return answer.alias(f"exact_{WORDS[symbol]}")
 
 
 def _as_column(operand: Any) -> Column | None:
@@ -76,7 +67,7 @@ def _as_column(operand: Any) -> Column | None:
 def _with_number(symbol: Operator, column: Column, value: object) -> Column:
     """Spark knows `typeof` while it plans, and drops the cases that do not apply."""
     in_core = core_function(
-        partial(_plan_with, symbol, value), BooleanType(), f"exact_{_NAMES[symbol]}"
+        partial(_plan_with, symbol, value), BooleanType(), f"exact_{WORDS[symbol]}"
     )
     as_long, as_float, as_double = (
         against_number(column.try_cast(to), to, symbol, value)
@@ -94,13 +85,13 @@ def _columns(symbol: Operator, left: Column, right: Column) -> Column:
     def are(left_types: tuple[str, ...], right_types: tuple[str, ...]) -> Column:
         return F.typeof(left).isin(*left_types) & F.typeof(right).isin(*right_types)
 
-    apply = OPERATORS[symbol]
+    apply, in_core = OPERATORS[symbol], _in_core(symbol)
     return (
         F.when(are(_INTEGERS, _INTEGERS), apply(left.try_cast("long"), right.try_cast("long")))
         .when(are(_IN_DOUBLE, _IN_DOUBLE), apply(widened(left), widened(right)))
         .when(are(_INTEGERS, _FLOATS), _integer_against_float(symbol, left, right))
-        .when(are(_FLOATS, _INTEGERS), _integer_against_float(_MIRRORED[symbol], right, left))
-        .otherwise(_in_core(symbol)(left, right))
+        .when(are(_FLOATS, _INTEGERS), _integer_against_float(MIRRORED[symbol], right, left))
+        .otherwise(in_core(left, right))
     )
 
 

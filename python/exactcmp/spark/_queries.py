@@ -140,5 +140,5 @@ def _rank(data_type: T.DataType) -> Literal["integer", "decimal", "float"]:
     return "float" if isinstance(data_type, FLOATS) else "integer"
 
 
-def _cast(to: str, column: _native.Column) -> _native.Job:
+def _cast(to: str, column: _native.Column) -> _native.PendingColumn:
     return _native.cast(column, _native.type_named(to), False)

@@ -5,6 +5,7 @@ from decimal import Decimal
 from functools import partial
 
 import pyarrow as pa
+import pyspark
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -13,6 +14,7 @@ from exactcmp import _native
 from exactcmp._key_names import Keys, key_names
 from exactcmp._report_types import AuditReport, DiffReport
 from exactcmp._tables import read_table
+from exactcmp._versions import require_version
 from exactcmp.spark._columns import (
     core_function,
     numbered,
@@ -107,13 +109,14 @@ def _nearest(field: T.StructField, to: T.DataType) -> Column:
     return nearest.cast("double")
 
 
-def _nearest_floats(is_single: bool, column: _native.Column) -> _native.Job:
+def _nearest_floats(is_single: bool, column: _native.Column) -> _native.PendingColumn:
     return _native.nearest_floats(column, is_single)
 
 
 def diff(left: DataFrame, right: DataFrame, on: Keys) -> DiffReport:
     """`exactcmp.diff` by key, computed on the executors. Examples have no row numbers."""
     require_frames(left, right)
+    require_version(pyspark, "4.0", "a diff")
     if not key_names(on):
         raise ValueError("Spark's rows have no positions; pass the key columns as `on`")
     frames, places = (left, right), ("the left frame", "the right frame")
@@ -172,7 +175,7 @@ def _hashable(key: T.StructField, other: T.StructField) -> Column:
     return F.col(key.name) if types[0] == types[1] else F.lit(0)
 
 
-def _hash(column: _native.Column) -> _native.Job:
+def _hash(column: _native.Column) -> _native.PendingColumn:
     return _native.hash(column)
 
 

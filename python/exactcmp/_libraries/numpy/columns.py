@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from exactcmp import _native
-from exactcmp._kinds import SEQUENCE, read_objects
 from exactcmp._libraries.base import Kind
-from exactcmp._native import Column, Job
+from exactcmp._libraries.kinds import SEQUENCE, read_objects
+from exactcmp._native import Column, PendingColumn
 
 _BRANCH_NAMES = np.array(_native.BRANCHES, dtype=object)
 _UNITS = ("s", "ms", "us", "ns")
@@ -61,11 +61,11 @@ def read_viewed(array: Any, is_utc: bool = False) -> Column:
     return _native.viewed_as(read_array(values.astype(np.int64), nulls), name)
 
 
-def write_array(job: Job) -> tuple[Any, Any]:
+def write_array(pending: PendingColumn) -> tuple[Any, Any]:
     """The values, as objects if NumPy has no type for them, and a mask if there are nulls."""
-    if job.result != "object":
-        return job.to_numpy()
-    cells = job.to_list()
+    if pending.result != "object":
+        return pending.to_numpy()
+    cells = pending.to_list()
     mask = np.array([cell is None for cell in cells], dtype=bool)
     return np.array(cells, dtype=object), mask if mask.any() else None
 
@@ -80,7 +80,7 @@ def _as_objects(rows: Any) -> Any:
     return np.array(nested(rows), dtype=object)
 
 
-class Layout(NamedTuple):
+class Arrangement(NamedTuple):
     """How a flat result becomes an array."""
 
     shape: tuple[int, ...]
@@ -101,24 +101,24 @@ def _whole(masked: Any, array: Any) -> Any:
     return np.ones(array.shape, bool) if masked else None
 
 
-def _stretched(array: Any, layout: Layout) -> Column:
+def _stretched(array: Any, arrangement: Arrangement) -> Column:
     """The array's rows in the result's order."""
-    if array.shape != layout.shape:
+    if array.shape != arrangement.shape:
         if array.size == 1:
             return _read(array).scalar()
         if isinstance(array, np.ma.MaskedArray):
-            mask = np.broadcast_to(np.ma.getmaskarray(array), layout.shape)
-            array = np.ma.MaskedArray(np.broadcast_to(array.data, layout.shape), mask)
+            mask = np.broadcast_to(np.ma.getmaskarray(array), arrangement.shape)
+            array = np.ma.MaskedArray(np.broadcast_to(array.data, arrangement.shape), mask)
         else:
-            array = np.broadcast_to(array, layout.shape)
-    return _read(array if layout.order == "C" else array.T)
+            array = np.broadcast_to(array, arrangement.shape)
+    return _read(array if arrangement.order == "C" else array.T)
 
 
-def layout_of(*arrays: Any) -> Layout:
+def arrangement_of(*arrays: Any) -> Arrangement:
     shape = np.broadcast_shapes(*(array.shape for array in arrays))
     # Columns of a matrix lie in Fortran order; following it spares a copy.
     is_fortran = len(shape) > 1 and all(array.flags.f_contiguous for array in arrays)
-    return Layout(shape, "F" if is_fortran else "C")
+    return Arrangement(shape, "F" if is_fortran else "C")
 
 
 class _NumPy(Kind):
@@ -149,22 +149,22 @@ class _NumPy(Kind):
         if other_kind is SEQUENCE and value.ndim > 1:
             other, other_kind = _as_objects(other), self
         if other_kind.is_scalar(other) and value.ndim > 1:
-            layout = layout_of(value)
-            return _stretched(value, layout), other_kind.read(other), layout
+            arrangement = arrangement_of(value)
+            return _stretched(value, arrangement), other_kind.read(other), arrangement
         if (
             other_kind is not self
             or (value.ndim == 1 and value.shape == other.shape)
             or not other.ndim
         ):
             return self.read(value), other_kind.read(other), None
-        layout = layout_of(value, other)
-        return _stretched(value, layout), _stretched(other, layout), layout
+        arrangement = arrangement_of(value, other)
+        return _stretched(value, arrangement), _stretched(other, arrangement), arrangement
 
     def read_alone(self, value: Any) -> tuple[Column, Any]:
         if value.ndim <= 1:
             return self.read(value), None
-        layout = Layout(value.shape, "C")
-        return _stretched(value, layout), layout
+        arrangement = Arrangement(value.shape, "C")
+        return _stretched(value, arrangement), arrangement
 
     def read_other(self, value: Any, numbers_only: bool) -> Column | None:
         return read_viewed(value) if value.dtype.kind in "bMm" else None
@@ -172,14 +172,18 @@ class _NumPy(Kind):
     def cells(self, value: Any) -> Iterable[object]:
         return [None if cell is np.ma.masked else cell for cell in value]
 
-    def write(self, job: Job, like: Any) -> Any:
-        result = job.result
-        values, mask = write_array(job)
+    def write(self, pending: PendingColumn, like: Any) -> Any:
+        result = pending.result
+        values, mask = write_array(pending)
         if result == "branch":
             values = _BRANCH_NAMES.take(values, mode="clip")
         if mask is not None:
             values = np.ma.MaskedArray(values, mask, fill_value=False if result == "bool" else None)
-        return values.reshape(like.shape, order=like.order) if isinstance(like, Layout) else values
+        return (
+            values.reshape(like.shape, order=like.order)
+            if isinstance(like, Arrangement)
+            else values
+        )
 
 
 NUMPY = _NumPy()

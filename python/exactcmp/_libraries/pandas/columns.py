@@ -11,11 +11,11 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from exactcmp import _native
-from exactcmp._kinds import read_objects
+from exactcmp._libraries.any_column import read_column
 from exactcmp._libraries.base import Kind
+from exactcmp._libraries.kinds import read_objects
 from exactcmp._libraries.numpy.columns import read_array, read_viewed, write_array
-from exactcmp._native import Column, Job, UntypedColumn
-from exactcmp._tables.columns import read_column
+from exactcmp._native import Column, PendingColumn, UntypedColumn
 
 _NULLABLE_NUMBERS = (pd.arrays.IntegerArray, pd.arrays.FloatingArray)
 _BRANCH = pd.CategoricalDtype(_native.BRANCHES)
@@ -33,11 +33,13 @@ def _read(column: Any) -> Column:
     dtype = column.dtype
     if isinstance(dtype, np.dtype):
         return read_array(column.values)
-    array = _array(column)
+    array = column if isinstance(column, ExtensionArray) else column.array
     if isinstance(array, _NULLABLE_NUMBERS):
         # The public ways to these two buffers copy them.
-        buffers = vars(array)
-        return read_array(buffers["_data"], buffers["_mask"])
+        values, mask = getattr(array, "_data", None), getattr(array, "_mask", None)
+        if values is None or mask is None:
+            values, mask = array.to_numpy(dtype.numpy_dtype, na_value=0), array.isna()
+        return read_array(values, mask)
     if isinstance(dtype, pd.ArrowDtype):
         return _native.from_arrow_stream(array.__arrow_array__())
     if isinstance(dtype, pd.CategoricalDtype):
@@ -52,9 +54,9 @@ def _read(column: Any) -> Column:
     raise TypeError(f"{dtype} is not a number; convert it to integers or floats first")
 
 
-def _write(job: Job) -> Any:
-    result = job.result
-    values, mask = write_array(job)
+def _write(pending: PendingColumn) -> Any:
+    result = pending.result
+    values, mask = write_array(pending)
     if result == "branch":
         codes = values if mask is None else np.where(mask, -1, values)
         return pd.Categorical.from_codes(codes, dtype=_BRANCH)
@@ -111,9 +113,9 @@ class _Series(_Pandas):
     def read_alone(self, value: Any) -> tuple[Column, Any]:
         return _read(value), Labels(value.index, value.name)
 
-    def write(self, job: Job, like: Any) -> Any:
+    def write(self, pending: PendingColumn, like: Any) -> Any:
         index, name = like or (None, None)
-        return pd.Series(_write(job), index=index, name=name, copy=False)
+        return pd.Series(_write(pending), index=index, name=name, copy=False)
 
 
 def _same_index(left: Any, right: Any) -> bool:
@@ -126,8 +128,8 @@ def _same_index(left: Any, right: Any) -> bool:
     if stored[0] == stored[1] or any(dtype.kind not in "iuf" for dtype in stored):
         return True
     # pandas found them equal after promotion, which is the mistake we are here to avoid.
-    job = _native.compare("IS DISTINCT FROM", _read(left), _read(right), "greatest", "auto")
-    return not job.to_numpy()[0].any()
+    pending = _native.compare("IS DISTINCT FROM", _read(left), _read(right), "greatest", "auto")
+    return not pending.to_numpy()[0].any()
 
 
 def _same_name(left: object, right: object) -> bool:
@@ -139,14 +141,14 @@ def _same_name(left: object, right: object) -> bool:
 
 
 class _Index(_Pandas):
-    def write(self, job: Job, like: Any) -> Any:
-        return pd.Index(_write(job), name=getattr(like, "name", None), copy=False)
+    def write(self, pending: PendingColumn, like: Any) -> Any:
+        return pd.Index(_write(pending), name=getattr(like, "name", None), copy=False)
 
 
 class _Array(_Pandas):
-    def write(self, job: Job, like: Any) -> Any:
-        values = _write(job)
-        return pd.array(values, dtype=object if job.result == "object" else None, copy=False)
+    def write(self, pending: PendingColumn, like: Any) -> Any:
+        values = _write(pending)
+        return pd.array(values, dtype=object if pending.result == "object" else None, copy=False)
 
 
 SERIES = _Series()

@@ -1,17 +1,21 @@
 """Polars' Series."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
 
 from exactcmp import _native
-from exactcmp._kinds import read_objects
 from exactcmp._libraries.base import Kind
-from exactcmp._native import Column, Job
-from exactcmp._tables.objects import unread
+from exactcmp._libraries.kinds import read_objects
+from exactcmp._libraries.objects import unread
+from exactcmp._native import Column, PendingColumn
+from exactcmp._versions import require_version
 
 BRANCH = pl.Enum(_native.BRANCHES)
+# Old versions take narrow decimals for 128 bits wide, and panic on their own 128-bit integers.
+_RECENT_TYPES = re.compile(r"decimal *(32|64)|int *128", re.IGNORECASE)
 
 
 def _read_nested(series: Any) -> Column:
@@ -24,7 +28,7 @@ def _read_nested(series: Any) -> Column:
             return pl.List(portable(dtype.inner))
         if isinstance(dtype, pl.Array):
             return pl.Array(portable(dtype.inner), dtype.size)
-        if dtype in (pl.Int128, pl.UInt128):
+        if str(dtype) in ("Int128", "UInt128"):
             return pl.Decimal(38, 0)
         return pl.Int8 if dtype == pl.Null else dtype
 
@@ -44,7 +48,16 @@ class _Series(Kind):
     def read(self, value: Any) -> Column:
         if type(value.dtype) is pl.Object:
             return read_objects(value.to_list())
-        return _native.from_polars(value)
+        try:
+            return _native.from_polars(value)
+        except (AttributeError, ValueError):
+            # Old versions export no Arrow stream at all, or none of categories.
+            require_version(pl, "1.38", f"reading a {value.dtype} Series")
+            raise
+
+    def require_type(self, name: str) -> None:
+        if _RECENT_TYPES.search(name):
+            require_version(pl, "1.38", f"a cast to {name}")
 
     def read_other(self, value: Any, numbers_only: bool) -> Column | None:
         if value.dtype.is_nested():
@@ -54,11 +67,11 @@ class _Series(Kind):
     def cells(self, value: Any) -> Iterable[object]:
         return list(value.to_list())
 
-    def write(self, job: Job, like: Any) -> Any:
-        first, *others = map(pl.Series, job.to_polars())
+    def write(self, pending: PendingColumn, like: Any) -> Any:
+        first, *others = map(pl.Series, pending.to_polars())
         for chunk in others:
             first.append(chunk)
-        if job.result == "branch":
+        if pending.result == "branch":
             first = pl.Series(_native.BRANCHES, dtype=BRANCH).gather(first)
         name = "" if like is None else like.name
         return first.alias(name) if name else first

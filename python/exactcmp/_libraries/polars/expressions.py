@@ -7,9 +7,9 @@ import polars as pl
 from polars.plugins import register_plugin_function
 
 from exactcmp import _native
-from exactcmp._kinds import kind_of
 from exactcmp._libraries.base import Kind
-from exactcmp._libraries.polars.columns import BRANCH
+from exactcmp._libraries.kinds import kind_of
+from exactcmp._libraries.polars.columns import BRANCH, SERIES
 from exactcmp._native import Column
 
 
@@ -22,6 +22,9 @@ class _Expression(Kind):
 
     def read(self, value: Any) -> Column:
         raise TypeError("an expression has no values yet; pass a Series")
+
+    def require_type(self, name: str) -> None:
+        SERIES.require_type(name)
 
     def defer_comparison(
         self, operation: str, a: object, b: object, nan: str, strategy: str

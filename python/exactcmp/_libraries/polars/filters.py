@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from exactcmp._conditions import OPERATORS, Condition, NanRule, holds_for_nan, within_precision
+from exactcmp._versions import require_version
 
 
 def _column(name: str) -> pl.Expr:
@@ -26,6 +27,11 @@ def predicate(name: str, dtype: Any, condition: Condition, nan: NanRule) -> Any:
     test = OPERATORS[symbol](column, pl.lit(value, dtype=dtype))
     if not dtype.is_float():
         return test
+    # Older ones lose the numbers in a row group whose statistics are NaN.
+    require_version(pl, "1.38", "a predicate on floats")
+    if holds_for_nan(symbol, value, nan):
+        # Older ones skip a row group by statistics that leave its NaN out.
+        require_version(pl, "1.44", "a predicate that NaN satisfies")
     # Polars follows the rule "greatest", so it errs only by letting NaN through.
     is_right = holds_for_nan(symbol, value, nan) == holds_for_nan(symbol, value, "greatest")
     if is_right:

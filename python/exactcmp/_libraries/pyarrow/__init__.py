@@ -4,9 +4,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from exactcmp._kinds import FRAME
 from exactcmp._libraries.base import Filter, Frames, Kind, Library
+from exactcmp._libraries.kinds import FRAME
 from exactcmp._libraries.pyarrow.columns import ARRAY, CHUNKED, SCALAR
+from exactcmp._versions import require_version
 
 _KINDS = {
     pa.Array: ARRAY,
@@ -24,6 +25,7 @@ class _PyArrow(Library):
     def frames_for(self, frame: Any) -> Frames | None:
         if not isinstance(frame, pa.Table | pa.RecordBatch):
             return None
+        require_version(pa, "16", "a merge")
         from exactcmp._libraries.pyarrow.frames import FRAMES
 
         return FRAMES

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from exactcmp import _native
 from exactcmp._libraries.base import Kind
-from exactcmp._native import Column, Job
+from exactcmp._native import Column, PendingColumn
 
 
 class _Array(Kind):
@@ -23,16 +23,16 @@ class _Array(Kind):
     def read(self, value: Any) -> Column:
         return _native.from_arrow_array(value)
 
-    def write(self, job: Job, like: Any) -> Any:
-        return pa.array(job.to_arrow())
+    def write(self, pending: PendingColumn, like: Any) -> Any:
+        return pa.array(pending.to_arrow())
 
 
 class _Chunked(_Array):
     def read(self, value: Any) -> Column:
         return _native.from_arrow_stream(value)
 
-    def write(self, job: Job, like: Any) -> Any:
-        return pa.chunked_array(job.to_arrow())
+    def write(self, pending: PendingColumn, like: Any) -> Any:
+        return pa.chunked_array(pending.to_arrow())
 
 
 class _Scalar(Kind):

@@ -11,6 +11,12 @@ from exactcmp._conditions import OPERATORS, Condition, NanRule, holds_for_nan, w
 def _is_nan(column: Any) -> Any:
     """Parquet's statistics leave NaN out, and pyarrow would skip its row groups by them. It cannot
     see through a random number, which changes nothing about being NaN."""
+    # The public `pc.random` gives an array, not an expression.
+    if not hasattr(pc.Expression, "_call"):
+        raise ImportError(
+            f"a predicate on floats needs Expression._call, which pyarrow {pa.__version__} lacks; "
+            "filter with a mask, such as that of exactcmp.lt"
+        )
     return pc.add(column, pc.Expression._call("random", [], pc.RandomOptions())).is_nan()
 
 

@@ -9,6 +9,7 @@ from pyarrow import acero
 
 from exactcmp._libraries.base import Frames
 from exactcmp._names import unused_names
+from exactcmp._versions import require_version
 
 _JOIN_TYPES = {
     "inner": "inner",
@@ -61,6 +62,7 @@ class _Side:
             if any(test(column.type) for test in _CARRIED)
         }
         if len(carried) < table.num_columns:
+            require_version(pa, "21", "a merge of tables with nested, binary or encoded columns")
             carried[prefix] = pa.arange(0, len(table))
         self.keyed = pa.table(carried | keys)
 
@@ -88,7 +90,12 @@ class _Frames(Frames):
         return frame.rename_columns(names)
 
     def row_bytes(self, frame: Any) -> int:
-        return int(frame.nbytes) // max(len(frame), 1)
+        try:
+            size = frame.nbytes
+        except pa.ArrowTypeError:
+            # Older versions cannot tell how much of its buffers a view type uses.
+            size = frame.get_total_buffer_size()
+        return int(size) // max(len(frame), 1)
 
     def join(
         self, left: Any, right: Any, left_keys: list[Any], right_keys: list[Any], how: str

@@ -8,8 +8,8 @@ from typing import Any
 from uuid import UUID
 
 from exactcmp import _native
-from exactcmp._kinds import read_objects
 from exactcmp._libraries import role_of
+from exactcmp._libraries.kinds import read_objects
 from exactcmp._native import Column, UntypedColumn
 
 _EPOCH = datetime(1970, 1, 1)
