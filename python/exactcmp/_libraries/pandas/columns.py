@@ -33,7 +33,7 @@ def _read(column: Any) -> Column:
     dtype = column.dtype
     if isinstance(dtype, np.dtype):
         return read_array(column.values)
-    array = column if isinstance(column, ExtensionArray) else column.array
+    array: Any = column if isinstance(column, ExtensionArray) else column.array
     if isinstance(array, _NULLABLE_NUMBERS):
         # The public ways to these two buffers copy them.
         values, mask = getattr(array, "_data", None), getattr(array, "_mask", None)
