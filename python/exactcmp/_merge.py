@@ -159,7 +159,7 @@ def merge(
         if not _surely_fits(len(left) * len(right), exact, row_bytes):
             read_keys(left_keys, right_keys, nan).require_room(how, row_bytes)
     keys = [
-        tuple(kind_of(a).write(side.job(), None) for side in pair) if pair else (a, b)
+        tuple(kind_of(a).write(side.pending(), None) for side in pair) if pair else (a, b)
         for pair, a, b in zip(exact, left_keys, right_keys, strict=True)
     ]
     joined = library.join(left, payload, [a for a, _ in keys], [b for _, b in keys], how)
@@ -234,6 +234,6 @@ def _report(
     library: Frames, frame: Any, names: list[Hashable], counts: _native.Column
 ) -> tuple[Any, int]:
     keys = list(dict.fromkeys(names))
-    candidates = kind_of(library.column(frame, keys[0])).write(counts.job(), None)
+    candidates = kind_of(library.column(frame, keys[0])).write(counts.pending(), None)
     name = "candidates" if "candidates" not in keys else unused_names(keys, 1, "candidates")[0]
     return library.with_counts(library.select(frame, keys), name, candidates)

@@ -4,8 +4,8 @@ from exactcmp import _native
 from exactcmp._conditions import NanRule
 from exactcmp._errors import attempting
 from exactcmp._key_names import Keys, key_names
-from exactcmp._kinds import kind_of
 from exactcmp._libraries import packages_of
+from exactcmp._libraries.kinds import kind_of
 from exactcmp._report_types import AuditReport, DiffReport, ExplainReport
 from exactcmp._report_types import Report as Report  # Pickles look for it here.
 from exactcmp._tables import read_input

@@ -32,7 +32,7 @@ impl Column {
     }
 
     /// The rows as they are, for any form of result.
-    fn job(&self) -> PyResult<PendingColumn> {
+    fn pending(&self) -> PyResult<PendingColumn> {
         PendingColumn::ready(self.clone())
     }
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from exactcmp import _native
 from exactcmp._errors import attempting
-from exactcmp._kinds import kind_of
 from exactcmp._libraries import ask, packages_of
-from exactcmp._tables.columns import read_column
+from exactcmp._libraries.any_column import read_column
+from exactcmp._libraries.kinds import kind_of
 
 # The DuckDB types whose unequal values can be the same in Arrow.
 _LOSSY = re.compile(r"\bTIME WITH TIME ZONE|\bUHUGEINT[\[,)]")
