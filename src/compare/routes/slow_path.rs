@@ -1,6 +1,7 @@
 //! The last branch of the cascade, in bignum arithmetic.
 
 use std::cmp::Ordering;
+use std::hint::black_box;
 
 use num_bigint::BigUint;
 
@@ -17,7 +18,9 @@ thread_local! {
 pub(crate) fn order_word(float: f64, magnitude: u64) -> Ordering {
     // The exponent is the integer's bit length. Saying so lets the compiler see that neither
     // bignum needs the heap.
-    order(float, frexp_exponent(float).min(64), &magnitude.into())
+    let ordering = order(float, frexp_exponent(float).min(64), &magnitude.into());
+    // Left in sight, it may become a jump, which near-ties mispredict half of the time.
+    black_box(ordering)
 }
 
 /// The same for an integer of any size.
