@@ -125,4 +125,4 @@ def join_indices(
     left_keys, right_keys = _key_columns(left), _key_columns(right)
     left_rows, right_rows = read_keys(left_keys, right_keys, nan).indices(how)
     kind = kind_of(left_keys[0])
-    return kind.write(left_rows.pending(), None), kind.write(right_rows.job(), None)
+    return kind.write(left_rows.pending(), None), kind.write(right_rows.pending(), None)
