@@ -9,8 +9,8 @@ array, any object with the Arrow capsule methods, a list, or a scalar. A result 
 column argument's kind.
 """
 
+import typing as _typing
 from importlib import import_module as _import_module
-from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from exactcmp._bounds import bound, predicate
 from exactcmp._compare import (
@@ -64,7 +64,7 @@ __all__ = [
     "searchsorted",
 ]
 
-if _TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     from exactcmp import duckdb as duckdb
     from exactcmp import spark as spark
 else:

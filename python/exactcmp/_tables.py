@@ -18,7 +18,7 @@ _LOSSY = re.compile(r"\bTIME WITH TIME ZONE|\bUHUGEINT[\[,)]")
 def read_input(table: object, numbers_only: bool = False) -> _native.Table | str:
     """A file stays a path, since the report decides how to read it."""
     if isinstance(table, str | os.PathLike):
-        return os.fsdecode(table)
+        return os.path.expanduser(os.fsdecode(table))
     return read_table(table, numbers_only)
 
 

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use arrow_schema::ArrowError;
-use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 pub fn to_python(error: ArrowError) -> PyErr {
@@ -17,12 +17,20 @@ pub fn to_python(error: ArrowError) -> PyErr {
     }
 }
 
+/// A message on a file may advise one of the command's options.
+pub fn for_python(message: String) -> String {
+    match message.contains("pass --") {
+        true => message + " (to the command, python -m exactcmp)",
+        false => message,
+    }
+}
+
 /// A report's failure may be Python's own, such as an interrupt, or the system's.
 pub fn from_report(error: anyhow::Error) -> PyErr {
-    let message = format!("{error:#}");
+    let message = for_python(format!("{error:#}"));
     match error.downcast::<io::Error>() {
         Ok(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) => {
-            io::Error::new(error.kind(), message).into()
+            PyOSError::new_err((error.raw_os_error(), message))
         }
         Ok(error) => error.downcast().unwrap_or_else(|_| PyValueError::new_err(message)),
         Err(error) => error.downcast().unwrap_or_else(|_| PyValueError::new_err(message)),

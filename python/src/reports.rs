@@ -17,7 +17,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::column::Column;
-use crate::errors::{from_report, to_python, without_panics};
+use crate::errors::{for_python, from_report, to_python, without_panics};
 use crate::pending::PendingColumn;
 use crate::table::Table;
 use crate::{files, pool};
@@ -62,7 +62,7 @@ fn warn(notes: &[String]) -> PyResult<()> {
         let warnings = py.import("warnings")?;
         let category = py.get_type::<PyUserWarning>();
         notes.iter().try_for_each(|note| {
-            warnings.call_method1("warn", (escape(note), &category, 2)).map(drop)
+            warnings.call_method1("warn", (for_python(escape(note)), &category, 2)).map(drop)
         })
     })
 }

@@ -31,12 +31,12 @@ def unstarted(cls):
     ("library", "installed", "needed", "call"),
     [
         (np, "2.1.3", "2.2", lambda: xc.join_indices(STAMPS, STAMPS.astype("datetime64[s]"))),
-        (pl, "1.20.0", "1.38", lambda: xc.cast(pl.Series([1]), pa.decimal32(5, 2))),
-        (pl, "1.20.0", "1.38", lambda: xc.cast(pl.col("x"), "Decimal64(12, 2)")),
-        (pl, "1.20.0", "1.38", lambda: xc.cast(pl.Series([1]), pl.Int128)),
-        (pl, "1.20.0", "1.38", lambda: xc.predicate(FLOATS, "x", "==", 1)),
-        (pl, "1.38.1", "1.44", lambda: xc.predicate(FLOATS, "x", "!=", 1)),
-        (pl, "1.38.1", "1.44", lambda: xc.predicate(FLOATS, "x", ">", 1, nan="greatest")),
+        (pl, "1.20.0", "1.31", lambda: xc.cast(pl.Series([1]), pa.decimal32(5, 2))),
+        (pl, "1.20.0", "1.31", lambda: xc.cast(pl.col("x"), "Decimal64(12, 2)")),
+        (pl, "1.20.0", "1.25", lambda: xc.cast(pl.Series([1]), pl.Int128)),
+        (pl, "1.20.0", "1.28", lambda: xc.predicate(FLOATS, "x", "==", 1)),
+        (pl, "1.38.1", "1.39", lambda: xc.predicate(FLOATS, "x", "!=", 1)),
+        (pl, "1.38.1", "1.39", lambda: xc.predicate(FLOATS, "x", ">", 1, nan="greatest")),
         (pa, "20.0.0", "21", lambda: xc.merge(NESTED, NESTED, "id")),
         (pa, "15.0.2", "16", lambda: xc.merge(NESTED, NESTED, "id")),
         (
@@ -77,7 +77,7 @@ def test_polars_without_the_arrow_stream(monkeypatch):
     series = pl.Series([1])
     monkeypatch.delattr(pl.Series, "__arrow_c_stream__")
     monkeypatch.setattr(pl, "__version__", "1.0.0")
-    with pytest.raises(ImportError, match=r"Int64 Series needs polars 1\.38"):
+    with pytest.raises(ImportError, match=r"Int64 Series needs polars 1\.33"):
         xc.eq(series, 1)
 
 

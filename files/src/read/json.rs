@@ -17,7 +17,7 @@ use super::chunks::{BYTE_ORDER_MARK, Chunk, Chunks};
 use super::names::{distinctive, simplified};
 use super::request::Plan;
 use super::scan::{Piece, Pieces, Sink};
-use super::text::TextRows;
+use super::text_rows::TextRows;
 use super::{Format, Reader, Reading, Shape, Wanted};
 
 /// Every row has a cell for every key, so time grows with their product.

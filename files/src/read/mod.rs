@@ -5,6 +5,7 @@
 mod bytes;
 mod chunks;
 mod csv;
+mod extent;
 mod format;
 mod guard;
 mod ipc;
@@ -16,6 +17,7 @@ mod parquet;
 mod request;
 mod scan;
 mod text;
+mod text_rows;
 mod typed;
 
 use std::path::Path;
@@ -27,17 +29,20 @@ use exactcmp_tables::terminal::quoted;
 use exactcmp_tables::{Batch, Field};
 
 use self::bytes::Input;
+pub use self::extent::Extent;
 pub use self::format::Format;
 pub use self::json::unquoted;
 pub use self::monitor::Monitor;
 pub use self::names::{find, respell, simplified};
 pub use self::options::{ReadOptions, apply_types};
-pub use self::parquet::{Extent, ParquetStyle};
+pub use self::parquet::ParquetStyle;
 use self::request::Plan;
-pub use self::request::{Reading, Request};
+pub use self::request::Request;
 use self::scan::Pieces;
 pub use self::scan::{Observed, Scan};
-pub use self::text::{DecimalMark, TextType, TypeOverride, has_surplus_digits, is_null_word};
+pub use self::text::{
+    DecimalMark, Reading, TextType, TypeOverride, has_surplus_digits, is_null_word,
+};
 
 #[derive(Clone, Copy)]
 pub enum Origin<'a> {

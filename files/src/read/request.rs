@@ -2,25 +2,12 @@
 
 use std::sync::Arc;
 
-use super::text::{Style, TextType};
+use super::text::{Reading, Style, TextType};
 use super::{Extent, Format, Monitor, Source};
 
 /// Few enough that a batch and its temporaries stay in cache.
 const BATCH_ROWS: usize = 16_384;
 const BATCH_CELLS: usize = 1 << 18;
-
-/// How to take a column's text. Only `Verbatim` makes a difference to other columns.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reading {
-    /// Any other text is an error.
-    Numbers,
-    /// Numbers and words, with each cell's text.
-    Mixed,
-    /// Each cell's text, and which cells are null.
-    Words,
-    /// As it is stored: a CSV cell without its quotes, a JSON value with them.
-    Verbatim,
-}
 
 /// Whether some row could match, given the extent of each column's values.
 pub type Sieve = Box<dyn Fn(&dyn Fn(usize) -> Extent) -> bool + Send + Sync>;

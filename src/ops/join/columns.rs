@@ -11,7 +11,7 @@ use arrow_row::{RowConverter, SortField};
 use arrow_schema::{ArrowError, DataType};
 
 use crate::Result;
-use crate::column::{is_numeric, refusal};
+use crate::column::{is_numeric, plain_type, refusal};
 use crate::exec::context::Context;
 use crate::ops::keys::{Domain, Keys};
 use crate::options::NanRule;
@@ -98,9 +98,7 @@ fn without_runs(column: &dyn Array) -> ArrayRef {
 /// Types that differ only in these ways have the same bytes in Arrow's row format, once they are
 /// [`without_runs`].
 fn logical_type(data_type: &DataType) -> DataType {
-    match data_type {
-        DataType::Dictionary(_, values) => logical_type(values),
-        DataType::RunEndEncoded(_, values) => logical_type(values.data_type()),
+    match plain_type(data_type) {
         DataType::LargeUtf8 | DataType::Utf8View => DataType::Utf8,
         DataType::LargeBinary | DataType::BinaryView => DataType::Binary,
         DataType::Timestamp(unit, Some(_)) => DataType::Timestamp(*unit, Some("UTC".into())),

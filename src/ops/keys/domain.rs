@@ -14,6 +14,7 @@ use arrow_schema::DataType;
 use super::canonical::canonical;
 use crate::Result;
 use crate::column::operand::Operand;
+use crate::column::plain_type;
 use crate::exec::context::Context;
 use crate::ops::cast::{to_doubles, to_words};
 use crate::options::NanRule;
@@ -32,9 +33,7 @@ impl Domain {
 
     /// One that holds every value of the type.
     pub(crate) fn of(data_type: &DataType) -> Self {
-        match data_type {
-            DataType::Dictionary(_, values) => Self::of(values),
-            DataType::RunEndEncoded(_, values) => Self::of(values.data_type()),
+        match plain_type(data_type) {
             DataType::UInt64 => Self::Unsigned,
             DataType::Null | DataType::Decimal32(_, 0) | DataType::Decimal64(_, 0) => Self::Signed,
             integer if integer.is_integer() => Self::Signed,

@@ -15,7 +15,7 @@ use super::bytes::{Input, as_utf8};
 use super::chunks::{Chunk, Chunks};
 use super::request::Plan;
 use super::scan::{Piece, Pieces, Sink};
-use super::text::TextRows;
+use super::text_rows::TextRows;
 use super::{Format, ReadOptions, Reader, Shape};
 
 pub struct Csv {

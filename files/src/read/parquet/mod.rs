@@ -1,8 +1,8 @@
 //! Parquet files and folders of them, a row group to each thread.
 
-mod extent;
 mod folder;
 mod part;
+mod statistics;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -16,10 +16,10 @@ use exactcmp::{Number, is_numeric};
 use exactcmp_tables::terminal::{listed, quoted};
 use exactcmp_tables::{Field, is_bytes};
 
-pub use self::extent::Extent;
 pub use self::part::ParquetStyle;
 use self::part::Part;
 use super::bytes::SharedFile;
+use super::extent::Extent;
 use super::guard::{guarded, unreadable};
 use super::request::Plan;
 use super::scan::{Piece, Pieces, Rows, Sink};

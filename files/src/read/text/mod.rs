@@ -2,7 +2,6 @@
 
 mod doubts;
 mod notation;
-mod rows;
 mod surplus;
 mod types;
 
@@ -18,10 +17,8 @@ use exactcmp_tables::{Cells, Text};
 pub use self::doubts::Doubts;
 pub use self::notation::DecimalMark;
 use self::notation::PointUse;
-pub use self::rows::TextRows;
 pub use self::surplus::has_surplus_digits;
 pub use self::types::{TextType, TypeOverride};
-use super::Reading;
 
 /// In any case. `nan` is not among them: it is a float.
 const NULL_WORDS: [&str; 9] = ["", "na", "n/a", "#n/a", "<na>", "null", "none", "nil", "\\n"];
@@ -30,6 +27,19 @@ const SHORT_CELL: usize = 64;
 
 pub fn is_null_word(text: &[u8]) -> bool {
     NULL_WORDS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text))
+}
+
+/// How to take a column's text. Only `Verbatim` makes a difference to other columns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    /// Any other text is an error.
+    Numbers,
+    /// Numbers and words, with each cell's text.
+    Mixed,
+    /// Each cell's text, and which cells are null.
+    Words,
+    /// As it is stored: a CSV cell without its quotes, a JSON value with them.
+    Verbatim,
 }
 
 /// How to read one column.

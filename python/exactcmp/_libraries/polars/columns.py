@@ -15,7 +15,7 @@ from exactcmp._versions import require_version
 
 BRANCH = pl.Enum(_native.BRANCHES)
 # Old versions take narrow decimals for 128 bits wide, and panic on their own 128-bit integers.
-_RECENT_TYPES = re.compile(r"decimal *(32|64)|int *128", re.IGNORECASE)
+_FIRST_VERSIONS = {r"uint *128": "1.35", r"decimal *(32|64)": "1.31", r"int *128": "1.25"}
 
 
 def _read_nested(series: Any) -> Column:
@@ -52,12 +52,13 @@ class _Series(Kind):
             return _native.from_polars(value)
         except (AttributeError, ValueError):
             # Old versions export no Arrow stream at all, or none of categories.
-            require_version(pl, "1.38", f"reading a {value.dtype} Series")
+            require_version(pl, "1.33", f"reading a {value.dtype} Series")
             raise
 
     def require_type(self, name: str) -> None:
-        if _RECENT_TYPES.search(name):
-            require_version(pl, "1.38", f"a cast to {name}")
+        for pattern, version in _FIRST_VERSIONS.items():
+            if re.search(pattern, name, re.IGNORECASE):
+                require_version(pl, version, f"a cast to {name}")
 
     def read_other(self, value: Any, numbers_only: bool) -> Column | None:
         if value.dtype.is_nested():

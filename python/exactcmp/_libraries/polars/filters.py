@@ -28,10 +28,10 @@ def predicate(name: str, dtype: Any, condition: Condition, nan: NanRule) -> Any:
     if not dtype.is_float():
         return test
     # Older ones lose the numbers in a row group whose statistics are NaN.
-    require_version(pl, "1.38", "a predicate on floats")
+    require_version(pl, "1.28", "a predicate on floats")
     if holds_for_nan(symbol, value, nan):
         # Older ones skip a row group by statistics that leave its NaN out.
-        require_version(pl, "1.44", "a predicate that NaN satisfies")
+        require_version(pl, "1.39", "a predicate that NaN satisfies")
     # Polars follows the rule "greatest", so it errs only by letting NaN through.
     is_right = holds_for_nan(symbol, value, nan) == holds_for_nan(symbol, value, "greatest")
     if is_right:

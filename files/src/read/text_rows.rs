@@ -7,9 +7,9 @@ use arrow_array::ArrayRef;
 use arrow_array::builder::LargeBinaryBuilder;
 use exactcmp_tables::Batch;
 
-use super::TextColumn;
-use crate::read::request::Plan;
-use crate::read::scan::Rows;
+use super::request::Plan;
+use super::scan::Rows;
+use super::text::TextColumn;
 
 pub struct TextRows<'a> {
     plan: &'a Plan,

@@ -7,28 +7,10 @@ use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
 
 use super::FORMAT;
 use super::part::Part;
+use crate::read::extent::{Extent, is_nan};
 use crate::read::guard::guarded;
 
-/// What a column's values may be.
-#[derive(Clone)]
-pub struct Extent {
-    /// The least and the greatest, leaving out NaN. `None` if they are not known.
-    pub bounds: Option<[Number; 2]>,
-    pub may_be_nan: bool,
-    pub may_be_null: bool,
-    pub is_all_null: bool,
-}
-
 impl Extent {
-    pub const UNKNOWN: Self =
-        Self { bounds: None, may_be_nan: true, may_be_null: true, is_all_null: false };
-
-    pub fn of_value(value: Option<Number>) -> Self {
-        let is_null = value.is_none();
-        let bounds = value.filter(|value| !is_nan(value)).map(|value| [value.clone(), value]);
-        Self { may_be_nan: bounds.is_none(), bounds, may_be_null: is_null, is_all_null: is_null }
-    }
-
     pub(super) fn in_row_group(part: &Part, group: usize, name: &str) -> Self {
         Self::read(part, group, name).ok().flatten().unwrap_or(Self::UNKNOWN)
     }
@@ -62,8 +44,4 @@ impl Extent {
             is_all_null: nulls == u64::try_from(group.num_rows()).ok(),
         }))
     }
-}
-
-fn is_nan(number: &Number) -> bool {
-    number.as_float().is_some_and(f64::is_nan)
 }

@@ -1,0 +1,28 @@
+//! What is known of a column's values before they are read.
+
+use exactcmp::Number;
+
+/// What a column's values may be.
+#[derive(Clone)]
+pub struct Extent {
+    /// The least and the greatest, leaving out NaN. `None` if they are not known.
+    pub bounds: Option<[Number; 2]>,
+    pub may_be_nan: bool,
+    pub may_be_null: bool,
+    pub is_all_null: bool,
+}
+
+impl Extent {
+    pub const UNKNOWN: Self =
+        Self { bounds: None, may_be_nan: true, may_be_null: true, is_all_null: false };
+
+    pub fn of_value(value: Option<Number>) -> Self {
+        let is_null = value.is_none();
+        let bounds = value.filter(|value| !is_nan(value)).map(|value| [value.clone(), value]);
+        Self { may_be_nan: bounds.is_none(), bounds, may_be_null: is_null, is_all_null: is_null }
+    }
+}
+
+pub(super) fn is_nan(number: &Number) -> bool {
+    number.as_float().is_some_and(f64::is_nan)
+}
