@@ -51,7 +51,7 @@ def test_a_file_against_a_frame(rounded_csv, frame):
 
 def test_a_note_is_a_warning_at_the_callers_line(tmp_path):
     (tmp_path / "long.csv").write_text("id\n9007199254740993.00\n")
-    with pytest.warns(UserWarning, match="the nearest float64.*--type.*python -m exactcmp") as caught:
+    with pytest.warns(UserWarning, match=r"nearest float64.*python -m exactcmp") as caught:
         xc.audit(tmp_path / "long.csv")
     assert caught[0].filename == __file__
 

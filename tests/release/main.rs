@@ -4,6 +4,9 @@
 //! The command is pinned in `cli/tests/release.rs`, Python in `python/tests/test_release.py`, and
 //! DataFusion in `datafusion/tests/engine/release.rs`.
 
+// Spelling the types out is the point.
+#![allow(clippy::type_complexity)]
+
 use std::borrow::Borrow;
 use std::cmp::Ordering;
 use std::convert::identity;

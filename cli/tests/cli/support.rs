@@ -23,7 +23,7 @@ pub fn real_data(name: &str) -> Option<PathBuf> {
     else {
         let test = std::thread::current().name().unwrap_or("a test").to_owned();
         // Unlike `eprintln!`, this is not captured by the test harness.
-        writeln!(std::io::stderr(), "SKIPPED {test}: EXACTCMP_TEST_DATA is not set").unwrap();
+        let _ = writeln!(std::io::stderr(), "SKIPPED {test}: EXACTCMP_TEST_DATA is not set");
         return None;
     };
     // A relative name starts at the repository, as it does for the Python tests.

@@ -41,8 +41,7 @@ impl TextEncoder {
     pub fn rows(&self, columns: &[ArrayRef]) -> Result<Vec<u8>> {
         let cells = columns.iter().zip(&self.columns).map(|(column, (name, is_text))| {
             let is_number = |text: &str| {
-                !is_text
-                    && !(self.points_may_group && text.contains('.'))
+                !(*is_text || self.points_may_group && text.contains('.'))
                     && text.parse::<serde_json::Number>().is_ok()
             };
             let cells = if self.to == Format::JsonLines {
