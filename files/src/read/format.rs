@@ -11,6 +11,10 @@ pub enum Format {
     /// With its delimiter.
     Csv(u8),
     JsonLines,
+    /// Written only as a copy of such an array's rows.
+    JsonArray,
+    /// Never written.
+    Xlsx,
     Parquet,
     IpcFile,
     IpcStream,
@@ -24,6 +28,7 @@ impl Format {
             "csv" => Self::Csv(b','),
             "tsv" | "tab" => Self::Csv(b'\t'),
             "jsonl" | "ndjson" | "json" => Self::JsonLines,
+            "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => Self::Xlsx,
             "parquet" | "pq" => Self::Parquet,
             "arrow" | "feather" | "ipc" => Self::IpcFile,
             "arrows" => Self::IpcStream,
@@ -51,8 +56,8 @@ impl Format {
             ([b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..], _) => {
                 bail!("the file is a spreadsheet or a ZIP archive; save or extract it as CSV first")
             }
-            (_, Some(named)) => named,
-            (_, None) => match first_bytes(as_utf8(input.peek()), 1024)?.trim_ascii_start() {
+            (_, Some(named)) if named != Self::Xlsx => named,
+            _ => match first_bytes(as_utf8(input.peek()), 1024)?.trim_ascii_start() {
                 [b'{', ..] | [b'[', b'{' | b'\n', ..] => Self::JsonLines,
                 _ => Self::Csv(b','),
             },
@@ -60,6 +65,11 @@ impl Format {
     }
 
     pub fn is_text(self) -> bool {
-        matches!(self, Self::Csv(_) | Self::JsonLines)
+        matches!(self, Self::Csv(_) | Self::JsonLines | Self::JsonArray)
+    }
+
+    /// Whether its cells, read verbatim, are JSON values.
+    pub(crate) fn has_json_cells(self) -> bool {
+        matches!(self, Self::JsonLines | Self::JsonArray | Self::Xlsx)
     }
 }

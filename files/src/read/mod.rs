@@ -111,7 +111,8 @@ fn reader(
     let mut input = Input::open(origin, options.monitor.clone())?;
     Ok(match Format::detect(named, &mut input)? {
         Format::Csv(_) => Box::new(csv::Csv::open(input, wanted.names, options, notes)?),
-        Format::JsonLines => Box::new(json::JsonLines::open(input, wanted)?),
+        Format::JsonLines | Format::JsonArray => Box::new(json::JsonLines::open(input, wanted)?),
+        Format::Xlsx => bail!("the file is a spreadsheet; save it as CSV first"),
         Format::Parquet => Box::new(parquet::Parquet::file(input.into_seekable()?)?),
         Format::IpcFile => Box::new(ipc::Ipc::file(input.into_seekable()?)?),
         Format::IpcStream => Box::new(ipc::Ipc::stream(input)?),

@@ -68,7 +68,7 @@ pub fn csv_cells(column: &ArrayRef, from: Format) -> Result<LargeBinaryArray> {
     let cells = texts::as_text(column)?;
     Ok(match from {
         Format::Csv(_) => cells.iter().map(|cell| cell.filter(|cell| !cell.is_empty())).collect(),
-        Format::JsonLines => {
+        _ if from.has_json_cells() => {
             let text = |value| unquoted(&String::from_utf8_lossy(value)).into_owned();
             cells.iter().map(|value| value.map(text)).collect()
         }

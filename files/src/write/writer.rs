@@ -19,6 +19,9 @@ use crate::read::{Format, ParquetStyle};
 /// A row group is in memory until it is whole.
 const ROW_GROUP_BYTES: usize = 32 << 20;
 
+pub(super) const NO_SPREADSHEETS: &str = "a spreadsheet cannot be written, since it would round long \
+    numbers; give the output a name that ends in .csv, .jsonl, .parquet or .arrow";
+
 /// Call [`Self::finish`] after the last batch, and then commit the target.
 pub struct Writer<'a>(Encoding<'a>);
 
@@ -47,6 +50,8 @@ impl<'a> Writer<'a> {
                 out.write_all(&encoder.header())?;
                 Encoding::Text(encoder, out)
             }
+            Format::JsonArray => bail!("a JSON array is written only from one; write JSON Lines"),
+            Format::Xlsx => bail!(NO_SPREADSHEETS),
             Format::Parquet => Encoding::Parquet(Box::new(parquet_writer(out, schema, style)?)),
             Format::IpcFile => Encoding::IpcFile(FileWriter::try_new(out, schema)?),
             Format::IpcStream => Encoding::IpcStream(StreamWriter::try_new(out, schema)?),

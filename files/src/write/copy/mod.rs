@@ -7,13 +7,14 @@ mod to_text;
 use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use arrow_array::{ArrayRef, BooleanArray};
 use arrow_select::filter::FilterBuilder;
 use exactcmp_tables::terminal::{counted, grouped};
 use serde::Serialize;
 
 use super::Target;
+use super::writer::NO_SPREADSHEETS;
 use crate::read::{Extent, Format, Reading, Request, Source};
 
 /// Which rows to keep.
@@ -53,6 +54,7 @@ pub fn copy(
     to: Format,
     target: &mut Target,
 ) -> Result<Counts> {
+    ensure!(to != Format::Xlsx, NO_SPREADSHEETS);
     match to.is_text() {
         true => to_text::write(&mut source, &selection, to, target),
         false => to_binary::write(&mut source, &selection, to, target),

@@ -111,7 +111,7 @@ impl Evidence {
                 // A JSON string stays one.
                 are_numbers &= !cell.starts_with(b"\"") && !is_code(cell);
                 evidence.are_booleans &=
-                    format == Format::JsonLines && matches!(cell, b"true" | b"false");
+                    format.has_json_cells() && matches!(cell, b"true" | b"false");
             }
         }
         let present = numbers.len() - numbers.logical_null_count();

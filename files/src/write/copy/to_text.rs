@@ -18,7 +18,13 @@ pub fn write(
     to: Format,
     out: &mut Target,
 ) -> Result<Counts> {
-    if let (true, Shape::Text(header)) = (source.format == to, source.shape()) {
+    if to == Format::JsonArray {
+        return write_array(source, selection, out);
+    }
+    // An array's raw rows are lines of JSON.
+    let is_alike =
+        source.format == to || (source.format, to) == (Format::JsonArray, Format::JsonLines);
+    if let (true, Shape::Text(header)) = (is_alike, source.shape()) {
         out.write_all(&as_lines(
             [header.as_slice()].into_iter().filter(|header| !header.is_empty()),
         ))?;
@@ -33,6 +39,27 @@ pub fn write(
     let request = Request { columns, ..Request::default() };
     let encode = move |columns: Vec<ArrayRef>| encoder.rows(&columns);
     selection.for_kept(source, request, encode, |text| Ok(out.write_all(&text)?))
+}
+
+/// From a JSON array, with an object on each line.
+fn write_array(
+    source: &mut Source,
+    selection: &Arc<dyn Selection>,
+    out: &mut Target,
+) -> Result<Counts> {
+    let join = |rows: Vec<ArrayRef>| {
+        let objects = rows[0].as_binary::<i64>().iter().flatten().map(<[u8]>::trim_ascii);
+        Ok(objects.collect::<Vec<_>>().join(&b",\n"[..]))
+    };
+    out.write_all(b"[")?;
+    let mut separator: &[u8] = b"\n";
+    let request = Request { raw_rows: true, ..Request::default() };
+    let counts = selection.for_kept(source, request, join, |objects| {
+        out.write_all(std::mem::replace(&mut separator, b",\n"))?;
+        Ok(out.write_all(&objects)?)
+    })?;
+    out.write_all(b"\n]\n")?;
+    Ok(counts)
 }
 
 /// Only a file's last line can lack its line end.
