@@ -47,7 +47,7 @@ pub use options::{Branch, Isa, NanRule, Operator, Options, Strategy, Threading};
 /// For the other crates of this project, which pin this one's version. Not a public API.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::column::{plain_type, type_name, type_named};
+    pub use crate::column::{plain_type, stored, type_name, type_named};
     pub use crate::number::{Ratio, all_digits};
     pub use crate::ops::promote_to_float32;
     pub use crate::options::{mirrored, operator_word};

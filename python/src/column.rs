@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, Datum, NullArray, new_empty_array};
 use arrow_schema::DataType;
+use arrow_select::take::take;
+use exactcmp::internal::{plain_type, stored};
+use exactcmp_tables::plain;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use crate::errors::to_python;
+use crate::errors::{from_report, to_python};
 
 #[pyclass(frozen, module = "exactcmp._native")]
 #[derive(Clone)]
@@ -39,13 +42,14 @@ impl Column {
         self.chunks.iter().map(|chunk| chunk.len()).sum()
     }
 
-    /// All the rows in one array, copied only if there are several chunks.
+    /// All the rows in one array, copied only if there are several chunks. Those lose their
+    /// encoding, whose keys or run ends may be too narrow for them all.
     pub fn whole(&self) -> PyResult<ArrayRef> {
         match &self.chunks[..] {
             [only] => Ok(only.clone()),
             chunks => {
-                let chunks: Vec<_> = chunks.iter().map(AsRef::as_ref).collect();
-                arrow_select::concat::concat(&chunks).map_err(to_python)
+                let chunks = chunks.iter().map(decoded).collect::<anyhow::Result<Vec<_>>>();
+                end_to_end(&chunks.map_err(from_report)?)
             }
         }
     }
@@ -60,6 +64,26 @@ impl Column {
             Err(PyTypeError::new_err(refusal.map(|error| error.value(py).to_string())))
         })
     }
+}
+
+pub fn end_to_end(chunks: &[ArrayRef]) -> PyResult<ArrayRef> {
+    let chunks: Vec<_> = chunks.iter().map(AsRef::as_ref).collect();
+    arrow_select::concat::concat(&chunks).map_err(to_python)
+}
+
+/// Strings get 64-bit offsets, since written out they may need them.
+pub fn decoded(chunk: &ArrayRef) -> anyhow::Result<ArrayRef> {
+    let large = match plain_type(chunk.data_type()) {
+        same if same == chunk.data_type() => return plain(chunk),
+        DataType::Utf8 => DataType::LargeUtf8,
+        DataType::Binary => DataType::LargeBinary,
+        _ => return plain(chunk),
+    };
+    let (values, rows) = stored(chunk, None);
+    Ok(match values.len() < rows.len() {
+        true => take(&arrow_cast::cast(&values, &large)?, &rows, None)?,
+        false => arrow_cast::cast(&take(&values, &rows, None)?, &large)?,
+    })
 }
 
 /// A column of nothing but nulls.

@@ -1,10 +1,16 @@
 //! Imports columns through the Arrow PyCapsule interface.
 
+use std::sync::Arc;
+
 use arrow_array::cast::AsArray;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
-use arrow_array::{ArrayRef, make_array, new_empty_array};
-use arrow_schema::{DataType, Field, FieldRef};
+use arrow_array::types::RunEndIndexType;
+use arrow_array::{
+    Array, ArrayRef, PrimitiveArray, RunArray, downcast_run_array, make_array, new_empty_array,
+};
+use arrow_data::ArrayData;
+use arrow_schema::{ArrowError, DataType, Field, FieldRef};
 use exactcmp::wide;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -68,14 +74,64 @@ fn checked(chunks: Vec<ArrayRef>, field: &Field) -> PyResult<Column> {
     validated(Column::chunked(chunks, field.data_type()).require_numbers()?)
 }
 
-fn validated(column: Column) -> PyResult<Column> {
+fn validated(mut column: Column) -> PyResult<Column> {
     if !column.data_type().is_primitive() {
-        // Importing checks nothing, and keys and offsets are followed.
-        for chunk in &column.chunks {
-            importing(|| chunk.to_data().validate_full().map_err(to_python))?;
+        let mut validator = Validator::default();
+        for chunk in &mut column.chunks {
+            *chunk = importing(|| validator.validated(chunk).map_err(to_python))?;
         }
     }
     Ok(column)
+}
+
+/// Checks a column's chunks in turn: importing checks nothing, and keys and offsets are followed.
+/// Slices of one array share what it stores, and do not each pay for all of that.
+#[derive(Clone, Default)]
+pub struct Validator {
+    previous: Option<ArrayData>,
+}
+
+impl Validator {
+    pub fn validated(&mut self, chunk: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+        let chunk = own_runs(chunk)?;
+        let data = chunk.to_data();
+        validate(&data, self.previous.as_ref())?;
+        self.previous = Some(data);
+        Ok(chunk)
+    }
+}
+
+fn validate(data: &ArrayData, valid: Option<&ArrayData>) -> Result<(), ArrowError> {
+    if valid.is_some_and(|valid| valid.ptr_eq(data)) {
+        return Ok(());
+    }
+    data.validate_data()?;
+    data.child_data().iter().enumerate().try_for_each(|(index, child)| {
+        validate(child, valid.and_then(|valid| valid.child_data().get(index)))
+    })
+}
+
+/// A slice of a run-end array, without the runs that lie outside it.
+fn own_runs(chunk: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+    fn cut<R: RunEndIndexType>(runs: &RunArray<R>) -> Result<ArrayRef, ArrowError> {
+        let ends = PrimitiveArray::<R>::from_iter_values(runs.run_ends().sliced_values());
+        let children = vec![ends.into_data(), own_runs(&runs.values_slice())?.to_data()];
+        let data = ArrayData::builder(runs.data_type().clone()).len(runs.len());
+        Ok(Arc::new(RunArray::<R>::from(data.child_data(children).build()?)))
+    }
+    let runs = chunk.as_ref();
+    downcast_run_array! {
+        runs => {
+            // What is malformed stays whole, for validation to say how.
+            let ends = runs.run_ends();
+            let is_covered = ends.values().len() == runs.values().len()
+                && ends.max_value() >= ends.offset() + ends.len()
+                && ends.get_start_physical_index() <= ends.get_end_physical_index()
+                && ends.get_end_physical_index() < ends.values().len();
+            if runs.values().len() > runs.len() && is_covered { cut(runs) } else { Ok(chunk.clone()) }
+        },
+        _ => Ok(chunk.clone()),
+    }
 }
 
 /// From a Polars Series. Arrow's own stream reader would refuse Polars' private formats.

@@ -7,12 +7,13 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_array::{Array, DictionaryArray};
 use arrow_schema::DataType;
+use exactcmp::internal::plain_type;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
-use crate::column::Column;
-use crate::errors::to_python;
+use crate::column::{Column, decoded, end_to_end};
+use crate::errors::{from_report, to_python};
 use crate::pending::PendingColumn;
 use crate::to_arrow::{ArrowColumn, PolarsChunk};
 use crate::{to_numpy, to_objects};
@@ -38,17 +39,22 @@ impl Column {
 
     /// The same rows, in memory that the caller cannot change.
     fn copied(&self) -> PyResult<Self> {
-        let whole = self.whole()?;
+        let mut chunks = self.decoded()?.chunks;
         // Concatenating one array would only share it.
-        let halves = [whole.slice(0, whole.len()), whole.slice(0, 0)];
-        let copy = arrow_select::concat::concat(&[&halves[0], &halves[1]]);
-        Ok(Self::new(copy.map_err(to_python)?))
+        chunks.push(chunks[0].slice(0, 0));
+        end_to_end(&chunks).map(Self::new)
+    }
+
+    /// The same rows without dictionaries or runs.
+    fn decoded(&self) -> PyResult<Self> {
+        let chunks = self.chunks.iter().map(decoded).collect::<anyhow::Result<_>>();
+        Ok(Self { chunks: chunks.map_err(from_report)?, ..*self })
     }
 
     /// Whether it is of the Null type, which goes with numbers and anything else.
     #[getter]
     fn is_untyped(&self) -> bool {
-        self.data_type().is_null()
+        plain_type(self.data_type()).is_null()
     }
 
     /// The rows at `codes`, a column of int64, as a dictionary over this column.

@@ -18,6 +18,7 @@ use pyo3_arrow::PyRecordBatchReader;
 use crate::column::Column;
 use crate::duckdb_types::decoded;
 use crate::errors::{from_report, to_python};
+use crate::from_arrow::Validator;
 
 const BATCH_ROWS: usize = 1 << 15;
 
@@ -152,12 +153,12 @@ pub fn table_of_columns(columns: Vec<(String, Bound<PyAny>)>) -> PyResult<Table>
 pub fn table_of_stream(source: PyRecordBatchReader, uhugeint: Vec<usize>) -> PyResult<Table> {
     let reader = source.into_reader()?;
     let schema = reader.schema();
-    let columns = move |schema: &SchemaRef, columns: &[ArrayRef]| -> Result<Vec<Cells>> {
+    let mut validators = vec![Validator::default(); schema.fields().len()];
+    let mut columns = move |schema: &SchemaRef, columns: &[ArrayRef]| -> Result<Vec<Cells>> {
         let pairs = schema.fields().iter().zip(columns).enumerate();
         let read = pairs.map(|(index, (field, column))| {
-            // Importing checks nothing, and keys and offsets are followed.
-            let valid = column.to_data().validate_full();
-            let column = valid.and_then(|()| decoded(field, column, uhugeint.contains(&index)));
+            let valid = validators[index].validated(column);
+            let column = valid.and_then(|valid| decoded(field, &valid, uhugeint.contains(&index)));
             column.map(Cells::from).with_context(|| format!("column {:?}", field.name()))
         });
         read.collect()

@@ -53,7 +53,13 @@ fn renumbered(error: ArrowError, start: usize) -> ArrowError {
 #[pyfunction]
 pub fn searchsorted(sorted: &Column, values: &Column, side: &str) -> PyResult<PendingColumn> {
     let (sorted, side): (_, Side) = (sorted.whole()?, side.parse().map_err(to_python)?);
-    let pending = PendingColumn::new(vec![values.clone()], DataType::Int64, move |piece| {
+    // Each search goes through the sorted column's nulls and encoding, so there must be few.
+    let is_simple = sorted.data_type().is_primitive() && sorted.null_count() == 0;
+    let values = match is_simple {
+        true => values.clone(),
+        false => Column { chunks: vec![values.whole()?], ..*values },
+    };
+    let pending = PendingColumn::new(vec![values], DataType::Int64, move |piece| {
         Ok(Arc::new(piece.options().searchsorted(&sorted, &piece.parts[0].array, side)?))
     });
     pending.map(PendingColumn::slow_per_row)

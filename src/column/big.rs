@@ -28,27 +28,33 @@ pub struct BigColumn {
 }
 
 impl BigColumn {
-    /// Checks and reads an array whose type has the layout.
-    pub(crate) fn new(array: &StructArray) -> Result<Self> {
+    /// Checks an array whose type has the layout.
+    pub(crate) fn check(array: &StructArray) -> Result<()> {
         refuse_null_fields(array, "big-integer")?;
         let column = Self::unchecked(array);
         // Unlike the loop below, this vectorises.
         if column.signs.iter().fold(true, |all, sign| all & (sign.unsigned_abs() == 1)) {
-            return Ok(column);
+            return Ok(());
         }
         for (row, &sign) in column.signs.iter().enumerate() {
-            if sign.unsigned_abs() == 1 || array.is_null(row) {
+            if array.is_null(row) || column.has_sound_sign(row) {
                 continue;
             }
             let fault = match sign {
-                0 if without_leading_zeros(column.magnitude(row)).is_empty() => continue,
                 0 => "sign 0 but digits that are not zero".to_string(),
                 _ => format!("sign {sign}, which is not -1, 0 or 1"),
             };
             let message = format!("malformed big-integer column: row {row} has {fault}");
             return Err(ArrowError::InvalidArgumentError(message));
         }
-        Ok(column)
+        Ok(())
+    }
+
+    pub(crate) fn has_sound_sign(&self, row: usize) -> bool {
+        match self.signs[row] {
+            0 => without_leading_zeros(self.magnitude(row)).is_empty(),
+            sign => sign.unsigned_abs() == 1,
+        }
     }
 
     pub(crate) fn of(value: &BigInt) -> Self {
@@ -57,7 +63,7 @@ impl BigColumn {
         Self::unchecked(&builder.finish())
     }
 
-    fn unchecked(array: &StructArray) -> Self {
+    pub(crate) fn unchecked(array: &StructArray) -> Self {
         let digits = array.column(1);
         let exponents = array.columns().get(2);
         Self {

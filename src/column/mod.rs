@@ -6,6 +6,7 @@ mod kind;
 pub(crate) mod operand;
 mod plain;
 mod scalars;
+mod stored;
 mod types;
 pub mod wide;
 
@@ -13,5 +14,6 @@ pub(crate) use big::BigColumn;
 pub use builder::ColumnBuilder;
 pub(crate) use kind::{Kind, to_i256};
 pub(crate) use plain::{Column, Native, Values};
+pub use stored::stored;
 pub(crate) use types::refusal;
 pub use types::{is_numeric, plain_type, type_name, type_named};

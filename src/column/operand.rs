@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrowPrimitiveType, StructArray, downcast_run_array};
-use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer};
+use arrow_buffer::{ArrowNativeType, BooleanBuffer, BooleanBufferBuilder, NullBuffer};
 use arrow_schema::{ArrowError, DataType};
 
 use super::big::BigColumn;
@@ -52,9 +52,34 @@ impl<'a> Operand<'a> {
         if !is_numeric(array.data_type()) {
             return Err(not_a_number(array.data_type()));
         }
-        let mut leaves = Vec::with_capacity(1);
-        let encoding = peel(array, &mut leaves)?;
-        Ok(Self { array, leaves, encoding })
+        let mut arrays = Vec::with_capacity(1);
+        let encoding = peel(array, &mut arrays)?;
+        let leaves = arrays.iter().map(|array| leaf(*array)).collect::<Result<_>>()?;
+        let operand = Self { array, leaves, encoding };
+        for (leaf, array) in arrays.into_iter().enumerate() {
+            array.as_struct_opt().map_or(Ok(()), |wide| operand.check_wide(leaf, wide))?;
+        }
+        Ok(operand)
+    }
+
+    /// A slice can refer to many more stored values than it has rows, and pays only for its own.
+    fn check_wide(&self, leaf: usize, wide: &StructArray) -> Result<()> {
+        let big = match &self.leaves[leaf].values {
+            Values::Big(big) => Some(big),
+            _ => None,
+        };
+        let is_sound = |index| {
+            wide.columns().iter().all(|field| field.is_valid(index))
+                && big.is_none_or(|big| big.has_sound_sign(index))
+        };
+        let mut places = (0..self.len()).filter_map(|row| self.locate(row));
+        if wide.len() > self.len() && places.all(|(at, index)| at != leaf || is_sound(index)) {
+            return Ok(());
+        }
+        match big {
+            Some(_) => BigColumn::check(wide),
+            None => wide::refuse_null_fields(wide, "128-bit integer"),
+        }
     }
 
     /// A scalar: the one row, in a leaf that repeats. It has no leaf if it is null.
@@ -121,8 +146,13 @@ impl<'a> Operand<'a> {
             Encoding::Dictionary { nulls, values, .. } if !values.may_have_nulls() => {
                 (*nulls)?.clone()
             }
-            Encoding::Runs { values, .. } if matches!(**values, Encoding::Leaf { .. }) => {
-                self.array.logical_nulls()?
+            Encoding::Runs { ends, first, values } if matches!(**values, Encoding::Leaf { .. }) => {
+                let Encoding::Leaf { nulls: Some(nulls), .. } = **values else { return None };
+                let mut valid = BooleanBufferBuilder::new(len);
+                for (run, end) in ends.iter().enumerate() {
+                    valid.append_n(end - valid.len(), nulls.is_valid(first + run));
+                }
+                valid.finish().into()
             }
             _ => BooleanBuffer::collect_bool(len, |row| self.locate(row).is_some()).into(),
         };
@@ -158,7 +188,7 @@ pub(crate) fn key(keys: &Column, row: usize) -> usize {
     }
 }
 
-fn peel<'a>(array: &'a dyn Array, leaves: &mut Vec<Column<'a>>) -> Result<Encoding<'a>> {
+fn peel<'a>(array: &'a dyn Array, leaves: &mut Vec<&'a dyn Array>) -> Result<Encoding<'a>> {
     let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0);
     Ok(match array.data_type() {
         DataType::Null => Encoding::Null,
@@ -187,7 +217,7 @@ fn peel<'a>(array: &'a dyn Array, leaves: &mut Vec<Column<'a>>) -> Result<Encodi
             Encoding::Union { type_ids: union.type_ids(), offsets, children }
         }
         _ => {
-            leaves.push(leaf(array)?);
+            leaves.push(array);
             Encoding::Leaf { leaf: leaves.len() - 1, nulls }
         }
     })
@@ -214,21 +244,20 @@ fn leaf(array: &dyn Array) -> Result<Column<'_>> {
         DataType::Decimal128(_, scale) => primitive::<Decimal128Type>(array).with_scale(*scale),
         DataType::Decimal256(_, scale) => primitive::<Decimal256Type>(array).with_scale(*scale),
         whole @ DataType::Struct(fields) => match wide::Layout::of(fields) {
-            Some(wide::Layout::Int128) => from_bytes::<i128>(array.as_struct())?,
-            Some(wide::Layout::UInt128) => from_bytes::<u128>(array.as_struct())?,
-            Some(wide::Layout::Big) => Column::big(BigColumn::new(array.as_struct())?),
+            Some(wide::Layout::Int128) => from_bytes::<i128>(array.as_struct()),
+            Some(wide::Layout::UInt128) => from_bytes::<u128>(array.as_struct()),
+            Some(wide::Layout::Big) => Column::big(BigColumn::unchecked(array.as_struct())),
             None => return Err(not_a_number(whole)),
         },
         other => return Err(not_a_number(other)),
     })
 }
 
-fn from_bytes<T: Native + bytemuck::Pod>(array: &StructArray) -> Result<Column<'_>> {
-    wide::refuse_null_fields(array, "128-bit integer")?;
+fn from_bytes<T: Native + bytemuck::Pod>(array: &StructArray) -> Column<'_> {
     let bytes = &array.column(0).as_fixed_size_binary().value_data()[..16 * array.len()];
     // Arrow does not promise that binary data is aligned.
     let copy = |_| bytes.chunks_exact(16).map(bytemuck::pod_read_unaligned).collect();
-    Ok(Column::new(bytemuck::try_cast_slice::<u8, T>(bytes).map_or_else(copy, Cow::Borrowed)))
+    Column::new(bytemuck::try_cast_slice::<u8, T>(bytes).map_or_else(copy, Cow::Borrowed))
 }
 
 fn not_a_number(data_type: &DataType) -> ArrowError {

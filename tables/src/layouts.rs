@@ -1,15 +1,43 @@
 //! Undoes Arrow's encodings.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, UInt64Array, downcast_run_array};
+use arrow_array::{Array, ArrayRef, NullArray, UInt64Array, UnionArray};
 use arrow_buffer::BooleanBuffer;
-use arrow_schema::DataType;
+use arrow_schema::{DataType, UnionFields};
 use arrow_select::take::take;
-use exactcmp::internal::plain_type;
+use exactcmp::internal::{plain_type, stored};
 
 pub fn validity(array: &dyn Array) -> BooleanBuffer {
+    if has_encoding(array.data_type()) {
+        return validity_at(array, None);
+    }
     array.logical_nulls().map_or_else(|| BooleanBuffer::new_set(array.len()), |n| n.into_inner())
+}
+
+/// Arrow's own way goes through all that a slice's encoding stores.
+fn validity_at(array: &dyn Array, rows: Option<&UInt64Array>) -> BooleanBuffer {
+    let (values, rows) = stored(array, rows);
+    if let Some(union) = values.as_union_opt().filter(|union| !union.fields().is_empty()) {
+        let (places, members) = split(union, &rows);
+        let valid: Vec<_> =
+            members.iter().map(|(child, rows)| validity_at(child, Some(rows))).collect();
+        return places.iter().map(|&(member, index)| valid[member].value(index)).collect();
+    }
+    let is_valid = |row: u64| values.is_valid(row as usize) && !values.data_type().is_null();
+    rows.iter().map(|row| row.is_some_and(is_valid)).collect()
+}
+
+fn has_encoding(data_type: &DataType) -> bool {
+    match data_type {
+        DataType::Dictionary(..) | DataType::RunEndEncoded(..) => true,
+        DataType::Union(fields, _) => {
+            fields.iter().any(|(_, field)| has_encoding(field.data_type()))
+        }
+        _ => false,
+    }
 }
 
 /// Whether it is a string or binary type, in any encoding.
@@ -18,20 +46,48 @@ pub fn is_bytes(data_type: &DataType) -> bool {
     plain.is_string() || plain.is_binary()
 }
 
-/// The array without dictionary or run-end encoding.
+/// The array without dictionary or run-end encoding, in the members of a union too.
 pub fn plain(array: &ArrayRef) -> Result<ArrayRef> {
-    if let Some(dictionary) = array.as_any_dictionary_opt() {
-        return plain(&take(dictionary.values(), dictionary.keys(), None)?);
+    if has_encoding(array.data_type()) { plain_at(array, None) } else { Ok(array.clone()) }
+}
+
+fn plain_at(array: &dyn Array, rows: Option<&UInt64Array>) -> Result<ArrayRef> {
+    let (values, rows) = stored(array, rows);
+    let Some(union) = values.as_union_opt() else { return Ok(take(&values, &rows, None)?) };
+    if union.fields().is_empty() {
+        return Ok(Arc::new(NullArray::new(rows.len())));
     }
-    let runs = array.as_ref();
-    downcast_run_array! {
-        runs => {
-            let rows: Vec<u64> = (0..runs.len() as u64).collect();
-            let indices = runs.get_physical_indices(&rows)?.into_iter().map(|index| index as u64);
-            plain(&take(runs.values(), &UInt64Array::from_iter_values(indices), None)?)
-        },
-        _ => Ok(array.clone()),
-    }
+    let (places, members) = split(union, &rows);
+    let children = members.iter().map(|(child, rows)| plain_at(child, Some(rows)));
+    let children = children.collect::<Result<Vec<_>>>()?;
+    let fields = union.fields().iter().zip(&children).map(|((id, field), child)| {
+        let field = field.as_ref().clone().with_data_type(child.data_type().clone());
+        (id, Arc::new(field.with_nullable(true)))
+    });
+    let fields: UnionFields = fields.collect();
+    let ids: Vec<_> = fields.iter().map(|(id, _)| id).collect();
+    let type_ids = places.iter().map(|&(member, _)| ids[member]).collect();
+    let offsets = places.iter().map(|&(_, index)| i32::try_from(index));
+    let offsets = offsets.collect::<Result<_, _>>()?;
+    Ok(Arc::new(UnionArray::try_new(fields, type_ids, Some(offsets), children)?))
+}
+
+/// One of a union's children, and some of its rows.
+type Member<'a> = (&'a ArrayRef, UInt64Array);
+
+/// Deals `rows` out to the members, and says where each went. A null goes to the first.
+fn split<'a>(union: &'a UnionArray, rows: &UInt64Array) -> (Vec<(usize, usize)>, Vec<Member<'a>>) {
+    let ids: Vec<_> = union.fields().iter().map(|(id, _)| id).collect();
+    let mut dealt = vec![Vec::new(); ids.len()];
+    let places = rows.iter().map(|row| {
+        let row = row.map(|row| row as usize);
+        let member = row.and_then(|row| ids.iter().position(|&id| id == union.type_id(row)));
+        let member = member.unwrap_or(0);
+        dealt[member].push(row.map(|row| union.value_offset(row) as u64));
+        (member, dealt[member].len() - 1)
+    });
+    let places = places.collect();
+    (places, ids.iter().zip(dealt).map(|(&id, rows)| (union.child(id), rows.into())).collect())
 }
 
 /// The rows of a numeric column that have one type.

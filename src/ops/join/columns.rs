@@ -2,16 +2,13 @@
 
 use std::sync::Arc;
 
-use arrow_array::cast::AsArray;
-use arrow_array::{
-    Array, ArrayRef, DictionaryArray, LargeBinaryArray, UInt64Array, downcast_run_array, make_array,
-};
+use arrow_array::{Array, ArrayRef, DictionaryArray, LargeBinaryArray, make_array};
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_row::{RowConverter, SortField};
 use arrow_schema::{ArrowError, DataType};
 
 use crate::Result;
-use crate::column::{is_numeric, plain_type, refusal};
+use crate::column::{is_numeric, plain_type, refusal, stored};
 use crate::exec::context::Context;
 use crate::ops::keys::{Domain, Keys};
 use crate::options::NanRule;
@@ -41,7 +38,7 @@ pub(super) fn row_keys(
     let mut sides = [Vec::new(), Vec::new()];
     for (&left, &right) in left.iter().zip(right) {
         let types = [left.data_type(), right.data_type()];
-        let is_null = types.contains(&&DataType::Null);
+        let is_null = types.map(plain_type).contains(&&DataType::Null);
         let columns = match types.map(is_numeric) {
             [false, false] if logical_type(types[0]) != logical_type(types[1]) => {
                 return Err(mismatch(left, right, "cast one of them to the other's type first"));
@@ -79,20 +76,11 @@ fn check_shapes(left: &[&dyn Array], right: &[&dyn Array]) -> Result<()> {
 
 /// Arrow's row format gives a value other bytes in a run than in a dictionary or a plain column.
 fn without_runs(column: &dyn Array) -> ArrayRef {
-    if let Some(dictionary) = column.as_any_dictionary_opt() {
-        return dictionary.with_values(without_runs(dictionary.values()));
+    if plain_type(column.data_type()) == column.data_type() {
+        return make_array(column.to_data());
     }
-    downcast_run_array! {
-        column => {
-            let mut keys = Vec::with_capacity(column.len());
-            let runs = column.get_start_physical_index() as u64..;
-            for (run, end) in runs.zip(column.run_ends().sliced_values()) {
-                keys.resize(end as usize, run);
-            }
-            Arc::new(DictionaryArray::new(UInt64Array::from(keys), without_runs(column.values())))
-        },
-        _ => make_array(column.to_data()),
-    }
+    let (values, rows) = stored(column, None);
+    Arc::new(DictionaryArray::new(rows, values))
 }
 
 /// Types that differ only in these ways have the same bytes in Arrow's row format, once they are

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from pyarrow import acero
 
 from exactcmp._libraries.base import Frames
+from exactcmp._libraries.pyarrow.rows import decoded, take
 from exactcmp._names import unused_names
 from exactcmp._versions import require_version
 
@@ -28,22 +29,11 @@ _CARRIED = (
     pa.types.is_string,
     pa.types.is_large_string,
 )
-_WITHOUT_VIEWS = ((pa.string_view(), pa.large_string()), (pa.binary_view(), pa.large_binary()))
-
-
-def _take(column: Any, rows: Any) -> Any:
-    """pyarrow cannot take rows of views or of runs."""
-    if pa.types.is_run_end_encoded(column.type):
-        taken = pc.run_end_decode(column).take(rows)
-        return pc.run_end_encode(taken, run_end_type=column.type.run_end_type)
-    plain = next((plain for view, plain in _WITHOUT_VIEWS if view == column.type), None)
-    return column.take(rows) if plain is None else column.cast(plain).take(rows).cast(column.type)
 
 
 def _plain_key(column: Any, other: Any) -> Any:
     """Acero wants both sides in one encoding, and takes neither views nor the null type."""
     dtype = other.type if pa.types.is_null(column.type) else column.type
-    dtype = dtype.value_type if pa.types.is_dictionary(dtype) else dtype
     if pa.types.is_string(dtype) or pa.types.is_string_view(dtype):
         dtype = pa.large_string()
     elif pa.types.is_binary(dtype) or pa.types.is_binary_view(dtype):
@@ -69,7 +59,7 @@ class _Side:
     def columns_of(self, joined: Any) -> list[Any]:
         names = [f"{self._prefix}{index}" for index in range(self._table.num_columns)]
         return [
-            joined[name] if name in self.keyed.column_names else _take(column, joined[self._prefix])
+            joined[name] if name in self.keyed.column_names else take(column, joined[self._prefix])
             for name, column in zip(names, self._table.columns, strict=True)
         ]
 
@@ -101,6 +91,7 @@ class _Frames(Frames):
         self, left: Any, right: Any, left_keys: list[Any], right_keys: list[Any], how: str
     ) -> Any:
         names = unused_names((), len(left_keys))
+        left_keys, right_keys = list(map(decoded, left_keys)), list(map(decoded, right_keys))
         sides = [
             _Side(table, prefix, dict(zip(names, map(_plain_key, keys, others), strict=True)))
             for table, prefix, keys, others in (
@@ -122,7 +113,7 @@ class _Frames(Frames):
 
     def with_counts(self, frame: Any, name: str, counts: Any) -> tuple[Any, int]:
         table, rows = frame.append_column(name, counts), pc.indices_nonzero(counts)
-        table = pa.table([_take(column, rows) for column in table.columns], schema=table.schema)
+        table = pa.table([take(column, rows) for column in table.columns], schema=table.schema)
         return table, int(pc.sum(counts, min_count=0).as_py())
 
 
