@@ -15,6 +15,7 @@ from exactcmp._libraries.any_column import read_column
 from exactcmp._libraries.base import Kind
 from exactcmp._libraries.kinds import read_objects
 from exactcmp._libraries.numpy.columns import read_array, read_viewed, write_array
+from exactcmp._libraries.pandas.encoded import decoded
 from exactcmp._native import Column, PendingColumn, UntypedColumn
 
 _NULLABLE_NUMBERS = (pd.arrays.IntegerArray, pd.arrays.FloatingArray)
@@ -89,6 +90,7 @@ class _Pandas(Kind):
         return read_viewed(value) if str(dtype) == "bool" or dtype.kind in ("M", "m") else None
 
     def cells(self, value: Any) -> Iterable[object]:
+        value = decoded(value)
         return np.where(pd.isna(value), np.array(None), np.asarray(value.astype(object)))
 
 

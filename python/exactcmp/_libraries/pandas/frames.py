@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from exactcmp._libraries.base import Frames
+from exactcmp._libraries.pandas.encoded import decoded, restored, with_row_numbers
 from exactcmp._names import unused_names
 
 
@@ -54,6 +55,13 @@ class _Frames(Frames):
     def join(
         self, left: Any, right: Any, left_keys: list[Any], right_keys: list[Any], how: str
     ) -> Any:
+        keys = list(map(decoded, left_keys)), list(map(decoded, right_keys))
+        joined = self._join(with_row_numbers(left), with_row_numbers(right), *keys, how)
+        return restored(joined, left, right)
+
+    def _join(
+        self, left: Any, right: Any, left_keys: list[Any], right_keys: list[Any], how: str
+    ) -> Any:
         has_nulls = any(key.hasnans for key in (*left_keys, *right_keys))
         names = unused_names((), len(left_keys) + has_nulls)
         keys = [
@@ -84,7 +92,8 @@ class _Frames(Frames):
     def with_counts(self, frame: Any, name: str, counts: Any) -> tuple[Any, int]:
         counts = counts.to_numpy()
         frame = frame.set_axis(frame.columns.to_flat_index(), axis="columns")
-        return frame.assign(**{name: counts})[counts > 0], int(counts.sum())
+        picked = with_row_numbers(frame).assign(**{name: counts})[counts > 0]
+        return restored(picked, frame), int(counts.sum())
 
 
 FRAMES = _Frames()

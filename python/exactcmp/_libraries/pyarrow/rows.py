@@ -31,7 +31,7 @@ def take(column: Any, rows: Any) -> Any:
         if plain is None:
             return column.take(rows)
         return column.cast(plain).take(rows).cast(column.type)
-    if pa.types.is_dictionary(column.type):
+    if pa.types.is_dictionary(column.type) and _is_flat(column.type.value_type):
         try:
             # This keeps the order of the categories, and those that no row has.
             return column.take(rows)
@@ -46,6 +46,10 @@ def take(column: Any, rows: Any) -> Any:
     return pa.chunked_array(chunks, column.type)
 
 
+def _is_flat(dtype: Any) -> bool:
+    return not (pa.types.is_nested(dtype) or pa.types.is_null(dtype) or is_encoded(dtype))
+
+
 def _most_rows(dtype: Any) -> int:
     """How many rows one chunk of the type is sure to hold."""
     if pa.types.is_union(dtype):
@@ -58,7 +62,7 @@ def _most_rows(dtype: Any) -> int:
 
 def _encoded(array: Any, dtype: Any) -> Any:
     """The inverse of `decoded`. pyarrow finds repeats only among flat values."""
-    is_flat = not pa.types.is_nested(array.type) and not pa.types.is_null(array.type)
+    is_flat = _is_flat(array.type)
     if pa.types.is_dictionary(dtype):
         if is_flat:
             unique = array.dictionary_encode()
