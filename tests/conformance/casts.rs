@@ -29,7 +29,7 @@ fn holds(kind: Kind, value: &Value) -> bool {
     }
 }
 
-fn check_cast(column: &Column, kind: Kind) {
+pub fn check_cast(column: &Column, kind: Kind) {
     let to = kind.array(&[], None).data_type().clone();
     let label = format!("{} to {to}", column.array.data_type());
     let kept: Vec<_> =

@@ -1,5 +1,6 @@
 //! Mixed columns (unions), dictionaries and run-end encoding, alone and nested.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use arrow_array::types::*;
@@ -7,13 +8,15 @@ use arrow_array::*;
 use arrow_buffer::{ArrowNativeType, NullBuffer};
 use exactcmp::Number;
 
+use crate::casts::check_cast;
 use crate::entry_points::number;
+use crate::hashes::check_hashes;
 use crate::rounding::check_promote;
 use crate::support::check::{Rotation, check};
 use crate::support::column::Column;
 use crate::support::generate::Generator;
 use crate::support::kind::{F16, F32, F64, I64, Kind, U64, field};
-use crate::support::oracle::Value;
+use crate::support::oracle::{Relation, Value, Verdict};
 
 const ROWS: usize = 150;
 const MEMBERS: [Kind; 7] =
@@ -127,6 +130,8 @@ fn check_encoded(encoder: &mut Encoder, columns: &[Column]) {
             rotation.check(&column.slice(9, 0), &other.slice(ROWS, 0));
         }
         check_promote(column);
+        check_unary(column);
+        check_unary(&column.slice(67, 3));
         for (row, cell) in column.cells.iter().enumerate() {
             let actual = Number::from_row(&column.array, row).unwrap();
             match (actual, cell) {
@@ -136,6 +141,31 @@ fn check_encoded(encoder: &mut Encoder, columns: &[Column]) {
                 (actual, cell) => assert_eq!(actual, cell.as_ref().map(number), "row {row}"),
             }
         }
+    }
+}
+
+/// Hashes, casts, joins, keys and sets take whatever the comparisons take.
+fn check_unary(column: &Column) {
+    check_hashes(column);
+    check_cast(column, F64);
+    let is_equal = |a: usize, b: usize| {
+        let verdict = Verdict::of(column.cells[a].as_ref(), column.cells[b].as_ref());
+        verdict.relation == Relation::Ordered(Ordering::Equal)
+    };
+    let rows = || 0..column.len();
+    let pairs = rows().flat_map(|a| rows().map(move |b| (a, b))).filter(|&(a, b)| is_equal(a, b));
+    let (left, right): (Vec<_>, Vec<_>) = pairs.map(|(a, b)| (a as i64, b as i64)).unzip();
+    let array = column.array.as_ref();
+    let joined = exactcmp::join_indices(&[array], &[array], exactcmp::JoinKind::Inner).unwrap();
+    assert_eq!(joined, (left.into(), right.into()));
+
+    let keys = exactcmp::key(array).unwrap();
+    let key = |row| keys.is_valid(row).then(|| keys.value(row));
+    let found = exactcmp::isin(array, &array.slice(0, 1)).unwrap();
+    for row in rows() {
+        assert_eq!(key(row).is_some() && key(row) == key(0), is_equal(row, 0));
+        let expected = column.cells[row].as_ref().map(|_| is_equal(row, 0));
+        assert_eq!(found.is_valid(row).then(|| found.value(row)), expected);
     }
 }
 

@@ -36,7 +36,7 @@ fn assert_hashes(array: &dyn Array, expected: Int64Array) {
     }
 }
 
-fn check_hashes(column: &Column) {
+pub fn check_hashes(column: &Column) {
     let expected = column.cells.iter().map(|cell| cell.as_ref().map(Value::python_hash));
     assert_hashes(&column.array, expected.collect());
 }
