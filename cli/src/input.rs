@@ -3,9 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
-use exactcmp_files::{DecimalMark, Origin, ReadOptions, Source, TypeOverride, Wanted, apply_types};
+use exactcmp_files::{
+    DecimalMark, Format, Origin, ReadOptions, Source, TypeOverride, Wanted, apply_types,
+};
 
 use crate::output;
 use crate::progress::Bar;
@@ -23,12 +25,15 @@ pub struct ReadFlags {
     /// The decimal mark of numbers in text; the other mark then separates thousands
     #[arg(long, value_name = "MARK")]
     decimal_mark: Option<Mark>,
-    /// The line of a CSV file's header, or 0 if it has none; diff also takes one for each file: 2,1
+    /// The line of a CSV file's or a sheet's header, or 0 if it has none; diff also takes one for each file: 2,1
     #[arg(long, value_name = "LINE", value_delimiter = ',')]
     header_line: Vec<u64>,
-    /// Read a CSV file's blank rows as rows of nulls, and do not skip them
+    /// Read a CSV file's or a sheet's blank rows as rows of nulls, and do not skip them
     #[arg(long)]
     keep_blank_rows: bool,
+    /// The sheet of an .xlsx workbook; diff also takes one for each file: --sheet Jan --sheet Feb
+    #[arg(long, value_name = "NAME")]
+    sheet: Vec<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -42,7 +47,7 @@ enum Mark {
 impl ReadFlags {
     pub fn open(&self, path: &Path, wanted: Wanted) -> Result<Source> {
         let mut sources = [self.open_nth(0, path, wanted)?];
-        apply_types(&self.types, &mut sources)?;
+        self.apply(&mut sources)?;
         let [source] = sources;
         Ok(source)
     }
@@ -53,8 +58,20 @@ impl ReadFlags {
         }
         let open = |file| self.open_nth(file, paths[file], wanted);
         let mut sources = [open(0)?, open(1)?];
-        apply_types(&self.types, &mut sources)?;
+        self.apply(&mut sources)?;
         Ok(sources)
+    }
+
+    fn apply(&self, sources: &mut [Source]) -> Result<()> {
+        ensure!(
+            self.sheet.len() <= sources.len(),
+            "--sheet is given more often than there are files"
+        );
+        ensure!(
+            self.sheet.is_empty() || sources.iter().any(|source| source.format == Format::Xlsx),
+            "--sheet names a sheet, but no file is an .xlsx workbook"
+        );
+        apply_types(&self.types, sources)
     }
 
     fn open_nth(&self, file: usize, path: &Path, wanted: Wanted) -> Result<Source> {
@@ -65,6 +82,7 @@ impl ReadFlags {
             }),
             header_line: self.header_line.get(file).or(self.header_line.last()).copied(),
             keeps_blank_rows: self.keep_blank_rows,
+            sheet: self.sheet.get(file).or(self.sheet.last()).cloned(),
             monitor: Arc::new(Bar),
         };
         let origin =

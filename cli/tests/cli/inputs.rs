@@ -85,7 +85,7 @@ fn bad_text_is_located() {
         (b"id,t\n1,a\nx1,b\n", &["line 3", "column \"id\"", "\"x1\""]),
         (b"{\"id\":1}\n{\"id\":true}\n", &["line 2", "key \"id\"", "\"true\""]),
         (b"{\"id\":1}\n{\"id\":", &["line 2", "JSON"]),
-        (b"[{\"id\":1}]", &["line 1", "JSON Lines"]),
+        (b"[{\"id\":1},\n2]", &["line 2", "must be an object"]),
         (b"{\"a\":1}\n{\"b\":1}\n", &[r#"the columns are "a", "b""#]),
         (&gzip[..gzip.len() - 1], &["gzip", "truncated"]),
         (digits.as_bytes(), &["line 3", "digits"]),

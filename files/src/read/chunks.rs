@@ -10,7 +10,9 @@ use super::bytes::Stream;
 
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-const CHUNK_BYTES: usize = 512 << 10;
+pub const CHUNK_BYTES: usize = 512 << 10;
+/// Each column has a cost for each batch, which enough rows must share.
+const BYTES_PER_COLUMN: usize = 256;
 
 pub fn is_line_end(byte: &u8) -> bool {
     matches!(byte, b'\r' | b'\n')
@@ -41,11 +43,24 @@ pub struct Chunks {
     /// The start of a row whose end has not been read.
     unfinished: Vec<u8>,
     next_line: u64,
+    chunk_bytes: usize,
 }
 
 impl Chunks {
     pub fn new(text: Stream<'static>, delimiter: Option<u8>, first_line: u64) -> Self {
-        Self { text, delimiter, unfinished: Vec::new(), next_line: first_line }
+        Self {
+            text,
+            delimiter,
+            unfinished: Vec::new(),
+            next_line: first_line,
+            chunk_bytes: CHUNK_BYTES,
+        }
+    }
+
+    /// Makes the chunks long enough for this many columns.
+    pub fn for_columns(self, columns: usize) -> Self {
+        let chunk_bytes = (columns * BYTES_PER_COLUMN).clamp(CHUNK_BYTES, MAX_LINE_BYTES / 2);
+        Self { chunk_bytes, ..self }
     }
 
     fn read(&mut self) -> Result<Option<Chunk>> {
@@ -55,7 +70,7 @@ impl Chunks {
                 return Err(line_too_long(self.next_line));
             }
             // Doubling keeps the search of a long row linear.
-            let wanted = CHUNK_BYTES.max(text.len()).min(MAX_LINE_BYTES + 3 - text.len());
+            let wanted = self.chunk_bytes.max(text.len()).min(MAX_LINE_BYTES + 3 - text.len());
             text.reserve(wanted);
             if self.text.by_ref().take(wanted as u64).read_to_end(&mut text)? < wanted {
                 break;

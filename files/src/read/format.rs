@@ -5,6 +5,9 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::bytes::{Input, as_utf8, first_bytes};
+use super::foreign;
+
+const SNIFFED_BYTES: u64 = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -39,28 +42,49 @@ impl Format {
     /// Goes by the first bytes. The name comes second, so that a Parquet or Arrow file with a
     /// damaged start is reported as such, and not as strange text.
     pub(super) fn detect(named: Option<Self>, input: &mut Input) -> Result<Self> {
-        let start = first_bytes(input.peek(), 8)?;
+        let start = first_bytes(input.peek(), SNIFFED_BYTES)?;
         ensure!(!start.is_empty(), "the file is empty");
+        foreign::refuse(&start)?;
         Ok(match (start.as_slice(), named) {
             // A control byte sets Parquet apart from a column named PAR1.
             ([b'P', b'A', b'R', b'1', 0x15 | 0x19, ..], _) => Self::Parquet,
             ([b'A', b'R', b'R', b'O', b'W', b'1', 0, ..], _) => Self::IpcFile,
+            // Encrypted Parquet and Feather 1, which their readers refuse.
+            ([b'P', b'A', b'R', b'E', _, _, _, 0, ..], _) => Self::Parquet,
+            ([b'F', b'E', b'A', b'1', 0, ..], _) => Self::IpcFile,
             ([0xff, 0xff, 0xff, 0xff, ..], _) => Self::IpcStream,
-            (
-                [0x1f, 0x8b, ..]
-                | [0x28, 0xb5, 0x2f, 0xfd, ..]
-                | [0xfd, b'7', b'z', b'X', b'Z', ..]
-                | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..],
-                _,
-            ) => bail!("the file is compressed, and not just by gzip; decompress it first"),
-            ([b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..], _) => {
-                bail!("the file is a spreadsheet or a ZIP archive; save or extract it as CSV first")
+            // The workbook's reader names the other kinds of ZIP archive and Office file.
+            ([b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..], _) => {
+                Self::Xlsx
             }
-            (_, Some(named)) if named != Self::Xlsx => named,
-            _ => match first_bytes(as_utf8(input.peek()), 1024)?.trim_ascii_start() {
-                [b'{', ..] | [b'[', b'{' | b'\n', ..] => Self::JsonLines,
-                _ => Self::Csv(b','),
-            },
+            // Before Arrow 0.15, a stream began with its schema's length, and the offset of its root.
+            ([length, _, _, 0, 12 | 16 | 20 | 24, 0, 0, 0, ..], _) if length % 4 == 0 => {
+                Self::IpcStream
+            }
+            (_, Some(typed @ (Self::Parquet | Self::IpcFile | Self::IpcStream))) => typed,
+            _ => Self::of_text(named, &first_bytes(as_utf8(input.peek()), SNIFFED_BYTES)?)?,
+        })
+    }
+
+    fn of_text(named: Option<Self>, start: &[u8]) -> Result<Self> {
+        ensure!(
+            !foreign::is_binary(start),
+            "the file is binary, and not Parquet, Arrow IPC or .xlsx; if it is UTF-16 text, it needs a byte order mark"
+        );
+        Ok(match (start.trim_ascii_start(), named) {
+            (_, Some(csv @ Self::Csv(_))) => csv,
+            ([b'[', ..], Some(Self::JsonLines)) => Self::JsonArray,
+            (_, Some(Self::JsonLines)) | ([b'{', ..], _) => Self::JsonLines,
+            // A CSV header may start with a name in brackets.
+            ([b'[', b'\r' | b'\n', ..], _) => Self::JsonArray,
+            ([b'[', rest @ ..], _) if matches!(rest.trim_ascii(), [b'{', ..] | [b']']) => {
+                Self::JsonArray
+            }
+            // Many a program exports text under a spreadsheet's name.
+            ([b'<', ..], Some(Self::Xlsx)) => {
+                bail!("the file is HTML or XML under a spreadsheet's name; save it as .xlsx first")
+            }
+            _ => Self::Csv(b','),
         })
     }
 

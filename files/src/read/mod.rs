@@ -6,6 +6,7 @@ mod bytes;
 mod chunks;
 mod csv;
 mod extent;
+mod foreign;
 mod format;
 mod guard;
 mod ipc;
@@ -18,7 +19,8 @@ mod request;
 mod scan;
 mod text;
 mod text_rows;
-mod typed;
+pub(crate) mod typed;
+mod xlsx;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -111,8 +113,12 @@ fn reader(
     let mut input = Input::open(origin, options.monitor.clone())?;
     Ok(match Format::detect(named, &mut input)? {
         Format::Csv(_) => Box::new(csv::Csv::open(input, wanted.names, options, notes)?),
-        Format::JsonLines | Format::JsonArray => Box::new(json::JsonLines::open(input, wanted)?),
-        Format::Xlsx => bail!("the file is a spreadsheet; save it as CSV first"),
+        json @ (Format::JsonLines | Format::JsonArray) => {
+            Box::new(json::Json::open(input, json, wanted)?)
+        }
+        Format::Xlsx => {
+            Box::new(xlsx::Xlsx::open(&input.into_seekable()?, wanted.names, options, notes)?)
+        }
         Format::Parquet => Box::new(parquet::Parquet::file(input.into_seekable()?)?),
         Format::IpcFile => Box::new(ipc::Ipc::file(input.into_seekable()?)?),
         Format::IpcStream => Box::new(ipc::Ipc::stream(input)?),

@@ -10,16 +10,24 @@ use super::{Monitor, Source};
 
 pub struct ReadOptions {
     pub decimal_mark: Option<DecimalMark>,
-    /// The line of a CSV file's header, or 0 if it has none. Without it, the header is looked for.
+    /// The line of a CSV file's or a sheet's header, or 0 if it has none. Without it, the header is looked for.
     pub header_line: Option<u64>,
-    /// Whether a CSV file's blank rows are rows of nulls.
+    /// Whether their blank rows are rows of nulls.
     pub keeps_blank_rows: bool,
+    /// A workbook's sheet. Without it, only one may have anything in it.
+    pub sheet: Option<String>,
     pub monitor: Arc<dyn Monitor>,
 }
 
 impl ReadOptions {
     pub fn new(monitor: Arc<dyn Monitor>) -> Self {
-        Self { decimal_mark: None, header_line: None, keeps_blank_rows: false, monitor }
+        Self {
+            decimal_mark: None,
+            header_line: None,
+            keeps_blank_rows: false,
+            sheet: None,
+            monitor,
+        }
     }
 }
 

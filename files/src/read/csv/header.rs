@@ -1,4 +1,4 @@
-//! Finds a text table's delimiter and header from its first lines.
+//! Finds a text table's delimiter and header from its first lines, or a sheet's header.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -15,9 +15,9 @@ use crate::read::text::is_null_word;
 /// On a tie the last wins, so a table of one column is not split at its decimal commas.
 const DELIMITERS: [u8; 4] = [b',', b';', b'|', b'\t'];
 const SAMPLE_BYTES: u64 = 256 << 10;
-const SAMPLE_RECORDS: usize = 1000;
+pub const SAMPLE_RECORDS: usize = 1000;
 /// More lines than this, that could be rows, are not a table's title.
-const MAX_TITLE_LINES: usize = 20;
+pub const MAX_TITLE_LINES: usize = 20;
 
 /// Where a table starts in its text, and what divides its cells.
 #[derive(Clone, Copy)]
@@ -66,10 +66,32 @@ pub fn read_sample(mut text: impl Read) -> Result<Vec<u8>> {
     }
 }
 
-/// The header is the record that has the most of `names`. If none has any, the table's shape decides.
 pub fn detect(sample: &[u8], names: &[&str], notes: &mut Vec<String>) -> Result<TableStart> {
     let readings = DELIMITERS
         .map(|delimiter| candidates(sample, TableStart { delimiter, line: 1, offset: 0 }));
+    if let Some(start) = by_names(&readings, names) {
+        return Ok(start);
+    }
+    check_is_text(sample)?;
+    by_shape(&readings, notes)
+}
+
+/// The header's line, among rows of one width that are already split, and not blank.
+pub fn among_rows(
+    rows: impl Iterator<Item = (u64, Vec<String>)>,
+    names: &[&str],
+    notes: &mut Vec<String>,
+) -> Result<u64> {
+    let candidate = |(line, cells): (u64, Vec<String>)| Candidate {
+        fits: true,
+        ..Candidate::new(TableStart { delimiter: b'\t', line, offset: 0 }, &cells)
+    };
+    let readings = [rows.map(candidate).collect()];
+    Ok(by_names(&readings, names).map_or_else(|| by_shape(&readings, notes), Ok)?.line)
+}
+
+/// The record that has the most of `names`, if any has one.
+fn by_names(readings: &[Vec<Candidate>], names: &[&str]) -> Option<TableStart> {
     let names = distinctive(names);
     let found =
         |record: &Candidate| names.iter().filter(|name| record.cells.contains(name)).count();
@@ -80,7 +102,7 @@ pub fn detect(sample: &[u8], names: &[&str], notes: &mut Vec<String>) -> Result<
         }
         names => names > 0,
     };
-    let by_names = readings.iter().flatten().filter(is_header).max_by_key(|record| {
+    let header = readings.iter().flatten().filter(is_header).max_by_key(|record| {
         let is_plain = !record.is_comment && record.is_all_words();
         let is_titled = record.filled == 1 && record.cells.len() > 1;
         (
@@ -91,11 +113,10 @@ pub fn detect(sample: &[u8], names: &[&str], notes: &mut Vec<String>) -> Result<
             record.cells.len(),
         )
     });
-    if let Some(header) = by_names {
-        return Ok(header.start);
-    }
+    header.map(|header| header.start)
+}
 
-    check_is_text(sample)?;
+fn by_shape(readings: &[Vec<Candidate>], notes: &mut Vec<String>) -> Result<TableStart> {
     let tables = readings.iter().map(|records| (without_titles(records), records));
     let likeliest = tables.filter(|(table, _)| !table.is_empty()).max_by_key(|(table, _)| {
         let (header, width) = (table[0], table[0].cells.len());
@@ -150,16 +171,7 @@ fn candidates(sample: &[u8], from: TableStart) -> Vec<Candidate> {
         }
         let texts: Vec<_> = records.cells().map(String::from_utf8_lossy).collect();
         let offset = sample.len() - records.rest().0.len() - records.raw().len();
-        all.push(Candidate {
-            start: TableStart { line: records.line(), offset, ..from },
-            cells: texts.iter().map(|cell| simplified(cell)).collect(),
-            filled_width: records.filled_width(),
-            filled: texts.iter().filter(|cell| !cell.trim().is_empty()).count(),
-            is_word: texts.iter().map(|cell| is_word(cell)).collect(),
-            is_comment: records.cell(0).starts_with(b"#"),
-            is_phrase: records.cell(0).trim_ascii().iter().any(|byte| b" =:".contains(byte)),
-            fits: false,
-        });
+        all.push(Candidate::new(TableStart { line: records.line(), offset, ..from }, &texts));
     }
 
     let mut by_width: BTreeMap<usize, (usize, usize)> = BTreeMap::new();
@@ -188,6 +200,31 @@ pub fn is_word(cell: &str) -> bool {
 }
 
 impl Candidate {
+    fn new(start: TableStart, texts: &[impl AsRef<str>]) -> Self {
+        let texts = texts.iter().map(AsRef::as_ref);
+        let first = texts.clone().next().unwrap_or_default();
+        Self {
+            start,
+            cells: texts.clone().map(simplified).collect(),
+            filled_width: texts
+                .clone()
+                .rposition(|cell| !cell.trim_ascii().is_empty())
+                .map_or(0, |last| last + 1),
+            filled: texts.clone().filter(|cell| !cell.trim().is_empty()).count(),
+            is_word: texts.map(is_word).collect(),
+            is_comment: first.starts_with('#'),
+            is_phrase: first.trim_ascii().contains([' ', '=', ':']),
+            fits: false,
+        }
+    }
+
+    /// How many of its blank cells stand over filled ones of `lower`, as where a title spans a group
+    /// of columns. The first does not count, since pandas leaves that name blank.
+    fn gaps_over(&self, lower: &Self) -> usize {
+        let pairs = self.cells.iter().zip(&lower.cells).skip(1);
+        pairs.filter(|(upper, lower)| upper.is_empty() && !lower.is_empty()).count()
+    }
+
     fn words(&self) -> usize {
         self.is_word.iter().filter(|&&is_word| is_word).count()
     }
@@ -222,6 +259,19 @@ impl Candidate {
         })
     }
 
+    /// Whether this could as well be the header as `upper`, which is right above it.
+    fn rivals(&self, upper: &Self, rows: &[&Self]) -> bool {
+        let heads_numbers = self.is_all_words()
+            && self.filled >= upper.filled
+            && self.cells != upper.cells
+            && rows.first().is_some_and(|row| row.words() == 0)
+            && self.names_numbers(rows);
+        // Blank names before the first are those of an index.
+        let index_width = upper.cells.iter().take_while(|cell| cell.is_empty()).count();
+        let spanned = upper.gaps_over(self).saturating_sub(index_width.saturating_sub(1));
+        heads_numbers || (spanned > 1 && self.words() > 0 && self.has_only_names())
+    }
+
     /// Whether this is the header, though the lines `above` are as wide as its rows.
     fn is_below_titles(&self, above: &[&Self], rows: &[&Self]) -> bool {
         let heads_numbers = self.is_all_words() && self.names_numbers(rows);
@@ -229,8 +279,9 @@ impl Candidate {
             // A spreadsheet pads its titles to the table's width. pandas leaves a first name blank.
             let is_padded = !title.cells[0].is_empty() && title.filled_width < self.filled_width;
             let is_phrase = title.filled_width == 1 && title.is_phrase;
+            let is_of_groups = title.gaps_over(self) > 0 && title.filled < self.filled;
             (is_padded && 2 * title.filled <= self.filled)
-                || (heads_numbers && (is_padded || is_phrase || title.is_comment))
+                || (heads_numbers && (is_padded || is_of_groups || is_phrase || title.is_comment))
         };
         let has_gap = |upper: &Self, lower: &Self| lower.start.line > upper.start.line + 1;
         let is_set_apart = heads_numbers
@@ -263,10 +314,7 @@ fn checked_header(table: &[&Candidate]) -> Result<TableStart> {
     let (header, rows) = (table[0], &table[1..]);
     let line = header.start.line;
     if let [second, below @ ..] = rows
-        && second.words() == second.cells.len()
-        && second.cells != header.cells
-        && below.first().is_some_and(|row| row.words() == 0)
-        && second.names_numbers(below)
+        && second.rivals(header, below)
     {
         let next = second.start.line;
         bail!(

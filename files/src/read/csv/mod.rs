@@ -1,6 +1,6 @@
 //! Delimited text, as people and spreadsheets save it.
 
-mod header;
+pub mod header;
 mod records;
 
 use std::io::{self, Read};
@@ -122,7 +122,8 @@ impl Reader for Csv {
         let (mut text, (offset, line)) = (as_utf8(self.input.stream()), self.start);
         io::copy(&mut text.by_ref().take(offset), &mut io::sink())?;
         let rules = self.rules.clone();
-        Ok(Box::new(Chunks::new(text, Some(rules.delimiter), line).map(move |chunk| {
+        let chunks = Chunks::new(text, Some(rules.delimiter), line).for_columns(plan.columns.len());
+        Ok(Box::new(chunks.map(move |chunk| {
             let (chunk, rules, plan) = (chunk?, rules.clone(), plan.clone());
             Ok(Box::new(move |sink: Sink| rules.read(&chunk, &plan, sink)) as Piece)
         })))
@@ -147,11 +148,11 @@ impl Rules {
                 _ if !self.is_row(&records) => continue,
                 filled_width => self.check_width(&records, filled_width)?,
             }
-            for (column, planned) in rows.columns.iter_mut().zip(&plan.columns) {
+            for (position, planned) in plan.columns.iter().enumerate() {
                 let place = || format!("line {}, column {}", records.line(), quoted(&planned.name));
-                column.push(records.cell(planned.index), &place)?;
+                rows.column(position).push(records.cell(planned.index), &place)?;
             }
-            if rows.end_row(records.line(), records.raw()) {
+            if rows.end_row(records.line(), records.raw(), records.raw().len()) {
                 sink(rows.finish())?;
             }
         }

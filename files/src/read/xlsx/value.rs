@@ -1,0 +1,140 @@
+//! What a sheet's cell holds, as a JSON value would hold it.
+
+use std::borrow::Cow;
+
+use anyhow::{Result, bail};
+use calamine::{DataRef, ExcelDateTime};
+use chrono::{NaiveDate, NaiveTime, TimeDelta};
+
+use crate::read::text::{Reading, Style, TextColumn};
+
+const DAY_MICROS: f64 = 86_400e6;
+/// From 1899-12-30, the day after 9999-12-31, and 1904-01-01.
+const END_OF_DATES: f64 = 2_958_466.0;
+const EPOCH_1904: i64 = 1462;
+/// Spreadsheets count a 29 February 1900, which never was.
+const FALSE_LEAP_DAY: i64 = 60;
+const EXACT_LIMIT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+/// No 128-bit integer or decimal reaches this.
+const WIDE_LIMIT: f64 = 1e39;
+
+pub enum Value<'a> {
+    Number(f64),
+    /// Also a date, a time, or an error such as `#DIV/0!`.
+    String(Cow<'a, str>),
+    Boolean(bool),
+    /// A formula whose result the file does not hold.
+    Uncalculated,
+}
+
+impl<'a> Value<'a> {
+    pub fn of(data: DataRef<'a>, is_1904: bool) -> Option<Self> {
+        Some(match data {
+            DataRef::Empty => return None,
+            DataRef::Float(number) => Self::Number(number),
+            DataRef::Int(number) => Self::Number(number as f64),
+            DataRef::Bool(truth) => Self::Boolean(truth),
+            DataRef::SharedString(text) => Self::String(text.into()),
+            DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
+                Self::String(text.into())
+            }
+            DataRef::Error(error) => Self::String(error.to_string().into()),
+            // What is no date, though it is formatted as one, is still a number.
+            DataRef::DateTime(time) => iso_8601(time, is_1904)
+                .map_or(Self::Number(time.as_f64()), |text| Self::String(text.into())),
+        })
+    }
+
+    pub fn is_blank(&self) -> bool {
+        matches!(self, Self::String(text) if text.trim_ascii().is_empty())
+    }
+
+    /// As a spreadsheet shows it, but with every digit.
+    pub fn text(&self) -> Option<Cow<'_, str>> {
+        Some(match self {
+            Self::Number(number) if is_small_integer(*number) => format!("{number}").into(),
+            Self::Number(number) => float_text(*number).into(),
+            Self::String(text) => text.as_ref().into(),
+            Self::Boolean(truth) => truth.to_string().into(),
+            Self::Uncalculated => return None,
+        })
+    }
+
+    /// Gives the length of its text.
+    pub fn push(
+        &self,
+        column: &mut TextColumn,
+        style: Style,
+        place: &dyn Fn() -> String,
+    ) -> Result<usize> {
+        let wants_floats =
+            style.text_type.is_none() && matches!(style.reading, Reading::Numbers | Reading::Mixed);
+        let text = match self {
+            Self::Number(number) if wants_floats => Some(float_text(*number).into()),
+            _ => self.text(),
+        };
+        let Some(text) = text else { bail!(uncalculated(&place())) };
+        match self {
+            Self::String(_) if style.reading == Reading::Verbatim => {
+                column.push(&serde_json::to_vec(&text)?, place)?;
+            }
+            Self::String(_) => column.push(text.as_bytes(), place)?,
+            _ => column.push_in_plain_notation(text.as_bytes(), place)?,
+        }
+        Ok(text.len())
+    }
+}
+
+pub fn uncalculated(place: &str) -> String {
+    format!(
+        "{place} is a formula that has not been calculated; open the file in a spreadsheet program, \
+         recalculate it and save it"
+    )
+}
+
+fn is_small_integer(number: f64) -> bool {
+    number.fract() == 0.0 && number.abs() < EXACT_LIMIT && number.to_bits() != (-0.0_f64).to_bits()
+}
+
+/// A large float is written in full. Its shortest text, read as a decimal, is another integer.
+fn float_text(number: f64) -> String {
+    match number {
+        _ if (EXACT_LIMIT..WIDE_LIMIT).contains(&number.abs()) => format!("{number:.1}"),
+        f64::INFINITY => "Infinity".to_owned(),
+        f64::NEG_INFINITY => "-Infinity".to_owned(),
+        _ => zmij::Buffer::new().format(number).to_owned(),
+    }
+}
+
+/// A date, a time of day, both, or a duration, as Arrow prints them.
+fn iso_8601(time: ExcelDateTime, is_1904: bool) -> Option<String> {
+    let days = Some(time.as_f64()).filter(|days| days.abs() < END_OF_DATES)?;
+    let span = span(days);
+    if time.is_duration() {
+        return Some(span.to_string());
+    }
+    let skipped_days = match span.num_days() {
+        _ if days < 0.0 => return None,
+        0 => return Some((NaiveTime::MIN + span).to_string()),
+        _ if is_1904 => EPOCH_1904,
+        ..FALSE_LEAP_DAY => 1,
+        FALSE_LEAP_DAY => return None,
+        _ => 0,
+    };
+    let epoch = NaiveDate::from_ymd_opt(1899, 12, 30)?.and_time(NaiveTime::MIN);
+    let moment = epoch + TimeDelta::days(skipped_days) + span;
+    Some(match moment.time() {
+        NaiveTime::MIN => moment.date().to_string(),
+        _ => format!("{moment:?}"),
+    })
+}
+
+/// In whole milliseconds if the 15 digits that every writer keeps allow, and else in microseconds.
+fn span(days: f64) -> TimeDelta {
+    let micros = days.fract() * DAY_MICROS;
+    let whole_millis = (micros / 1e3).round() * 1e3;
+    let last_digit = 10_f64.powf(days.abs().log10().floor() - 14.0) * DAY_MICROS;
+    let is_whole = (micros - whole_millis).abs() <= 0.6 * last_digit;
+    let micros = if is_whole { whole_millis } else { micros.round() };
+    TimeDelta::days(days as i64) + TimeDelta::microseconds(micros as i64)
+}
