@@ -3,12 +3,14 @@
 //! This is a library so that the Python package can carry the same program. It is not a public API.
 
 #![doc(hidden)]
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod commands;
 mod input;
 mod output;
 mod progress;
+#[allow(unsafe_code)]
+mod sudden_end;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -20,6 +22,8 @@ use exactcmp::Isa;
 use exactcmp_tables::terminal::reason;
 
 use crate::commands::{Command, Verdict};
+pub use crate::sudden_end::Reporting;
+use crate::sudden_end::Running;
 
 const EXIT_CLEAN: u8 = 0;
 const EXIT_FINDINGS: u8 = 1;
@@ -54,6 +58,7 @@ struct Cli {
 
 /// Runs a command line, whose first word is the program's name, and gives the exit code.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let _running = Running::start();
     let code = match Cli::try_parse_from(arguments) {
         Ok(Cli { command }) => exit_code(catching_bugs(|| execute(&command))),
         // Help and the version come this way too.

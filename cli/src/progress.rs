@@ -20,7 +20,8 @@ fn style(template: &str) -> ProgressStyle {
 }
 
 pub fn start() {
-    thread::spawn(|| {
+    // Without a thread there is no bar.
+    let _ = thread::Builder::new().spawn(|| {
         thread::sleep(DELAY);
         if !BAR.is_finished() {
             BAR.set_draw_target(ProgressDrawTarget::stderr());

@@ -7,7 +7,7 @@ from exactcmp import _native
 
 
 def main() -> int:
-    # Python's own handler would wait for the command to finish.
+    # The command handles the signal itself, and would pass it on to Python's handler too.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     return _native.run_command(sys.argv[1:])

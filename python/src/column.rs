@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrow_array::{Array, ArrayRef, Datum, NullArray, new_empty_array};
 use arrow_schema::DataType;
 use arrow_select::take::take;
+use exactcmp::internal::{plain_bytes, require_room};
 use exactcmp::internal::{plain_type, stored};
 use exactcmp_tables::plain;
 use pyo3::exceptions::PyTypeError;
@@ -67,12 +68,16 @@ impl Column {
 }
 
 pub fn end_to_end(chunks: &[ArrayRef]) -> PyResult<ArrayRef> {
+    require_room(chunks.iter().map(|chunk| plain_bytes(chunk)).sum()).map_err(to_python)?;
     let chunks: Vec<_> = chunks.iter().map(AsRef::as_ref).collect();
     arrow_select::concat::concat(&chunks).map_err(to_python)
 }
 
 /// Strings get 64-bit offsets, since written out they may need them.
 pub fn decoded(chunk: &ArrayRef) -> anyhow::Result<ArrayRef> {
+    if !chunk.data_type().is_primitive() {
+        require_room(2 * plain_bytes(chunk))?;
+    }
     let large = match plain_type(chunk.data_type()) {
         same if same == chunk.data_type() => return plain(chunk),
         DataType::Utf8 => DataType::LargeUtf8,

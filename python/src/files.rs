@@ -3,26 +3,29 @@
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::thread::{self, ThreadId};
 
 use anyhow::Result;
+use exactcmp::internal::require_room;
 use exactcmp_files::{Monitor, Origin, ReadOptions, Source, Wanted};
-use pyo3::prelude::*;
 
-/// Lets Ctrl-C stop a reading. Only the thread that called us can learn of it.
-struct Interruptible(ThreadId);
+use crate::interrupt;
+
+/// Lets Ctrl-C stop a reading.
+struct Interruptible;
 
 impl Monitor for Interruptible {
     fn may_go_on(&self) -> io::Result<()> {
-        if thread::current().id() == self.0 {
-            Python::attach(|py| py.check_signals()).map_err(io::Error::other)?;
-        }
-        Ok(())
+        // The caller gets what the signal's handler raised, and never this.
+        if interrupt::is_stopping() { Err(io::Error::other("interrupted")) } else { Ok(()) }
     }
 }
 
+/// What a reader's threads take before their first batch.
+const STARTING_BYTES: usize = 32 << 20;
+
 /// For all of its columns. `names` are some that it is known to have.
 pub fn open(path: &Path, names: &[&str]) -> Result<Source> {
-    let options = ReadOptions::new(Arc::new(Interruptible(thread::current().id())));
+    require_room(STARTING_BYTES)?;
+    let options = ReadOptions::new(Arc::new(Interruptible));
     Source::open(Origin::Path(path), Wanted { names, all: true }, &options)
 }

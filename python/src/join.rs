@@ -8,11 +8,12 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_array::{Array, ArrayRef, Int64Array};
 use arrow_schema::ArrowError;
+use exactcmp::internal::{checkpoint, require_room};
 use exactcmp::{JoinKind, Options};
 use pyo3::prelude::*;
 
 use crate::column::Column;
-use crate::errors::{to_python, without_panics};
+use crate::errors::to_python;
 use crate::pool;
 
 type Side<'py> = Vec<Bound<'py, Column>>;
@@ -55,6 +56,7 @@ impl JoinKeys {
         self.run(py, |left, right| {
             let words = [left[0], right[0]].map(AsArray::as_primitive_opt::<Int64Type>);
             let [Some(left), Some(right)] = words else { return Ok(false) };
+            require_room(left.len().max(right.len()))?;
             Ok(fits(most_pairs(left, right) * bytes_per_row))
         })
     }
@@ -83,7 +85,7 @@ impl JoinKeys {
                 .sides
                 .each_ref()
                 .map(|side| side.iter().map(AsRef::as_ref).collect::<Vec<_>>());
-            without_panics(|| work(&left, &right).map_err(to_python))
+            work(&left, &right).map_err(to_python)
         })
     }
 }
@@ -107,7 +109,7 @@ fn most_pairs(left: &Int64Array, right: &Int64Array) -> u128 {
     let histogram = |keys: &Int64Array| {
         let mut counts = vec![0_u32; buckets];
         // Counting what lies under nulls only loosens the bound.
-        for key in keys.values() {
+        for key in keys.values().chunks(1 << 16).inspect(|_| checkpoint()).flatten() {
             let count = &mut counts[BuildHasher::hash_one(&hasher, key) as usize & (buckets - 1)];
             *count = count.saturating_add(1);
         }

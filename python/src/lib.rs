@@ -13,6 +13,7 @@ mod files;
 mod from_arrow;
 mod from_numpy;
 mod from_objects;
+mod interrupt;
 mod join;
 mod methods;
 mod pending;

@@ -3,6 +3,7 @@
 
 use arrow_array::ArrayRef;
 use arrow_schema::{ArrowError, DataType};
+use exactcmp::internal::{plain_bytes, require_room};
 use exactcmp::{Options, Threading};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -10,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::column::{Column, Part};
 use crate::errors::{to_python, without_panics};
-use crate::pool;
+use crate::{interrupt, pool};
 
 /// This many primitive rows take a few microseconds, and getting the GIL back from another thread
 /// takes fifty. It is the size of DuckDB's batches.
@@ -31,6 +32,22 @@ impl Piece {
 }
 
 type Work = dyn Fn(&Piece) -> Result<ArrayRef, ArrowError> + Send + Sync;
+
+/// The most that a result takes, with its masks and what is made on the way to it.
+fn room_for(inputs: &[Column], rows: usize, output: &DataType) -> usize {
+    let chunks = || inputs.iter().flat_map(|input| &input.chunks);
+    let is_plain = |input: &Column| input.is_scalar || input.data_type().is_primitive();
+    // An encoded column is reached through an index for each row.
+    let indices = if inputs.iter().all(is_plain) { 0 } else { 16 * rows };
+    let values = match output {
+        DataType::Boolean | DataType::Dictionary(..) => rows,
+        other => match other.primitive_width() {
+            Some(width) => width * rows,
+            None => 64 * rows + 2 * chunks().map(|chunk| plain_bytes(chunk)).sum::<usize>(),
+        },
+    };
+    values + indices + 2 * rows
+}
 
 /// A function from rows of columns to as many rows of result.
 #[pyclass(frozen, module = "exactcmp._native")]
@@ -59,6 +76,7 @@ impl PendingColumn {
             )));
         }
         let is_quick = columns().all(|column| column.data_type().is_primitive());
+        require_room(room_for(&inputs, rows, &output)).map_err(to_python)?;
         let pending = Self {
             inputs,
             rows,
@@ -132,22 +150,27 @@ impl PendingColumn {
     ) -> PyResult<Vec<Done>> {
         let pool = if self.rows > self.serial_rows { pool::current(py) } else { None };
         let step = |(piece, extra): (Piece, Extra)| {
-            without_panics(|| Ok(finish((self.work)(&piece).map_err(to_python)?, extra)))
+            without_panics(|| {
+                interrupt::checkpoint();
+                Ok(finish((self.work)(&piece).map_err(to_python)?, extra))
+            })
         };
         if self.rows <= BRIEF_ROWS && self.serial_rows > pool::SERIAL_ROWS {
             return pieces.into_iter().map(step).collect();
         }
-        py.detach(|| match pool {
+        let all = || match pool {
             None => pieces.into_iter().map(step).collect(),
             Some(pool) if pieces.iter().all(|(piece, _)| piece.rows <= self.serial_rows) => {
                 pool::share(pool, pieces, step).into_iter().collect()
             }
             Some(pool) => {
                 pieces.iter_mut().for_each(|(piece, _)| piece.threading = Threading::Auto);
-                let results: Vec<_> = pool.install(|| pieces.into_par_iter().map(step).collect());
+                let results: Vec<_> =
+                    pool::wait_for(pool, || pieces.into_par_iter().map(step).collect());
                 results.into_iter().collect()
             }
-        })
+        };
+        py.detach(|| without_panics(all))
     }
 
     /// Does the work where there is no Python, and no pool of ours.

@@ -20,7 +20,7 @@ use crate::column::Column;
 use crate::errors::{for_python, from_report, to_python, without_panics};
 use crate::pending::PendingColumn;
 use crate::table::Table;
-use crate::{files, pool};
+use crate::{files, interrupt, pool};
 
 /// Rows are numbered as Python indexes them.
 const FIRST_ROW: u64 = 0;
@@ -69,6 +69,7 @@ fn warn(notes: &[String]) -> PyResult<()> {
 
 #[pyfunction]
 pub fn audit(py: Python, input: Input) -> PyResult<Rendered> {
+    interrupt::is_main_thread(py);
     let path = match input {
         Input::Frame(table) => return audit_frame(py, table.get()),
         Input::File(path) => path,
@@ -119,6 +120,7 @@ pub fn diff(py: Python, left: Input, right: Input, on: Vec<String>) -> PyResult<
         let (diff, notes) = reports::diff(sides, &keys, FIRST_ROW)?;
         Ok(warn(&notes).map(|()| diff)?)
     };
+    interrupt::is_main_thread(py);
     py.detach(|| rendered(run))
 }
 

@@ -17,10 +17,14 @@ use pyo3_arrow::PyRecordBatchReader;
 
 use crate::column::Column;
 use crate::duckdb_types::decoded;
-use crate::errors::{from_report, to_python};
+use crate::errors::{from_report, to_python, without_panics};
 use crate::from_arrow::Validator;
+use crate::interrupt;
 
 const BATCH_ROWS: usize = 1 << 15;
+const BATCH_BYTES: usize = 4 << 20;
+/// However wide the table, so that the cost of a batch's column is spread over some rows.
+const BYTES_PER_COLUMN: usize = 2048;
 
 type Chunks = Box<dyn Iterator<Item = Result<Vec<Cells>>> + Send>;
 
@@ -44,28 +48,42 @@ impl Table {
 
     /// The columns at `needed`, in batches. Call it without the GIL: a stream may need that.
     pub fn batches(&self, needed: Vec<usize>) -> impl Iterator<Item = Result<Batch>> + use<> {
-        let batches = self.take().flat_map(move |chunk| -> Vec<_> {
-            let chunk = match chunk {
-                Ok(chunk) => chunk,
-                Err(error) => return vec![Err(error)],
-            };
-            let length = chunk.first().map_or(0, |cells| cells.values.len());
-            let batch = |start| {
-                let rows = BATCH_ROWS.min(length - start);
-                let columns = needed.iter().map(|&index| chunk[index].slice(start, rows)).collect();
-                Ok(Batch { columns, rows, lines: None })
-            };
-            (0..length).step_by(BATCH_ROWS).map(batch).collect()
-        });
-        batches.map(|batch| Ok(Python::attach(|py| py.check_signals())?).and(batch))
+        let mut chunks = self.take();
+        let (mut rest, mut rows) = (Batch::default(), BATCH_ROWS);
+        let mut next = move || -> Result<Option<Batch>> {
+            while rest.rows == 0 {
+                interrupt::checkpoint();
+                let Some(chunk) = chunks.next().transpose()? else { return Ok(None) };
+                rest.rows = chunk.first().map_or(0, |cells| cells.values.len());
+                rest.columns = needed.iter().map(|&index| chunk[index].clone()).collect();
+            }
+            let most_bytes = BATCH_BYTES.max(BYTES_PER_COLUMN * needed.len());
+            // It starts from twice the last batch's rows, since rows are mostly alike.
+            rows = (2 * rows).min(BATCH_ROWS);
+            let mut batch = sliced(&rest, 0, rows.min(rest.rows));
+            while batch.rows > 1 && batch.bytes() > most_bytes {
+                rows = batch.rows / 2;
+                batch = sliced(&rest, 0, rows);
+            }
+            rest = sliced(&rest, batch.rows, rest.rows - batch.rows);
+            Ok(Some(batch))
+        };
+        std::iter::from_fn(move || next().transpose())
     }
+}
+
+fn sliced(batch: &Batch, start: usize, rows: usize) -> Batch {
+    let columns = batch.columns.iter().map(|cells| cells.slice(start, rows)).collect();
+    Batch { columns, rows, lines: None }
 }
 
 #[pymethods]
 impl Table {
     /// Reads a stream to its end. A database connection serves one stream at a time.
     fn collected(&self, py: Python) -> PyResult<Self> {
-        let chunks: Vec<_> = py.detach(|| self.take().collect());
+        interrupt::is_main_thread(py);
+        let read = || Ok(self.take().inspect(|_| interrupt::checkpoint()).collect());
+        let chunks: Vec<_> = py.detach(|| without_panics(read))?;
         Ok(Self::new(self.fields.clone(), Box::new(chunks.into_iter())))
     }
 }

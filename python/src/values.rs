@@ -83,7 +83,10 @@ impl ValueSet {
     fn contains(&self, py: Python, column: &Column) -> PyResult<PendingColumn> {
         // The first column of a type makes the set build a table: do that once, in our own pool.
         let no_rows = column.chunks[0].slice(0, 0);
-        pool::install(py, self.rows, || self.set.contains(&no_rows)).map_err(to_python)?;
+        pool::install(py, self.rows, || self.set.contains(&no_rows).map_err(to_python))?;
+        if column.rows() > pool::SERIAL_ROWS {
+            pool::required(py)?;
+        }
         let set = self.set.clone();
         let pending = PendingColumn::new(vec![column.clone()], DataType::Boolean, move |piece| {
             Ok(Arc::new(set.contains(&piece.parts[0].array)?) as ArrayRef)

@@ -7,6 +7,7 @@ use arrow_schema::ArrowError;
 use rayon::prelude::*;
 
 use super::bitmaps::{Bitmaps, Words};
+use super::limits::checkpoint;
 use crate::Result;
 use crate::column::operand::Operand;
 use crate::options::{Isa, Options, Strategy, Threading, Token};
@@ -66,6 +67,10 @@ impl Context {
         grain: Grain,
         task: impl Fn(usize) -> R + Sync + Send,
     ) -> Vec<R> {
+        let task = |index| {
+            checkpoint();
+            task(index)
+        };
         match self.splits(len, grain) {
             true => (0..count).into_par_iter().map(task).collect(),
             false => (0..count).map(task).collect(),
@@ -88,6 +93,7 @@ impl Context {
 
 fn split(rows: Range<usize>, mut words: Words, grain: usize, task: Task) {
     if rows.len() <= grain {
+        checkpoint();
         return task(rows, &mut words);
     }
     let half = (rows.len() / 2).next_multiple_of(grain);

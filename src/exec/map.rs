@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::bitmaps::{bit, into_buffer};
 use super::context::{Context, Grain};
+use super::limits::checkpoint;
 use crate::column::Column;
 use crate::column::operand::Operand;
 
@@ -27,6 +28,7 @@ pub(crate) fn map<T: Copy + Default + Send>(
     let len = operand.len();
     let (mut values, mut kept) = (vec![T::default(); len], vec![u64::MAX; len.div_ceil(64)]);
     let step = |(index, (out, kept)): (usize, (&mut [T], &mut [u64]))| {
+        checkpoint();
         let rows = index * BATCH..index * BATCH + out.len();
         match operand.plain() {
             Some(leaf) => {

@@ -4,6 +4,7 @@ pub(crate) mod bitmaps;
 pub(crate) mod context;
 pub(crate) mod encoded;
 pub(crate) mod heads;
+pub(crate) mod limits;
 pub(crate) mod map;
 pub(crate) mod one_pass;
 pub(crate) mod simd;

@@ -7,12 +7,13 @@ use arrow_array::{Array, ArrayRef, BooleanArray, make_array};
 use arrow_buffer::NullBuffer;
 use arrow_schema::ArrowError;
 
-use super::keys::{Domain, Entry, Index, Keyed, Keys};
+use super::keys::{Domain, Entry, Index, Keyed, Keys, room_for_keys};
 use crate::Result;
 use crate::column::operand::Operand;
 use crate::column::refusal;
 use crate::exec::bitmaps::into_buffer;
 use crate::exec::context::{Context, Grain};
+use crate::exec::limits::require_room;
 use crate::options::{NanRule, Options};
 
 /// Whether each row equals one of `values`. A null row gives a null, and nulls among the values
@@ -113,7 +114,10 @@ impl ValueSet {
         if let Some(table) = slot.get() {
             return Ok(table);
         }
+        require_room(room_for_keys(&self.values, domain != Domain::Bytes))?;
         let keys = Keys::new(&domain.keys(self.context, self.nan, &self.values)?);
+        // The partitions and sparse tables; for bytes also each key's row, and its repeats' links.
+        require_room(keys.len() * if keys.are_words() { 52 } else { 128 })?;
         let table = match keys.are_words() {
             true => Table::Words(Index::new(self.context, keys).0),
             false => Table::Bytes(Index::new(self.context, keys).0),

@@ -10,6 +10,7 @@ mod batch;
 pub mod diff;
 pub mod explain;
 mod layouts;
+mod memory;
 pub mod page;
 pub mod terminal;
 pub mod texts;

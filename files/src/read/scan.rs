@@ -2,15 +2,20 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use arrow_schema::ArrowError;
 use exactcmp_tables::Batch;
 
 use super::Monitor;
 use super::text::Doubts;
+
+/// How long the caller waits for rows before it asks its monitor again.
+const PATIENCE: Duration = Duration::from_millis(100);
 
 /// Takes a piece's batches. An error tells the piece to stop.
 pub type Sink<'a> = &'a mut dyn FnMut(Rows) -> Result<()>;
@@ -89,7 +94,7 @@ impl<T: Send + 'static> Scan<T> {
         let shared = Arc::new((Mutex::new(pieces.fuse()), work));
         let spawn = |_| {
             let (shared, enqueue) = (shared.clone(), enqueue.clone());
-            thread::spawn(move || {
+            thread::Builder::new().spawn(move || {
                 let (pieces, work) = &*shared;
                 while let Ok(mut pieces) = pieces.lock() {
                     let (results, receiver) = sync_channel(results_ahead);
@@ -111,7 +116,8 @@ impl<T: Send + 'static> Scan<T> {
                 }
             })
         };
-        let workers = (0..threads).map(spawn).collect();
+        // Any one thread can read the whole file.
+        let workers = (0..threads).map(spawn).map_while(Result::ok).collect();
         Self {
             name,
             monitor,
@@ -123,14 +129,27 @@ impl<T: Send + 'static> Scan<T> {
         }
     }
 
-    fn advance(&mut self) -> Result<Option<T>> {
+    fn receive<M>(&self, receiver: &Receiver<M>) -> Result<M> {
         loop {
             self.monitor.may_go_on()?;
-            if self.current.is_none() {
-                self.current = self.queue.recv().ok();
+            match receiver.recv_timeout(PATIENCE) {
+                Err(RecvTimeoutError::Timeout) => {}
+                result => return result.ok().context("a thread stopped before its rows were read"),
             }
-            let message = self.current.as_ref().and_then(|results| results.recv().ok());
-            match message.context("a thread stopped before its rows were read")? {
+        }
+    }
+
+    fn advance(&mut self) -> Result<Option<T>> {
+        if self.workers.is_empty() {
+            let cause = "cannot start a thread: out of memory, or at the limit on processes";
+            return Err(ArrowError::MemoryError(cause.to_owned()).into());
+        }
+        loop {
+            let Some(results) = &self.current else {
+                self.current = Some(self.receive(&self.queue)?);
+                continue;
+            };
+            match self.receive(results)? {
                 Message::Result(result, observed) => {
                     self.observed.add(observed);
                     if result.is_some() {
@@ -158,6 +177,7 @@ fn decode<T>(
     results: &SyncSender<Message<T>>,
 ) -> Result<()> {
     piece(&mut |Rows { batch, observed, first_row }| {
+        batch.require_room()?;
         let result = (batch.rows > 0).then(|| work(batch)).transpose();
         // The core numbers rows from the start of the batch.
         let result = result.map_err(|error| match first_row {

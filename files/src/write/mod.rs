@@ -2,6 +2,7 @@
 
 mod copy;
 mod target;
+mod temporary;
 mod text;
 mod writer;
 

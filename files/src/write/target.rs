@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use exactcmp_tables::terminal::escape;
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use tempfile::NamedTempFile;
+
+use super::temporary::{self, Temporary};
 
 /// A run that fails before it has this much to say writes nothing.
 const BUFFER_BYTES: usize = 1 << 20;
@@ -16,7 +17,7 @@ const BUFFER_BYTES: usize = 1 << 20;
 pub struct Target {
     stream: Stream,
     /// The file being written, and the one that it will replace.
-    replacement: Option<(NamedTempFile, PathBuf)>,
+    replacement: Option<(Temporary, PathBuf)>,
 }
 
 enum Stream {
@@ -49,9 +50,7 @@ impl Target {
             }
             // A symbolic link stays a link.
             let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-            let temporary = tempfile::Builder::new()
-                .prefix(".exactcmp-")
-                .make_in(path.parent().unwrap_or(&path), |path| File::create_new(path))?;
+            let temporary = Temporary::new_in(path.parent().unwrap_or(&path))?;
             if let Some(existing) = existing {
                 temporary.as_file().set_permissions(existing.permissions())?;
             }
@@ -64,6 +63,11 @@ impl Target {
             false => Stream::Plain(outlet),
         };
         Ok(Self { stream, replacement })
+    }
+
+    /// Removes every file that is not yet whole, for a process that is about to end at once.
+    pub fn abandon_all() {
+        temporary::remove_all();
     }
 
     pub fn is_terminal(&self) -> bool {
@@ -85,11 +89,7 @@ impl Target {
         let (name, replacement) = (self.outlet().name.clone(), self.replacement.take());
         drop(self);
         let Some((temporary, path)) = replacement else { return Ok(()) };
-        let replace = || {
-            temporary.as_file().sync_all()?;
-            Ok(temporary.into_temp_path().persist(path)?)
-        };
-        replace().map_err(|error| cannot_write(&name, error))
+        temporary.persist(&path).map_err(|error| cannot_write(&name, error))
     }
 
     fn outlet(&self) -> &Outlet {

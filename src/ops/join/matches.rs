@@ -11,10 +11,13 @@ use arrow_schema::ArrowError;
 use super::JoinKind;
 use crate::Result;
 use crate::exec::context::{Context, Grain};
+use crate::exec::limits::{checkpoint, require_room};
 use crate::ops::keys::{HASHER, Index, Keyed, Keys, Link, Partitions, Table, parts_for};
 
 /// In place of a row.
 const NONE: i64 = -1;
+/// Listing more than this takes far longer than a checkpoint.
+const MANY_PARTNERS: usize = 256;
 
 pub(super) struct Matches {
     /// Each left row's first partner.
@@ -25,6 +28,11 @@ pub(super) struct Matches {
 }
 
 impl Matches {
+    /// The most that [`Self::new`] takes, which is when all the right keys repeat.
+    pub(super) fn room(left_rows: usize, right_rows: usize) -> usize {
+        24 * left_rows + 64 * right_rows
+    }
+
     pub(super) fn new(context: Context, left: &Keys, right: Keys) -> Self {
         let right_rows = right.len();
         let first: Vec<_> = (0..left.len()).map(|_| AtomicI64::new(NONE)).collect();
@@ -36,14 +44,22 @@ impl Matches {
         let mut later = vec![(NONE, 0); if links.is_empty() { 0 } else { right_rows }];
         // A key's links come last row first, so the next row's count is already known.
         for (row, next) in links {
+            pause_at(row);
             later[row] = (next as i64, later[next].1 + 1);
         }
         Self { first: first.into_iter().map(AtomicI64::into_inner).collect(), later, right_rows }
     }
 
+    fn firsts(&self) -> impl Iterator<Item = i64> {
+        self.first.iter().enumerate().map(|(row, &first)| {
+            pause_at(row);
+            first
+        })
+    }
+
     /// How many partners each left row has.
     pub(super) fn counts(&self) -> impl Iterator<Item = usize> {
-        self.first.iter().map(|&first| match usize::try_from(first) {
+        self.firsts().map(|first| match usize::try_from(first) {
             Ok(first) => 1 + self.later.get(first).map_or(0, |&(_, count)| count),
             Err(_) => 0,
         })
@@ -57,7 +73,7 @@ impl Matches {
 
     fn unmatched_right_rows(&self) -> impl Iterator<Item = i64> + use<> {
         let mut is_matched = vec![false; self.right_rows];
-        for &first in self.first.iter().filter(|&&first| first != NONE) {
+        for first in self.firsts().filter(|&first| first != NONE) {
             if !is_matched[first as usize] {
                 self.partners(first).for_each(|row| is_matched[row as usize] = true);
             }
@@ -80,6 +96,7 @@ impl Matches {
         if total == self.first.len() as u128
             && self.counts().all(|count| rows_for(kind, count) == 1)
         {
+            require_room(9 * self.first.len())?;
             let left = Int64Array::from_iter_values(0..total as i64);
             return Ok((left, with_nulls(self.first.into())));
         }
@@ -90,11 +107,18 @@ impl Matches {
         let len = len.ok_or_else(|| {
             ArrowError::MemoryError(format!("a join of {total} rows does not fit in memory"))
         })?;
+        require_room(len / 4 + self.right_rows)?;
         for (row, count) in (0..).zip(self.counts()) {
+            if count > MANY_PARTNERS {
+                checkpoint();
+            }
             rows.extend(std::iter::repeat_n(row, rows_for(kind, count)));
         }
         rows.resize(len, NONE);
         for (&first, count) in self.first.iter().zip(self.counts()) {
+            if count > MANY_PARTNERS {
+                checkpoint();
+            }
             match rows_for(kind, count) {
                 0 => {}
                 1 => rows.push(first),
@@ -149,6 +173,13 @@ fn probe_by_parts(
         links
     });
     links.concat()
+}
+
+#[inline]
+fn pause_at(row: usize) {
+    if row.is_multiple_of(1 << 14) {
+        checkpoint();
+    }
 }
 
 /// The rows that a left row with this many partners gives.

@@ -6,6 +6,8 @@ use self::columns::{exact_pair, row_keys};
 use self::matches::Matches;
 use crate::Result;
 use crate::exec::context::Context;
+use crate::exec::limits::require_room;
+use crate::ops::keys::{Domain, room_for_keys};
 use crate::options::Options;
 use crate::options::names::named_enum;
 
@@ -56,8 +58,8 @@ named_enum! {
 /// ```
 ///
 /// # Errors
-/// If the key columns do not pair up, and `ArrowError::MemoryError` if the result cannot be
-/// allocated.
+/// If the key columns do not pair up, and `ArrowError::MemoryError` if there is no memory
+/// for the work or its result.
 pub fn join_indices(
     left: &[&dyn Array],
     right: &[&dyn Array],
@@ -110,6 +112,7 @@ impl Options {
     /// # Ok::<(), arrow_schema::ArrowError>(())
     /// ```
     pub fn join_keys(&self, left: &dyn Array, right: &dyn Array) -> Result<(ArrayRef, ArrayRef)> {
+        require_room(room_for_sides(&[left], &[right]))?;
         Ok(exact_pair(Context::new(self)?, self.nan, left, right)?.into())
     }
 
@@ -131,6 +134,8 @@ impl Options {
         left: &[&dyn Array],
         right: &[&dyn Array],
     ) -> Result<(Int64Array, Int64Array)> {
+        let rows = left.iter().chain(right).map(|column| column.len()).max().unwrap_or(0);
+        require_room(2 * room_for_sides(left, right) + Matches::room(rows, rows) + 40 * rows)?;
         rounded::count(Context::new(self)?, self.nan, left, right)
     }
 
@@ -142,11 +147,18 @@ impl Options {
         kind: JoinKind,
     ) -> Result<Matches> {
         let context = Context::new(self)?;
+        require_room(room_for_sides(left, right))?;
         let [left, right] =
             row_keys(left, right, &|left, right| exact_pair(context, self.nan, left, right))?;
-        Ok(match kind {
-            JoinKind::Right => Matches::new(context, &right, left),
-            _ => Matches::new(context, &left, right),
-        })
+        let (left, right) = if kind == JoinKind::Right { (right, left) } else { (left, right) };
+        require_room(Matches::room(left.len(), right.len()))?;
+        Ok(Matches::new(context, &left, right))
     }
+}
+
+fn room_for_sides(left: &[&dyn Array], right: &[&dyn Array]) -> usize {
+    let columns = || left.iter().chain(right);
+    let are_words = matches!((left, right), ([left], [right])
+        if Domain::of_pair(*left, *right) != Domain::Bytes);
+    columns().map(|&column| room_for_keys(column, are_words)).sum()
 }

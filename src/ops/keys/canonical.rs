@@ -12,6 +12,7 @@ use num_traits::{ToPrimitive, Zero};
 use crate::Result;
 use crate::column::Column;
 use crate::column::operand::Operand;
+use crate::exec::limits::checkpoint;
 use crate::number::{Value, float_parts};
 use crate::options::{NanRule, Options};
 
@@ -52,6 +53,9 @@ pub(super) fn canonical(operand: &Operand, nan: NanRule) -> LargeBinaryArray {
     let (mut bytes, mut ends) = (Vec::new(), Vec::with_capacity(operand.len() + 1));
     ends.push(0);
     let valid = arrow_buffer::BooleanBuffer::collect_bool(operand.len(), |row| {
+        if row.is_multiple_of(1 << 12) {
+            checkpoint();
+        }
         let start = bytes.len();
         if let Some((leaf, index)) = operand.locate(row) {
             write_row(&operand.leaves[leaf], index, &mut bytes);

@@ -8,6 +8,8 @@ use arrow_array::types::Int64Type;
 use arrow_array::{Array, LargeBinaryArray};
 use arrow_buffer::{NullBuffer, ScalarBuffer};
 
+use crate::exec::limits::{checkpoint, plain_bytes};
+
 mod canonical;
 mod domain;
 mod index;
@@ -22,6 +24,14 @@ pub(crate) use table::{Entry, Link, Table};
 
 /// Seeded anew in each process, so that no pattern in the keys can crowd a table.
 pub(crate) static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+
+/// The most that making keys of a column takes: words, or bytes that are copied as they grow.
+pub(crate) fn room_for_keys(column: &dyn Array, are_words: bool) -> usize {
+    match are_words {
+        true => 17 * column.len(),
+        false => 64 * column.len() + 4 * plain_bytes(column),
+    }
+}
 
 /// A key for each row. Rows that are null match nothing.
 #[derive(Clone)]
@@ -40,7 +50,12 @@ impl Keys {
             return Self { words: words.values().clone(), bytes: None, nulls };
         }
         let bytes = array.as_binary::<i64>();
-        let words = (0..bytes.len()).map(|row| HASHER.hash_one(bytes.value(row)).cast_signed());
+        let words = (0..bytes.len()).map(|row| {
+            if row.is_multiple_of(1 << 16) {
+                checkpoint();
+            }
+            HASHER.hash_one(bytes.value(row)).cast_signed()
+        });
         Self { words: words.collect(), bytes: Some(bytes.clone()), nulls }
     }
 

@@ -8,12 +8,13 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, Int64Type};
 use arrow_array::{Array, ArrayRef, Decimal128Array, Int64Array};
 use arrow_schema::DataType;
-use exactcmp::internal::{plain_type, promote_to_float32};
+use exactcmp::internal::{checkpoint, plain_type, promote_to_float32, require_room};
 use exactcmp::{ColumnBuilder, Number};
 use itertools::Itertools;
 
 use super::report::{Collision, ColumnAudit, FloatTally};
 use crate::layouts::validity;
+use crate::memory::reserve;
 use crate::{Field, engine, texts};
 
 const CHUNK: usize = 1 << 14;
@@ -45,6 +46,8 @@ impl Distinct {
         if rest.count_set_bits() == 0 {
             return Ok(());
         }
+        // The worst is a big integer, whose digits are an allocation of their own.
+        require_room(rest.count_set_bits() * 4 * size_of::<Exact>())?;
         let decimals = engine().cast_or_null(values, &self.decimal_type())?;
         let decimals = decimals.as_primitive::<Decimal128Type>();
         for row in rest.set_indices() {
@@ -57,10 +60,10 @@ impl Distinct {
         Ok(())
     }
 
-    pub fn add(&mut self, other: Self) {
-        self.words.add(other.words);
-        self.decimals.add(other.decimals);
-        self.others.add(other.others);
+    pub fn add(&mut self, other: Self) -> Result<()> {
+        self.words.add(other.words)?;
+        self.decimals.add(other.decimals)?;
+        self.others.add(other.others)
     }
 
     /// Rounding keeps order, so values that share a float are neighbours once sorted.
@@ -126,6 +129,7 @@ impl Distinct {
     }
 
     fn rounded(&self, set: usize, start: usize, length: usize) -> Result<Vec<Rounded>> {
+        checkpoint();
         let column = self.column(set, start, length);
         let (doubles, singles) = (exactcmp::promote(&column)?, promote_to_float32(&column)?);
         let rounded = |offset| Rounded {
@@ -182,18 +186,34 @@ impl<T> Default for Set<T> {
 }
 
 impl<T: Ord> Set<T> {
-    fn add(&mut self, mut other: Self) {
+    fn add(&mut self, mut other: Self) -> Result<()> {
+        reserve(&mut self.values, other.values.len())?;
         self.values.append(&mut other.values);
         if self.values.len() > 2 * self.settled.max(CHUNK) {
             self.settle();
         }
+        Ok(())
     }
 
     fn settle(&mut self) -> usize {
-        self.values.sort_unstable();
+        sort_in_steps(&mut self.values);
         self.values.dedup();
         self.settled = self.values.len();
         self.settled
+    }
+}
+
+/// Halves what would take too long to sort between two checkpoints.
+fn sort_in_steps<T: Ord>(values: &mut [T]) {
+    // Values that own memory are slow to compare.
+    let step = if std::mem::needs_drop::<T>() { 1 << 17 } else { 1 << 22 };
+    checkpoint();
+    if values.len() <= step {
+        values.sort_unstable();
+    } else if !values.is_sorted() {
+        let (below, _, above) = values.select_nth_unstable(values.len() / 2);
+        sort_in_steps(below);
+        sort_in_steps(above);
     }
 }
 

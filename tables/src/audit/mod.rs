@@ -6,11 +6,13 @@ mod report;
 mod wording;
 
 use anyhow::{Context, Result};
+use exactcmp::internal::{checkpoint, require_room};
 
 use self::distinct::Distinct;
 use self::measure::{Measured, measure};
 use self::report::ColumnAudit;
 pub use self::report::{Audit, Collision, FloatTally};
+use crate::memory::BYTES_PER_FIELD;
 use crate::terminal::quoted;
 use crate::{Batch, Field};
 
@@ -41,7 +43,9 @@ impl Gauge {
     }
 
     pub fn measure(&self, batch: &Batch) -> Result<Part> {
+        batch.require_room()?;
         let columns = self.fields.iter().zip(&batch.columns).map(|(field, cells)| {
+            checkpoint();
             measure(field, cells, batch).with_context(|| format!("column {}", quoted(&field.name)))
         });
         Ok(Part { rows: batch.rows as u64, columns: columns.collect::<Result<_>>()? })
@@ -53,6 +57,7 @@ impl Gauge {
         parts: impl Iterator<Item = Result<Part>>,
         first_row: u64,
     ) -> Result<Audit> {
+        require_room(BYTES_PER_FIELD * self.fields.len())?;
         let start = |field| (ColumnAudit::new(field), Distinct::new(field));
         let mut totals: Vec<_> = self.fields.iter().map(start).collect();
         let mut audit = Audit { not_numeric: self.not_numeric.clone(), ..Audit::default() };
@@ -60,7 +65,7 @@ impl Gauge {
             let part = part?;
             for ((counts, distinct), measured) in totals.iter_mut().zip(part.columns) {
                 counts.add(measured.counts, Some(first_row + audit.rows));
-                distinct.add(measured.values);
+                distinct.add(measured.values)?;
             }
             audit.rows += part.rows;
         }

@@ -8,12 +8,49 @@ use arrow_array::{Array, ArrayRef, BooleanArray, NullArray, UInt32Array, UnionAr
 use arrow_schema::{DataType, Field};
 use arrow_select::concat::concat;
 use arrow_select::take::take;
+use exactcmp::internal::{checkpoint, plain_bytes, require_room};
 use indexmap::IndexMap;
 
 use crate::layouts::plain;
+use crate::memory::reserve;
 use crate::{Cells, Text};
 
-pub fn joined(chunks: Vec<Cells>) -> Result<Cells> {
+/// A chunk with fewer rows costs more to keep than its values do.
+const FEW_ROWS: usize = 1024;
+const JOINED_AT_ONCE: usize = 16;
+
+/// A column's chunks, as they arrive.
+#[derive(Clone, Default)]
+pub struct Gathered {
+    chunks: Vec<Cells>,
+    /// How many of the last chunks are short, and of one type.
+    short: usize,
+}
+
+impl Gathered {
+    /// Short chunks are joined early: each has its overhead, and may keep a far larger buffer alive.
+    pub fn push(&mut self, cells: Cells) -> Result<()> {
+        let is_alike = |last: &Cells| last.values.data_type() == cells.values.data_type();
+        self.short = match (cells.values.len() < FEW_ROWS, self.chunks.last()) {
+            (false, _) => 0,
+            (true, Some(last)) if is_alike(last) => self.short + 1,
+            (true, _) => 1,
+        };
+        reserve(&mut self.chunks, 1)?;
+        self.chunks.push(cells);
+        if self.short == JOINED_AT_ONCE {
+            let short = self.chunks.split_off(self.chunks.len() - std::mem::take(&mut self.short));
+            self.chunks.push(joined(short)?);
+        }
+        Ok(())
+    }
+
+    pub fn joined(self) -> Result<Cells> {
+        joined(self.chunks)
+    }
+}
+
+fn joined(chunks: Vec<Cells>) -> Result<Cells> {
     let (values, texts): (Vec<_>, Vec<_>) =
         chunks.into_iter().map(|cells| (cells.values, cells.text)).unzip();
     let (written, is_word): (Vec<ArrayRef>, Vec<ArrayRef>) = texts
@@ -42,6 +79,8 @@ fn text_of(written: &ArrayRef, is_word: &ArrayRef) -> Text {
 }
 
 fn end_to_end(chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
+    checkpoint();
+    require_room(chunks.iter().map(|chunk| plain_bytes(chunk)).sum())?;
     Ok(concat(&chunks.iter().map(AsRef::as_ref).collect::<Vec<_>>())?)
 }
 
@@ -50,6 +89,8 @@ fn of_any_types(chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
     let mut by_type: IndexMap<DataType, Vec<ArrayRef>> = IndexMap::new();
     let mut runs = Vec::new();
     for chunk in chunks {
+        checkpoint();
+        require_room(plain_bytes(&chunk))?;
         // Dictionary keys and 32-bit offsets could overflow.
         let chunk = plain(&chunk)?;
         let chunk = match chunk.data_type() {
@@ -65,6 +106,7 @@ fn of_any_types(chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
         return Ok(children.pop().unwrap_or_else(|| Arc::new(NullArray::new(0))));
     }
 
+    require_room(runs.iter().map(|&(_, rows)| 16 * rows).sum())?;
     let (mut type_ids, mut offsets, mut used) = (Vec::new(), Vec::new(), vec![0; children.len()]);
     for (child, rows) in runs {
         type_ids.resize(type_ids.len() + rows, i8::try_from(child)?);

@@ -3,8 +3,12 @@
 use std::hint::black_box;
 
 use ahash::RandomState;
+use anyhow::Result;
+use exactcmp::internal::require_room;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
+
+use crate::memory::reserve;
 
 /// Few enough that what was fetched for them is still in cache when it is used.
 const LOOKAHEAD: usize = 128;
@@ -44,7 +48,8 @@ fn spread(hash: u32) -> u64 {
 
 impl KeyIndex {
     /// The caller keeps the count of keys below 2^32.
-    pub fn numbers(&mut self, keys: &KeyList) -> Vec<u32> {
+    pub fn numbers(&mut self, keys: &KeyList) -> Result<Vec<u32>> {
+        self.reserve_for(keys)?;
         let keys: Vec<_> = (0..).map_while(|index| keys.get(index)).collect();
         let mut numbers = Vec::with_capacity(keys.len());
         for mut block in keys.chunks(LOOKAHEAD) {
@@ -62,7 +67,20 @@ impl KeyIndex {
             }
             numbers.extend(block.iter().zip(hashes).map(|(key, hash)| self.number(key, hash)));
         }
-        numbers
+        Ok(numbers)
+    }
+
+    /// As if all the keys were new.
+    fn reserve_for(&mut self, keys: &KeyList) -> Result<()> {
+        let more = keys.ends.len();
+        if self.table.capacity() - self.table.len() < more {
+            // A power of two of buckets, an eighth of them empty, each with a control byte.
+            let buckets = ((self.table.len() + more) * 8 / 7).next_power_of_two();
+            require_room(buckets * (size_of::<(u32, u32)>() + 1))?;
+            self.table.reserve(more, |&(hash, _)| spread(hash));
+        }
+        reserve(&mut self.keys.bytes, keys.bytes.len())?;
+        reserve(&mut self.keys.ends, more)
     }
 
     fn number(&mut self, key: &[u8], hash: u32) -> u32 {

@@ -2,10 +2,13 @@
 
 use anyhow::{Result, ensure};
 use arrow_array::{Array, UInt32Array};
+use exactcmp::internal::{checkpoint, require_room};
 
+use super::held::Gathered;
 use super::key_index::{KeyIndex, KeyList};
 use super::report::RowExample;
 use super::{Differ, held, shown_key};
+use crate::memory::reserve;
 use crate::terminal::grouped;
 use crate::{Batch, Cells, EXAMPLES, engine};
 
@@ -13,6 +16,9 @@ use crate::{Batch, Cells, EXAMPLES, engine};
 const MAX_ROWS: u64 = i32::MAX as u64;
 const NO_ROW: u32 = u32::MAX;
 const PAIRED: u32 = u32::MAX - 1;
+/// Short rows on the right can be paired with long ones on the left, so those are picked in turns.
+const PICKED_BYTES: usize = 16 << 20;
+const ROWS_PER_CHECKPOINT: usize = 1 << 16;
 
 #[derive(Default)]
 struct Keys {
@@ -28,22 +34,36 @@ impl Differ {
         right: &mut dyn Iterator<Item = Result<Batch>>,
     ) -> Result<()> {
         let mut keys = Keys::default();
-        let (mut chunks, mut links) = (vec![Vec::new(); self.shared.len()], Vec::new());
+        let (mut chunks, mut links) = (vec![Gathered::default(); self.shared.len()], Vec::new());
+        let mut left_bytes = 0;
         for batch in left {
             let batch = batch?;
+            batch.require_room()?;
+            left_bytes += batch.columns.iter().map(Cells::bytes).sum::<usize>();
+            reserve(&mut links, batch.rows)?;
             links.extend(self.number_keys(0, &batch, &mut keys)?);
-            chunks.iter_mut().zip(batch.columns).for_each(|(chunks, cells)| chunks.push(cells));
+            chunks
+                .iter_mut()
+                .zip(batch.columns)
+                .try_for_each(|(chunks, cells)| chunks.push(cells))?;
         }
-        let left = chunks.into_iter().map(held::joined).collect::<Result<Vec<_>>>()?;
+        let left = chunks.into_iter().map(Gathered::joined).collect::<Result<Vec<_>>>()?;
+        let row_bytes = left_bytes.div_ceil(links.len().max(1)).max(1);
+        let turn = (PICKED_BYTES / row_bytes).max(64);
 
         // Each left row's key number gives way to the next row that has the same key.
+        require_room(keys.seen.len() * size_of::<u32>())?;
         let mut first_free = vec![NO_ROW; keys.seen.len()];
         for (row, link) in links.iter_mut().enumerate().rev() {
+            if row.is_multiple_of(ROWS_PER_CHECKPOINT) {
+                checkpoint();
+            }
             *link = std::mem::replace(&mut first_free[*link as usize], row as u32);
         }
 
         for batch in right {
             let (batch, start) = (batch?, self.report.right.rows);
+            batch.require_room()?;
             let mut pairs = [Vec::new(), Vec::new()];
             for (row, key) in self.number_keys(1, &batch, &mut keys)?.into_iter().enumerate() {
                 match first_free.get_mut(key as usize).filter(|free| **free != NO_ROW) {
@@ -55,11 +75,14 @@ impl Differ {
                     None => self.note_extra_row(1, &batch.columns, row, start)?,
                 }
             }
-            let [left_rows, right_rows] = pairs.map(UInt32Array::from);
-            let pick = |columns: &[Cells], rows| -> Result<Vec<_>> {
+            let pairs = pairs.map(UInt32Array::from);
+            let pick = |columns: &[Cells], rows: &UInt32Array| -> Result<Vec<_>> {
                 columns.iter().map(|cells| held::picked(cells, rows)).collect()
             };
-            if !left_rows.is_empty() {
+            for done in (0..pairs[0].len()).step_by(turn) {
+                let rows = turn.min(pairs[0].len() - done);
+                let [left_rows, right_rows] = pairs.each_ref().map(|side| side.slice(done, rows));
+                require_room(2 * rows * row_bytes)?;
                 let sides = [pick(&left, &left_rows)?, pick(&batch.columns, &right_rows)?];
                 self.compare([&sides[0], &sides[1]], left_rows.len(), &|pair| {
                     [left_rows.value(pair).into(), start + u64::from(right_rows.value(pair))]
@@ -102,7 +125,8 @@ impl Differ {
             list.end_key();
         }
 
-        let numbers = keys.index.numbers(&list);
+        let numbers = keys.index.numbers(&list)?;
+        reserve(&mut keys.seen, batch.rows)?;
         for (row, &number) in numbers.iter().enumerate() {
             let number = number as usize;
             if number == keys.seen.len() {

@@ -10,11 +10,13 @@ mod report;
 mod wording;
 
 use anyhow::{Context, Result, bail, ensure};
+use exactcmp::internal::{checkpoint, require_room};
 use indexmap::IndexMap;
 
 use self::comparable::Pairing;
 pub use self::report::Diff;
 use self::report::{ColumnDiff, Example, Key, RowExample, SIDES};
+use crate::memory::BYTES_PER_FIELD;
 use crate::terminal::{listed, quoted};
 use crate::{Batch, Cells, EXAMPLES, Field};
 
@@ -41,6 +43,7 @@ impl Differ {
         on: &[String],
         first_row: u64,
     ) -> Result<(Self, [Vec<usize>; 2])> {
+        require_room(BYTES_PER_FIELD * (tables[0].len() + tables[1].len()))?;
         let tables = tables.map(Field::with_unique_names);
         let places = tables.each_ref().map(|fields| -> IndexMap<_, _> {
             fields.iter().enumerate().map(|(index, field)| (field.name.as_str(), index)).collect()
@@ -108,6 +111,7 @@ impl Differ {
             for (side, (batch, done)) in cursors.iter_mut().enumerate() {
                 while *done == batch.rows {
                     let Some(next) = tables[side].next().transpose()? else { break };
+                    next.require_room()?;
                     self.report.side(side).rows += next.rows as u64;
                     (*batch, *done) = (next, 0);
                 }
@@ -148,6 +152,7 @@ impl Differ {
     ) -> Result<()> {
         self.report.rows_compared += rows as u64;
         for (index, column) in self.shared.iter().enumerate().skip(self.keys) {
+            checkpoint();
             let cells = [&left[index], &right[index]];
             let outcome = column.pairing.outcome(cells);
             let outcome = outcome.with_context(|| format!("column {}", quoted(&column.name)))?;
