@@ -1,47 +1,17 @@
 """The command line: `python -m benches.processes BINARY`, from the repository's root."""
 
 import argparse
-import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
-from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 from .files import Files, write
+from .growth import growth
+from .runs import elsewhere, require, run
 
 POLARS = [sys.executable, str(Path(__file__).with_name("polars_query.py"))]
-BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
-
-
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    megabytes: float
-    output: dict[str, Any]
-
-
-def run(*command: object) -> Run:
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE)
-    assert process.stdout is not None
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
-        sys.exit(f"failed: {command}")
-    return Run(seconds, usage.ru_maxrss * BYTES_PER_RSS_UNIT / 1e6, json.loads(output))
-
-
-def require(found: object, expected: object, job: str) -> None:
-    if found != expected:
-        sys.exit(f"{job}: the answer is {found}, not {expected}")
 
 
 def race(binary: Path, files: Files, rounds: int) -> list[str]:
@@ -99,21 +69,22 @@ def footprints(binary: Path, files: Files) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench-command")
     parser.add_argument("binary", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--rows", type=int, nargs="+", default=[10_000_000, 100_000_000])
+    parser.add_argument("--rows", type=int, nargs="*", default=[10_000_000, 100_000_000])
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
 
     races, others = [], []
     for rows in arguments.rows:
         with tempfile.TemporaryDirectory() as folder:
-            # A child's peak memory starts at its parent's, so this process must stay small.
-            with ProcessPoolExecutor(1, get_context("spawn")) as writer:
-                files = writer.submit(write, Path(folder), rows).result()
+            files = elsewhere(write, Path(folder), rows)
             races += race(arguments.binary, files, arguments.rounds)
             others += footprints(arguments.binary, files)
+    grown = growth(arguments.binary)
     print("| Rows | File | `compare`, s | Polars, s | Ratio | Its query, s | `compare`, MB |")
     print("|--:|---|--:|--:|--:|--:|--:|", *races, sep="\n")
     print("\n| Rows | Job | Seconds | Peak MB |\n|--:|---|--:|--:|", *others, sep="\n")
+    print("\n| Shape | Sizes | Job | User CPU, s | Ratio | Peak MB | Ratio |")
+    print("|---|--:|---|--:|--:|--:|--:|", *grown, sep="\n")
 
 
 if __name__ == "__main__":

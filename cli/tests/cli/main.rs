@@ -14,6 +14,7 @@ mod messy_csv;
 mod numbers_in_text;
 mod outputs;
 mod real_data;
+mod resources;
 mod row_groups;
 mod support;
 mod text_fuzz;

@@ -106,6 +106,7 @@ fn write_big(is_negative: bool, magnitude: BigUint, tens: i128, out: &mut Vec<u8
     if let Some(magnitude) = magnitude.to_u128() {
         return write_small(is_negative, magnitude, tens, tens, out);
     }
+    checkpoint();
     let zeros = magnitude.trailing_zeros().unwrap_or(0);
     let (core, fives) = without_factor(magnitude >> zeros, &5_u8.into());
     write_powers(is_negative, tens + i128::from(zeros), tens + fives, out);
