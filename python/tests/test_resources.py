@@ -182,7 +182,7 @@ def peak_growth(setup, call):
 @linux
 def test_long_strings_are_compared_a_few_at_a_time():
     text = "pa.DictionaryArray.from_arrays(np.zeros(20_000, np.int8), ['x' * 20_000])"
-    assert peak_growth(f"table = pa.table({{'text': {text}}})", "xc.diff(table, table).ok") < 100
+    assert peak_growth(f"table = pa.table({{'text': {text}}})", "xc.diff(table, table)['ok']") < 100
 
 
 @linux
@@ -190,4 +190,4 @@ def test_small_row_groups_are_held_in_proportion(tmp_path):
     path = Path(tmp_path, "groups.parquet")
     rows = np.arange(20_000)
     pq.write_table(pa.table({"row": rows, "text": rows.astype(str)}), path, row_group_size=10)
-    assert peak_growth(f"path = {str(path)!r}", "xc.diff(path, path, on='row').ok") < 100
+    assert peak_growth(f"path = {str(path)!r}", "xc.diff(path, path, on='row')['ok']") < 100
