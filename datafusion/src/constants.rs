@@ -10,6 +10,7 @@ use datafusion::optimizer::simplify_expressions::ExprSimplifier;
 use exactcmp::internal::plain_type;
 use exactcmp::{Bound, Number, Operator};
 
+use crate::functions::is_nan;
 use crate::operators::{engine, native_operator};
 
 /// The value of a literal, with any signs and casts around it.
@@ -44,7 +45,7 @@ pub fn all_exactly_as(items: &[Expr], data_type: &DataType) -> Option<Vec<Expr>>
 }
 
 /// The value of arithmetic on numeric literals, which no setting of the session can affect.
-fn folded(expr: &Expr) -> Option<ScalarValue> {
+pub fn folded(expr: &Expr) -> Option<ScalarValue> {
     if let Some(value) = constant(expr) {
         return Some(value);
     }
@@ -89,16 +90,21 @@ pub fn bounded(
     }
     let typed = |value: ScalarValue| value.cast_to(data_type).map(lit);
     let comparison = binary_expr(column.clone(), native_operator(operator), typed(limit)?);
-    if !values.is_floating() {
-        return Ok(Some(comparison));
+    let holds_for_nan =
+        matches!(operator, Operator::Gt | Operator::GtEq | Operator::NotEq | Operator::Distinct);
+    Ok(Some(minding_nan(comparison, column, values, holds_for_nan)))
+}
+
+/// A test of a column against numbers, with the answer for NaN spelled out.
+///
+/// Parquet's statistics leave NaN out, and the engine puts one whose sign bit is set below
+/// everything. It skips no row group by the first form, nor by the second once that is negated.
+pub fn minding_nan(test: Expr, column: &Expr, values: &DataType, holds_for_nan: bool) -> Expr {
+    match (values.is_floating(), holds_for_nan) {
+        (false, _) => test,
+        (true, true) => test.or(is_nan(column.clone())),
+        (true, false) => test.and(!is_nan(column.clone())),
     }
-    // The engine puts a NaN whose sign bit is set below everything.
-    let least = typed(ScalarValue::from(f64::NEG_INFINITY).cast_to(values)?)?;
-    Ok(Some(match operator {
-        Operator::Lt | Operator::LtEq => comparison.and(column.clone().gt_eq(least)),
-        Operator::Gt | Operator::GtEq => comparison.or(column.clone().lt(least)),
-        _ => comparison,
-    }))
 }
 
 /// `answer`, or a null where the column has one.

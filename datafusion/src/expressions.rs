@@ -1,15 +1,16 @@
 //! Rewrites the comparisons in an expression.
 
+use datafusion::arrow::datatypes::DataType;
 use datafusion::common::tree_node::{Transformed, TreeNode};
-use datafusion::common::{DFSchema, Result};
+use datafusion::common::{DFSchema, Result, ScalarValue};
 use datafusion::logical_expr::expr::{InList, ScalarFunction};
 use datafusion::logical_expr::{
-    Between, BinaryExpr, Expr, ExprSchemable, Operator as Native, binary_expr,
+    Between, BinaryExpr, Expr, ExprSchemable, Operator as Native, binary_expr, lit,
 };
 use exactcmp::Operator;
 
 use crate::coercion::{Operand, is_lossy};
-use crate::constants::{all_exactly_as, unless_null};
+use crate::constants::{all_exactly_as, minding_nan, unless_null};
 use crate::functions::{comparison, is_shielded, key, operator_of};
 use crate::keys::{self, Unmatched};
 use crate::operators::{exact_operator, native_operator};
@@ -168,14 +169,17 @@ impl Rewriter<'_> {
         if !is_lossy(&operands) {
             return Ok(None);
         }
-        let Some(items) = all_exactly_as(list, &operands[0].data_type) else {
+        let values = &operands[0].data_type;
+        // A float is named twice below.
+        let is_repeatable = !values.is_floating() || !expr.is_volatile();
+        let Some(items) = all_exactly_as(list, values).filter(|_| is_repeatable) else {
             return Ok(Some(
                 key((**expr).clone()).in_list(list.iter().cloned().map(key).collect(), *negated),
             ));
         };
         Ok(Some(match items.is_empty() {
             true => unless_null((**expr).clone(), *negated),
-            false => (**expr).clone().in_list(items, *negated),
+            false => among(expr, values, items, *negated),
         }))
     }
 
@@ -202,11 +206,19 @@ impl Rewriter<'_> {
             let values = [&value].into_iter().chain(&items.args);
             let operands =
                 values.map(|value| Operand::of(value, self.schema)).collect::<Result<Vec<_>>>()?;
-            if is_lossy(&operands)
+            let is_mixed = mixes_decimals(&operands);
+            if (is_mixed || is_lossy(&operands))
                 && let Some(constants) = all_exactly_as(&items.args, &operands[0].data_type)
-                && constants.iter().any(|item| !matches!(item, Expr::Literal(v, _) if v.is_null()))
+                && constants.iter().any(|item| !is_null(item))
+                && !value.is_volatile()
             {
-                items.args = constants;
+                // An array's nulls match nothing, where a list's would give a null.
+                let numbers = constants.into_iter().filter(|item| !is_null(item)).collect();
+                return Ok(Some(among(&value, &operands[0].data_type, numbers, false)));
+            } else if is_mixed {
+                for item in [&mut value].into_iter().chain(&mut items.args) {
+                    *item = key(std::mem::take(item));
+                }
             } else if !keys::rekey(
                 [&mut value].into_iter().chain(&mut items.args).collect(),
                 self.schema,
@@ -218,9 +230,34 @@ impl Rewriter<'_> {
         let Some(items) = item_type(&array.get_type(self.schema)?).map(Operand::of_type) else {
             return Ok(None);
         };
-        let is_lossy = is_lossy([&items, &Operand::of(&value, self.schema)?]);
-        Ok(is_lossy.then(|| call.func.call(vec![key(array), key(value)])))
+        let operands = [items, Operand::of(&value, self.schema)?];
+        let needs_keys = mixes_decimals(&operands) || is_lossy(&operands);
+        Ok(needs_keys.then(|| call.func.call(vec![key(array), key(value)])))
     }
+}
+
+/// `value [NOT] IN (items)`, for constants of the value's type.
+fn among(value: &Expr, data_type: &DataType, items: Vec<Expr>, negated: bool) -> Expr {
+    let null = items.iter().any(is_null).then(|| lit(ScalarValue::Boolean(None)));
+    let test = value.clone().in_list(items, negated);
+    let test = minding_nan(test, value, data_type, negated);
+    // Beside a null, a NaN gives a null as any other miss does.
+    match null {
+        Some(null) if negated => test.and(null),
+        Some(null) => test.or(null),
+        None => test,
+    }
+}
+
+/// The engine's `array_has` refuses these, as a restated literal and its column may be.
+fn mixes_decimals(operands: &[Operand]) -> bool {
+    let mut types = operands.iter().map(|operand| &operand.data_type).filter(|t| t.is_decimal());
+    operands.iter().all(Operand::is_number)
+        && types.next().is_some_and(|first| types.any(|other| other != first))
+}
+
+fn is_null(item: &Expr) -> bool {
+    matches!(item, Expr::Literal(value, _) if value.is_null())
 }
 
 /// The operator and the sides of a comparison, shielded or not.

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, AsArray, Datum, LargeListArray, Scalar};
+use datafusion::arrow::array::{
+    Array, ArrayRef, AsArray, Datum, Float64Array, LargeListArray, Scalar,
+};
 use datafusion::arrow::compute::{cast, nullif};
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::{Result, ScalarValue, plan_err};
@@ -54,6 +56,10 @@ pub fn key(value: Expr) -> Expr {
     Function::udf("exact_key".to_owned(), Operation::Key, 1).call(vec![value])
 }
 
+pub fn is_nan(value: Expr) -> Expr {
+    Function::udf("exact_is_nan".to_owned(), Operation::IsNan, 1).call(vec![value])
+}
+
 pub fn null_if(arguments: Vec<Expr>) -> Expr {
     Function::udf("exact_nullif".to_owned(), Operation::NullIf, 2).call(arguments)
 }
@@ -62,6 +68,7 @@ pub fn null_if(arguments: Vec<Expr>) -> Expr {
 enum Operation {
     Compare(Operator),
     Cast(DataType),
+    IsNan,
     Key,
     NullIf,
 }
@@ -107,7 +114,7 @@ impl ScalarUDFImpl for Function {
                     self.name
                 );
             }
-            (Operation::Compare(_), _) => DataType::Boolean,
+            (Operation::Compare(_) | Operation::IsNan, _) => DataType::Boolean,
             (Operation::Cast(to), _) => to.clone(),
             (Operation::Key, [list]) if item_type(list).is_some() => {
                 DataType::new_large_list(DataType::LargeBinary, true)
@@ -148,6 +155,10 @@ impl ScalarUDFImpl for Function {
         let result: ArrayRef = match &self.operation {
             Operation::Compare(operator) => Arc::new(compare(*operator)?),
             Operation::Cast(to) => engine().cast_or_null(&first()?, to)?,
+            Operation::IsNan => {
+                let infinity = Float64Array::new_scalar(f64::INFINITY);
+                Arc::new(engine().apply(Operator::Gt, &first()?, &infinity)?)
+            }
             Operation::Key => keys(&first()?)?,
             Operation::NullIf => {
                 nullif(&cast(&first()?, call.return_type())?, &compare(Operator::Eq)?)?

@@ -18,14 +18,18 @@
 
 mod coercion;
 mod constants;
+mod digits;
 mod expressions;
 mod functions;
 mod keys;
+mod literals;
 mod names;
 mod null_if;
 mod operators;
+mod origins;
 mod registry;
 mod rule;
+mod statistics;
 mod subqueries;
 mod types;
 mod views;
@@ -41,10 +45,13 @@ use datafusion::prelude::SessionContext;
 use crate::names::KeepNames;
 use crate::registry::in_order;
 use crate::rule::ExactComparisons;
+use crate::statistics::ReadFloats;
 use crate::views::ShieldOperators;
 
 /// Makes each comparison exact where the engine's coercion could change a value, in SQL and in
 /// data frames, and registers the [`functions`].
+///
+/// A literal with a point is its digits against a decimal, and the nearest float against a float.
 ///
 /// Tables, functions and settings stay. Statements that were prepared before are dropped, and data
 /// frames that were made before stay inexact. A second call does nothing.
@@ -61,6 +68,7 @@ pub fn make_exact(context: &SessionContext) {
         .with_session_id(state.session_id().to_owned());
     let rules = &mut builder.analyzer().get_or_insert_default().rules;
     rules.insert(before_coercion, Arc::new(ExactComparisons));
+    builder.physical_optimizers().get_or_insert_default().rules.push(Arc::new(ReadFloats));
     let planners = builder.expr_planners().get_or_insert_default();
     planners.insert(0, Arc::new(KeepNames(planners.clone())));
     planners.push(Arc::new(ShieldOperators));

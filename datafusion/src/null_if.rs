@@ -6,6 +6,7 @@ use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable};
 
 use crate::coercion::{Operand, is_lossy};
 use crate::functions::{null_if, operator_of};
+use crate::literals::Literals;
 use crate::operators::exact_operator;
 
 /// Has `NULLIF` test exactly. Its result keeps the type that the query was planned with, unless it
@@ -29,7 +30,9 @@ pub fn keep_unrounded(expr: &mut Expr, schema: &DFSchema) -> Result<bool> {
         return Ok(false);
     }
     let changed = keep_all_unrounded(call.args.iter_mut().collect(), schema)?;
-    if !is_lossy(&[Operand::of(&call.args[0], schema)?, Operand::of(&call.args[1], schema)?]) {
+    let [value, other] = &mut call.args[..] else { return Ok(changed) };
+    let is_restated = Literals { schema, inputs: &[] }.pair(value, other);
+    if !is_restated && !is_lossy(&[Operand::of(value, schema)?, Operand::of(other, schema)?]) {
         return Ok(changed);
     }
     *expr = null_if(std::mem::take(&mut call.args));

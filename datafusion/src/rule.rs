@@ -18,6 +18,7 @@ use datafusion::optimizer::{AnalyzerRule, OptimizerContext, OptimizerRule};
 use crate::coercion::{Operand, is_lossy};
 use crate::expressions::Rewriter;
 use crate::keys::{self, Unmatched};
+use crate::literals::Literals;
 use crate::subqueries::has_lossy_set_comparison;
 
 #[derive(Debug)]
@@ -78,6 +79,7 @@ fn node(plan: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
         LogicalPlan::Dml(_) => return Ok(Transformed::no(plan)),
         _ => merge_schema(&plan.inputs()),
     };
+    let plan = with_literals_restated(plan, &schema)?;
     if has_lossy_set_comparison(&plan, &schema)? {
         // The optimizer turns these into EXISTS with plain comparisons, but only after coercion.
         return tree(RewriteSetComparison::new().rewrite(plan, &OptimizerContext::new())?.data);
@@ -103,6 +105,29 @@ fn node(plan: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
         _ => rewrite(expr, Unmatched::StaysAValue),
     })?;
     Ok(Transformed::yes(settled(with_exact_keys(plan.data)?)?))
+}
+
+fn with_literals_restated(mut plan: LogicalPlan, schema: &DFSchema) -> Result<LogicalPlan> {
+    let inputs: Vec<_> = plan.inputs().into_iter().cloned().collect();
+    let literals = Literals { schema, inputs: &inputs.iter().collect::<Vec<_>>() };
+    if let LogicalPlan::Join(join) = &mut plan {
+        for (left, right) in &mut join.on {
+            // Unqualified, a name may be on both sides.
+            if left != right && literals.pair(left, right) {
+                join.join_constraint = JoinConstraint::On;
+            }
+        }
+    }
+    let names = NamePreserver::new(&plan);
+    let restate = |expr: Expr| {
+        let name = names.save(&expr);
+        Ok(literals.restate(expr)?.update_data(|expr| name.restore(expr)))
+    };
+    let restated = plan.map_expressions(|expr| match expr {
+        Expr::GroupingSet(_) => expr.map_children(restate),
+        _ => restate(expr),
+    })?;
+    Ok(restated.data)
 }
 
 /// USING, NATURAL, INTERSECT, EXCEPT and the data frame API give their keys as pairs.

@@ -8,6 +8,7 @@ use exactcmp::Operator;
 
 use crate::coercion::{Operand, is_lossy};
 use crate::functions::shielded;
+use crate::literals::Literals;
 
 #[derive(Debug)]
 pub struct ShieldOperators;
@@ -27,8 +28,14 @@ impl ExprPlanner for ShieldOperators {
             BinaryOperator::GtEq => Operator::GtEq,
             _ => return Ok(PlannerResult::Original(raw)),
         };
+        // The rule restates the literal later, so that the column keeps its name.
+        let literals = Literals { schema, inputs: &[] };
+        let is_restated = || literals.pair(&mut raw.left.clone(), &mut raw.right.clone());
         Ok(match (Operand::of(&raw.left, schema), Operand::of(&raw.right, schema)) {
-            (Ok(left), Ok(right)) if is_lossy([&left, &right]) => {
+            (Ok(left), Ok(right))
+                if is_lossy([&left, &right])
+                    || (left.is_number() && right.is_number() && is_restated()) =>
+            {
                 PlannerResult::Planned(shielded(operator, raw.left, raw.right))
             }
             _ => PlannerResult::Original(raw),

@@ -41,7 +41,8 @@ fn load(random: &mut StdRng, contexts: [&SessionContext; 2], zero: f64) -> Conne
         }
         let (i, f) = (column(random, &INTEGERS), column(random, &floats));
         let s = column(random, &[0, 2, 1 << 24, (1 << 24) + 1]);
-        let g = column(random, &[0.0, 1.5, 16777216.0, P as f32, i64::MAX as f32]);
+        // SQLite has no float32 to round a literal to, so none rounds to one of these.
+        let g = column(random, &[0.0, 1.5, 16777216.0, (2 * P) as f32, i64::MAX as f32]);
         // With no declared types, SQLite converts nothing.
         sqlite.execute(&format!("CREATE TABLE {name} (id, i, f, s, g, k)"), []).unwrap();
         for n in 0..ROWS as usize {

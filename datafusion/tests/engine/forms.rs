@@ -226,8 +226,7 @@ async fn the_functions_work_alone_and_refuse_other_types() {
 
 #[tokio::test]
 async fn the_reported_queries() {
-    let query =
-        "SELECT 1 > 1e100, CAST(1 AS DECIMAL(10, 0)) = 1e99, CAST('0.10' AS DECIMAL(3, 2)) = 0.1";
+    let query = "SELECT 1 > 1e100, CAST(1 AS DECIMAL(10, 0)) = 1e99, CAST('0.10' AS DECIMAL(3, 2)) = CAST(0.1 AS DOUBLE)";
     assert_eq!(rows(&exact(), query).await, ["false,false,false"]);
 }
 

@@ -118,8 +118,15 @@ async fn a_filter_against_a_literal_skips_row_groups() {
         ("i < pow(2.0, 53) + 4", 4, 1),
         ("exact_lt(i, 9007199254740996.0)", 4, 1),
         ("f < 9007199254740995", 2, 1),
-        ("f > 9007199254741185", 3, 1),
-        ("d <= 0.3", 3, 1),
+        // Any row group may hold a NaN.
+        ("f > 9007199254741185", 3, 10),
+        ("d <= 0.3", 4, 1),
+        ("d <= 0.35", 4, 1),
+        ("d <= CAST(0.3 AS DOUBLE)", 3, 1),
+        ("d BETWEEN 1.2 - 0.1 AND 1.2 + 0.1", 3, 1),
+        ("d IN (0.1, 0.15, 9.9)", 2, 2),
+        ("g < 2.1", 3, 1),
+        ("f IN (9007199254740992, 9007199254740993)", 1, 1),
     ] {
         let frame = context.sql(&format!("SELECT text FROM t WHERE {condition}")).await.unwrap();
         let plan = frame.create_physical_plan().await.unwrap();
