@@ -66,9 +66,23 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
         connection.execute(f"CREATE OR REPLACE TEMPORARY MACRO {signature} AS {body}")
 
 
+def _unbounded(name: str) -> str:
+    """The same value, with no statistics for DuckDB to go by.
+
+    pyarrow and Polars leave NaN out of a row group's minimum and maximum, by which DuckDB skips
+    groups and folds expressions, `isnan` included. It carries them through arithmetic and lists,
+    but not through a union.
+    """
+    return f"union_extract(union_value(number := {name}), 'number')"
+
+
 def _argument(name: str) -> str:
     """In Arrow, a UHUGEINT cannot be told from a HUGEINT unless a setting is on."""
-    return f"{name}, typeof({name}) = 'UHUGEINT'"
+    return f"{_unbounded(name)}, typeof({name}) = 'UHUGEINT'"
+
+
+def _as_double(name: str) -> str:
+    return _unbounded(f"{name}::DOUBLE")
 
 
 def _is_number(name: str) -> str:
@@ -77,13 +91,11 @@ def _is_number(name: str) -> str:
 
 def _comparison(operator: str, core: str) -> str:
     def both(types: str, cast: str) -> str:
-        return (
-            f"WHEN typeof(a) IN ({types}) AND typeof(b) IN ({types}) "
-            f"THEN a::{cast} {operator} b::{cast}"
-        )
+        a, b = (_as_double(name) if cast == "DOUBLE" else f"{name}::{cast}" for name in "ab")
+        return f"WHEN typeof(a) IN ({types}) AND typeof(b) IN ({types}) THEN {a} {operator} {b}"
 
     def mixed(integer: str, floating: str, operator: str, name: str) -> str:
-        exact = _integer_against_float(f"{integer}::{name}", f"{floating}::DOUBLE", operator, name)
+        exact = _integer_against_float(f"{integer}::{name}", _as_double(floating), operator, name)
         return (
             f"WHEN typeof({integer}) = '{name}' AND typeof({floating}) IN ({_FLOATS}) THEN {exact}"
         )
@@ -96,7 +108,7 @@ def _comparison(operator: str, core: str) -> str:
     return f"""CASE {" ".join(cases)}
         WHEN 'UHUGEINT' IN (typeof(a), typeof(b)) AND {numbers}
             THEN {core}_unsigned({_argument("a")}, {_argument("b")}) {operator} 0
-        WHEN {numbers} THEN {core}(a, b) {operator} 0
+        WHEN {numbers} THEN {core}({_unbounded("a")}, {_unbounded("b")}) {operator} 0
         ELSE error('cannot compare ' || typeof(a) || ' with ' || typeof(b) || {_ADVICE})
     END"""
 
@@ -115,10 +127,11 @@ def _integer_against_float(integer: str, floating: str, operator: str, name: str
 
 
 def _as_bigint(core: str) -> str:
+    double = _as_double("x")
     return f"""CASE
         WHEN typeof(x) IN ({_IN_HUGEINT}, 'UHUGEINT') THEN TRY_CAST(x AS BIGINT)
         WHEN typeof(x) IN ({_FLOATS})
-            THEN CASE WHEN x::DOUBLE = floor(x::DOUBLE) THEN TRY_CAST(x::DOUBLE AS BIGINT) END
+            THEN CASE WHEN {double} = floor({double}) THEN TRY_CAST({double} AS BIGINT) END
         WHEN {_is_number("x")} THEN {core}({_argument("x")})
         ELSE error('cannot make a key of ' || typeof(x) || {_ADVICE})
     END"""
