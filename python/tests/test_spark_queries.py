@@ -10,6 +10,7 @@ from itertools import product
 import exactcmp as xc
 import key_oracle
 import oracle
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -224,3 +225,25 @@ def test_no_nan_or_zero_is_lost_to_parquet_statistics(spark, tmp_path, writer, t
     for (op, number), rows in zip(cases, found, strict=True):
         answers = oracle.answers(op, cells, [number] * 12, "greatest")
         assert sorted(rows) == [(n,) for n, kept in enumerate(answers) if kept], (op, number)
+
+
+@pytest.mark.parametrize("writer", ["pyarrow", "polars"])
+def test_no_nan_is_lost_from_a_select_list_or_a_join(spark, tmp_path, writer):
+    cells, path = [2.0, 2.0, math.nan, 1.0, math.nan, 3.0], str(tmp_path / "x")
+    table = pa.table({"row": range(6), "x": cells})
+    if writer == "polars":
+        pl.from_arrow(table).write_parquet(path, row_group_size=3)
+    else:
+        pq.write_table(table, path, row_group_size=3)
+    frame = spark.read.parquet(path)
+    tests = [getattr(xc.spark, op)("x", 2) for op in SYMBOLS]
+    tests += [F.expr(f"exact_{op}(x, 2)") for op in SYMBOLS]
+    expected = [oracle.answers(op, cells, [2] * 6, "greatest") for op in SYMBOLS] * 2
+    listed = frame.orderBy("row").select(*tests).collect()
+    assert [list(answers) for answers in zip(*listed, strict=True)] == expected
+    kept = rows_of_each([frame.filter(test).select("row") for test in tests[:6]])
+    for rows, answers in zip(kept, expected, strict=False):
+        assert sorted(rows) == [(n,) for n, answer in enumerate(answers) if answer]
+    for nan in ("double('nan')", "float('nan')"):
+        other = spark.sql(f"SELECT {nan} AS x")
+        assert sorted(row[0] for row in xc.spark.join(frame, other, "x").collect()) == [2, 4]

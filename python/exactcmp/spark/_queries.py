@@ -114,6 +114,9 @@ def _exact_keys(left: T.StructField, right: T.StructField) -> tuple[Column, Colu
     ):
         raise TypeError(f"{names[0]} and {names[1]} have no exact comparison; cast one first")
     ranks = [_rank(data_type) for data_type in types]
+    if names[0] == names[1] and isinstance(types[0], FLOATS):
+        # Spark would push one side's constant into the other's scan, whose statistics lack NaN.
+        return F.greatest(keys[0], keys[0]), F.greatest(keys[1], keys[1])
     if not all(numeric) or names[0] == names[1] or "void" in names or ranks == ["integer"] * 2:
         return keys[0], keys[1]
     if ranks == ["float"] * 2:
