@@ -10,7 +10,6 @@ use datafusion::optimizer::simplify_expressions::ExprSimplifier;
 use exactcmp::internal::plain_type;
 use exactcmp::{Bound, Number, Operator};
 
-use crate::functions::is_nan;
 use crate::operators::{engine, native_operator};
 
 /// The value of a literal, with any signs and casts around it.
@@ -65,11 +64,13 @@ pub fn folded(expr: &Expr) -> Option<ScalarValue> {
 }
 
 /// `column operator value` with no other type than the column's, where that can be said.
+/// `with_nan` completes a comparison, given its answer for NaN.
 pub fn bounded(
     column: &Expr,
     data_type: &DataType,
     operator: Operator,
     value: &ScalarValue,
+    with_nan: impl Fn(Expr, bool) -> Expr,
 ) -> Result<Option<Expr>> {
     let values = plain_type(data_type);
     // A float is named twice below.
@@ -92,19 +93,7 @@ pub fn bounded(
     let comparison = binary_expr(column.clone(), native_operator(operator), typed(limit)?);
     let holds_for_nan =
         matches!(operator, Operator::Gt | Operator::GtEq | Operator::NotEq | Operator::Distinct);
-    Ok(Some(minding_nan(comparison, column, values, holds_for_nan)))
-}
-
-/// A test of a column against numbers, with the answer for NaN spelled out.
-///
-/// Parquet's statistics leave NaN out, and the engine puts one whose sign bit is set below
-/// everything. It skips no row group by the first form, nor by the second once that is negated.
-pub fn minding_nan(test: Expr, column: &Expr, values: &DataType, holds_for_nan: bool) -> Expr {
-    match (values.is_floating(), holds_for_nan) {
-        (false, _) => test,
-        (true, true) => test.or(is_nan(column.clone())),
-        (true, false) => test.and(!is_nan(column.clone())),
-    }
+    Ok(Some(with_nan(comparison, holds_for_nan)))
 }
 
 /// `answer`, or a null where the column has one.

@@ -10,8 +10,8 @@ use datafusion::logical_expr::{
 use exactcmp::Operator;
 
 use crate::coercion::{Operand, is_lossy};
-use crate::constants::{all_exactly_as, minding_nan, unless_null};
-use crate::functions::{comparison, is_shielded, key, operator_of};
+use crate::constants::{all_exactly_as, unless_null};
+use crate::functions::{comparison, is_shielded, key, minding_nan, operator_of};
 use crate::keys::{self, Unmatched};
 use crate::operators::{exact_operator, native_operator};
 use crate::types::item_type;

@@ -56,7 +56,19 @@ pub fn key(value: Expr) -> Expr {
     Function::udf("exact_key".to_owned(), Operation::Key, 1).call(vec![value])
 }
 
-pub fn is_nan(value: Expr) -> Expr {
+/// A test of a column against numbers, with the answer for NaN spelled out.
+///
+/// Parquet's statistics leave NaN out, and the engine puts one whose sign bit is set below
+/// everything. It skips no row group by the first form, nor by the second once that is negated.
+pub fn minding_nan(test: Expr, column: &Expr, values: &DataType, holds_for_nan: bool) -> Expr {
+    match (plain_type(values).is_floating(), holds_for_nan) {
+        (false, _) => test,
+        (true, true) => test.or(is_nan(column.clone())),
+        (true, false) => test.and(!is_nan(column.clone())),
+    }
+}
+
+fn is_nan(value: Expr) -> Expr {
     Function::udf("exact_is_nan".to_owned(), Operation::IsNan, 1).call(vec![value])
 }
 
@@ -178,7 +190,9 @@ impl ScalarUDFImpl for Function {
         context: &SimplifyContext,
     ) -> Result<ExprSimplifyResult> {
         let bound = |column, operator, value| {
-            bounded(column, &context.get_data_type(column)?, operator, value)
+            let data_type = context.get_data_type(column)?;
+            let with_nan = |test, holds| minding_nan(test, column, &data_type, holds);
+            bounded(column, &data_type, operator, value, with_nan)
         };
         let simpler = match (&self.operation, &arguments[..]) {
             (&Operation::Compare(operator), [column, Expr::Literal(value, _)]) => {
