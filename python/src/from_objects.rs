@@ -1,5 +1,6 @@
 //! Reads Python objects cell by cell, so that none is rounded to suit the others.
 
+use exactcmp::internal::require_room;
 use exactcmp::{ColumnBuilder, Number};
 use num_bigint::BigInt;
 use pyo3::exceptions::PyTypeError;
@@ -10,14 +11,27 @@ use pyo3::types::{PyBytes, PyDict, PyFloat, PyInt, PyType};
 use crate::column::Column;
 use crate::errors::to_python;
 
+/// With its place in a mixed column, and the copies made as that grows and is finished.
+const BYTES_PER_CELL: usize = 96;
+pub const ROWS_PER_CHECK: usize = 1024;
+
 /// `convert` gets each cell that is not exactly an `int`, `float`, `Decimal` or `None`. It gives
 /// one of those or a one-row `Column`, or raises `TypeError`.
 #[pyfunction]
 pub fn from_objects(cells: &Bound<PyAny>, convert: &Bound<PyAny>) -> PyResult<Column> {
     let py = cells.py();
-    let mut builder = ColumnBuilder::with_capacity(cells.len().unwrap_or(0));
+    let rows = cells.len().unwrap_or(0);
+    require_room(rows * BYTES_PER_CELL).map_err(to_python)?;
+    let mut builder = ColumnBuilder::with_capacity(rows);
     for (row, cell) in cells.try_iter()?.enumerate() {
         let cell = cell?;
+        if row.is_multiple_of(ROWS_PER_CHECK) {
+            py.check_signals()?;
+        }
+        // An iterator has no length, but its column grows by doubling.
+        if row > rows && row.is_power_of_two() {
+            require_room(2 * row * BYTES_PER_CELL).map_err(to_python)?;
+        }
         if push(&mut builder, &cell)? {
             continue;
         }

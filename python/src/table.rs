@@ -3,16 +3,20 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
+use arrow_array::builder::LargeBinaryBuilder;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int64Type, UInt8Type};
 use arrow_array::{
     Array, ArrayRef, BooleanArray, LargeBinaryArray, LargeStringArray, RecordBatch,
     RecordBatchReader, new_empty_array,
 };
+use arrow_buffer::BooleanBuffer;
 use arrow_schema::{DataType, SchemaRef};
+use exactcmp::internal::require_room;
 use exactcmp_tables::{Batch, Cells, Field, Text};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::{PyList, PyString};
 use pyo3_arrow::PyRecordBatchReader;
 
 use crate::column::Column;
@@ -93,20 +97,41 @@ impl Table {
 pub struct UntypedColumn(Cells);
 
 #[pyfunction]
-pub fn untyped_column(numbers: &Column, words: Vec<Option<String>>) -> PyResult<UntypedColumn> {
-    let is_word = words.iter().map(Option::is_some).collect();
-    let text = Text { written: words.into_iter().collect(), is_word };
-    Ok(UntypedColumn(Cells { values: numbers.whole()?, text: Some(text) }))
+pub fn untyped_column(numbers: &Column, words: &Bound<PyList>) -> PyResult<UntypedColumn> {
+    let written = packed(words)?;
+    let is_word = BooleanBuffer::collect_bool(written.len(), |row| written.is_valid(row));
+    Ok(UntypedColumn(Cells { values: numbers.whole()?, text: Some(Text { written, is_word }) }))
 }
 
 #[pyfunction]
-pub fn string_column(cells: Vec<Option<String>>) -> Column {
-    Column::new(Arc::new(LargeStringArray::from(cells)))
+pub fn string_column(cells: &Bound<PyList>) -> PyResult<Column> {
+    let strings = LargeStringArray::try_from_binary(packed(cells)?).map_err(to_python)?;
+    Ok(Column::new(Arc::new(strings)))
 }
 
 #[pyfunction]
-pub fn binary_column(cells: Vec<Option<Vec<u8>>>) -> Column {
-    Column::new(Arc::new(cells.into_iter().collect::<LargeBinaryArray>()))
+pub fn binary_column(cells: &Bound<PyList>) -> PyResult<Column> {
+    Ok(Column::new(Arc::new(packed(cells)?)))
+}
+
+/// Strings, bytes and `None`s. They are measured first, so that the array is allocated once.
+fn packed(cells: &Bound<PyList>) -> PyResult<LargeBinaryArray> {
+    let visit = |take: &mut dyn FnMut(Option<&[u8]>)| -> PyResult<()> {
+        for cell in cells {
+            cell.py().check_signals()?;
+            match cell.cast::<PyString>() {
+                Ok(text) => take(Some(text.to_str()?.as_bytes())),
+                Err(_) => take(cell.extract::<Option<Vec<u8>>>()?.as_deref()),
+            }
+        }
+        Ok(())
+    };
+    let mut bytes = 0;
+    visit(&mut |cell| bytes += cell.map_or(0, <[u8]>::len))?;
+    require_room(bytes + 9 * cells.len()).map_err(to_python)?;
+    let mut builder = LargeBinaryBuilder::with_capacity(cells.len(), bytes);
+    visit(&mut |cell| builder.append_option(cell))?;
+    Ok(builder.finish())
 }
 
 /// Gives uint8 or int64 storage the type that Arrow calls `data_type`, such as `Timestamp(ns)`.

@@ -13,11 +13,16 @@ use pyo3::types::{PyBytes, PyDict, PyInt, PyList, PyString};
 use crate::column::Column;
 use crate::compare::BRANCHES;
 use crate::errors::to_python;
-use crate::from_objects::decimal_type;
+use crate::from_objects::{ROWS_PER_CHECK, decimal_type};
 
 pub fn to_list<'py>(py: Python<'py>, column: &Column) -> PyResult<Bound<'py, PyList>> {
     let list = PyList::empty(py);
-    for chunk in &column.chunks {
+    let pieces = column.chunks.iter().flat_map(|chunk| {
+        let starts = (0..chunk.len()).step_by(ROWS_PER_CHECK);
+        starts.map(|start| chunk.slice(start, ROWS_PER_CHECK.min(chunk.len() - start)))
+    });
+    for chunk in pieces {
+        py.check_signals()?;
         match chunk.data_type() {
             DataType::Boolean => extend(&list, chunk.as_boolean()),
             DataType::Int8 => extend(&list, chunk.as_primitive::<Int8Type>()),
@@ -29,7 +34,7 @@ pub fn to_list<'py>(py: Python<'py>, column: &Column) -> PyResult<Bound<'py, PyL
                 let keys = chunk.as_dictionary::<Int8Type>().keys_iter();
                 extend(&list, keys.map(|key| Some(&names[key?])))
             }
-            _ => (0..chunk.len()).try_for_each(|row| list.append(number(py, chunk, row)?)),
+            _ => (0..chunk.len()).try_for_each(|row| list.append(number(py, &chunk, row)?)),
         }?;
     }
     Ok(list)

@@ -57,7 +57,10 @@ def test_running_out_of_memory_is_a_memory_error(megabytes, wide_rows):
         piece = pa.table({{"row": ids[:1000], "text": ["x" * 4000] * 1000}})
         long = pa.concat_tables([piece] * 100)
         chunks = pa.chunked_array([ids] * 50)
+        words, numbers = {{"text": ["x" * 4000] * 100_000}}, [2**70] * 10_000_000
         calls = {{
+            "strings in a list": lambda: xc.diff(words, words),
+            "Python's integers": lambda: xc.eq(numbers, 0.0),
             "diff of frames": lambda: xc.diff(long, long, on="row"),
             "diff of paths": lambda: xc.diff({str(wide_rows)!r}, {str(wide_rows)!r}, on="row"),
             "join_indices": lambda: xc.join_indices(zeros, ids),
