@@ -25,12 +25,11 @@ pub fn from_objects(cells: &Bound<PyAny>, convert: &Bound<PyAny>) -> PyResult<Co
     let mut builder = ColumnBuilder::with_capacity(rows);
     for (row, cell) in cells.try_iter()?.enumerate() {
         let cell = cell?;
-        if row.is_multiple_of(ROWS_PER_CHECK) {
+        if row.is_multiple_of(ROWS_PER_CHECK) && row > 0 {
             py.check_signals()?;
-        }
-        // An iterator has no length, but its column grows by doubling.
-        if row > rows && row.is_power_of_two() {
-            require_room(2 * row * BYTES_PER_CELL).map_err(to_python)?;
+            // The builder's lists double, and in between big integers take memory one by one.
+            let rows = if row.is_power_of_two() { 2 * row } else { ROWS_PER_CHECK };
+            require_room(rows * BYTES_PER_CELL).map_err(to_python)?;
         }
         if push(&mut builder, &cell)? {
             continue;
@@ -49,6 +48,7 @@ pub fn from_objects(cells: &Bound<PyAny>, convert: &Bound<PyAny>) -> PyResult<Co
             }
         }
     }
+    require_room(builder.len() * BYTES_PER_CELL).map_err(to_python)?;
     Ok(Column::new(builder.finish()))
 }
 
