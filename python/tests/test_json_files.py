@@ -111,7 +111,7 @@ def test_nested_float_words_stay_bare(saved):
     ("contents", "message"),
     [
         ('[{"a":1},\n[2]]', "line 2 .* object 2 .* must be an object"),
-        ('[{"a":1},\n]', "line 2 .* object 2 should start"),
+        ('[{"a":1},\n]', "line 2 .* after a comma"),
         ('[{"a":1}\n{"a":2}]', "line 2 .* needs a comma"),
         ('[{"a":1}]\n[{"a":2}]', "line 2 .* after the end"),
         ('[{"a":1},\n{"a":2}', "array is not closed on line 2"),

@@ -114,6 +114,9 @@ impl Elements {
         let rest: Vec<_> = rest.iter().take_while(|b| !is_line_end(b)).take(30).copied().collect();
         let wrong = match self.expected {
             Expected::Start => "where a JSON array should start".to_owned(),
+            Expected::Object if rest.starts_with(b"]") => {
+                "after a comma, which JSON does not allow".to_owned()
+            }
             Expected::ObjectOrEnd | Expected::Object => format!(
                 "where object {} should start; each element of the JSON array must be an object",
                 grouped(self.objects + 1)
