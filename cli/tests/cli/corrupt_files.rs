@@ -34,9 +34,12 @@ fn check_ends_cleanly(contents: &[u8]) {
 #[test]
 fn truncated_binary_files_are_refused() {
     for bytes in in_each_format(&pairs()) {
-        // Eight bytes from its end, a stream lacks only its end marker.
         let near_the_end = bytes.len() - 9..bytes.len();
         for length in (8..bytes.len()).step_by(61).chain(near_the_end) {
+            // A stream may end without its marker, which is its last eight bytes.
+            if bytes[length..] == *b"\xff\xff\xff\xff\0\0\0\0" {
+                continue;
+            }
             let cut = file(&bytes[..length]);
             refuses(&cut, &["a", "b"], &[cut.path().to_str().unwrap(), "corrupt or truncated"]);
         }

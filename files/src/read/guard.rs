@@ -28,7 +28,7 @@ pub fn guarded<T, E: Display>(format: &str, step: impl FnOnce() -> Result<T, E>)
     let outcome = panic::catch_unwind(AssertUnwindSafe(step));
     let is_the_decoders = IS_GUARDED.replace(was_guarded);
     match outcome {
-        Ok(result) => result.map_err(|error| unreadable(format, error)),
+        Ok(result) => result.map_err(|error| failure(format, &error.to_string())),
         Err(_) if is_the_decoders => {
             Err(unreadable(format, "its contents contradict its metadata"))
         }
@@ -42,6 +42,17 @@ pub fn ours<T>(step: impl FnOnce() -> T) -> T {
     let result = step();
     IS_GUARDED.set(was_guarded);
     result
+}
+
+/// The decoders' error types do not set a missing feature apart from damage, but their words do.
+fn failure(format: &str, cause: &str) -> anyhow::Error {
+    let words = ["nyi:", "not yet implemented", "not supported", "unsupported"];
+    if words.iter().any(|words| cause.to_lowercase().contains(words)) {
+        return anyhow!(
+            "cannot be read as {format}: it uses a feature that is not supported: {cause}"
+        );
+    }
+    unreadable(format, cause)
 }
 
 pub fn unreadable(format: &str, cause: impl Display) -> anyhow::Error {

@@ -3,27 +3,36 @@
 use std::io::{self, BufReader, Read};
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
-use arrow_array::RecordBatch;
+use anyhow::{Result, bail, ensure};
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, RecordBatch, make_array};
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::{ArrowError, SchemaRef};
+use arrow_schema::{ArrowError, DataType, SchemaRef};
 use exactcmp_tables::Field;
 
-use super::bytes::{Input, SharedFile};
+use super::bytes::{Input, SharedFile, first_bytes};
 use super::guard::guarded;
 use super::monitor::{Monitor, Monitored};
 use super::request::Plan;
 use super::scan::{Piece, Pieces, Sink};
+use super::typed::pandas::{self, RangeIndex};
 use super::{Format, Reader, Shape, typed};
 
 const FORMAT: &str = "Arrow IPC";
+const OTHER_BYTE_ORDER: &str = "its byte order (big-endian or little-endian) is not this \
+    machine's, which is not supported; read it with pyarrow, and write it again";
+
+/// The decoder's projection takes time for each pair of a stored column and a wanted one.
+const MOST_PROJECTED: usize = 256;
 
 type Decoder = Box<dyn Iterator<Item = Result<RecordBatch, ArrowError>> + Send>;
 
 /// Both decoders take their projection on opening, so each is opened once before, for the schema.
 pub struct Ipc {
     container: Container,
+    /// With pandas' range index as a last column, if there is one.
     schema: SchemaRef,
+    index: Option<RangeIndex>,
 }
 
 enum Container {
@@ -33,38 +42,100 @@ enum Container {
 
 impl Ipc {
     pub fn file(file: SharedFile) -> Result<Self> {
+        let is_old = first_bytes(file.clone(), 4)? == b"FEA1";
+        ensure!(!is_old, "it is Feather version 1, which is not supported; write version 2");
         let schema =
             guarded(FORMAT, || FileReader::try_new(file.clone(), None).map(|r| r.schema()));
-        Ok(Self { schema: explained(schema)?, container: Container::File(file) })
+        Self::new(Container::File(file), explained(schema)?)
     }
 
     pub fn stream(mut input: Input) -> Result<Self> {
         let start = input.peek();
         let schema = guarded(FORMAT, || StreamReader::try_new(start, None).map(|r| r.schema()));
-        Ok(Self { schema: explained(schema)?, container: Container::Stream(input) })
+        let schema = explained(schema)?;
+        // Only the decoder of files looks at this.
+        ensure!(!has_other_byte_order(&mut input)?, OTHER_BYTE_ORDER);
+        Self::new(Container::Stream(input), schema)
     }
 
-    fn decoder(&mut self, projection: Vec<usize>, monitor: &Arc<dyn Monitor>) -> Result<Decoder> {
+    fn new(mut container: Container, stored: SchemaRef) -> Result<Self> {
+        let mut index = RangeIndex::of(&stored).filter(RangeIndex::holds_data);
+        if let Some(range) = &index {
+            let rows = container.count_rows()?;
+            index = (range.rows == rows).then(|| range.clone());
+        }
+        Ok(Self { container, schema: Arc::new(pandas::with_index(&stored, index.as_ref())), index })
+    }
+
+    fn decoder(&mut self, only: Option<Vec<usize>>, monitor: &Arc<dyn Monitor>) -> Result<Decoder> {
         Ok(match &mut self.container {
             Container::File(file) => {
                 let file = Monitored::new(file.clone(), Some(file.length), monitor);
-                Box::new(guarded(FORMAT, || FileReader::try_new(file, Some(projection)))?)
+                Box::new(guarded(FORMAT, || FileReader::try_new(file, only))?)
             }
             Container::Stream(input) => {
-                let stream = BufReader::new(input.stream()).chain(PastTheEnd);
-                Box::new(guarded(FORMAT, || StreamReader::try_new(stream, Some(projection)))?)
+                let stream = Aligned { stream: BufReader::new(input.stream()), position: 0 };
+                Box::new(guarded(FORMAT, || StreamReader::try_new(stream, only))?)
             }
         })
     }
 }
 
+impl Container {
+    fn count_rows(&mut self) -> Result<u64> {
+        let rows = |batch: Result<RecordBatch, ArrowError>| Ok(batch?.num_rows() as u64);
+        let count = |batches: &mut dyn Iterator<Item = _>| -> Result<u64, ArrowError> {
+            batches.map(rows).sum()
+        };
+        let no_columns = Some(Vec::new());
+        match self {
+            Self::File(file) => {
+                guarded(FORMAT, || count(&mut FileReader::try_new(file.clone(), no_columns)?))
+            }
+            Self::Stream(input) => {
+                input.make_rereadable()?;
+                let stream = input.peek();
+                guarded(FORMAT, || count(&mut StreamReader::try_new_buffered(stream, no_columns)?))
+            }
+        }
+    }
+}
+
+fn has_other_byte_order(input: &mut Input) -> Result<bool> {
+    let (mut stream, mut length) = (input.peek(), [0xff; 4]);
+    // Before version 0.15, no marker came before the length.
+    while length == [0xff; 4] {
+        stream.read_exact(&mut length)?;
+    }
+    let message = first_bytes(stream, u32::from_le_bytes(length).into())?;
+    let schema = arrow_ipc::root_as_message(&message).ok().and_then(|it| it.header_as_schema());
+    Ok(schema.is_some_and(|schema| !schema.endianness().equals_to_target_endianness()))
+}
+
 fn explained(schema: Result<SchemaRef>) -> Result<SchemaRef> {
-    if schema.as_ref().is_err_and(|error| error.to_string().contains("bit width of 128")) {
+    let says = |words| schema.as_ref().is_err_and(|error| error.to_string().contains(words));
+    if says("bit width of 128") {
         bail!(
             "it holds Polars' 128-bit integers, which are not standard Arrow; write it as Parquet"
         );
     }
+    ensure!(!says("endianness"), OTHER_BYTE_ORDER);
     schema
+}
+
+/// About how much memory a column takes without its encoding.
+fn plain_bytes(column: &ArrayRef) -> u64 {
+    let data = column.to_data();
+    match column.data_type() {
+        DataType::Dictionary(..) | DataType::RunEndEncoded(..) => {
+            let values = data.child_data().last().map(|values| make_array(values.clone()));
+            let mean = values.map_or(0, |it| plain_bytes(&it) / it.len().max(1) as u64);
+            mean.saturating_mul(column.len() as u64)
+        }
+        DataType::Utf8View => column.as_string_view().lengths().map(u64::from).sum(),
+        DataType::BinaryView => column.as_binary_view().lengths().map(u64::from).sum(),
+        _ => data.get_slice_memory_size().unwrap_or(0) as u64,
+    }
 }
 
 impl Reader for Ipc {
@@ -84,24 +155,32 @@ impl Reader for Ipc {
     }
 
     fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces> {
-        let projection = typed::projection(plan.columns.iter().map(|column| column.index));
+        let stored_columns = self.schema.fields().len() - usize::from(self.index.is_some());
+        let wanted = plan.columns.iter().map(|column| column.index);
+        let projection = typed::projection(wanted.filter(|&index| index < stored_columns));
+        let projection = Some(projection).filter(|columns| columns.len() <= MOST_PROJECTED);
         let mut decoder = self.decoder(projection.clone(), &plan.monitor)?;
-        let mut next_row = 1;
+        let (range, mut next_row) = (self.index.clone(), 1);
         let batches =
             std::iter::from_fn(move || guarded(FORMAT, || decoder.next().transpose()).transpose());
         Ok(Box::new(batches.map(move |stored| {
             let (stored, plan, first_row) = (stored?, plan.clone(), next_row);
-            next_row += stored.num_rows() as u64;
-            let position = |index| projection.partition_point(|&other| other < index);
-            let columns: Vec<_> = plan
-                .columns
-                .iter()
-                .map(|column| stored.column(position(column.index)).clone())
-                .collect();
             let length = stored.num_rows();
+            next_row += length as u64;
+            let column = |index| match (&range, &projection) {
+                (Some(range), _) if index == stored_columns => {
+                    range.after(first_row - 1).first(length)
+                }
+                (_, Some(only)) => stored.column(only.partition_point(|&at| at < index)).clone(),
+                (_, None) => stored.column(index).clone(),
+            };
+            let columns: Vec<_> =
+                plan.columns.iter().map(|planned| column(planned.index)).collect();
             Ok(Box::new(move |sink: Sink| {
-                (0..length).step_by(plan.batch_rows).try_for_each(|start| {
-                    let rows = plan.batch_rows.min(length - start);
+                let bytes = columns.iter().map(plain_bytes).fold(0, u64::saturating_add);
+                let batch_rows = typed::batch_rows(&plan, length as u64, bytes);
+                (0..length).step_by(batch_rows).try_for_each(|start| {
+                    let rows = batch_rows.min(length - start);
                     let columns = columns.iter().map(|column| column.slice(start, rows)).collect();
                     sink(typed::rows(&plan, columns, rows, first_row + start as u64)?)
                 })
@@ -110,12 +189,20 @@ impl Reader for Ipc {
     }
 }
 
-/// Fails any read. Arrow's reader takes the end of a file for the end of its stream, and would
-/// otherwise report on part of a stream that was cut between two batches.
-struct PastTheEnd;
+/// A stream may end between two messages, with no marker. The decoder would also let it end inside
+/// the four bytes that start one.
+struct Aligned<R> {
+    stream: R,
+    position: u64,
+}
 
-impl Read for PastTheEnd {
-    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
-        Err(io::Error::other("the file ends before its end-of-stream marker"))
+impl<R: Read> Read for Aligned<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.stream.read(buffer)?;
+        self.position += read as u64;
+        if read == 0 && !buffer.is_empty() && !self.position.is_multiple_of(4) {
+            return Err(io::Error::other("the file ends inside a message"));
+        }
+        Ok(read)
     }
 }

@@ -3,23 +3,33 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use arrow_array::{ArrayRef, Int64Array, StringArray};
 use indexmap::{IndexMap, IndexSet};
-use percent_encoding::percent_decode_str;
+use percent_encoding::percent_decode;
 use walkdir::{DirEntry, WalkDir};
 
+use super::logs;
 use crate::read::Format;
 
 const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 
-/// The parts, with `part-2` before `part-10`. Markers such as `_SUCCESS` are not among them.
+/// Every file, with `part-2` before `part-10`, but for markers such as `_SUCCESS`.
 pub fn parts(folder: &Path) -> Result<Vec<PathBuf>> {
     let name = |entry: &DirEntry| entry.file_name().to_string_lossy().into_owned();
     let is_shown = |entry: &DirEntry| {
-        let is_partition = entry.file_type().is_dir() && name(entry).contains('=');
-        entry.depth() == 0 || is_partition || !name(entry).starts_with(['_', '.'])
+        let is_data = match entry.file_type().is_dir() {
+            true => name(entry).contains('='),
+            // `._a.parquet` holds macOS's attributes of `a.parquet`.
+            false => {
+                Format::of_name(entry.path()) == Some(Format::Parquet)
+                    && !name(entry).starts_with('.')
+            }
+        };
+        let is_marker = name(entry).starts_with(['_', '.']) || name(entry).ends_with("_$folder$");
+        entry.depth() == 0 || is_data || !is_marker
     };
+    logs::refuse_part_of_table(folder)?;
     let entries = WalkDir::new(folder).follow_links(true);
     let mut parts = Vec::new();
     for entry in entries
@@ -28,26 +38,40 @@ pub fn parts(folder: &Path) -> Result<Vec<PathBuf>> {
         .filter_entry(is_shown)
     {
         let entry = entry?;
-        // Hive leaves the extension out.
-        let is_part = entry.path().extension().is_none()
-            || Format::of_name(entry.path()) == Some(Format::Parquet);
-        if entry.file_type().is_file() && is_part {
-            parts.push(entry.into_path());
+        if entry.file_type().is_dir() {
+            logs::refuse_table(entry.path())?;
+            continue;
         }
+        let path = entry.path().strip_prefix(folder)?.display();
+        ensure!(entry.file_type().is_file(), "{path}: it is not a regular file");
+        let is_marked = name(&entry).starts_with('_');
+        ensure!(
+            !is_marked,
+            "{path}: other readers skip a name that starts with _; rename or move it"
+        );
+        parts.push(entry.into_path());
     }
     ensure!(!parts.is_empty(), "the folder has no Parquet files");
     Ok(parts)
 }
 
 /// A column for each `key=value` in the parts' paths, with a row for each part.
-pub fn partitions(folder: &Path, parts: &[PathBuf]) -> IndexMap<String, ArrayRef> {
-    let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let pairs_of = |part: &PathBuf| -> IndexMap<_, _> {
-        let folders = part.strip_prefix(folder).ok().and_then(Path::parent).into_iter().flatten();
-        let pairs = folders.filter_map(|name| name.to_str()?.split_once('='));
-        pairs.map(|(key, value)| (decoded(key), decoded(value))).collect()
+pub fn partitions(folder: &Path, parts: &[PathBuf]) -> Result<IndexMap<String, ArrayRef>> {
+    let decoded = |text: &[u8]| percent_decode(text).decode_utf8().map(String::from);
+    let pairs_of = |part: &PathBuf| -> Result<IndexMap<_, _>> {
+        let mut pairs = IndexMap::new();
+        for name in part.strip_prefix(folder)?.parent().into_iter().flatten() {
+            let bytes = name.as_encoded_bytes();
+            let Some(sign) = bytes.iter().position(|&byte| byte == b'=') else { continue };
+            let pair = decoded(&bytes[..sign]).ok().zip(decoded(&bytes[sign + 1..]).ok());
+            let (key, value) =
+                pair.with_context(|| format!("{}: the name is not UTF-8", name.display()))?;
+            let is_new = pairs.insert(key, value).is_none();
+            ensure!(is_new, "{}: a folder above it has the same key", name.display());
+        }
+        Ok(pairs)
     };
-    let pairs: Vec<_> = parts.iter().map(pairs_of).collect();
+    let pairs = parts.iter().map(pairs_of).collect::<Result<Vec<_>>>()?;
     let keys: IndexSet<_> = pairs.iter().flat_map(IndexMap::keys).collect();
     let column = |key: &String| -> ArrayRef {
         let values =
@@ -59,5 +83,5 @@ pub fn partitions(folder: &Path, parts: &[PathBuf]) -> IndexMap<String, ArrayRef
             Arc::new(values.collect::<StringArray>())
         }
     };
-    keys.into_iter().map(|key| (key.clone(), column(key))).collect()
+    Ok(keys.into_iter().map(|key| (key.clone(), column(key))).collect())
 }

@@ -1,29 +1,35 @@
 //! Parquet files and folders of them, a row group to each thread.
 
+mod agreement;
+mod chunks;
 mod folder;
+mod logs;
 mod part;
 mod statistics;
+mod types;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
-use arrow_array::{ArrayRef, UInt32Array};
-use arrow_schema::{DataType, Schema};
+use anyhow::{Context, Result, ensure};
+use arrow_array::{ArrayRef, RecordBatch, UInt32Array};
+use arrow_schema::{DataType, Schema, SchemaBuilder};
 use arrow_select::take::take;
-use exactcmp::{Number, is_numeric};
-use exactcmp_tables::terminal::{listed, quoted};
-use exactcmp_tables::{Field, is_bytes};
+use exactcmp::Number;
+use exactcmp_tables::Field;
+use indexmap::IndexMap;
 
+use self::agreement::{admit, index_ranges, positions};
 pub use self::part::ParquetStyle;
 use self::part::Part;
-use super::bytes::SharedFile;
+use super::bytes::{SharedFile, first_bytes};
 use super::extent::Extent;
-use super::guard::{guarded, unreadable};
-use super::request::Plan;
+use super::guard::unreadable;
+use super::request::{Plan, Planned};
 use super::scan::{Piece, Pieces, Rows, Sink};
-use super::{Format, Reader, Shape, typed};
+use super::typed::pandas::{self, RangeIndex};
+use super::{Format, Reader, Reading, Shape, typed};
 
 const FORMAT: &str = "Parquet";
 
@@ -32,14 +38,19 @@ pub struct Parquet(Arc<Dataset>);
 struct Dataset {
     /// A folder's parts are opened one at a time: there may be thousands.
     files: Vec<PartFile>,
-    /// The stored columns, then the partition columns.
-    fields: Vec<arrow_schema::Field>,
-    /// For each field, whether the parts store it in different numeric types.
+    /// The stored columns, then the unstored ones.
+    schema: Schema,
+    /// For each stored column, whether the parts store it in different numeric types.
     is_uneven: Vec<bool>,
-    /// For each partition column, its value in each part.
-    partitions: Vec<ArrayRef>,
+    unstored: Vec<Unstored>,
     first: Arc<Part>,
     bytes: u64,
+}
+
+/// A column that no part stores, with an item for each part.
+enum Unstored {
+    Index(Vec<RangeIndex>),
+    Partition(ArrayRef),
 }
 
 enum PartFile {
@@ -52,7 +63,10 @@ impl PartFile {
         match self {
             Self::Open(part) => Ok(part.clone()),
             Self::InFolder { path, .. } => {
-                Ok(Arc::new(Part::open(SharedFile::new(File::open(path)?)?)?))
+                let file = SharedFile::new(File::open(path)?)?;
+                let start = first_bytes(file.clone(), 3)?;
+                ensure!(start == b"PAR", "it is not Parquet, as every file of a folder must be");
+                Ok(Arc::new(Part::open(file)?))
             }
         }
     }
@@ -67,7 +81,8 @@ impl PartFile {
 
 impl Parquet {
     pub fn file(file: SharedFile) -> Result<Self> {
-        Ok(Self(Arc::new(Dataset::new(vec![PartFile::Open(Arc::new(Part::open(file)?))])?)))
+        let files = vec![PartFile::Open(Arc::new(Part::open(file)?))];
+        Ok(Self(Arc::new(Dataset::new(files, IndexMap::new())?)))
     }
 
     pub fn folder(folder: &Path) -> Result<Self> {
@@ -76,168 +91,155 @@ impl Parquet {
             path: path.clone(),
             name: path.strip_prefix(folder).unwrap_or(path).display().to_string(),
         });
-        let mut dataset = Dataset::new(files.collect())?;
-        for (name, values) in folder::partitions(folder, &paths) {
-            if dataset.fields.iter().all(|field| *field.name() != name) {
-                dataset.fields.push(arrow_schema::Field::new(
-                    name,
-                    values.data_type().clone(),
-                    true,
-                ));
-                dataset.is_uneven.push(false);
-                dataset.partitions.push(values);
-            }
-        }
-        Ok(Self(Arc::new(dataset)))
+        Ok(Self(Arc::new(Dataset::new(files.collect(), folder::partitions(folder, &paths)?)?)))
     }
 }
 
 impl Dataset {
-    fn new(files: Vec<PartFile>) -> Result<Self> {
+    fn new(files: Vec<PartFile>, partitions: IndexMap<String, ArrayRef>) -> Result<Self> {
         let first = files[0].locate(files[0].open())?;
-        let fields: Vec<_> =
-            first.schema().fields().iter().map(|field| (**field).clone()).collect();
-        let (is_uneven, bytes) = (vec![false; fields.len()], first.file.length);
-        let mut dataset =
-            Self { files: Vec::new(), fields, is_uneven, partitions: Vec::new(), first, bytes };
-        for file in &files[1..] {
-            file.locate(file.open().and_then(|part| dataset.admit(&part)))?;
+        let mut fields: Vec<_> = first.schema.fields().iter().map(|it| (**it).clone()).collect();
+        let (mut is_uneven, mut is_fine) = (vec![false; fields.len()], vec![false; fields.len()]);
+        let (mut bytes, mut ranges) = (0, Vec::new());
+        for (number, file) in files.iter().enumerate() {
+            let part = if number == 0 { first.clone() } else { file.locate(file.open())? };
+            let positions = file.locate(positions(&first.schema, &part.schema))?;
+            let fine = part.columns_with_nanoseconds();
+            for (index, at) in positions.into_iter().enumerate() {
+                is_uneven[index] |=
+                    file.locate(admit(&mut fields[index], part.schema.field(at)))?;
+                is_fine[index] |= fine.binary_search(&at).is_ok();
+            }
+            bytes += part.file.length;
+            ranges.push((RangeIndex::of(&part.schema), part.rows));
         }
-        Ok(Self { files, ..dataset })
-    }
+        for (field, _) in fields.iter_mut().zip(is_fine).filter(|(_, is_fine)| *is_fine) {
+            *field = types::in_nanoseconds(field);
+        }
 
-    fn admit(&mut self, part: &Part) -> Result<()> {
-        self.bytes += part.file.length;
-        let schema = part.schema();
-        let names = [
-            self.fields.iter().map(|f| f.name()).collect(),
-            schema.fields().iter().map(|f| f.name()).collect(),
-        ];
-        let [ours, theirs]: [Vec<_>; 2] = names;
-        ensure!(
-            ours == theirs
-                || (ours.len() == theirs.len() && ours.iter().all(|name| theirs.contains(name))),
-            "its columns are {}, but the first part's are {}",
-            listed(&theirs),
-            listed(&ours),
-        );
-        for (index, (field, is_uneven)) in
-            self.fields.iter_mut().zip(&mut self.is_uneven).enumerate()
-        {
-            let other = schema.field(position(&schema, index, field.name()));
-            field.set_nullable(field.is_nullable() || other.is_nullable());
-            match (field.data_type(), other.data_type()) {
-                (ours, theirs) if ours == theirs || theirs.is_null() => {}
-                (DataType::Null, theirs) => field.set_data_type(theirs.clone()),
-                (ours, theirs) if is_numeric(ours) && is_numeric(theirs) => *is_uneven = true,
-                (ours, theirs) if is_bytes(ours) && is_bytes(theirs) => {}
-                (ours, theirs) => {
-                    bail!(
-                        "column {} is {theirs}, but {ours} in an earlier part",
-                        quoted(field.name())
-                    )
-                }
+        let ranges = index_ranges(&ranges, partitions.is_empty())?
+            .filter(|ranges| !partitions.contains_key(&ranges[0].name));
+        let schema = Schema::new_with_metadata(fields, first.schema.metadata().clone());
+        let mut schema =
+            SchemaBuilder::from(pandas::with_index(&schema, ranges.as_ref().map(|all| &all[0])));
+        let mut unstored: Vec<_> = ranges.map(Unstored::Index).into_iter().collect();
+        for (name, values) in partitions {
+            if first.schema.column_with_name(&name).is_none() {
+                schema.push(arrow_schema::Field::new(name, values.data_type().clone(), true));
+                unstored.push(Unstored::Partition(values));
             }
         }
-        Ok(())
+        Ok(Self { files, schema: schema.finish(), is_uneven, unstored, first, bytes })
     }
 
-    fn partition(&self, index: usize) -> Option<&ArrayRef> {
-        index.checked_sub(self.fields.len() - self.partitions.len()).map(|at| &self.partitions[at])
+    fn unstored(&self, index: usize) -> Option<&Unstored> {
+        index.checked_sub(self.is_uneven.len()).map(|at| &self.unstored[at])
     }
 
     fn row_groups(self: &Arc<Self>, file: usize, plan: &Arc<Plan>) -> Result<Vec<Piece>> {
-        let part = self.files[file].locate(self.files[file].open())?;
-        let groups = part.metadata.metadata().row_groups();
-        let (mut pieces, mut first_row) = (Vec::new(), 1_u64);
-        for (index, group) in groups.iter().enumerate() {
-            let rows =
-                u64::try_from(group.num_rows()).map_err(|error| unreadable(FORMAT, error))?;
-            let (dataset, part, plan) = (self.clone(), part.clone(), plan.clone());
-            let group = RowGroup { dataset, part, file, index, first_row, rows };
-            first_row = first_row.saturating_add(rows);
+        let part = if file == 0 { self.first.clone() } else { self.files[file].open()? };
+        let positions = positions(&self.first.schema, &part.schema)?;
+        let stored = plan.columns.iter().filter_map(|column| positions.get(column.index).copied());
+        let projection = typed::projection(stored);
+        part.refuse_unsupported(&projection)?;
+        let (dataset, plan) = (self.clone(), plan.clone());
+        let reading = Arc::new(PartReading { dataset, part, file, plan, positions, projection });
+
+        let (mut pieces, mut rows_above) = (Vec::new(), 0);
+        for (group, about) in reading.part.metadata.metadata().row_groups().iter().enumerate() {
+            let (reading, rows) = (reading.clone(), about.num_rows() as u64);
             pieces.push(Box::new(move |sink: Sink| {
-                group.dataset.files[file].locate(group.read(&plan, sink))
+                reading.dataset.files[file].locate(reading.read(group, rows_above, rows, sink))
             }) as Piece);
+            rows_above += rows;
         }
         Ok(pieces)
     }
 }
 
-/// Where a part has the dataset's column `index`.
-fn position(part: &Schema, index: usize, name: &str) -> usize {
-    let is_in_place = part.fields().get(index).is_some_and(|field| field.name() == name);
-    if is_in_place { index } else { part.index_of(name).unwrap_or(index) }
-}
-
-struct RowGroup {
+/// What the row groups of one part share.
+struct PartReading {
     dataset: Arc<Dataset>,
     part: Arc<Part>,
     file: usize,
-    index: usize,
-    first_row: u64,
-    rows: u64,
+    plan: Arc<Plan>,
+    positions: Vec<usize>,
+    projection: Vec<usize>,
 }
 
-impl RowGroup {
-    fn read(&self, plan: &Plan, sink: Sink) -> Result<()> {
-        if plan.sieve.as_ref().is_some_and(|may_match| !may_match(&|index| self.extent(index))) {
+impl PartReading {
+    fn read(&self, group: usize, rows_above: u64, rows: u64, sink: Sink) -> Result<()> {
+        let Self { part, plan, projection, .. } = self;
+        let extent = |index| self.extent(group, index);
+        if plan.sieve.as_ref().is_some_and(|may_match| !may_match(&extent)) {
             let mut nothing = Rows::default();
-            (nothing.observed.skipped_rows, nothing.observed.skipped_row_groups) = (self.rows, 1);
-            self.report_progress(plan, self.rows);
+            (nothing.observed.skipped_rows, nothing.observed.skipped_row_groups) = (rows, 1);
+            self.report_progress(rows);
             return sink(nothing);
         }
-        let Self { dataset, part, .. } = self;
-        let stored_at =
-            |index: usize| position(part.metadata.schema(), index, dataset.fields[index].name());
-        let indices = plan.columns.iter().map(|column| column.index);
-        let projection =
-            typed::projection(indices.filter(|&i| dataset.partition(i).is_none()).map(stored_at));
-        let mut decoder = part.decoder(self.index, &projection, plan.batch_rows)?;
-
+        let batch_rows = typed::batch_rows(plan, rows, part.decoded_bytes(group, projection));
         let mut rows_read = 0;
-        while let Some(stored) = guarded(FORMAT, || decoder.next().transpose())? {
-            let rows = stored.num_rows();
-            let column = |index: usize| -> Result<ArrayRef> {
-                if let Some(values) = dataset.partition(index) {
-                    return Ok(take(
-                        values,
-                        &UInt32Array::from_value(self.file as u32, rows),
-                        None,
-                    )?);
-                }
-                let (field, at) = (&dataset.fields[index], stored_at(index));
-                let column = stored.column(projection.partition_point(|&other| other < at));
-                let column = part.widened(field.name(), column)?;
-                Ok(match column.data_type() {
-                    same if same == field.data_type() || dataset.is_uneven[index] => column,
-                    DataType::Null => arrow_array::new_null_array(field.data_type(), rows),
-                    _ => arrow_cast::cast(&column, field.data_type())?,
-                })
-            };
-            let columns =
-                plan.columns.iter().map(|planned| column(planned.index)).collect::<Result<_>>()?;
-            sink(typed::rows(plan, columns, rows, self.first_row + rows_read)?)?;
-            rows_read += rows as u64;
-            self.report_progress(plan, rows as u64);
+        for stored in part.batches(group, projection, batch_rows)? {
+            let (stored, above) = (stored?, rows_above + rows_read);
+            let columns = plan.columns.iter().map(|planned| self.column(planned, &stored, above));
+            sink(typed::rows(
+                plan,
+                columns.collect::<Result<_>>()?,
+                stored.num_rows(),
+                above + 1,
+            )?)?;
+            rows_read += stored.num_rows() as u64;
+            self.report_progress(stored.num_rows() as u64);
         }
-        if rows_read != self.rows {
-            let counts = format!("a row group declares {} rows and holds {rows_read}", self.rows);
+        if rows_read != rows {
+            let counts = format!("a row group declares {rows} rows and holds {rows_read}");
             return Err(unreadable(FORMAT, counts));
         }
         Ok(())
     }
 
-    fn extent(&self, index: usize) -> Extent {
-        match self.dataset.partition(index).map(|values| Number::from_row(values, self.file)) {
-            Some(value) => value.map_or(Extent::UNKNOWN, Extent::of_value),
-            None => Extent::in_row_group(&self.part, self.index, self.dataset.fields[index].name()),
+    fn column(&self, planned: &Planned, stored: &RecordBatch, rows_above: u64) -> Result<ArrayRef> {
+        let (index, rows) = (planned.index, stored.num_rows());
+        match self.dataset.unstored(index) {
+            Some(Unstored::Index(ranges)) => Ok(ranges[self.file].after(rows_above).first(rows)),
+            Some(Unstored::Partition(values)) => {
+                let mut value = values.slice(self.file, 1);
+                // A folder's name is text, and is read as text is.
+                if planned.style.reading != Reading::Verbatim {
+                    value = arrow_cast::cast(&value, &DataType::Utf8)?;
+                }
+                Ok(take(&value, &UInt32Array::from_value(0, rows), None)?)
+            }
+            None => {
+                let at = self.positions[index];
+                let column = stored.column(self.projection.partition_point(|&other| other < at));
+                let common = self.dataset.schema.field(index).data_type();
+                self.part.restored(at, column, (!self.dataset.is_uneven[index]).then_some(common))
+            }
         }
     }
 
-    fn report_progress(&self, plan: &Plan, rows: u64) {
-        let share = rows as f64 / self.part.metadata.metadata().file_metadata().num_rows() as f64;
-        plan.monitor.advance((share * self.part.file.length as f64) as u64);
+    fn extent(&self, group: usize, index: usize) -> Extent {
+        match self.dataset.unstored(index) {
+            Some(Unstored::Index(_)) => Extent::UNKNOWN,
+            Some(Unstored::Partition(values)) => {
+                let is_plain = self
+                    .plan
+                    .columns
+                    .iter()
+                    .all(|planned| planned.index != index || planned.style.text_type.is_none());
+                let value = Number::from_row(values, self.file).ok().filter(|_| is_plain);
+                value.map_or(Extent::UNKNOWN, Extent::of_value)
+            }
+            None => {
+                Extent::in_row_group(&self.part, group, self.dataset.schema.field(index).name())
+            }
+        }
+    }
+
+    fn report_progress(&self, rows: u64) {
+        let share = rows as f64 / self.part.rows as f64;
+        self.plan.monitor.advance((share * self.part.file.length as f64) as u64);
     }
 }
 
@@ -247,31 +249,34 @@ impl Reader for Parquet {
     }
 
     fn fields(&self) -> Vec<Field> {
-        let mut fields = typed::fields(&Schema::new(self.0.fields.clone()));
+        let mut fields = typed::fields(&self.0.schema);
         for (index, field) in fields.iter_mut().enumerate() {
-            let is_text =
-                self.0.partition(index).is_some_and(|values| is_bytes(values.data_type()));
-            field.data_type.take_if(|_| is_text || self.0.is_uneven[index]);
+            field.data_type.take_if(|_| match self.0.unstored(index) {
+                Some(unstored) => matches!(unstored, Unstored::Partition(_)),
+                None => self.0.is_uneven[index],
+            });
         }
         fields
     }
 
     fn shape(&self) -> Shape {
-        let Dataset { fields, is_uneven, partitions, first, .. } = &*self.0;
+        let Dataset { schema, is_uneven, unstored, first, .. } = &*self.0;
         if let Some(index) = is_uneven.iter().position(|&is_uneven| is_uneven) {
-            return Shape::Uneven(fields[index].name().clone());
+            return Shape::Uneven(schema.field(index).name().clone());
         }
         let mut style = first.style();
-        style.foreign_schema.take_if(|_| !partitions.is_empty());
-        let schema = Schema::new_with_metadata(fields.clone(), first.schema().metadata().clone());
-        Shape::Typed(Arc::new(schema), Some(style))
+        style.foreign_schema.take_if(|_| !unstored.is_empty());
+        for entry in style.metadata.iter_mut().filter(|entry| entry.key == pandas::KEY) {
+            entry.value = schema.metadata().get(pandas::KEY).cloned();
+        }
+        Shape::Typed(Arc::new(schema.clone()), Some(style))
     }
 
     fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces> {
         let dataset = self.0.clone();
         plan.monitor.expect(Some(dataset.bytes));
         Ok(Box::new((0..dataset.files.len()).flat_map(move |file| {
-            match dataset.row_groups(file, &plan) {
+            match dataset.files[file].locate(dataset.row_groups(file, &plan)) {
                 Ok(pieces) => pieces.into_iter().map(Ok).collect(),
                 Err(error) => vec![Err(error)],
             }

@@ -1,37 +1,45 @@
 //! One Parquet file.
 
-use std::collections::HashMap;
 use std::io::{BufReader, Read};
 use std::sync::Arc;
 
-use anyhow::Result;
-use arrow_array::ArrayRef;
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use arrow_array::cast::AsArray;
-use arrow_schema::{DataType, Schema, SchemaRef, TimeUnit};
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_schema::{DataType, SchemaRef};
 use base64::Engine;
 use bytes::Bytes;
 use exactcmp::wide;
+use exactcmp_tables::terminal::quoted;
 use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
-    ParquetRecordBatchReaderBuilder,
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
 };
 use parquet::arrow::{ARROW_SCHEMA_META_KEY, ProjectionMask};
 use parquet::basic::{Compression, Type};
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{KeyValue, ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::metadata::{
+    ColumnChunkMetaData, FileMetaData, KeyValue, ParquetMetaData, ParquetMetaDataReader,
+};
 use parquet::file::reader::{ChunkReader, Length};
+use parquet::schema::types::SchemaDescPtr;
 
-use super::FORMAT;
+use super::types::{self, Types};
+use super::{FORMAT, chunks};
 use crate::read::bytes::SharedFile;
-use crate::read::guard::{guarded, ours};
+use crate::read::guard::{guarded, ours, unreadable};
+use crate::read::typed::convert::{converted, has_nanoseconds};
 
 pub struct Part {
     pub file: SharedFile,
+    /// As the decoder gets it.
     pub metadata: ArrowReaderMetadata,
-    /// Polars' 128-bit integer columns, by name, and whether each is signed.
-    wide_columns: HashMap<String, bool>,
-    /// Whether there are any, even inside a list, so that Arrow cannot read the stored schema.
+    /// The types that the columns are meant to have.
+    pub schema: SchemaRef,
+    pub rows: u64,
+    stored: SchemaDescPtr,
+    /// Whether it has Polars' 128-bit integers, so that Arrow cannot read the stored schema.
     is_foreign: bool,
+    is_from_spark: bool,
 }
 
 /// What a copy of a Parquet file takes from it, besides the schema.
@@ -41,36 +49,57 @@ pub struct ParquetStyle {
     pub metadata: Vec<KeyValue>,
     /// The file's own Arrow schema, if it names types that Arrow cannot.
     pub foreign_schema: Option<KeyValue>,
+    pub stored: SchemaDescPtr,
+    /// A column whose type Arrow lacks, and that type.
+    pub parquet_only: Option<(String, &'static str)>,
 }
 
 impl Part {
     pub fn open(file: SharedFile) -> Result<Self> {
+        let magic = file.get_bytes(file.length.saturating_sub(4), 4).unwrap_or_default();
+        ensure!(*magic != *b"PARE", "it is encrypted Parquet; decrypt it first");
         let footer =
             Arc::new(guarded(FORMAT, || ParquetMetaDataReader::new().parse_and_finish(&file))?);
         let encoded = encoded_schema(&footer).unwrap_or_default();
         let declared = declared_fields(&encoded).unwrap_or_default();
-        let wide_columns = declared
-            .iter()
-            .filter_map(|field| Some((field.name()?.to_owned(), wide_signedness(field)?)))
-            .collect();
-        let is_foreign = declared.iter().any(holds_wide);
+        let is_wide = |field: &arrow_ipc::Field| types::wide_signedness(field).is_some();
+        let is_foreign = declared.iter().any(|field| types::holds(field, &is_wide));
+        let is_from_spark = key_values(&footer).any(|e| e.key.starts_with("org.apache.spark"));
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(is_foreign);
         let mut metadata =
             guarded(FORMAT, || ArrowReaderMetadata::try_new(footer.clone(), options))?;
-        let readable = readable_schema(&metadata, &declared);
-        if readable != *metadata.schema() {
-            let options = ArrowReaderOptions::new().with_schema(readable);
+        let about = footer.file_metadata();
+        let stored = about.schema_descr_ptr();
+        let types = Types::of(&stored, metadata.schema(), &declared, is_from_spark)?;
+
+        // Some writers leave the file's own count at 0, which the decoder takes as its batch size.
+        let mut counts = footer.row_groups().iter().map(|group| group.num_rows());
+        let rows = counts
+            .try_fold(0_i64, |sum, rows| sum.checked_add(rows).filter(|_| rows >= 0))
+            .ok_or_else(|| {
+                unreadable(FORMAT, "a row group declares an impossible number of rows")
+            })?;
+        if about.num_rows() > rows {
+            let counts = format!("it declares {} rows and holds {rows}", about.num_rows());
+            return Err(unreadable(FORMAT, counts));
+        }
+        if types.decoded != *metadata.schema() || rows != about.num_rows() {
+            let about = FileMetaData::new(
+                about.version(),
+                rows,
+                about.created_by().map(str::to_owned),
+                about.key_value_metadata().cloned(),
+                Arc::new(types.stored),
+                about.column_orders().cloned(),
+            );
+            drop(metadata);
+            let groups = Arc::unwrap_or_clone(footer).into_builder().take_row_groups();
+            let footer = Arc::new(ParquetMetaData::new(about, groups));
+            let options = ArrowReaderOptions::new().with_schema(types.decoded);
             metadata = guarded(FORMAT, || ArrowReaderMetadata::try_new(footer, options))?;
         }
-        Ok(Self { file, metadata, wide_columns, is_foreign })
-    }
-
-    /// The schema that columns have after [`Self::widened`].
-    pub fn schema(&self) -> SchemaRef {
-        retyped(self.metadata.schema(), |_, name, _| {
-            let &is_signed = self.wide_columns.get(name)?;
-            Some(if is_signed { wide::int128_type() } else { wide::uint128_type() })
-        })
+        let (schema, rows) = (types.meant, rows as u64);
+        Ok(Self { file, metadata, schema, rows, stored, is_foreign, is_from_spark })
     }
 
     pub fn style(&self) -> ParquetStyle {
@@ -78,20 +107,89 @@ impl Part {
         let first_chunk = footer.row_groups().iter().flat_map(|group| group.columns()).next();
         let (own, metadata): (Vec<_>, _) =
             key_values(footer).cloned().partition(|entry| entry.key == ARROW_SCHEMA_META_KEY);
+        let parquet_only = self.stored.columns().iter().find_map(|column| {
+            let type_name = types::parquet_only(column, !own.is_empty())?;
+            Some((column.path().parts()[0].clone(), type_name))
+        });
         ParquetStyle {
             compression: first_chunk.map_or(Compression::SNAPPY, |chunk| chunk.compression()),
             metadata,
             foreign_schema: own.into_iter().next().filter(|_| self.is_foreign),
+            stored: self.stored.clone(),
+            parquet_only,
         }
     }
 
-    pub fn decoder(
+    /// The columns with an INT96 that microseconds cannot hold. Only their values can tell.
+    pub fn columns_with_nanoseconds(&self) -> Vec<usize> {
+        let leaves = (0..self.stored.num_columns()).filter(|&leaf| {
+            !self.is_from_spark && self.stored.columns()[leaf].physical_type() == Type::INT96
+        });
+        let mut columns: Vec<_> =
+            leaves.map(|leaf| self.stored.get_column_root_idx(leaf)).collect();
+        columns.dedup();
+        let mut fine = vec![false; columns.len()];
+        for group in 0..self.metadata.metadata().num_row_groups() {
+            if fine.iter().all(|&is_fine| is_fine) {
+                break;
+            }
+            // An error is left to the reading proper, which may not need these columns.
+            let batches = self.batches(group, &columns, 4096).into_iter().flatten();
+            for batch in batches.map_while(Result::ok) {
+                for ((is_fine, &index), values) in
+                    fine.iter_mut().zip(&columns).zip(batch.columns())
+                {
+                    *is_fine |= has_nanoseconds(values, self.schema.field(index).data_type());
+                }
+            }
+        }
+        columns
+            .into_iter()
+            .zip(fine)
+            .filter_map(|(index, is_fine)| is_fine.then_some(index))
+            .collect()
+    }
+
+    /// `columns` are in order, here and below.
+    fn chunks<'a>(
+        &'a self,
+        group: usize,
+        columns: &'a [usize],
+    ) -> impl Iterator<Item = &'a ColumnChunkMetaData> {
+        let chunks = self.metadata.metadata().row_group(group).columns().iter().enumerate();
+        chunks.filter_map(|(leaf, chunk)| {
+            columns.binary_search(&self.stored.get_column_root_idx(leaf)).is_ok().then_some(chunk)
+        })
+    }
+
+    pub fn refuse_unsupported(&self, columns: &[usize]) -> Result<()> {
+        for column in columns.iter().map(|&index| &self.stored.root_schema().get_fields()[index]) {
+            if let Some(what) = types::unsupported(column) {
+                let name = quoted(column.name());
+                bail!("column {name} has {what}, which is not supported; cast it to text first");
+            }
+        }
+        let groups = 0..self.metadata.metadata().num_row_groups();
+        for chunk in groups.flat_map(|group| self.chunks(group, columns)) {
+            if let Some(what) = chunks::unsupported(chunk) {
+                bail!("column {} has {what}", quoted(&chunk.column_path().parts()[0]));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn decoded_bytes(&self, group: usize, columns: &[usize]) -> u64 {
+        let sizes = self.chunks(group, columns).map(|it| chunks::decoded_bytes(it, &self.file));
+        sizes.fold(0, u64::saturating_add)
+    }
+
+    pub fn batches(
         &self,
         group: usize,
         columns: &[usize],
         rows: usize,
-    ) -> Result<ParquetRecordBatchReader> {
-        guarded(FORMAT, || {
+    ) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
+        let mut decoder = guarded(FORMAT, || {
             let mask =
                 ProjectionMask::roots(self.metadata.parquet_schema(), columns.iter().copied());
             ParquetRecordBatchReaderBuilder::new_with_metadata(
@@ -102,22 +200,37 @@ impl Part {
             .with_projection(mask)
             .with_batch_size(rows)
             .build()
-        })
+        })?;
+        let explained = move |error| {
+            let mut chunks = self.chunks(group, columns);
+            chunks.find(|chunk| chunks::is_encrypted(chunk, &self.file)).map_or(error, |chunk| {
+                let name = quoted(&chunk.column_path().parts()[0]);
+                anyhow!("column {name} is encrypted; decrypt the file first")
+            })
+        };
+        Ok(std::iter::from_fn(move || {
+            guarded(FORMAT, || decoder.next().transpose()).map_err(explained).transpose()
+        }))
     }
 
-    /// Makes numbers of Polars' 128-bit integers, which it stores as little-endian bytes.
-    pub fn widened(&self, name: &str, column: &ArrayRef) -> Result<ArrayRef> {
-        let (Some(&is_signed), Some(stored)) =
-            (self.wide_columns.get(name), column.as_fixed_size_binary_opt())
-        else {
-            return Ok(column.clone());
+    /// A decoded column in the type `to`, or without one in the type that it is meant to have.
+    pub fn restored(
+        &self,
+        at: usize,
+        column: &ArrayRef,
+        to: Option<&DataType>,
+    ) -> Result<ArrayRef> {
+        let field = self.schema.field(at);
+        let column = match (column.as_fixed_size_binary_opt(), field.data_type()) {
+            // Polars stores its 128-bit integers as little-endian bytes.
+            (Some(bytes), meant @ DataType::Struct(_)) if *meant == wide::int128_type() => {
+                wide::int128_from_bytes(bytes.clone())?
+            }
+            (Some(bytes), DataType::Struct(_)) => wide::uint128_from_bytes(bytes.clone())?,
+            _ => column.clone(),
         };
-        let bytes = stored.clone();
-        Ok(if is_signed {
-            wide::int128_from_bytes(bytes)?
-        } else {
-            wide::uint128_from_bytes(bytes)?
-        })
+        converted(&column, to.unwrap_or(field.data_type()))
+            .with_context(|| format!("column {}", quoted(field.name())))
     }
 }
 
@@ -134,53 +247,6 @@ fn encoded_schema(footer: &ParquetMetaData) -> Option<Vec<u8>> {
 fn declared_fields(encoded: &[u8]) -> Option<Vec<arrow_ipc::Field<'_>>> {
     let schema = arrow_ipc::root_as_message(encoded.get(8..)?).ok()?.header_as_schema()?;
     Some(schema.fields()?.iter().collect())
-}
-
-fn wide_signedness(field: &arrow_ipc::Field) -> Option<bool> {
-    field.type_as_int().filter(|integer| integer.bitWidth() == 128).map(|it| it.is_signed())
-}
-
-fn holds_wide(field: &arrow_ipc::Field) -> bool {
-    wide_signedness(field).is_some()
-        || field.children().into_iter().flatten().any(|child| holds_wide(&child))
-}
-
-/// Steers the decoder away from the types that it gets wrong.
-fn readable_schema(metadata: &ArrowReaderMetadata, declared: &[arrow_ipc::Field]) -> SchemaRef {
-    let is_from_spark =
-        key_values(metadata.metadata()).any(|e| e.key.starts_with("org.apache.spark"));
-    let stored = metadata.parquet_schema().root_schema().get_fields();
-    retyped(metadata.schema(), |index, _, data_type| {
-        let physical = stored.get(index).filter(|f| f.is_primitive())?.get_physical_type();
-        match (data_type, physical) {
-            (DataType::Dictionary(_, values), _) if exactcmp::is_numeric(values) => {
-                Some((**values).clone())
-            }
-            // Spark counts microseconds, and its year 9999 would wrap around in nanoseconds.
-            (DataType::Timestamp(_, zone), Type::INT96) if is_from_spark => {
-                Some(DataType::Timestamp(TimeUnit::Microsecond, zone.clone()))
-            }
-            // It forgets the zone of seconds, which Parquet stores as milliseconds.
-            (DataType::Timestamp(unit, Some(_)), Type::INT64) => {
-                let zone = declared.get(index)?.type_as_timestamp()?.timezone()?;
-                Some(DataType::Timestamp(*unit, Some(zone.into())))
-            }
-            _ => None,
-        }
-    })
-}
-
-fn retyped(
-    schema: &Schema,
-    new_type: impl Fn(usize, &str, &DataType) -> Option<DataType>,
-) -> SchemaRef {
-    let fields = schema.fields().iter().enumerate().map(|(index, field)| {
-        match new_type(index, field.name(), field.data_type()) {
-            Some(data_type) => Arc::new(field.as_ref().clone().with_data_type(data_type)),
-            None => field.clone(),
-        }
-    });
-    Arc::new(Schema::new_with_metadata(fields.collect::<Vec<_>>(), schema.metadata().clone()))
 }
 
 impl Length for SharedFile {

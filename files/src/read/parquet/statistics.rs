@@ -4,6 +4,7 @@ use anyhow::Result;
 use arrow_array::ArrayRef;
 use exactcmp::Number;
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
+use parquet::basic::Type;
 
 use super::FORMAT;
 use super::part::Part;
@@ -32,6 +33,9 @@ impl Extent {
         }
         // The old fields were ordered as signed, whatever the type.
         let is_ordered = !statistics.is_min_max_deprecated() || data_type.is_signed_integer();
+        let is_bytes =
+            matches!(statistics.physical_type(), Type::BYTE_ARRAY | Type::FIXED_LEN_BYTE_ARRAY);
+        let is_ordered = is_ordered && !(is_bytes && misorders_decimals(part));
         let number =
             |bound: ArrayRef| Number::from_row(&bound, 0).ok().flatten().filter(|n| !is_nan(n));
         let least = number(guarded(FORMAT, || converter.row_group_mins([group]))?);
@@ -44,4 +48,11 @@ impl Extent {
             is_all_null: nulls == u64::try_from(group.num_rows()).ok(),
         }))
     }
+}
+
+/// PARQUET-2003, which was fixed in 4.0. From then on the writer's name is parquet-cpp-arrow.
+fn misorders_decimals(part: &Part) -> bool {
+    let writer = part.metadata.metadata().file_metadata().created_by().unwrap_or_default();
+    let major = || writer.split_once(" version ")?.1.split('.').next()?.parse::<u32>().ok();
+    writer.starts_with("parquet-cpp") && major().is_none_or(|major| major < 4)
 }

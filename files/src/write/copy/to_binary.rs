@@ -10,6 +10,8 @@ use exactcmp::wide;
 use exactcmp_tables::terminal::quoted;
 
 use super::{Counts, Selection, settle};
+use crate::read::typed::convert::converted;
+use crate::read::typed::leaves;
 use crate::read::{Format, Reading, Request, Shape, Source};
 use crate::write::{Target, Writer};
 
@@ -20,7 +22,15 @@ pub fn write(
     out: &mut Target,
 ) -> Result<Counts> {
     let (schema, style) = match source.shape() {
-        Shape::Typed(schema, style) => (schema, style.filter(|_| to == Format::Parquet)),
+        Shape::Typed(schema, style) if to == Format::Parquet => (schema, style),
+        Shape::Typed(schema, style) => match style.and_then(|style| style.parquet_only) {
+            None => (schema, None),
+            Some((name, stored)) => bail!(
+                "{}: column {} is {stored}, a type that Arrow IPC lacks; write Parquet",
+                source.name,
+                quoted(&name)
+            ),
+        },
         Shape::Text(_) => {
             let settled = settle::types(source, selection)?;
             let mut writer = Writer::new(out, to, &settled.schema())?;
@@ -36,9 +46,12 @@ pub fn write(
     let is_for_polars = style.as_ref().is_some_and(|style| style.foreign_schema.is_some());
     // An IPC file has one dictionary for a column, where other formats change it as they go.
     let decodes = to == Format::IpcFile && source.format != Format::IpcFile;
+    let schema = leaves::of_schema(&schema, |_, leaf| match leaf {
+        DataType::Dictionary(_, values) if decodes => (**values).clone(),
+        other => other.clone(),
+    });
     let fields = schema.fields().iter().map(|field| {
         let data_type = match field.data_type() {
-            DataType::Dictionary(_, values) if decodes => (**values).clone(),
             wide if is_for_polars && [wide::int128_type(), wide::uint128_type()].contains(wide) => {
                 DataType::FixedSizeBinary(16)
             }
@@ -73,6 +86,6 @@ fn stored(column: &ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
             Arc::new(FixedSizeBinaryArray::try_new(16, values, column.nulls().cloned())?)
         }
         (same, _) if same == data_type => column.clone(),
-        _ => stored(&exactcmp_tables::plain(column)?, data_type)?,
+        _ => stored(&converted(column, data_type)?, data_type)?,
     })
 }

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
+use arrow_schema::Fields;
+use exactcmp_tables::texts;
 
 use super::{Counts, Selection};
 use crate::read::{Format, Reading, Request, Shape, Source};
@@ -37,7 +39,16 @@ pub fn write(
     out.write_all(&encoder.header())?;
     let columns = (0..source.fields.len()).map(|index| (index, Reading::Verbatim)).collect();
     let request = Request { columns, ..Request::default() };
-    let encode = move |columns: Vec<ArrayRef>| encoder.rows(&columns);
+    let stored = match source.shape() {
+        Shape::Typed(schema, _) => schema.fields().clone(),
+        _ => Fields::empty(),
+    };
+    let encode = move |mut columns: Vec<ArrayRef>| {
+        for (column, field) in columns.iter_mut().zip(&stored) {
+            *column = texts::with_uuids_as_text(field, column)?;
+        }
+        encoder.rows(&columns)
+    };
     selection.for_kept(source, request, encode, |text| Ok(out.write_all(&text)?))
 }
 

@@ -1,5 +1,9 @@
 //! What the formats with a schema share.
 
+pub mod convert;
+pub mod leaves;
+pub mod pandas;
+
 use anyhow::Result;
 use arrow_array::ArrayRef;
 use arrow_schema::Schema;
@@ -10,6 +14,8 @@ use super::Reading;
 use super::request::Plan;
 use super::scan::Rows;
 use super::text::TextColumn;
+
+const BATCH_BYTES: u64 = 4 << 20;
 
 pub fn fields(schema: &Schema) -> Vec<Field> {
     let fields = schema.fields().iter();
@@ -24,6 +30,13 @@ pub fn projection(indices: impl IntoIterator<Item = usize>) -> Vec<usize> {
     indices.sort_unstable();
     indices.dedup();
     indices
+}
+
+/// The length of the even batches that `rows` of `bytes` in all are cut into. Decoders reserve room
+/// for a whole batch, however few rows are left.
+pub fn batch_rows(plan: &Plan, rows: u64, bytes: u64) -> usize {
+    let batches = rows.div_ceil(plan.batch_rows as u64).max(bytes.div_ceil(BATCH_BYTES));
+    rows.div_ceil(batches.max(1)).max(1) as usize
 }
 
 /// Makes a batch of the planned columns, and reads those that are text to be parsed.

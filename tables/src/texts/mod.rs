@@ -1,17 +1,20 @@
 //! Typed cells as text that reads back as the same value.
 
+mod json;
+mod temporal;
+
 use std::io::Write;
 use std::sync::Arc;
 
 use anyhow::Result;
 use arrow_array::builder::LargeBinaryBuilder;
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, LargeBinaryArray};
+use arrow_array::{Array, ArrayRef, LargeBinaryArray, LargeStringArray};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
-use arrow_json::writer::{EncoderOptions, make_encoder};
 use arrow_schema::{DataType, Field};
 use exactcmp::Number;
 
+pub use self::json::as_json;
 use crate::layouts::{is_bytes, plain, validity};
 
 /// Writing out digits takes quadratic time. This is well over the 10,000 that text may hold.
@@ -41,7 +44,8 @@ pub fn as_text(array: &ArrayRef) -> Result<LargeBinaryArray> {
         wide if wide.is_nested() && exactcmp::is_numeric(wide) => each_cell(&array, |row, out| {
             Ok(Number::from_row(&array, row)?.map_or(Ok(()), |number| write!(out, "{number}"))?)
         }),
-        nested if nested.is_nested() && !matches!(nested, DataType::Union(..)) => as_json(&array),
+        nested if nested.is_nested() => as_json(&array),
+        time if time.is_temporal() => temporal::as_text(&array),
         _ => {
             let options = FormatOptions::new().with_display_error(false);
             let formatter = ArrayFormatter::try_new(&array, &options)?;
@@ -55,29 +59,21 @@ pub fn as_text(array: &ArrayRef) -> Result<LargeBinaryArray> {
     }
 }
 
-/// Each cell as a JSON value, with NaN and the infinities as Python writes them.
-pub fn as_json(array: &ArrayRef) -> Result<LargeBinaryArray> {
-    let array = plain(array)?;
-    if exactcmp::is_numeric(array.data_type()) {
-        let texts = as_text(&array)?;
-        return Ok(texts.iter().map(|text| text.map(json_spelling)).collect());
+/// Only its field tells a column of UUIDs from other bytes. Any other column is returned as it is.
+pub fn with_uuids_as_text(field: &Field, array: &ArrayRef) -> Result<ArrayRef> {
+    if field.extension_type_name() != Some("arrow.uuid") {
+        return Ok(array.clone());
     }
-    let field = Arc::new(Field::new("", array.data_type().clone(), true));
-    let options = EncoderOptions::default().with_explicit_nulls(true);
-    let mut encoder = make_encoder(&field, &array, &options)?;
-    each_cell(&array, |row, out| {
-        encoder.encode(row, out);
+    let bytes = plain(array)?;
+    let Some(bytes) = bytes.as_fixed_size_binary_opt() else { return Ok(bytes) };
+    let texts = each_cell(bytes, |row, out| {
+        for (index, byte) in bytes.value(row).iter().enumerate() {
+            let hyphen = if matches!(index, 4 | 6 | 8 | 10) { "-" } else { "" };
+            write!(out, "{hyphen}{byte:02x}")?;
+        }
         Ok(())
-    })
-}
-
-fn json_spelling(number: &[u8]) -> &[u8] {
-    match number {
-        b"nan" => b"NaN",
-        b"inf" => b"Infinity",
-        b"-inf" => b"-Infinity",
-        other => other,
-    }
+    })?;
+    Ok(Arc::new(LargeStringArray::try_from_binary(texts)?))
 }
 
 fn each_cell(

@@ -1,0 +1,132 @@
+//! The type that each Parquet column is read as, and the type that the decoder is asked for.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use arrow_schema::{DECIMAL256_MAX_PRECISION, DataType, Schema, SchemaRef, TimeUnit};
+use exactcmp::internal::plain_type;
+use exactcmp::wide;
+use parquet::basic::{ConvertedType, LogicalType, Type as Physical};
+use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor, Type};
+
+use crate::read::typed::convert::{INTERVAL, TWELVE_BYTES};
+use crate::read::typed::leaves::{self, Storage};
+
+pub struct Types {
+    /// The file's schema, without the meaning of the columns that are decoded as bytes.
+    pub stored: SchemaDescriptor,
+    pub decoded: SchemaRef,
+    pub meant: SchemaRef,
+}
+
+impl Types {
+    /// `inferred` is the decoder's own choice, and `declared` has the columns as their writer had them.
+    pub fn of(
+        stored: &SchemaDescriptor,
+        inferred: &Schema,
+        declared: &[arrow_ipc::Field],
+        is_from_spark: bool,
+    ) -> Result<Self> {
+        let roots = stored.root_schema().get_fields();
+        ensure!(
+            roots.len() == inferred.fields().len(),
+            "it has a struct with no fields, which is not supported"
+        );
+        let declared_at = |leaf| declared.get(stored.get_column_root_idx(leaf));
+        // The decoder would wrap an INT96 around, and drop an interval's months.
+        let is_raw = |leaf: usize| {
+            let column = &stored.columns()[leaf];
+            column.physical_type() == Physical::INT96
+                || column.converted_type() == ConvertedType::INTERVAL
+                    && !declared_at(leaf).is_some_and(|field| holds(field, &is_partial_interval))
+        };
+        let decoded = leaves::of_schema(inferred, |leaf, data_type| match data_type {
+            _ if is_raw(leaf) => TWELVE_BYTES,
+            DataType::Dictionary(_, values) if exactcmp::is_numeric(values) => (**values).clone(),
+            DataType::Binary if stored.column(leaf).converted_type() == ConvertedType::ENUM => {
+                DataType::Utf8
+            }
+            // It forgets the zone of seconds, which Parquet stores as milliseconds.
+            DataType::Timestamp(unit, Some(zone)) => {
+                let declared = declared_at(leaf).and_then(|it| it.type_as_timestamp()?.timezone());
+                DataType::Timestamp(*unit, Some(declared.map_or(zone.clone(), Into::into)))
+            }
+            other => other.clone(),
+        });
+
+        let mut zones = Vec::new();
+        leaves::of_schema(inferred, |_, data_type| {
+            zones.push(match plain_type(data_type) {
+                DataType::Timestamp(_, zone) => zone.clone(),
+                _ => None,
+            });
+            data_type.clone()
+        });
+        let meant = leaves::of_schema(&decoded, |leaf, data_type| {
+            if stored.columns()[leaf].physical_type() == Physical::INT96 {
+                // Spark's are instants, as they are when it writes TIMESTAMP_MICROS.
+                let zone = zones[leaf].take().or(is_from_spark.then(|| "UTC".into()));
+                return DataType::Timestamp(TimeUnit::Microsecond, zone);
+            }
+            match declared_at(leaf).and_then(wide_signedness) {
+                _ if is_raw(leaf) => INTERVAL,
+                Some(true) => wide::int128_type(),
+                Some(false) => wide::uint128_type(),
+                None => data_type.clone(),
+            }
+        });
+        let bytes = |leaf| is_raw(leaf).then(|| Storage::twelve_bytes(ConvertedType::NONE));
+        Ok(Self { stored: leaves::of_parquet(stored, bytes)?, decoded, meant })
+    }
+}
+
+/// With nanoseconds in place of the microseconds that INT96 is first taken for.
+pub fn in_nanoseconds(field: &arrow_schema::Field) -> arrow_schema::Field {
+    let finer = leaves::of_field(&Arc::new(field.clone()), &mut |leaf| match leaf {
+        DataType::Timestamp(_, zone) => DataType::Timestamp(TimeUnit::Nanosecond, zone.clone()),
+        other => other.clone(),
+    });
+    Arc::unwrap_or_clone(finer)
+}
+
+/// What a column holds that we have no faithful reading of.
+pub fn unsupported(node: &Type) -> Option<&'static str> {
+    match node.get_basic_info().logical_type_ref() {
+        // Equal values may be stored as different bytes, in different fields.
+        Some(LogicalType::Variant(_)) => Some("the type VARIANT"),
+        Some(LogicalType::File) => Some("the type FILE"),
+        Some(LogicalType::_Unknown { .. }) => Some("a logical type newer than this program"),
+        _ if node.is_group() => node.get_fields().iter().find_map(|field| unsupported(field)),
+        _ if node.get_precision() > DECIMAL256_MAX_PRECISION.into() => {
+            Some("decimals of more than 76 digits")
+        }
+        _ => None,
+    }
+}
+
+/// The name of a column's type, if Arrow has none like it.
+pub fn parquet_only(column: &ColumnDescriptor, is_from_arrow: bool) -> Option<&'static str> {
+    match (column.logical_type_ref(), column.converted_type()) {
+        (Some(LogicalType::Geometry(_)), _) => Some("GEOMETRY"),
+        (Some(LogicalType::Geography(_)), _) => Some("GEOGRAPHY"),
+        (_, ConvertedType::BSON) => Some("BSON"),
+        // Arrow's writers have marked its plain times so.
+        (Some(LogicalType::Time(time)), _) if time.is_adjusted_to_u_t_c && !is_from_arrow => {
+            Some("TIME WITH TIME ZONE")
+        }
+        _ => None,
+    }
+}
+
+/// Polars' 128-bit integers.
+pub fn wide_signedness(field: &arrow_ipc::Field) -> Option<bool> {
+    field.type_as_int().filter(|integer| integer.bitWidth() == 128).map(|it| it.is_signed())
+}
+
+fn is_partial_interval(field: &arrow_ipc::Field) -> bool {
+    field.type_as_interval().is_some_and(|it| it.unit() != arrow_ipc::IntervalUnit::MONTH_DAY_NANO)
+}
+
+pub fn holds(field: &arrow_ipc::Field, is_it: &dyn Fn(&arrow_ipc::Field) -> bool) -> bool {
+    is_it(field) || field.children().into_iter().flatten().any(|child| holds(&child, is_it))
+}

@@ -1,0 +1,128 @@
+//! Writes Arrow batches as Parquet, in types that every reader takes for what they are.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use arrow_array::RecordBatch;
+use arrow_schema::{DataType, Schema, SchemaRef, TimeUnit};
+use exactcmp::internal::plain_type;
+use exactcmp_tables::terminal::quoted;
+use parquet::arrow::arrow_writer::ArrowWriterOptions;
+use parquet::arrow::{
+    ARROW_SCHEMA_META_KEY, ArrowSchemaConverter, ArrowWriter, encode_arrow_schema,
+};
+use parquet::basic::{Compression, ConvertedType, LogicalType};
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::schema::types::ColumnDescriptor;
+
+use super::Target;
+use crate::read::ParquetStyle;
+use crate::read::typed::convert::{TWELVE_BYTES, converted};
+use crate::read::typed::leaves::{self, Storage};
+
+/// A row group is in memory until it is whole.
+const ROW_GROUP_BYTES: usize = 32 << 20;
+
+pub struct ParquetWriter<'a> {
+    writer: ArrowWriter<&'a mut Target>,
+    stored: SchemaRef,
+}
+
+impl<'a> ParquetWriter<'a> {
+    pub fn new(out: &'a mut Target, schema: &Schema, style: Option<ParquetStyle>) -> Result<Self> {
+        let fields = schema.flattened_fields();
+        if let Some(field) = fields.iter().find(|f| matches!(f.data_type(), DataType::Union(..))) {
+            bail!(
+                "Parquet cannot hold the union in column {}; write Arrow IPC",
+                quoted(field.name())
+            );
+        }
+        let mut is_interval = Vec::new();
+        let stored = leaves::of_schema(schema, |_, leaf| {
+            is_interval.push(matches!(plain_type(leaf), DataType::Interval(_)));
+            storable(leaf)
+        });
+        let plain = ArrowSchemaConverter::new().convert(&stored)?;
+        let originals = style.as_ref().map_or(&[][..], |style| style.stored.columns());
+        let annotated = leaves::of_parquet(&plain, |leaf| match is_interval.get(leaf)? {
+            true => Some(Storage::twelve_bytes(ConvertedType::INTERVAL)),
+            false => inherited(originals.get(leaf)?, &plain.column(leaf)),
+        })?;
+
+        let (compression, mut metadata, foreign_schema) = match style {
+            Some(style) => (style.compression, style.metadata, style.foreign_schema),
+            None => (Compression::SNAPPY, Vec::new(), None),
+        };
+        let mut properties = WriterProperties::builder();
+        // Polars would take the least and greatest bytes for big-endian numbers, and lose rows.
+        for column in annotated.columns().iter().filter(|_| foreign_schema.is_some()) {
+            if column.type_length() == 16 && column.logical_type_ref().is_none() {
+                properties = properties
+                    .set_column_statistics_enabled(column.path().clone(), EnabledStatistics::None);
+            }
+        }
+        metadata.push(foreign_schema.unwrap_or_else(|| {
+            KeyValue::new(ARROW_SCHEMA_META_KEY.to_owned(), encode_arrow_schema(schema))
+        }));
+        let properties =
+            properties.set_compression(compression).set_key_value_metadata(Some(metadata));
+        let options = ArrowWriterOptions::new()
+            .with_skip_arrow_metadata(true)
+            .with_parquet_schema(annotated)
+            .with_properties(properties.build());
+        Ok(Self {
+            writer: ArrowWriter::try_new_with_options(out, stored.clone(), options)?,
+            stored,
+        })
+    }
+
+    pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        let columns = batch.columns().iter().zip(self.stored.fields()).map(|(column, field)| {
+            converted(column, field.data_type()).with_context(|| {
+                format!("Parquet cannot hold column {} (Arrow IPC can)", quoted(field.name()))
+            })
+        });
+        let columns = columns.collect::<Result<_>>()?;
+        self.writer.write(&RecordBatch::try_new(Arc::clone(&self.stored), columns)?)?;
+        if self.writer.in_progress_size() > ROW_GROUP_BYTES {
+            self.writer.flush()?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<()> {
+        Ok(self.writer.close().map(drop)?)
+    }
+}
+
+/// Left as they are, these would be refused, or be bare integers to other readers.
+fn storable(leaf: &DataType) -> DataType {
+    match plain_type(leaf) {
+        DataType::Interval(_) => TWELVE_BYTES,
+        DataType::Date64 => DataType::Date32,
+        DataType::Time32(TimeUnit::Second) => DataType::Time32(TimeUnit::Millisecond),
+        DataType::Timestamp(TimeUnit::Second, zone) => {
+            DataType::Timestamp(TimeUnit::Millisecond, zone.clone())
+        }
+        _ => leaf.clone(),
+    }
+}
+
+/// What the source said of a column, where Arrow's type says less.
+fn inherited(original: &ColumnDescriptor, copy: &ColumnDescriptor) -> Option<Storage> {
+    use ConvertedType::{BSON, ENUM, JSON};
+    use LogicalType::{Geography, Geometry, Time, Uuid};
+    let (logical, converted) = (original.logical_type_ref(), original.converted_type());
+    let says_more = matches!(logical, Some(Time(_) | Uuid | Geometry(_) | Geography(_)))
+        || matches!(converted, ENUM | BSON | JSON);
+    // In a folder, a column of nulls in the first part may be of any shape in the others.
+    let is_same = original.path().parts()[0] == copy.path().parts()[0]
+        && original.physical_type() == copy.physical_type();
+    (says_more && is_same).then(|| Storage {
+        physical: copy.physical_type(),
+        length: copy.type_length(),
+        logical: logical.cloned(),
+        converted,
+    })
+}
