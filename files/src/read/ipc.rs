@@ -4,10 +4,10 @@ use std::io::{self, BufReader, Read};
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, RecordBatch, make_array};
-use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::{ArrowError, DataType, SchemaRef};
+use arrow_array::RecordBatch;
+use arrow_ipc::reader::{FileReader, StreamReader, read_footer_length};
+use arrow_schema::{ArrowError, SchemaRef};
+use exactcmp::internal::{plain_bytes, require_room};
 use exactcmp_tables::Field;
 
 use super::bytes::{Input, SharedFile, first_bytes};
@@ -70,6 +70,7 @@ impl Ipc {
     fn decoder(&mut self, only: Option<Vec<usize>>, monitor: &Arc<dyn Monitor>) -> Result<Decoder> {
         Ok(match &mut self.container {
             Container::File(file) => {
+                require_room(largest_batch(file).unwrap_or(0))?;
                 let file = Monitored::new(file.clone(), Some(file.length), monitor);
                 Box::new(guarded(FORMAT, || FileReader::try_new(file, only))?)
             }
@@ -101,6 +102,16 @@ impl Container {
     }
 }
 
+/// In stored bytes. The decoder allocates for a whole batch at once.
+fn largest_batch(file: &SharedFile) -> Option<usize> {
+    let end = file.length.checked_sub(10)?;
+    let length = read_footer_length(first_bytes(file.at(end), 10).ok()?.try_into().ok()?).ok()?;
+    let footer = first_bytes(file.at(end.checked_sub(length as u64)?), length as u64).ok()?;
+    let batches = arrow_ipc::root_as_footer(&footer).ok()?.recordBatches()?;
+    let largest = batches.iter().map(|block| block.bodyLength() as u64).max()?;
+    Some(largest.min(file.length) as usize)
+}
+
 fn has_other_byte_order(input: &mut Input) -> Result<bool> {
     let (mut stream, mut length) = (input.peek(), [0xff; 4]);
     // Before version 0.15, no marker came before the length.
@@ -121,21 +132,6 @@ fn explained(schema: Result<SchemaRef>) -> Result<SchemaRef> {
     }
     ensure!(!says("endianness"), OTHER_BYTE_ORDER);
     schema
-}
-
-/// About how much memory a column takes without its encoding.
-fn plain_bytes(column: &ArrayRef) -> u64 {
-    let data = column.to_data();
-    match column.data_type() {
-        DataType::Dictionary(..) | DataType::RunEndEncoded(..) => {
-            let values = data.child_data().last().map(|values| make_array(values.clone()));
-            let mean = values.map_or(0, |it| plain_bytes(&it) / it.len().max(1) as u64);
-            mean.saturating_mul(column.len() as u64)
-        }
-        DataType::Utf8View => column.as_string_view().lengths().map(u64::from).sum(),
-        DataType::BinaryView => column.as_binary_view().lengths().map(u64::from).sum(),
-        _ => data.get_slice_memory_size().unwrap_or(0) as u64,
-    }
 }
 
 impl Reader for Ipc {
@@ -177,7 +173,10 @@ impl Reader for Ipc {
             let columns: Vec<_> =
                 plan.columns.iter().map(|planned| column(planned.index)).collect();
             Ok(Box::new(move |sink: Sink| {
-                let bytes = columns.iter().map(plain_bytes).fold(0, u64::saturating_add);
+                let bytes = columns
+                    .iter()
+                    .map(|column| plain_bytes(column) as u64)
+                    .fold(0, u64::saturating_add);
                 let batch_rows = typed::batch_rows(&plan, length as u64, bytes);
                 (0..length).step_by(batch_rows).try_for_each(|start| {
                     let rows = batch_rows.min(length - start);
