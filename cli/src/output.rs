@@ -1,7 +1,9 @@
 //! Reports and messages, on standard output and standard error.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use exactcmp_tables::terminal::{escape, is_command};
@@ -9,10 +11,27 @@ use serde::Serialize;
 
 use crate::progress;
 
+/// The notes so far, each once.
+static NOTES: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
 /// Prints a whole report, for programs or for people.
 pub fn report(report: &(impl Serialize + Display), as_json: bool) -> Result<()> {
+    print(&if as_json { json(report)? } else { report.to_string() })
+}
+
+/// Prints a report on files, and then the `last` notes. Its JSON has every note.
+pub fn report_with_notes(report: &(impl Serialize + Display), as_json: bool, last: &[String]) -> Result<()> {
+    if !as_json {
+        return print(&report.to_string()).map(|()| notes(last));
+    }
+    notes(last);
+    let mut report = serde_json::to_value(report)?;
+    report["notes"] = NOTES.lock().unwrap_or_else(PoisonError::into_inner).clone().into();
+    print(&json(&report)?)
+}
+
+fn print(text: &str) -> Result<()> {
     progress::finish();
-    let text = if as_json { json(report)? } else { report.to_string() };
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
@@ -33,7 +52,11 @@ fn json(report: &impl Serialize) -> Result<String> {
 }
 
 pub fn notes(notes: &[String]) {
-    notes.iter().for_each(|note| tell("note", note));
+    let mut told = NOTES.lock().unwrap_or_else(PoisonError::into_inner);
+    let known: HashSet<_> = told.iter().collect();
+    let new: Vec<_> = notes.iter().filter(|note| !known.contains(note)).cloned().collect();
+    new.iter().for_each(|note| tell("note", note));
+    told.extend(new);
 }
 
 /// Writes a line on standard error.

@@ -1,4 +1,4 @@
-//! Audits and diffs of files. Each comes with notes on what may have been misread.
+//! Audits and diffs of files. Each has notes on what may have been misread.
 
 use std::sync::Arc;
 
@@ -8,10 +8,10 @@ use exactcmp_tables::diff::{Diff, Differ};
 use exactcmp_tables::terminal::counted;
 use exactcmp_tables::{Batch, Field};
 
-use crate::read::{Reading, Request, Scan, Source, find, respell};
+use crate::read::{Format, Reading, Request, Scan, Source, find, respell};
 
 /// Rows are numbered from `first_row`.
-pub fn audit(mut source: Source, first_row: u64) -> Result<(Audit, Vec<String>)> {
+pub fn audit(mut source: Source, first_row: u64) -> Result<Audit> {
     let (gauge, needed) = Gauge::new(&source.fields);
     let columns = needed.into_iter().map(|index| (index, Reading::Mixed)).collect();
     let request = Request { columns, results_are_small: true, ..Request::default() };
@@ -20,7 +20,7 @@ pub fn audit(mut source: Source, first_row: u64) -> Result<(Audit, Vec<String>)>
     let shared = gauge.clone();
     let mut scan = source.scan(request, move |batch| shared.measure(&batch))?;
     let audit = gauge.total(&mut scan, first_row)?;
-    Ok((audit, scan.lost_digits().collect()))
+    Ok(Audit { notes: source.notes.into_iter().chain(scan.lost_digits()).collect(), ..audit })
 }
 
 pub type Batches = Box<dyn Iterator<Item = Result<Batch>>>;
@@ -47,7 +47,7 @@ pub fn diff(
     [mut left, mut right]: [Side; 2],
     on: &[&str],
     first_row: u64,
-) -> Result<(Diff, Vec<String>)> {
+) -> Result<Diff> {
     let mut keys = Vec::new();
     for name in on {
         let (on_left, on_right) = (left.find(name)?, right.find(name)?);
@@ -61,6 +61,7 @@ pub fn diff(
 
     let fields = [left.fields().to_vec(), right.fields().to_vec()];
     let (differ, needed) = Differ::new([&fields[0], &fields[1]], &keys, first_row)?;
+    let differ = if left.is_csv() || right.is_csv() { differ.with_bare_side() } else { differ };
     let counterparts =
         |side: usize| -> Vec<_> { needed[side].iter().map(|&at| &fields[side][at]).collect() };
     let mut left_feed = left.feed(&needed[0], &counterparts(1))?;
@@ -70,14 +71,14 @@ pub fn diff(
     let mut notes = Vec::new();
     for (side, feed, other) in [(left, left_feed, &diff.right), (right, right_feed, &diff.left)] {
         let (Side::File(source), Feed::File(scan)) = (side, feed) else { continue };
-        notes.extend(scan.lost_digits());
+        notes.extend(source.notes.into_iter().chain(scan.lost_digits()));
         if scan.observed.blank_rows > 0 && other.extra_rows > 0 && keys.is_empty() {
             let rows = counted(scan.observed.blank_rows, "blank row");
             let advice = "if they are rows of nulls, pass --keep-blank-rows";
             notes.push(format!("skipped {rows} in {}; {advice}", source.name));
         }
     }
-    Ok((diff, notes))
+    Ok(Diff { notes, ..diff })
 }
 
 impl Side<'_> {
@@ -85,6 +86,10 @@ impl Side<'_> {
         match self {
             Self::File(Source { fields, .. }) | Self::Frame { fields, .. } => fields,
         }
+    }
+
+    fn is_csv(&self) -> bool {
+        matches!(self, Self::File(Source { format: Format::Csv(_), .. }))
     }
 
     fn find(&self, column: &str) -> Result<usize> {
@@ -100,8 +105,10 @@ impl Side<'_> {
             Self::File(source) => source,
             Self::Frame { batches, .. } => return Ok(Feed::Frame(batches(needed.to_vec()))),
         };
-        let reading =
-            |other: &&Field| if other.may_hold_numbers() { Reading::Mixed } else { Reading::Words };
+        let reading = |other: &&Field| match other.may_hold_numbers() {
+            true => Reading::Exact { faces_decimals: other.is_decimal() },
+            false => Reading::Words,
+        };
         let columns = needed.iter().copied().zip(counterparts.iter().map(reading)).collect();
         source.scan(Request { columns, ..Request::default() }, Ok).map(Feed::File)
     }

@@ -76,10 +76,9 @@ pub fn audit(py: Python, input: Input) -> PyResult<Rendered> {
     };
     py.detach(|| {
         rendered(|| {
-            let source = files::open(&path, &[])?;
-            warn(&source.notes)?;
-            let (audit, notes) = reports::audit(source, FIRST_ROW)?;
-            Ok(warn(&notes).map(|()| audit)?)
+            let audit = reports::audit(files::open(&path, &[])?, FIRST_ROW)?;
+            warn(&audit.notes)?;
+            Ok(audit)
         })
     })
 }
@@ -112,13 +111,9 @@ pub fn diff(py: Python, left: Input, right: Input, on: Vec<String>) -> PyResult<
         }
         let keys: Vec<_> = on.iter().map(String::as_str).collect();
         let sides = [left.side("the left table", &keys)?, right.side("the right table", &keys)?];
-        for side in &sides {
-            if let Side::File(source) = side {
-                warn(&source.notes)?;
-            }
-        }
-        let (diff, notes) = reports::diff(sides, &keys, FIRST_ROW)?;
-        Ok(warn(&notes).map(|()| diff)?)
+        let diff = reports::diff(sides, &keys, FIRST_ROW)?;
+        warn(&diff.notes)?;
+        Ok(diff)
     };
     interrupt::is_main_thread(py);
     py.detach(|| rendered(run))

@@ -98,9 +98,7 @@ pub struct UntypedColumn(Cells);
 
 #[pyfunction]
 pub fn untyped_column(numbers: &Column, words: &Bound<PyList>) -> PyResult<UntypedColumn> {
-    let written = packed(words)?;
-    let is_word = BooleanBuffer::collect_bool(written.len(), |row| written.is_valid(row));
-    Ok(UntypedColumn(Cells { values: numbers.whole()?, text: Some(Text { written, is_word }) }))
+    Ok(UntypedColumn(Cells { values: numbers.whole()?, text: Some(Text::of_strings(packed(words)?)) }))
 }
 
 #[pyfunction]

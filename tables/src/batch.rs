@@ -3,13 +3,15 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
-use arrow_array::{Array, ArrayRef, LargeBinaryArray};
+use arrow_array::{Array, ArrayRef};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::{DataType, UnionFields, UnionMode};
 use exactcmp::Number;
-use exactcmp::internal::type_name;
+use exactcmp::internal::{plain_type, type_name};
 
 use crate::layouts::validity;
+use crate::spelling::is_null_word;
+use crate::text::{Form, Text};
 use crate::texts;
 
 #[derive(Clone)]
@@ -49,6 +51,11 @@ impl Field {
         self.data_type.as_ref().is_none_or(exactcmp::is_numeric)
     }
 
+    /// Whether text that faces this column is read with all its digits.
+    pub fn is_decimal(&self) -> bool {
+        self.data_type.as_ref().is_some_and(is_decimal)
+    }
+
     pub fn type_name(&self) -> String {
         self.data_type.as_ref().map_or_else(|| "untyped".to_owned(), type_name)
     }
@@ -62,15 +69,6 @@ pub struct Cells {
     pub text: Option<Text>,
 }
 
-/// What an untyped column holds besides its numbers.
-#[derive(Clone)]
-pub struct Text {
-    /// Each cell as it was written, or null if it never was text.
-    pub written: LargeBinaryArray,
-    /// The cells that are neither numbers nor null.
-    pub is_word: BooleanBuffer,
-}
-
 impl From<ArrayRef> for Cells {
     fn from(values: ArrayRef) -> Self {
         Self { values, text: None }
@@ -79,10 +77,7 @@ impl From<ArrayRef> for Cells {
 
 impl Cells {
     pub fn slice(&self, offset: usize, rows: usize) -> Self {
-        let text = self.text.as_ref().map(|text| Text {
-            written: text.written.slice(offset, rows),
-            is_word: text.is_word.slice(offset, rows),
-        });
+        let text = self.text.as_ref().map(|text| text.slice(offset, rows));
         Self { values: self.values.slice(offset, rows), text }
     }
 
@@ -92,17 +87,36 @@ impl Cells {
         self.text.as_ref().map_or_else(|| valid.clone(), |text| &valid | &text.is_word)
     }
 
+    pub(crate) fn has_numbers(&self) -> bool {
+        self.values.logical_null_count() < self.values.len()
+    }
+
+    pub(crate) fn has_words(&self) -> bool {
+        self.text.as_ref().is_some_and(|text| text.is_word.count_set_bits() > 0)
+    }
+
+    pub(crate) fn with_null_words_as_nulls(&self) -> Self {
+        let mut cells = self.clone();
+        if let Some(text) = cells.text.as_mut().filter(|_| self.has_words()) {
+            text.is_word = BooleanBuffer::collect_bool(text.is_word.len(), |row| {
+                let is_null = || is_null_word(text.written.value(row).trim_ascii());
+                text.is_word.value(row) && !(text.is(row, Form::Bare) && is_null())
+            });
+        }
+        cells
+    }
+
     /// One cell for a report, or `None` for a null.
     pub fn shown(&self, row: usize) -> Result<Option<String>> {
-        let lossy = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        if let Some(text) = self.text.as_ref().filter(|text| text.is_word.value(row)) {
-            return Ok(Some(lossy(text.written.value(row))));
+        let is_text = |text: &&Text| text.is_word.value(row) || text.is(row, Form::String);
+        if let Some(cell) = self.text.as_ref().filter(is_text).and_then(|text| text.get(row)) {
+            return Ok(Some(legible(cell)));
         }
         if exactcmp::is_numeric(self.values.data_type()) {
             return Ok(Number::from_row(&self.values, row)?.as_ref().map(texts::number));
         }
         let cell = texts::as_text(&self.values.slice(row, 1))?;
-        Ok(cell.is_valid(0).then(|| lossy(cell.value(0))))
+        Ok(cell.is_valid(0).then(|| legible(cell.value(0))))
     }
 }
 
@@ -118,4 +132,27 @@ impl Batch {
     pub fn line(&self, row: usize) -> Option<u64> {
         self.lines.as_ref().map(|lines| lines[row])
     }
+}
+
+/// Whether a cell with a point, facing this type, is the number written. Facing integers it is a
+/// float, so that an ID which went through one shows as rounded.
+pub(crate) fn is_decimal(stored: &DataType) -> bool {
+    use DataType::{Decimal32, Decimal64, Decimal128, Decimal256, Struct, Union};
+    match plain_type(stored) {
+        Decimal32(_, scale) | Decimal64(_, scale) | Decimal128(_, scale) | Decimal256(_, scale) => {
+            *scale != 0
+        }
+        // Of the wide layouts, only the one with an exponent has a fraction.
+        Struct(fields) => fields.iter().any(|field| field.name().ends_with("exponent")),
+        Union(fields, _) => {
+            let types = || fields.iter().map(|(_, field)| field.data_type());
+            types().any(is_decimal) && !types().any(DataType::is_floating)
+        }
+        _ => false,
+    }
+}
+
+/// Bytes that are not UTF-8 are escaped, so that different ones look different.
+pub(crate) fn legible(bytes: &[u8]) -> String {
+    str::from_utf8(bytes).map_or_else(|_| bytes.escape_ascii().to_string(), str::to_owned)
 }

@@ -12,11 +12,14 @@ pub mod explain;
 mod layouts;
 mod memory;
 pub mod page;
+pub mod spelling;
 pub mod terminal;
+mod text;
 pub mod texts;
 
-pub use batch::{Batch, Cells, Field, Text};
+pub use batch::{Batch, Cells, Field};
 pub use layouts::{is_bytes, plain};
+pub use text::{Form, Text, TextBuilder};
 
 use exactcmp::{NanRule, Options, Threading};
 

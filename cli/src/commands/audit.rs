@@ -34,9 +34,8 @@ pub struct Audit {
 impl Audit {
     pub fn run(&self) -> Result<Verdict> {
         let wanted = Wanted { names: &[], all: true };
-        let (audit, notes) = reports::audit(self.read_flags.open(&self.file, wanted)?, FIRST_ROW)?;
-        output::report(&audit, self.json)?;
-        output::notes(&notes);
+        let audit = reports::audit(self.read_flags.open(&self.file, wanted)?, FIRST_ROW)?;
+        output::report_with_notes(&audit, self.json, &audit.notes)?;
         Ok(Verdict::of(audit.ok))
     }
 }

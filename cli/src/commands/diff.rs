@@ -20,8 +20,8 @@ Examples:
     exactcmp diff orders.parquet export.csv
   Pair the rows by key, in whatever order they are:
     exactcmp diff before/ after.jsonl.gz --on region order_id
-  Decimals in Parquet against the same digits in text:
-    exactcmp diff prices.parquet prices.csv --type price=decimal --json
+  One sheet of a workbook against its source, for programs:
+    exactcmp diff orders.parquet report.xlsx --sheet Orders --json
 
 Exits with 0 if the tables are equal, 1 if they differ, and 2 on an error.")]
 pub struct Diff {
@@ -44,9 +44,8 @@ impl Diff {
         let names: Vec<_> = self.on.iter().map(String::as_str).collect();
         let wanted = Wanted { names: &names, all: true };
         let sources = self.read_flags.open_pair([&self.a, &self.b], wanted)?;
-        let (diff, notes) = reports::diff(sources.map(Side::File), &names, FIRST_ROW)?;
-        output::report(&diff, self.json)?;
-        output::notes(&notes);
+        let diff = reports::diff(sources.map(Side::File), &names, FIRST_ROW)?;
+        output::report_with_notes(&diff, self.json, &diff.notes)?;
         Ok(Verdict::of(diff.ok))
     }
 }

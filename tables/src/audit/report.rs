@@ -12,6 +12,7 @@ pub struct Audit {
     pub rows: u64,
     pub columns: IndexMap<String, ColumnAudit>,
     pub not_numeric: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -3,54 +3,19 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use arrow_array::cast::AsArray;
-use arrow_array::timezone::Tz;
-use arrow_array::types::Int64Type;
-use arrow_array::{Array, ArrayRef, BooleanArray, Decimal128Array, LargeBinaryArray, NullArray};
+use arrow_array::{Array, ArrayRef, BooleanArray, LargeBinaryArray, NullArray};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_cast::cast;
-use arrow_cast::parse::{string_to_datetime, string_to_time_nanoseconds};
-use arrow_schema::{DataType, TimeUnit};
+use arrow_schema::DataType;
 use exactcmp::internal::plain_type;
 
-use super::nested;
+use super::class::Class;
 use super::outcome::Outcome;
-use crate::layouts::{is_bytes, plain, validity};
-use crate::{Cells, Field, Text, engine, texts};
-
-const SECOND: i128 = 1_000_000_000;
-
-/// Values of different classes are never equal.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Class {
-    Number,
-    Bytes,
-    Boolean,
-    /// A date, or a timestamp without a time zone.
-    WallClock,
-    Instant,
-    Time,
-    Duration,
-    Nested,
-    Other,
-}
-
-impl Class {
-    fn of(data_type: &DataType) -> Self {
-        match data_type {
-            number if exactcmp::is_numeric(number) => Self::Number,
-            bytes if is_bytes(bytes) => Self::Bytes,
-            DataType::Boolean => Self::Boolean,
-            DataType::Date32 | DataType::Date64 | DataType::Timestamp(_, None) => Self::WallClock,
-            DataType::Timestamp(..) => Self::Instant,
-            DataType::Time32(_) | DataType::Time64(_) => Self::Time,
-            DataType::Duration(_) => Self::Duration,
-            DataType::Union(..) => Self::Other,
-            nested if nested.is_nested() => Self::Nested,
-            _ => Self::Other,
-        }
-    }
-}
+use super::reading::{self, UUID};
+use super::{nested, nested_text, times};
+use crate::batch::is_decimal;
+use crate::layouts::{plain, validity};
+use crate::{Cells, Field, Form, Text, engine, texts};
 
 /// How two columns are compared.
 pub struct Pairing {
@@ -59,6 +24,7 @@ pub struct Pairing {
     /// The type that an untyped side is read as.
     stored: DataType,
     has_untyped_side: bool,
+    pub has_bare_side: bool,
 }
 
 /// A cell that is not null is in one of the two arrays.
@@ -72,20 +38,20 @@ impl Pairing {
         Self::of_types([left, right].map(|field| field.data_type.as_ref()))
     }
 
-    pub fn of_types(types: [Option<&DataType>; 2]) -> Self {
-        let objects = Field::objects_type();
-        if types.contains(&Some(&objects)) {
+    fn of_types(types: [Option<&DataType>; 2]) -> Self {
+        let (objects, has_untyped_side) = (Field::objects_type(), types.contains(&None));
+        let typed = || types.into_iter().flatten().map(plain_type).filter(|t| !t.is_null());
+        let (class, stored) = if types.contains(&Some(&objects)) {
             // Objects are numbers or words, so they can match a column of either.
-            let fits = |t: &DataType| {
-                *t == objects || matches!(Class::of(plain_type(t)), Class::Number | Class::Bytes)
-            };
-            let class = types.into_iter().flatten().all(fits).then_some(Class::Number);
-            return Self { class, stored: DataType::Null, has_untyped_side: false };
-        }
-        let mut stored = types.into_iter().flatten().map(plain_type).filter(|t| !t.is_null());
-        let first = stored.next().unwrap_or(&DataType::Null);
-        let class = Some(Class::of(first)).filter(|&class| stored.all(|t| Class::of(t) == class));
-        Self { class, stored: first.clone(), has_untyped_side: types.contains(&None) }
+            let fits = |t| matches!(Class::of(t), Class::Number | Class::Bytes);
+            (typed().all(fits).then_some(Class::Number), DataType::Null)
+        } else {
+            let stored = typed().find(|t| **t == UUID).or(typed().next());
+            let stored = stored.cloned().unwrap_or(DataType::Null);
+            let class = Class::of(&stored);
+            (typed().all(|t| Class::of(t) == class).then_some(class), stored)
+        };
+        Self { class, stored, has_untyped_side, has_bare_side: false }
     }
 
     pub fn can_match(&self) -> bool {
@@ -94,23 +60,39 @@ impl Pairing {
 
     /// As keys they would go by their JSON, which unequal values can share.
     pub fn is_nested(&self) -> bool {
-        self.class == Some(Class::Nested) && !self.has_untyped_side
+        self.class == Some(Class::Nested)
     }
 
-    /// A text file cannot tell an empty string from a null.
     pub fn is_empty_null(&self) -> bool {
-        self.has_untyped_side
+        self.has_bare_side
     }
 
+    /// Whether only the cells can tell if null words are null.
+    pub fn is_undecided(&self) -> bool {
+        self.has_untyped_side && self.stored.is_null()
+    }
+
+    /// A null word is null where the other side's type has no such value.
+    pub fn settled(&self, cells: &Cells) -> Cells {
+        match self.stored.is_null() || self.class == Some(Class::Bytes) {
+            true => cells.clone(),
+            false => cells.with_null_words_as_nulls(),
+        }
+    }
+
+    /// For cells that are settled.
     pub fn outcome(&self, cells: [&Cells; 2]) -> Result<Outcome> {
         let [left, right] = cells.map(Cells::present);
         let nothing = BooleanBuffer::new_unset(left.len());
-        let (same, close) = match self.class {
-            None => (nothing.clone(), nothing),
-            Some(_) if self.is_nested() => {
+        let (same, close) = match (self.class, cells.map(|cells| cells.text.as_ref())) {
+            (None, _) => (nothing.clone(), nothing),
+            (Some(Class::Nested), [None, None]) => {
                 (nested::same(&cells[0].values, &cells[1].values, equal_parts)?, nothing)
             }
-            Some(_) => self.same_and_close(cells)?,
+            (_, [None, None]) => self.same_and_close(cells)?,
+            (_, [Some(text), None]) => self.against_text(cells[1], cells[0], text)?,
+            (_, [None, Some(text)]) => self.against_text(cells[0], cells[1], text)?,
+            (_, [Some(left), Some(right)]) => self.between_texts(cells, [left, right])?,
         };
         let equal = &same | &!&(&left | &right);
         let unequal = !&equal;
@@ -122,7 +104,7 @@ impl Pairing {
     }
 
     fn same_and_close(&self, cells: [&Cells; 2]) -> Result<(BooleanBuffer, BooleanBuffer)> {
-        let (left, right) = (self.comparable(cells[0])?, self.comparable(cells[1])?);
+        let (left, right) = (self.read(cells[0])?, self.read(cells[1])?);
         let mut same =
             is_true(engine().apply(exactcmp::Operator::Eq, &left.numbers, &right.numbers)?);
         let close = if same.count_set_bits() == same.len() {
@@ -139,52 +121,119 @@ impl Pairing {
         Ok((same, close))
     }
 
-    pub fn comparable(&self, cells: &Cells) -> Result<Comparable> {
-        if let Some(text) = &cells.text {
-            return self.read_text(cells, text);
+    fn against_text(
+        &self,
+        typed: &Cells,
+        untyped: &Cells,
+        text: &Text,
+    ) -> Result<(BooleanBuffer, BooleanBuffer)> {
+        if self.is_nested() {
+            let same = nested_text::same_as_typed(&typed.values, text, equal_parts)?;
+            return Ok((same, BooleanBuffer::new_unset(text.written.len())));
         }
-        let values = plain(&cells.values)?;
+        let (same, close) = self.same_and_close([typed, untyped])?;
+        let doubtful = &(&typed.present() & &untyped.present()) & &!&same;
+        if doubtful.count_set_bits() == 0 {
+            return Ok((same, close));
+        }
+        let spelt = |test: &dyn Fn(usize, &[u8]) -> bool| -> Result<BooleanBuffer> {
+            let printed = texts::as_text(&typed.values)?;
+            Ok(&same | &among(&doubtful, |row| test(row, printed.value(row))))
+        };
+        Ok(match self.class {
+            // Unless it is the decimal itself, the cell may be a float that was made of it.
+            Some(Class::Number) if is_decimal(&self.stored) => {
+                (same, is_true(engine().eq_rounded(&typed.values, &untyped.values)?))
+            }
+            Some(Class::Bytes) if self.stored.is_binary() => {
+                (spelt(&|row, bytes| reading::spells_bytes(text, row, bytes))?, close)
+            }
+            // Such as an infinite date, which no parser reads.
+            Some(Class::WallClock | Class::Instant | Class::Time | Class::Duration) => {
+                (spelt(&|row, printed| text.get(row) == Some(printed))?, close)
+            }
+            _ => (same, close),
+        })
+    }
+
+    fn between_texts(
+        &self,
+        cells: [&Cells; 2],
+        texts: [&Text; 2],
+    ) -> Result<(BooleanBuffer, BooleanBuffer)> {
+        let (same, close) = self.same_and_close(cells)?;
+        let strings = |row| texts.iter().filter(|text| text.is(row, Form::String)).count();
+        let is_written = |row| texts.iter().all(|text| text.written.is_valid(row));
+        let same = among(&same, |row| match strings(row) {
+            // Two strings are equal only as text, and `"true"` is not `true`.
+            2 if is_written(row) => texts[0].get(row) == texts[1].get(row),
+            1 => !texts.iter().any(|text| text.is(row, Form::Json) && text.is_word.value(row)),
+            _ => true,
+        });
+        // Of two cells with a point, neither is known to be the float.
+        let has_point = |cell: &[u8]| cell.iter().any(|byte| b".eE".contains(byte));
+        let close = among(&(&close & &!&same), |row| {
+            !(is_written(row) && strings(row) == 2)
+                && !texts.iter().all(|text| text.get(row).is_some_and(has_point))
+        });
+        let words = &(&texts[0].is_word & &texts[1].is_word) & &!&same;
+        Ok(match words.count_set_bits() {
+            0 => (same, close),
+            _ => (&same | &nested_text::same_texts(texts, &words, equal_parts)?, close),
+        })
+    }
+
+    /// For a key, which must have one form whatever it meets.
+    pub fn comparable(&self, cells: &Cells) -> Result<Comparable> {
+        let mut cells = self.settled(cells);
+        if let (Some(text), true) = (&mut cells.text, self.is_undecided() && !self.has_bare_side) {
+            // As numbers, the strings "1.1" and "1.10" would be one key. Digits have one spelling.
+            let is_integer = |cell: &[u8]| match cell {
+                [b'-', b'1'..=b'9', rest @ ..] | rest => rest.iter().all(u8::is_ascii_digit),
+            };
+            let stay_strings = BooleanBuffer::collect_bool(text.written.len(), |row| {
+                text.is(row, Form::String) && !text.get(row).is_none_or(is_integer)
+            });
+            if (&stay_strings & &!&text.is_word).count_set_bits() > 0 {
+                text.is_word = &text.is_word | &stay_strings;
+                let kept = |row, number| (!stay_strings.value(row)).then_some(number);
+                cells.values = reading::mapped(&cells.values, kept)?;
+            }
+        }
+        self.read(&cells)
+    }
+
+    fn read(&self, cells: &Cells) -> Result<Comparable> {
+        let mut read = match &cells.text {
+            Some(text) => self.read_text(cells, text)?,
+            None => self.read_typed(plain(&cells.values)?)?,
+        };
+        if self.stored == UUID && *plain_type(cells.values.data_type()) != UUID {
+            read.bytes = read.bytes.as_ref().map(reading::with_uuids_as_bytes);
+        }
+        Ok(read)
+    }
+
+    fn read_typed(&self, values: ArrayRef) -> Result<Comparable> {
         let numbers = match Class::of(values.data_type()) {
             Class::Number => values,
             Class::Boolean => cast(&values, &DataType::UInt8)?,
-            Class::WallClock | Class::Instant | Class::Time => nanoseconds(&values)?,
-            Class::Duration if !self.has_untyped_side => nanoseconds(&values)?,
+            Class::WallClock | Class::Instant | Class::Time | Class::Duration => times::nanoseconds(&values)?,
             _ => return Ok(Comparable::of_bytes(texts::as_text(&values)?)),
         };
         Ok(Comparable { numbers, bytes: None })
     }
 
-    /// Reads cells as the other side's type. Those that are not of it stay bytes.
+    /// Cells that are not of the other side's type stay bytes.
     fn read_text(&self, cells: &Cells, text: &Text) -> Result<Comparable> {
-        let parsed = |parse: &dyn Fn(&str) -> Option<i128>| -> ArrayRef {
-            let cells = text.written.iter().map(|cell| parse(str::from_utf8(cell?).ok()?.trim()));
-            Arc::new(whole(cells.collect()))
-        };
-        let numbers = match self.class {
-            Some(Class::Number) => cells.values.clone(),
-            Some(Class::Boolean) => parsed(&|cell| match cell.to_ascii_lowercase().as_str() {
-                "true" | "t" | "1" => Some(1),
-                "false" | "f" | "0" => Some(0),
-                _ => None,
-            }),
-            Some(Class::Time) => {
-                parsed(&|cell| Some(string_to_time_nanoseconds(cell).ok()?.into()))
-            }
-            Some(Class::WallClock | Class::Instant) => {
-                let zone: Tz = match &self.stored {
-                    DataType::Timestamp(_, Some(zone)) => zone.parse()?,
-                    _ => "+00:00".parse()?,
-                };
-                parsed(&|cell| {
-                    let time = string_to_datetime(&zone, cell).ok()?;
-                    let fraction = i128::from(time.timestamp_subsec_nanos());
-                    Some(i128::from(time.timestamp()) * SECOND + fraction)
-                })
-            }
-            // "NA" stays here too: against strings it is either that string or a null.
-            _ => return Ok(Comparable::of_bytes(text.written.clone())),
-        };
-        let rest = &(&cells.present() & &!&validity(&numbers)) & &validity(&text.written);
+        let numbers = reading::as_numbers(&cells.values, text, &self.stored)?;
+        let numbers = numbers.unwrap_or_else(|| Arc::new(NullArray::new(text.written.len())));
+        // An empty cell may be the empty string, whereas other nulls are nothing else.
+        let may_be_text = self.stored.is_null() || self.class == Some(Class::Bytes);
+        let mut rest = &!&validity(&numbers) & &validity(&text.written);
+        if !may_be_text {
+            rest = &rest & &cells.present();
+        }
         let (offsets, bytes, _) = text.written.clone().into_parts();
         let bytes = (rest.count_set_bits() > 0)
             .then(|| LargeBinaryArray::new(offsets, bytes, Some(NullBuffer::new(rest))));
@@ -198,35 +247,18 @@ impl Comparable {
     }
 }
 
-fn equal_parts(left: ArrayRef, right: ArrayRef) -> Result<BooleanBuffer> {
-    let pairing = Pairing::of_types([Some(left.data_type()), Some(right.data_type())]);
-    Ok(pairing.outcome([&left.into(), &right.into()])?.equal)
+fn equal_parts(left: Cells, right: Cells) -> Result<BooleanBuffer> {
+    let cells = [&left, &right];
+    let pairing = Pairing::of_types(
+        cells.map(|cells| cells.text.is_none().then(|| cells.values.data_type())),
+    );
+    Ok(pairing.outcome(cells.map(|cells| pairing.settled(cells)).each_ref())?.equal)
+}
+
+fn among(rows: &BooleanBuffer, test: impl Fn(usize) -> bool) -> BooleanBuffer {
+    BooleanBuffer::collect_bool(rows.len(), |row| rows.value(row) && test(row))
 }
 
 fn is_true(answers: BooleanArray) -> BooleanBuffer {
     answers.values() & &validity(&answers)
-}
-
-fn whole(values: Decimal128Array) -> Decimal128Array {
-    values.with_data_type(DataType::Decimal128(38, 0))
-}
-
-/// In 128 bits, no unit overflows.
-fn nanoseconds(values: &ArrayRef) -> Result<ArrayRef> {
-    use DataType::{Date32, Duration, Time32, Time64, Timestamp};
-    let tick = match values.data_type() {
-        Date32 => 86_400 * SECOND,
-        Timestamp(unit, _) | Time32(unit) | Time64(unit) | Duration(unit) => match unit {
-            TimeUnit::Second => SECOND,
-            TimeUnit::Millisecond => 1_000_000,
-            TimeUnit::Microsecond => 1_000,
-            TimeUnit::Nanosecond => 1,
-        },
-        _ => 1_000_000,
-    };
-    let ticks = match values.data_type() {
-        Date32 | Time32(_) => cast(&cast(values, &DataType::Int32)?, &DataType::Int64)?,
-        _ => cast(values, &DataType::Int64)?,
-    };
-    Ok(Arc::new(whole(ticks.as_primitive::<Int64Type>().unary(|ticks| i128::from(ticks) * tick))))
 }

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, BooleanArray, NullArray, UInt32Array, UnionArray};
+use arrow_array::{Array, ArrayRef, NullArray, UInt32Array, UnionArray};
 use arrow_schema::{DataType, Field};
 use arrow_select::concat::concat;
 use arrow_select::take::take;
@@ -53,29 +52,14 @@ impl Gathered {
 fn joined(chunks: Vec<Cells>) -> Result<Cells> {
     let (values, texts): (Vec<_>, Vec<_>) =
         chunks.into_iter().map(|cells| (cells.values, cells.text)).unzip();
-    let (written, is_word): (Vec<ArrayRef>, Vec<ArrayRef>) = texts
-        .into_iter()
-        .flatten()
-        .map(|text| (Arc::new(text.written) as _, Arc::new(BooleanArray::from(text.is_word)) as _))
-        .unzip();
-    let text = match written.is_empty() {
-        true => None,
-        false => Some(text_of(&end_to_end(written)?, &end_to_end(is_word)?)),
-    };
+    let texts: Vec<_> = texts.into_iter().flatten().collect();
+    let text = (!texts.is_empty()).then(|| Text::concat(&texts)).transpose()?;
     Ok(Cells { values: of_any_types(values)?, text })
 }
 
 pub fn picked(cells: &Cells, rows: &UInt32Array) -> Result<Cells> {
-    let pick_text = |text: &Text| -> Result<Text> {
-        let is_word = BooleanArray::from(text.is_word.clone());
-        Ok(text_of(&take(&text.written, rows, None)?, &take(&is_word, rows, None)?))
-    };
-    let text = cells.text.as_ref().map(pick_text).transpose()?;
+    let text = cells.text.as_ref().map(|text| text.take(rows)).transpose()?;
     Ok(Cells { values: take(&cells.values, rows, None)?, text })
-}
-
-fn text_of(written: &ArrayRef, is_word: &ArrayRef) -> Text {
-    Text { written: written.as_binary().clone(), is_word: is_word.as_boolean().values().clone() }
 }
 
 fn end_to_end(chunks: Vec<ArrayRef>) -> Result<ArrayRef> {

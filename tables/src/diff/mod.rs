@@ -1,29 +1,37 @@
 //! How two tables differ.
 
+mod class;
 mod comparable;
 mod held;
 mod key_index;
 mod keyed;
+mod literal;
 mod nested;
+mod nested_text;
 mod outcome;
+mod reading;
 mod report;
+mod tally;
+mod times;
 mod wording;
 
-use anyhow::{Context, Result, bail, ensure};
-use exactcmp::internal::{checkpoint, require_room};
+use anyhow::{Result, bail, ensure};
+use exactcmp::internal::require_room;
 use indexmap::IndexMap;
 
 use self::comparable::Pairing;
 pub use self::report::Diff;
-use self::report::{ColumnDiff, Example, Key, RowExample, SIDES};
+use self::report::{ColumnDiff, RowExample, SIDES};
+use self::tally::Undecided;
 use crate::memory::BYTES_PER_FIELD;
 use crate::terminal::{listed, quoted};
-use crate::{Batch, Cells, EXAMPLES, Field};
+use crate::{Batch, EXAMPLES, Field};
 
 /// A column that both tables have.
 struct Shared {
     name: String,
     pairing: Pairing,
+    undecided: Undecided,
 }
 
 /// A diff in progress.
@@ -46,7 +54,8 @@ impl Differ {
         require_room(BYTES_PER_FIELD * (tables[0].len() + tables[1].len()))?;
         let tables = tables.map(Field::with_unique_names);
         let places = tables.each_ref().map(|fields| -> IndexMap<_, _> {
-            fields.iter().enumerate().map(|(index, field)| (field.name.as_str(), index)).collect()
+            let places = fields.iter().enumerate().map(|(index, field)| (field.name.as_str(), index));
+            places.filter(|(name, _)| !is_unnamed_index(name) || on.iter().any(|key| key == name)).collect()
         });
         for (side, places) in SIDES.iter().zip(&places) {
             if let Some(key) = on.iter().find(|key| !places.contains_key(key.as_str())) {
@@ -85,7 +94,7 @@ impl Differ {
             } else {
                 report.columns.insert(name.to_owned(), ColumnDiff::new(types));
             }
-            shared.push(Shared { name: name.to_owned(), pairing });
+            shared.push(Shared { name: name.to_owned(), pairing, undecided: Undecided::default() });
         }
         Ok((Self { shared, keys: on.len(), first_row, report }, needed))
     }
@@ -101,7 +110,7 @@ impl Differ {
         } else {
             self.by_key(left, right)?
         }
-        Ok(self.report.concluded())
+        Ok(self.concluded())
     }
 
     fn by_position(&mut self, tables: [&mut dyn Iterator<Item = Result<Batch>>; 2]) -> Result<()> {
@@ -142,43 +151,10 @@ impl Differ {
         }
         Ok(())
     }
-
-    /// Counts paired rows. `origin` gives a pair's row in each table, from 0.
-    fn compare(
-        &mut self,
-        [left, right]: [&[Cells]; 2],
-        rows: usize,
-        origin: &dyn Fn(usize) -> [u64; 2],
-    ) -> Result<()> {
-        self.report.rows_compared += rows as u64;
-        for (index, column) in self.shared.iter().enumerate().skip(self.keys) {
-            checkpoint();
-            let cells = [&left[index], &right[index]];
-            let outcome = column.pairing.outcome(cells);
-            let outcome = outcome.with_context(|| format!("column {}", quoted(&column.name)))?;
-            let counts = &mut self.report.columns[index - self.keys];
-            counts.equal += outcome.equal.count_set_bits() as u64;
-            for (finding, found) in outcome.findings() {
-                let room = (EXAMPLES as u64).saturating_sub(*counts.count_of(finding));
-                *counts.count_of(finding) += found.count_set_bits() as u64;
-                for row in found.set_indices().take(room as usize) {
-                    let [left_row, right_row] = origin(row).map(|row| Some(self.first_row + row));
-                    counts.examples.push(Example {
-                        finding,
-                        left_row,
-                        right_row,
-                        key: shown_key(&left[..self.keys], row)?,
-                        left: cells[0].shown(row)?,
-                        right: cells[1].shown(row)?,
-                    });
-                }
-            }
-        }
-        Ok(())
-    }
 }
 
-fn shown_key(keys: &[Cells], row: usize) -> Result<Option<Key>> {
-    let key: Key = keys.iter().map(|cells| cells.shown(row)).collect::<Result<_>>()?;
-    Ok(Some(key).filter(|key| !key.is_empty()))
+/// How pandas stores an index that only counts rows.
+fn is_unnamed_index(name: &str) -> bool {
+    let level = name.strip_prefix("__index_level_").and_then(|rest| rest.strip_suffix("__"));
+    level.is_some_and(|level| level.parse::<u32>().is_ok())
 }

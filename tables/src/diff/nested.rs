@@ -10,10 +10,11 @@ use arrow_buffer::BooleanBuffer;
 use arrow_schema::{DataType, Field};
 use arrow_select::take::take;
 
+use crate::Cells;
 use crate::layouts::{plain, validity};
 
 /// Gives the rows where two columns of parts, of any types, are equal.
-type Equal = fn(ArrayRef, ArrayRef) -> Result<BooleanBuffer>;
+pub type Equal = fn(Cells, Cells) -> Result<BooleanBuffer>;
 
 /// The rows where both sides hold a value, and the same one.
 pub fn same(left: &ArrayRef, right: &ArrayRef, equal: Equal) -> Result<BooleanBuffer> {
@@ -44,18 +45,18 @@ fn same_structs(
     }
     let mut same = both;
     for ((_, ours), (_, theirs)) in ours.into_iter().zip(theirs) {
-        same = &same & &equal(ours.clone(), theirs.clone())?;
+        same = &same & &equal(ours.clone().into(), theirs.clone().into())?;
     }
     Ok(same)
 }
 
-struct Lists {
+pub struct Lists {
     items: ArrayRef,
     ranges: Vec<Range<u64>>,
 }
 
 impl Lists {
-    fn of(array: &ArrayRef) -> Result<Option<Self>> {
+    pub fn of(array: &ArrayRef) -> Result<Option<Self>> {
         use DataType::{FixedSizeList, LargeList, LargeListView, List, ListView, Map};
         Ok(Some(match array.data_type() {
             Map(..) => {
@@ -86,13 +87,25 @@ impl Lists {
         }))
     }
 
-    fn length(&self, row: usize) -> usize {
+    pub fn length(&self, row: usize) -> usize {
         (self.ranges[row].end - self.ranges[row].start) as usize
     }
 
-    fn items_of(&self, rows: &BooleanBuffer) -> Result<ArrayRef> {
+    pub fn items_of(&self, rows: &BooleanBuffer) -> Result<ArrayRef> {
         let indices = rows.set_indices().flat_map(|row| self.ranges[row].clone());
         Ok(take(&self.items, &UInt64Array::from(indices.collect::<Vec<_>>()), None)?)
+    }
+
+    /// Of `rows`, those whose items are all true in `items`, which has the items of those rows alone.
+    pub fn with_all(&self, rows: &BooleanBuffer, items: &BooleanBuffer) -> BooleanBuffer {
+        let mut end = 0;
+        BooleanBuffer::collect_bool(rows.len(), |row| {
+            rows.value(row) && {
+                let start = end;
+                end += self.length(row);
+                (start..end).all(|item| items.value(item))
+            }
+        })
     }
 }
 
@@ -105,13 +118,6 @@ fn same_lists(
     let alike = BooleanBuffer::collect_bool(both.len(), |row| {
         both.value(row) && left.length(row) == right.length(row)
     });
-    let items = equal(left.items_of(&alike)?, right.items_of(&alike)?)?;
-    let mut end = 0;
-    Ok(BooleanBuffer::collect_bool(alike.len(), |row| {
-        alike.value(row) && {
-            let start = end;
-            end += left.length(row);
-            (start..end).all(|item| items.value(item))
-        }
-    }))
+    let items = equal(left.items_of(&alike)?.into(), right.items_of(&alike)?.into())?;
+    Ok(left.with_all(&alike, &items))
 }

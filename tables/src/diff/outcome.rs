@@ -12,12 +12,12 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub fn findings(self) -> [(Finding, BooleanBuffer); 3] {
+    pub fn findings(&self) -> [(Finding, BooleanBuffer); 3] {
         let different = !&(&(&self.equal | &self.rounded) | &self.null_against_value);
         [
-            (Finding::Rounded, self.rounded),
+            (Finding::Rounded, self.rounded.clone()),
             (Finding::Different, different),
-            (Finding::NullAgainstValue, self.null_against_value),
+            (Finding::NullAgainstValue, self.null_against_value.clone()),
         ]
     }
 }

@@ -20,6 +20,7 @@ pub struct Diff {
     pub columns: IndexMap<String, ColumnDiff>,
     pub left: Side,
     pub right: Side,
+    pub notes: Vec<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

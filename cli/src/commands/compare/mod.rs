@@ -66,13 +66,14 @@ impl Compare {
         let has_examples = Arc::new(AtomicBool::new(false));
         let is_enough = has_examples.clone();
         let mut tally = Tally::default();
-        for part in source
-            .scan(request, move |batch| Tally::of(&batch, &options, !is_enough.load(Relaxed)))?
-        {
+        let mut scan =
+            source.scan(request, move |batch| Tally::of(&batch, &options, !is_enough.load(Relaxed)))?;
+        for part in &mut scan {
             tally.add(part?);
             has_examples.store(tally.has_all_examples(), Relaxed);
         }
         let names = sides.map(|index| source.fields[index].name.as_str());
-        output::report(&Report { tally, names }, self.json)
+        let notes: Vec<_> = scan.lost_digits().collect();
+        output::report_with_notes(&Report { tally, names }, self.json, &notes)
     }
 }

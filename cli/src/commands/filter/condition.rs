@@ -1,12 +1,16 @@
 //! Which rows to keep, and which row groups cannot hold any.
 
+use std::cmp::Ordering;
+
 use anyhow::{Context, Result, anyhow, bail};
 use arrow_array::{Array, ArrayRef, BooleanArray, Scalar};
 use arrow_schema::DataType;
 use arrow_select::filter::prep_null_mask_filter;
-use exactcmp::internal::operator_word;
+use exactcmp::internal::{operator_word, plain_type};
 use exactcmp::{NanRule, Number, Operator, Options, Threading, pair};
 use exactcmp_files::{Extent, Selection, Source, TextType, simplified};
+use exactcmp_tables::spelling::has_surplus_digits;
+use half::f16;
 use exactcmp_tables::terminal::{quoted, reason};
 
 use super::Filter;
@@ -26,6 +30,38 @@ pub fn parse_operator(text: &str) -> Result<Operator, String> {
         let [others @ .., last] = Operator::ALL.map(operator_word);
         format!("the operators are {} and {last}", others.join(", "))
     })
+}
+
+/// For a literal that is not the value which the column prints the same way.
+fn literal_note(text: &str, literal: &Number, source: &Source, column: usize) -> Option<String> {
+    let (field, text_type) = (&source.fields[column], source.text_types[column]);
+    let stored = field.data_type.as_ref().map(plain_type);
+    let float = match (stored, text_type) {
+        (Some(DataType::Float32), _) | (_, Some(TextType::Float32)) => Some(("float32", f64::from(text.parse::<f32>().ok()?))),
+        (Some(DataType::Float16), _) => Some(("float16", f16::from_f64(text.parse().ok()?).to_f64())),
+        _ => None,
+    };
+    let is_not_literal = |number: &Number| number.partial_cmp(literal).is_some_and(Ordering::is_ne);
+    if let Some((type_name, float)) = float {
+        let (name, nearest) = (quoted(&field.name), Number::from(float));
+        let advice = format!("for the value that prints as {text}, write {nearest}, without --decimal");
+        return is_not_literal(&nearest).then(|| format!("no {type_name} in {name} is {text}; {advice}"));
+    }
+    let is_decimal = field.is_decimal() || text_type == Some(TextType::Decimal);
+    match literal.as_float() {
+        Some(float) => {
+            let matters = is_decimal || has_surplus_digits(text.as_bytes(), float);
+            (matters && is_not_literal(&Number::parse_decimal(text).ok()?))
+                .then(|| format!("{text} is read as the nearest float64; for the exact number, pass --decimal"))
+        }
+        None => {
+            let holds_floats = stored.map_or(!is_decimal, DataType::is_floating);
+            (holds_floats && is_not_literal(&text.parse().ok()?)).then(|| {
+                let name = quoted(&field.name);
+                format!("no float64 in {name} is exactly {text}; for the nearest one, drop --decimal")
+            })
+        }
+    }
 }
 
 pub struct Condition {
@@ -63,19 +99,8 @@ impl Condition {
         let condition = Self { left, operator: filter.operator, right, nan: filter.nan };
         source.require_numbers([Some(left), condition.right_column()])?;
 
-        let is_decimal = source.fields[left].data_type.as_ref().is_some_and(DataType::is_decimal)
-            || source.text_types[left] == Some(TextType::Decimal);
-        if let Right::Literal(float, _) = &condition.right
-            && is_decimal
-            && let Ok(written) = Number::parse_decimal(text)
-            && written.partial_cmp(float).is_some_and(std::cmp::Ordering::is_ne)
-        {
-            output::tell(
-                "note",
-                &format!(
-                    "{text} is read as the nearest float64; for the exact number, pass --decimal"
-                ),
-            );
+        if let Right::Literal(number, _) = &condition.right {
+            output::notes(literal_note(text, number, source, left).as_slice());
         }
         Ok(condition)
     }

@@ -3,7 +3,7 @@
 mod condition;
 
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -68,6 +68,8 @@ impl Filter {
         let format = match (named, source.format) {
             // The name .csv stands for semicolons too.
             (Some(Format::Csv(b',')), Format::Csv(own)) if own != b'\t' => source.format,
+            // And .json for an array too.
+            (Some(Format::JsonLines), Format::JsonArray) if path.is_some_and(is_named_json) => source.format,
             (Some(named), _) => named,
             (None, own) if own.is_text() || path.is_some() => own,
             (None, _) => Format::Csv(b','),
@@ -86,9 +88,14 @@ impl Filter {
         }
         let counts = copied?;
         match target.commit() {
-            Ok(()) if path.is_some() => output::report(&counts, self.json),
+            Ok(()) if path.is_some() => output::report_with_notes(&counts, self.json, &counts.notes),
             Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(()),
+            _ => {
+ output::notes(&counts.notes); Ok(()) }
         }
     }
+}
+
+fn is_named_json(path: &Path) -> bool {
+    path.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(".json")
 }

@@ -2,32 +2,24 @@
 
 mod doubts;
 mod notation;
-mod surplus;
 mod types;
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
-use arrow_array::builder::LargeBinaryBuilder;
-use arrow_buffer::BooleanBufferBuilder;
 use exactcmp::{ColumnBuilder, Number};
+pub use exactcmp_tables::spelling::{has_surplus_digits, is_null_word};
+use exactcmp_tables::spelling::{is_code, is_plain_number};
 use exactcmp_tables::terminal::quoted;
-use exactcmp_tables::{Cells, Text};
+use exactcmp_tables::{Cells, Form, TextBuilder};
 
 pub use self::doubts::Doubts;
 pub use self::notation::DecimalMark;
 use self::notation::PointUse;
-pub use self::surplus::has_surplus_digits;
 pub use self::types::{TextType, TypeOverride};
 
-/// In any case. `nan` is not among them: it is a float.
-const NULL_WORDS: [&str; 9] = ["", "na", "n/a", "#n/a", "<na>", "null", "none", "nil", "\\n"];
 /// A cell this short is far below the limit on digits.
 const SHORT_CELL: usize = 64;
-
-pub fn is_null_word(text: &[u8]) -> bool {
-    NULL_WORDS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text))
-}
 
 /// How to take a column's text. Only `Verbatim` makes a difference to other columns.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,7 +28,10 @@ pub enum Reading {
     Numbers,
     /// Numbers and words, with each cell's text.
     Mixed,
-    /// Each cell's text, and which cells are null.
+    /// The same, with nothing lost: codes and null words are words, and a cell with more digits
+    /// than a float64 is a decimal.
+    Exact { faces_decimals: bool },
+    /// Each cell's text.
     Words,
     /// As it is stored: a CSV cell without its quotes, a JSON value with them.
     Verbatim,
@@ -59,8 +54,7 @@ type Place<'a> = &'a dyn Fn() -> String;
 pub struct TextColumn {
     style: Style,
     numbers: ColumnBuilder,
-    written: LargeBinaryBuilder,
-    is_word: BooleanBufferBuilder,
+    text: TextBuilder,
     doubts: Doubts,
 }
 
@@ -69,8 +63,7 @@ impl TextColumn {
         Self {
             style,
             numbers: ColumnBuilder::new(),
-            written: LargeBinaryBuilder::with_capacity(0, 0),
-            is_word: BooleanBufferBuilder::new(0),
+            text: TextBuilder::default(),
             doubts: Doubts::default(),
         }
     }
@@ -78,47 +71,92 @@ impl TextColumn {
     /// Adds a cell that has no text at all.
     pub fn push_null(&mut self) {
         self.numbers.push_null();
-        self.written.append_null();
-        self.is_word.append(false);
+        self.text.push_unwritten();
     }
 
-    #[inline]
-    pub fn push(&mut self, cell: &[u8], place: Place) -> Result<()> {
-        let is_word = match self.style.reading {
-            Reading::Numbers => return self.push_number(cell, place).with_context(place),
-            Reading::Mixed => self.push_number_or_word(cell, place).with_context(place)?,
+    /// Adds a number that the file stores as a float64, and not as text.
+    pub fn push_float(&mut self, float: f64) {
+        match self.style.reading {
             Reading::Words | Reading::Verbatim => {
                 self.numbers.push_null();
-                match self.style.text_type {
-                    Some(TextType::Text) => !cell.is_empty(),
-                    _ => !is_null_word(cell.trim_ascii()),
-                }
+                self.text.push(Number::from(float).to_string().as_bytes(), Form::Json, true);
             }
-        };
-        self.written.append_value(cell);
-        self.is_word.append(is_word);
-        Ok(())
+            Reading::Numbers | Reading::Mixed | Reading::Exact { .. } => {
+                self.numbers.push(float);
+                self.text.push_unwritten();
+            }
+        }
     }
 
-    /// Adds a cell that no `--decimal-mark` applies to.
+    /// Adds a cell of a file that does not tell strings from numbers.
+    #[inline]
+    pub fn push(&mut self, cell: &[u8], place: Place) -> Result<()> {
+        self.push_as(Form::Bare, cell, place)
+    }
+
+    /// Adds a JSON number or boolean, which no `--decimal-mark` applies to.
     pub fn push_in_plain_notation(&mut self, cell: &[u8], place: Place) -> Result<()> {
         let mark = self.style.decimal_mark.take();
-        let pushed = self.push(cell, place);
+        let pushed = self.push_as(Form::Json, cell, place);
         self.style.decimal_mark = mark;
         pushed
     }
 
-    pub fn finish(mut self) -> (Cells, Doubts) {
-        let written = self.written.finish();
+    /// Adds the contents of what the file calls a string.
+    pub fn push_string(&mut self, cell: &[u8], place: Place) -> Result<()> {
+        match self.style.reading {
+            Reading::Exact { .. } if is_plain_number(cell) => self.push_as(Form::String, cell, place),
+            Reading::Exact { .. } | Reading::Words => {
+                self.numbers.push_null();
+                self.text.push(cell, Form::String, true);
+                Ok(())
+            }
+            _ => self.push(cell, place),
+        }
+    }
+
+    /// Adds a JSON array or object.
+    pub fn push_nested(&mut self, json: &[u8], place: Place) -> Result<()> {
+        self.push_as(Form::Json, json, place)
+    }
+
+    #[inline]
+    fn push_as(&mut self, form: Form, cell: &[u8], place: Place) -> Result<()> {
+        let is_word = match self.style.reading {
+            Reading::Numbers => return self.push_number(cell, place).with_context(place),
+            Reading::Mixed => self.push_number_or_word(cell, place).with_context(place)?,
+            Reading::Exact { .. } => self.push_exactly(cell, place).with_context(place)?,
+            Reading::Words | Reading::Verbatim => {
+                self.numbers.push_null();
+                !cell.is_empty()
+            }
+        };
+        self.text.push(cell, form, is_word);
+        Ok(())
+    }
+
+    pub fn finish(self) -> (Cells, Doubts) {
+        let text = self.text.finish();
         let cells = match self.style.reading {
             Reading::Numbers => self.numbers.finish().into(),
-            Reading::Verbatim => Cells { values: Arc::new(written), text: None },
-            Reading::Mixed | Reading::Words => Cells {
-                values: self.numbers.finish(),
-                text: Some(Text { written, is_word: self.is_word.finish() }),
-            },
+            Reading::Verbatim => Cells { values: Arc::new(text.written), text: None },
+            Reading::Mixed | Reading::Exact { .. } | Reading::Words => {
+                Cells { values: self.numbers.finish(), text: Some(text) }
+            }
         };
         (cells, self.doubts)
+    }
+
+    /// Gives whether the cell is a word.
+    #[inline]
+    fn push_exactly(&mut self, cell: &[u8], place: Place) -> Result<bool> {
+        let trimmed = cell.trim_ascii();
+        let may_be_null = !matches!(trimmed.first(), Some(b'0'..=b'9' | b'-'));
+        if is_code(trimmed) || (may_be_null && is_null_word(trimmed)) {
+            self.numbers.push_null();
+            return Ok(!cell.is_empty());
+        }
+        self.push_number_or_word(cell, place)
     }
 
     #[inline]
@@ -169,8 +207,7 @@ impl TextColumn {
         let Some(Ok(float)) = is_float.then(|| fast_float2::parse::<f64, _>(cell)) else {
             return false;
         };
-        self.numbers.push(float);
-        self.note_surplus_digits(cell, float, place);
+        self.push_written_float(float, cell, cell, place);
         true
     }
 
@@ -186,10 +223,12 @@ impl TextColumn {
         let plain = notation::to_plain(text, decimal_mark);
         let cause = match plain.as_ref().map(|plain| TextType::read(text_type, plain)) {
             Some(Ok(number)) => {
-                if let Some(float) = number.as_float() {
-                    self.note_surplus_digits(cell.as_bytes(), float, place);
+                match (number.as_float(), text_type, &plain) {
+                    (Some(float), None, Some(plain)) => {
+                        self.push_written_float(float, cell.as_bytes(), plain.as_bytes(), place);
+                    }
+                    _ => self.numbers.push(number),
                 }
-                self.numbers.push(number);
                 return Ok(());
             }
             Some(Err(cause)) => cause,
@@ -203,12 +242,20 @@ impl TextColumn {
         }
     }
 
+    /// `plain` is the cell in Python's notation.
     #[inline]
-    fn note_surplus_digits(&mut self, cell: &[u8], float: f64, place: Place) {
-        let is_wanted = self.style.reading == Reading::Mixed && self.doubts.lost_digits.is_none();
-        if is_wanted && has_surplus_digits(cell, float) {
+    fn push_written_float(&mut self, float: f64, cell: &[u8], plain: &[u8], place: Place) {
+        let is_exact = matches!(self.style.reading, Reading::Exact { .. });
+        if !((is_exact || self.doubts.lost_digits.is_none()) && has_surplus_digits(plain, float)) {
+            return self.numbers.push(float);
+        }
+        if self.style.reading != (Reading::Exact { faces_decimals: true }) { self.doubts.lost_digits.get_or_insert_with(|| {
             let (cell, float) = (quoted(&String::from_utf8_lossy(cell)), Number::from(float));
-            self.doubts.lost_digits = Some(format!("{}: {cell} is read as {float}", place()));
+            format!("{}: {cell} has more digits than {float}", place())
+        });}
+        match is_exact.then(|| Number::parse_decimal(&String::from_utf8_lossy(plain))) {
+            Some(Ok(decimal)) => self.numbers.push(decimal),
+            _ => self.numbers.push(float),
         }
     }
 

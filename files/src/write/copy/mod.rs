@@ -34,6 +34,7 @@ pub struct Counts {
     pub rows: u64,
     pub kept: u64,
     pub row_groups_skipped: u64,
+    pub notes: Vec<String>,
 }
 
 impl Display for Counts {
@@ -72,13 +73,14 @@ impl dyn Selection {
         mut take: impl FnMut(T) -> Result<()>,
     ) -> Result<Counts> {
         let operands = self.operands();
+        let first_wanted = operands.len();
         request.columns.splice(..0, operands.iter().map(|&index| (index, Reading::Numbers)));
         let (sieve, selection) = (self.clone(), self.clone());
         request.sieve = Some(Box::new(move |extent| sieve.may_match(extent)));
 
         let mut scan = source.scan(request, move |batch| {
             let mut columns: Vec<_> = batch.columns.into_iter().map(|cells| cells.values).collect();
-            let wanted = columns.split_off(operands.len());
+            let wanted = columns.split_off(first_wanted);
             let filter = FilterBuilder::new(&selection.keeps(&columns)?).optimize().build();
             let kept = || {
                 convert(
@@ -95,6 +97,7 @@ impl dyn Selection {
         }
         counts.rows += scan.observed.skipped_rows;
         counts.row_groups_skipped = scan.observed.skipped_row_groups;
+        counts.notes = scan.lost_digits_among(first_wanted).collect();
         Ok(counts)
     }
 }

@@ -8,6 +8,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray, RecordBatch};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use exactcmp::Number;
+use exactcmp_tables::spelling::is_code;
 
 use super::{Counts, Selection};
 use crate::read::{Format, Reading, Request, Source, TextType, has_surplus_digits, is_null_word};
@@ -41,16 +42,6 @@ fn candidates(text_type: Option<TextType>) -> Vec<DataType> {
         Some(TextType::Float32) => vec![DataType::Float32],
         Some(TextType::Float64) => vec![DataType::Float64],
         Some(TextType::Decimal | TextType::Text) => Vec::new(),
-    }
-}
-
-/// Such as `007`, `="007"` or `+15551234`, which a number would not give back.
-fn is_code(cell: &[u8]) -> bool {
-    let wrapping = cell.iter().take_while(|byte| b"='\"-".contains(byte)).count();
-    match &cell[wrapping..] {
-        [b'0', b'0'..=b'9', ..] => true,
-        [b'+', digits @ ..] => digits.iter().all(u8::is_ascii_digit),
-        _ => false,
     }
 }
 

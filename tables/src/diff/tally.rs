@@ -1,0 +1,119 @@
+//! Counts what became of paired rows, and keeps examples.
+
+use anyhow::{Context, Result};
+use exactcmp::internal::checkpoint;
+
+use super::Differ;
+use super::outcome::Outcome;
+use super::report::{ColumnDiff, Diff, Example, Key};
+use crate::batch::legible;
+use crate::terminal::quoted;
+use crate::{Cells, EXAMPLES};
+
+/// Null words are null only in a column of numbers. Where neither side has a type, the last row may
+/// settle that, so the column is counted both ways until it shows a word.
+#[derive(Default)]
+pub struct Undecided {
+    with_nulls: ColumnDiff,
+    has_numbers: bool,
+    has_words: bool,
+}
+
+impl Differ {
+    /// For a diff with a CSV file, which tells neither an empty string from a null nor a string
+    /// from a number.
+    pub fn with_bare_side(mut self) -> Self {
+        self.shared.iter_mut().for_each(|column| column.pairing.has_bare_side = true);
+        self
+    }
+
+    /// `origin` gives a pair's row in each table, from 0.
+    pub(super) fn compare(
+        &mut self,
+        [left, right]: [&[Cells]; 2],
+        rows: usize,
+        origin: &dyn Fn(usize) -> [u64; 2],
+    ) -> Result<()> {
+        self.report.rows_compared += rows as u64;
+        let place = |row| -> Result<Place> {
+            let rows = origin(row).map(|row| self.first_row + row);
+            Ok((rows, shown_key(&left[..self.keys], row)?))
+        };
+        for (index, column) in self.shared.iter_mut().enumerate().skip(self.keys) {
+            checkpoint();
+            let counts = &mut self.report.columns[index - self.keys];
+            let (pairing, undecided) = (&column.pairing, &mut column.undecided);
+            let cells = [&left[index], &right[index]].map(|cells| pairing.settled(cells));
+            let mut count = || {
+                let outcome = pairing.outcome(cells.each_ref())?;
+                counts.add(&outcome, &cells, &place)?;
+                if !pairing.is_undecided() || undecided.has_words {
+                    return Ok(());
+                }
+                let with_nulls = cells.each_ref().map(Cells::with_null_words_as_nulls);
+                undecided.has_numbers |= cells.iter().any(Cells::has_numbers);
+                undecided.has_words |= with_nulls.iter().any(Cells::has_words);
+                let outcome = match cells.iter().any(Cells::has_words) {
+                    true => pairing.outcome(with_nulls.each_ref())?,
+                    false => outcome,
+                };
+                undecided.with_nulls.add(&outcome, &with_nulls, &place)
+            };
+            count().with_context(|| format!("column {}", quoted(&column.name)))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn concluded(mut self) -> Diff {
+        let columns = self.shared.into_iter().skip(self.keys).map(|column| column.undecided);
+        for (counts, undecided) in self.report.columns.values_mut().zip(columns) {
+            if undecided.has_numbers && !undecided.has_words {
+                let ColumnDiff { left_type, right_type, .. } = std::mem::take(counts);
+                *counts = ColumnDiff { left_type, right_type, ..undecided.with_nulls };
+            }
+        }
+        self.report.concluded()
+    }
+}
+
+/// A pair's row in each table, and its key.
+type Place = ([u64; 2], Option<Key>);
+
+impl ColumnDiff {
+    fn add(
+        &mut self,
+        outcome: &Outcome,
+        cells: &[Cells; 2],
+        place: &dyn Fn(usize) -> Result<Place>,
+    ) -> Result<()> {
+        self.equal += outcome.equal.count_set_bits() as u64;
+        for (finding, found) in outcome.findings() {
+            let room = (EXAMPLES as u64).saturating_sub(*self.count_of(finding));
+            *self.count_of(finding) += found.count_set_bits() as u64;
+            for row in found.set_indices().take(room as usize) {
+                let (rows, key) = place(row)?;
+                let ([left_row, right_row], [left, right]) = (rows.map(Some), shown(cells, row)?);
+                self.examples.push(Example { finding, left_row, right_row, key, left, right });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Unequal numbers that print alike are shown as they were written.
+fn shown(cells: &[Cells; 2], row: usize) -> Result<[Option<String>; 2]> {
+    let mut pair = [cells[0].shown(row)?, cells[1].shown(row)?];
+    if pair[0] == pair[1] {
+        for (shown, cells) in pair.iter_mut().zip(cells) {
+            if let Some(written) = cells.text.as_ref().and_then(|text| text.get(row)) {
+                *shown = Some(legible(written));
+            }
+        }
+    }
+    Ok(pair)
+}
+
+pub fn shown_key(keys: &[Cells], row: usize) -> Result<Option<Key>> {
+    let key: Key = keys.iter().map(|cells| cells.shown(row)).collect::<Result<_>>()?;
+    Ok(Some(key).filter(|key| !key.is_empty()))
+}

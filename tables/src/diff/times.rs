@@ -1,0 +1,110 @@
+//! Dates, times and durations as counts of nanoseconds. In 128 bits, no unit overflows.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use arrow_array::cast::AsArray;
+use arrow_array::timezone::Tz;
+use arrow_array::types::Int64Type;
+use arrow_array::{Array, ArrayRef, Decimal128Array};
+use arrow_cast::cast;
+use arrow_cast::parse::{string_to_datetime, string_to_time_nanoseconds};
+use arrow_schema::{DataType, TimeUnit};
+
+const SECOND: i128 = 1_000_000_000;
+/// In seconds.
+const DAY: i128 = 86_400;
+const DATE_LENGTH: usize = "2000-01-01".len();
+
+pub fn whole(values: Decimal128Array) -> ArrayRef {
+    Arc::new(values.with_data_type(DataType::Decimal128(38, 0)))
+}
+
+pub fn nanoseconds(values: &ArrayRef) -> Result<ArrayRef> {
+    use DataType::{Date32, Duration, Time32, Time64, Timestamp};
+    let tick = match values.data_type() {
+        Date32 => DAY * SECOND,
+        Timestamp(unit, _) | Time32(unit) | Time64(unit) | Duration(unit) => tick_of(*unit),
+        _ => 1_000_000,
+    };
+    let ticks = match values.data_type() {
+        Date32 | Time32(_) => cast(&cast(values, &DataType::Int32)?, &DataType::Int64)?,
+        _ => cast(values, &DataType::Int64)?,
+    };
+    Ok(whole(ticks.as_primitive::<Int64Type>().unary(|ticks| i128::from(ticks) * tick)))
+}
+
+fn tick_of(unit: TimeUnit) -> i128 {
+    match unit {
+        TimeUnit::Second => SECOND,
+        TimeUnit::Millisecond => 1_000_000,
+        TimeUnit::Microsecond => 1_000,
+        TimeUnit::Nanosecond => 1,
+    }
+}
+
+/// From a count of `unit`, from ISO 8601's `P1DT2H3.5S`, or from `1 days 02:00:03.5`.
+pub fn read_duration(unit: TimeUnit, cell: &str) -> Option<i128> {
+    if let Ok(ticks) = cell.parse::<i64>() {
+        return Some(i128::from(ticks) * tick_of(unit));
+    }
+    let (sign, unsigned) = sign_of(cell);
+    if let Some(parts) = unsigned.strip_prefix('P').filter(|parts| !parts.is_empty()) {
+        let (days, time) = parts.split_once('T').unwrap_or((parts, ""));
+        let days = if days.is_empty() { 0 } else { amount(days.strip_suffix('D')?, DAY)? };
+        let time = time.split_inclusive(['H', 'M', 'S']).map(|part| {
+            let units = [('H', 3600), ('M', 60), ('S', 1)];
+            units.iter().find_map(|&(mark, seconds)| amount(part.strip_suffix(mark)?, seconds))
+        });
+        return Some(sign * (days + time.sum::<Option<i128>>()?));
+    }
+    let (days, clock) = match cell.split_once(" day") {
+        Some((days, rest)) => (amount(days, DAY)?, rest.trim_start_matches(['s', ',', ' ', '+'])),
+        None if cell.is_empty() => return None,
+        None => (0, cell),
+    };
+    let (sign, clock) = sign_of(clock);
+    let clock = match clock.split(':').collect::<Vec<_>>()[..] {
+        [""] => 0,
+        [hours, minutes, seconds] => amount(hours, 3600)? + amount(minutes, 60)? + amount(seconds, 1)?,
+        _ => return None,
+    };
+    Some(days + sign * clock)
+}
+
+fn sign_of(text: &str) -> (i128, &str) {
+    text.strip_prefix('-').map_or((1, text), |rest| (-1, rest))
+}
+
+/// The nanoseconds in a number of units, each of so many seconds.
+fn amount(number: &str, seconds: i128) -> Option<i128> {
+    let (sign, number) = sign_of(within_nanoseconds(number)?);
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let fraction: u32 = format!("{fraction:0<9.9}").parse().ok()?;
+    Some(sign * (i128::from(whole.parse::<u64>().ok()?) * SECOND + i128::from(fraction)) * seconds)
+}
+
+pub fn read_time(cell: &str) -> Option<i128> {
+    Some(string_to_time_nanoseconds(within_nanoseconds(cell)?).ok()?.into())
+}
+
+/// A cell with no offset of its own is in `zone`.
+pub fn read_instant(zone: &Tz, cell: &str) -> Option<i128> {
+    let time = string_to_datetime(zone, within_nanoseconds(cell)?).ok()?;
+    Some(i128::from(time.timestamp()) * SECOND + i128::from(time.timestamp_subsec_nanos()))
+}
+
+/// Writers put `Z` on a time that has no zone. Any other zone is more than such a time holds.
+pub fn read_wall_clock(utc: &Tz, cell: &str) -> Option<i128> {
+    let time = cell.get(DATE_LENGTH + 1..).unwrap_or_default();
+    let zone = time.trim_start_matches(|c: char| c.is_ascii_digit() || ":. ".contains(c));
+    let is_utc = matches!(zone, "Z" | "z" | "UTC") || zone.chars().all(|c| "+-:0".contains(c));
+    read_instant(utc, cell).filter(|_| is_utc)
+}
+
+/// Arrow's parsers drop the digits after the ninth.
+fn within_nanoseconds(cell: &str) -> Option<&str> {
+    let (_, fraction) = cell.split_once('.').unwrap_or_default();
+    let mut finer = fraction.bytes().take_while(u8::is_ascii_digit).skip(9);
+    finer.all(|digit| digit == b'0').then_some(cell)
+}
