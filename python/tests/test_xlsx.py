@@ -276,3 +276,10 @@ def test_old_and_encrypted_workbooks_are_named(tmp_path, stream, kind):
     (tmp_path / "t.xlsx").write_bytes(office_file(stream))
     with pytest.raises(ValueError, match=kind):
         xc.audit("t.xlsx")
+
+
+@pytest.mark.parametrize(("cell", "other"), [("00501", 501), ("None", None), ("1.0", "1")])
+def test_a_string_stays_a_string(cell, other):
+    path = book([["id", "x"], [1, cell]])
+    assert xc.diff({"id": [1], "x": [cell]}, path)["ok"]
+    assert not xc.diff({"id": [1], "x": [other]}, path)["ok"]

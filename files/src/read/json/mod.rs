@@ -177,9 +177,9 @@ impl Columns {
         if self.plan.columns[position].style.reading == Reading::Verbatim {
             column.push(value.as_bytes(), place)
         } else if is_nested {
-            column.push(unquoted(value).as_bytes(), place)
+            column.push_nested(unquoted(value).as_bytes(), place)
         } else if value.starts_with('"') {
-            column.push(unquoted(value).as_bytes(), place)
+            column.push_string(unquoted(value).as_bytes(), place)
         } else {
             column.push_in_plain_notation(value.as_bytes(), place)
         }

@@ -60,25 +60,24 @@ impl<'a> Value<'a> {
         })
     }
 
-    /// Gives the length of its text.
+    /// Gives about how many bytes it takes.
     pub fn push(
         &self,
         column: &mut TextColumn,
         style: Style,
         place: &dyn Fn() -> String,
     ) -> Result<usize> {
-        let wants_floats =
-            style.text_type.is_none() && matches!(style.reading, Reading::Numbers | Reading::Mixed);
-        let text = match self {
-            Self::Number(number) if wants_floats => Some(float_text(*number).into()),
-            _ => self.text(),
-        };
-        let Some(text) = text else { bail!(uncalculated(&place())) };
+        let wants_text = matches!(style.reading, Reading::Words | Reading::Verbatim);
+        if let (Self::Number(number), None, false) = (self, style.text_type, wants_text) {
+            column.push_float(*number);
+            return Ok(size_of::<f64>());
+        }
+        let Some(text) = self.text() else { bail!(uncalculated(&place())) };
         match self {
             Self::String(_) if style.reading == Reading::Verbatim => {
                 column.push(&serde_json::to_vec(&text)?, place)?;
             }
-            Self::String(_) => column.push(text.as_bytes(), place)?,
+            Self::String(_) => column.push_string(text.as_bytes(), place)?,
             _ => column.push_in_plain_notation(text.as_bytes(), place)?,
         }
         Ok(text.len())
