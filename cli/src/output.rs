@@ -20,7 +20,11 @@ pub fn report(report: &(impl Serialize + Display), as_json: bool) -> Result<()> 
 }
 
 /// Prints a report on files, and then the `last` notes. Its JSON has every note.
-pub fn report_with_notes(report: &(impl Serialize + Display), as_json: bool, last: &[String]) -> Result<()> {
+pub fn report_with_notes(
+    report: &(impl Serialize + Display),
+    as_json: bool,
+    last: &[String],
+) -> Result<()> {
     if !as_json {
         return print(&report.to_string()).map(|()| notes(last));
     }

@@ -43,11 +43,7 @@ enum Feed {
 }
 
 /// Columns and keys pair up in any spelling, and the report has the left side's.
-pub fn diff(
-    [mut left, mut right]: [Side; 2],
-    on: &[&str],
-    first_row: u64,
-) -> Result<Diff> {
+pub fn diff([mut left, mut right]: [Side; 2], on: &[&str], first_row: u64) -> Result<Diff> {
     let mut keys = Vec::new();
     for name in on {
         let (on_left, on_right) = (left.find(name)?, right.find(name)?);

@@ -98,7 +98,10 @@ pub struct UntypedColumn(Cells);
 
 #[pyfunction]
 pub fn untyped_column(numbers: &Column, words: &Bound<PyList>) -> PyResult<UntypedColumn> {
-    Ok(UntypedColumn(Cells { values: numbers.whole()?, text: Some(Text::of_strings(packed(words)?)) }))
+    Ok(UntypedColumn(Cells {
+        values: numbers.whole()?,
+        text: Some(Text::of_strings(packed(words)?)),
+    }))
 }
 
 #[pyfunction]

@@ -81,7 +81,12 @@ impl<T: Send + 'static> Scan<T> {
     /// The same for so many of the first columns.
     pub fn lost_digits_among(&self, columns: usize) -> impl Iterator<Item = String> {
         let advice = "to read every digit, pass --type COLUMN=decimal";
-        let cells = self.observed.doubts.iter().take(columns).filter_map(|column| column.lost_digits.as_ref());
+        let cells = self
+            .observed
+            .doubts
+            .iter()
+            .take(columns)
+            .filter_map(|column| column.lost_digits.as_ref());
         cells.map(move |cell| format!("{}: {cell}, the nearest float64; {advice}", self.name))
     }
 

@@ -82,6 +82,9 @@ fn json_cells(
     from: Format,
     is_number: impl Fn(&str) -> bool,
 ) -> Result<LargeBinaryArray> {
+    if from.has_json_cells() {
+        return texts::as_text(column);
+    }
     let Format::Csv(_) = from else { return texts::as_json(column) };
     let value = |cell: &[u8]| -> Result<String> {
         let text = str::from_utf8(cell).context("JSON must be UTF-8, and a cell is not")?;

@@ -218,7 +218,9 @@ impl Pairing {
         let numbers = match Class::of(values.data_type()) {
             Class::Number => values,
             Class::Boolean => cast(&values, &DataType::UInt8)?,
-            Class::WallClock | Class::Instant | Class::Time | Class::Duration => times::nanoseconds(&values)?,
+            Class::WallClock | Class::Instant | Class::Time | Class::Duration => {
+                times::nanoseconds(&values)?
+            }
             _ => return Ok(Comparable::of_bytes(texts::as_text(&values)?)),
         };
         Ok(Comparable { numbers, bytes: None })

@@ -54,8 +54,11 @@ impl Differ {
         require_room(BYTES_PER_FIELD * (tables[0].len() + tables[1].len()))?;
         let tables = tables.map(Field::with_unique_names);
         let places = tables.each_ref().map(|fields| -> IndexMap<_, _> {
-            let places = fields.iter().enumerate().map(|(index, field)| (field.name.as_str(), index));
-            places.filter(|(name, _)| !is_unnamed_index(name) || on.iter().any(|key| key == name)).collect()
+            let places =
+                fields.iter().enumerate().map(|(index, field)| (field.name.as_str(), index));
+            places
+                .filter(|(name, _)| !is_unnamed_index(name) || on.iter().any(|key| key == name))
+                .collect()
         });
         for (side, places) in SIDES.iter().zip(&places) {
             if let Some(key) = on.iter().find(|key| !places.contains_key(key.as_str())) {

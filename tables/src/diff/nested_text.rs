@@ -26,9 +26,13 @@ pub fn same_as_typed(typed: &ArrayRef, text: &Text, equal: Equal) -> Result<Bool
 /// Here two nulls are equal too.
 fn equal_values(typed: &ArrayRef, values: &[&Literal], equal: Equal) -> Result<BooleanBuffer> {
     let typed = plain(typed)?;
-    let rows = |test: fn(&Literal) -> bool| -> BooleanBuffer { values.iter().map(|value| test(value)).collect() };
+    let rows = |test: fn(&Literal) -> bool| -> BooleanBuffer {
+        values.iter().map(|value| test(value)).collect()
+    };
     if Class::of(typed.data_type()) != Class::Nested {
-        return Ok(&equal(typed.into(), Literal::column(values))? & &!&rows(|value| value.is_nested()));
+        return Ok(
+            &equal(typed.into(), Literal::column(values))? & &!&rows(|value| value.is_nested())
+        );
     }
     let valid = validity(&typed);
     let same = match (typed.as_struct_opt(), Lists::of(&typed)?) {

@@ -137,7 +137,9 @@ pub fn spells_bytes(text: &Text, row: usize, bytes: &[u8]) -> bool {
 }
 
 fn hexadecimal(digits: &[u8]) -> Option<u8> {
-    digits.iter().try_fold(0, |byte, &digit| Some(byte << 4 | char::from(digit).to_digit(16)? as u8))
+    digits
+        .iter()
+        .try_fold(0, |byte, &digit| Some(byte << 4 | char::from(digit).to_digit(16)? as u8))
 }
 
 fn unescaped(mut cell: &[u8]) -> Option<Vec<u8>> {

@@ -66,7 +66,9 @@ pub fn read_duration(unit: TimeUnit, cell: &str) -> Option<i128> {
     let (sign, clock) = sign_of(clock);
     let clock = match clock.split(':').collect::<Vec<_>>()[..] {
         [""] => 0,
-        [hours, minutes, seconds] => amount(hours, 3600)? + amount(minutes, 60)? + amount(seconds, 1)?,
+        [hours, minutes, seconds] => {
+            amount(hours, 3600)? + amount(minutes, 60)? + amount(seconds, 1)?
+        }
         _ => return None,
     };
     Some(days + sign * clock)

@@ -66,8 +66,8 @@ impl Compare {
         let has_examples = Arc::new(AtomicBool::new(false));
         let is_enough = has_examples.clone();
         let mut tally = Tally::default();
-        let mut scan =
-            source.scan(request, move |batch| Tally::of(&batch, &options, !is_enough.load(Relaxed)))?;
+        let mut scan = source
+            .scan(request, move |batch| Tally::of(&batch, &options, !is_enough.load(Relaxed)))?;
         for part in &mut scan {
             tally.add(part?);
             has_examples.store(tally.has_all_examples(), Relaxed);

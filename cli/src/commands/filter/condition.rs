@@ -10,8 +10,8 @@ use exactcmp::internal::{operator_word, plain_type};
 use exactcmp::{NanRule, Number, Operator, Options, Threading, pair};
 use exactcmp_files::{Extent, Selection, Source, TextType, simplified};
 use exactcmp_tables::spelling::has_surplus_digits;
-use half::f16;
 use exactcmp_tables::terminal::{quoted, reason};
+use half::f16;
 
 use super::Filter;
 use crate::output;
@@ -37,28 +37,39 @@ fn literal_note(text: &str, literal: &Number, source: &Source, column: usize) ->
     let (field, text_type) = (&source.fields[column], source.text_types[column]);
     let stored = field.data_type.as_ref().map(plain_type);
     let float = match (stored, text_type) {
-        (Some(DataType::Float32), _) | (_, Some(TextType::Float32)) => Some(("float32", f64::from(text.parse::<f32>().ok()?))),
-        (Some(DataType::Float16), _) => Some(("float16", f16::from_f64(text.parse().ok()?).to_f64())),
+        (Some(DataType::Float32), _) | (_, Some(TextType::Float32)) => {
+            Some(("float32", f64::from(text.parse::<f32>().ok()?)))
+        }
+        (Some(DataType::Float16), _) => {
+            Some(("float16", f16::from_f64(text.parse().ok()?).to_f64()))
+        }
         _ => None,
     };
     let is_not_literal = |number: &Number| number.partial_cmp(literal).is_some_and(Ordering::is_ne);
     if let Some((type_name, float)) = float {
         let (name, nearest) = (quoted(&field.name), Number::from(float));
-        let advice = format!("for the value that prints as {text}, write {nearest}, without --decimal");
-        return is_not_literal(&nearest).then(|| format!("no {type_name} in {name} is {text}; {advice}"));
+        let advice =
+            format!("for the value that prints as {text}, write {nearest}, without --decimal");
+        return is_not_literal(&nearest)
+            .then(|| format!("no {type_name} in {name} is {text}; {advice}"));
     }
     let is_decimal = field.is_decimal() || text_type == Some(TextType::Decimal);
     match literal.as_float() {
         Some(float) => {
             let matters = is_decimal || has_surplus_digits(text.as_bytes(), float);
-            (matters && is_not_literal(&Number::parse_decimal(text).ok()?))
-                .then(|| format!("{text} is read as the nearest float64; for the exact number, pass --decimal"))
+            (matters && is_not_literal(&Number::parse_decimal(text).ok()?)).then(|| {
+                format!(
+                    "{text} is read as the nearest float64; for the exact number, pass --decimal"
+                )
+            })
         }
         None => {
             let holds_floats = stored.map_or(!is_decimal, DataType::is_floating);
             (holds_floats && is_not_literal(&text.parse().ok()?)).then(|| {
                 let name = quoted(&field.name);
-                format!("no float64 in {name} is exactly {text}; for the nearest one, drop --decimal")
+                format!(
+                    "no float64 in {name} is exactly {text}; for the nearest one, drop --decimal"
+                )
             })
         }
     }

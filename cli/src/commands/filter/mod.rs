@@ -69,7 +69,9 @@ impl Filter {
             // The name .csv stands for semicolons too.
             (Some(Format::Csv(b',')), Format::Csv(own)) if own != b'\t' => source.format,
             // And .json for an array too.
-            (Some(Format::JsonLines), Format::JsonArray) if path.is_some_and(is_named_json) => source.format,
+            (Some(Format::JsonLines), Format::JsonArray) if path.is_some_and(is_named_json) => {
+                source.format
+            }
             (Some(named), _) => named,
             (None, own) if own.is_text() || path.is_some() => own,
             (None, _) => Format::Csv(b','),
@@ -88,10 +90,14 @@ impl Filter {
         }
         let counts = copied?;
         match target.commit() {
-            Ok(()) if path.is_some() => output::report_with_notes(&counts, self.json, &counts.notes),
+            Ok(()) if path.is_some() => {
+                output::report_with_notes(&counts, self.json, &counts.notes)
+            }
             Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
             _ => {
- output::notes(&counts.notes); Ok(()) }
+                output::notes(&counts.notes);
+                Ok(())
+            }
         }
     }
 }

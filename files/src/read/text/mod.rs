@@ -105,7 +105,9 @@ impl TextColumn {
     /// Adds the contents of what the file calls a string.
     pub fn push_string(&mut self, cell: &[u8], place: Place) -> Result<()> {
         match self.style.reading {
-            Reading::Exact { .. } if is_plain_number(cell) => self.push_as(Form::String, cell, place),
+            Reading::Exact { .. } if is_plain_number(cell) => {
+                self.push_as(Form::String, cell, place)
+            }
             Reading::Exact { .. } | Reading::Words => {
                 self.numbers.push_null();
                 self.text.push(cell, Form::String, true);
@@ -135,7 +137,7 @@ impl TextColumn {
         Ok(())
     }
 
-    pub fn finish(self) -> (Cells, Doubts) {
+    pub fn finish(mut self) -> (Cells, Doubts) {
         let text = self.text.finish();
         let cells = match self.style.reading {
             Reading::Numbers => self.numbers.finish().into(),
@@ -249,10 +251,12 @@ impl TextColumn {
         if !((is_exact || self.doubts.lost_digits.is_none()) && has_surplus_digits(plain, float)) {
             return self.numbers.push(float);
         }
-        if self.style.reading != (Reading::Exact { faces_decimals: true }) { self.doubts.lost_digits.get_or_insert_with(|| {
-            let (cell, float) = (quoted(&String::from_utf8_lossy(cell)), Number::from(float));
-            format!("{}: {cell} has more digits than {float}", place())
-        });}
+        if self.style.reading != (Reading::Exact { faces_decimals: true }) {
+            self.doubts.lost_digits.get_or_insert_with(|| {
+                let (cell, float) = (quoted(&String::from_utf8_lossy(cell)), Number::from(float));
+                format!("{}: {cell} has more digits than {float}", place())
+            });
+        }
         match is_exact.then(|| Number::parse_decimal(&String::from_utf8_lossy(plain))) {
             Some(Ok(decimal)) => self.numbers.push(decimal),
             _ => self.numbers.push(float),
