@@ -10,7 +10,6 @@ use arrow_array::{
     Array, ArrayRef, BooleanArray, LargeBinaryArray, LargeStringArray, RecordBatch,
     RecordBatchReader, new_empty_array,
 };
-use arrow_buffer::BooleanBuffer;
 use arrow_schema::{DataType, SchemaRef};
 use exactcmp::internal::require_room;
 use exactcmp_tables::{Batch, Cells, Field, Text};

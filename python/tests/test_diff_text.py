@@ -1,0 +1,163 @@
+"""Diffs of text: "equal" means that nothing was lost."""
+
+import json
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from uuid import UUID
+
+import exactcmp as xc
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*nearest float64")
+
+FINDINGS = ("equal", "rounded", "different", "null_against_value")
+ID = UUID("123e4567-e89b-12d3-a456-426614174000")
+
+
+def csv(*cells):
+    quoted = ('"' + cell.replace('"', '""') + '"' if "," in cell else cell for cell in cells)
+    return "csv", "k,v\n" + "".join(f"{k},{cell}\n" for k, cell in enumerate(quoted))
+
+
+def jsonl(*values):
+    return "jsonl", "".join(f'{{"k": {k}, "v": {value}}}\n' for k, value in enumerate(values))
+
+
+def typed(value, dtype=None):
+    return pa.table({"k": [0], "v": pa.array([value], dtype)})
+
+
+def saved(side, path):
+    if isinstance(side, pa.Table):
+        return side
+    path = path.with_suffix(f".{side[0]}")
+    path.write_text(side[1], encoding="utf-8")
+    return path
+
+
+CASES = [
+    (csv("90071992547409.93"), csv("90071992547409.94"), "different"),
+    (csv("0.1"), csv("0.10000000000000001"), "equal"),
+    (csv("0.1"), csv("0.10000000000000002"), "different"),
+    (csv("0.1"), jsonl("0.100000000000000001"), "different"),
+    (csv("9007199254740993.00"), jsonl("9.007199254740993e15"), "equal"),
+    (csv("9007199254740993.00"), csv("9007199254740993"), "equal"),
+    (csv("9007199254740993.00"), csv("9007199254740992"), "different"),
+    (csv("9007199254740993.00"), typed(2.0**53), "rounded"),
+    (csv("9007199254740993"), csv("9007199254740992.0"), "rounded"),
+    (csv("1e400"), csv("1e500"), "different"),
+    (csv("1e-400"), csv("0"), "different"),
+    (csv("00501"), csv("501"), "different"),
+    (csv("00501"), typed(501), "different"),
+    (csv("00501"), csv("0501"), "different"),
+    (csv("+15551234"), typed(15551234), "different"),
+    (csv("00501"), jsonl('"00501"'), "equal"),
+    (jsonl('"00501"'), jsonl("501"), "different"),
+    (jsonl('"501"'), jsonl("501"), "equal"),
+    (jsonl('"501"'), typed(501), "equal"),
+    (jsonl('"1 501"'), jsonl("1501"), "different"),
+    (jsonl('"1.1"'), jsonl('"1.10"'), "different"),
+    (jsonl('"true"'), jsonl("true"), "different"),
+    (jsonl('"true"'), typed(True), "different"),
+    (jsonl('"[1]"'), jsonl("[1]"), "different"),
+    (jsonl('"None"'), jsonl('""'), "different"),
+    (jsonl('"NA"'), typed(None, pa.int64()), "null_against_value"),
+    (jsonl('""'), jsonl("null"), "null_against_value"),
+    (jsonl('""'), csv(""), "equal"),
+    (csv("NA"), csv(""), "null_against_value"),
+    (csv("NA"), typed(None, pa.int64()), "equal"),
+    (csv("NA"), typed("NA"), "equal"),
+    (csv("None"), typed(None, pa.string()), "null_against_value"),
+    (csv("41629.96"), typed(Decimal("41629.96")), "equal"),
+    (csv("0.10000000000000001"), typed(Decimal("0.10")), "rounded"),
+    (csv("90071992547409.94"), typed(Decimal("90071992547409.9375")), "rounded"),
+    (csv("41629.97"), typed(Decimal("41629.96")), "different"),
+    (csv("0.7"), typed(0.7, pa.float32()), "equal"),
+    (csv("0.699999988079071"), typed(0.7, pa.float32()), "equal"),
+    (csv("0.70000001"), typed(0.7, pa.float32()), "rounded"),
+    (csv("16777217"), typed(2.0**24, pa.float32()), "rounded"),
+    (csv("1.10"), typed("1.1"), "different"),
+    (csv(str(ID)), typed(ID.bytes, pa.binary(16)), "equal"),
+    (csv(str(ID)[:-1] + "1"), typed(ID.bytes, pa.binary(16)), "different"),
+    (csv("2020-01-01T02:00:00+02:00"), typed(datetime(2020, 1, 1, tzinfo=UTC)), "equal"),
+    (csv("2020-01-01T02:00:00+02:00"), typed(datetime(2020, 1, 1)), "different"),
+    (csv("2020-01-01 00:00:00.0000000001"), typed(datetime(2020, 1, 1)), "different"),
+    (csv("-1 days +23:59:58.5"), typed(timedelta(seconds=-1.5)), "equal"),
+    (csv("-PT1.5S"), typed(timedelta(seconds=-1.5)), "equal"),
+    (csv("PT1.5S"), typed(timedelta(seconds=-1.5)), "different"),
+    (jsonl("[100000000000000000000.0, 1e-07]"), typed([1e20, 1e-7]), "equal"),
+    (jsonl("[100000000000000000000.0, 1e-07]"), jsonl("[1e20,1E-7]"), "equal"),
+    (jsonl("[9007199254740993]"), typed([2.0**53]), "different"),
+    (jsonl("[NaN, null]"), typed([float("nan"), None]), "equal"),
+    (jsonl("[[]]"), typed([None], pa.list_(pa.int8())), "different"),
+    (jsonl('{"w":2,"ref":1}'), typed({"ref": 1, "w": 2}), "equal"),
+    (jsonl('{"w":2,"ref":1}'), jsonl('{"ref": 1.0, "w": 2}'), "equal"),
+    (jsonl('{"w":2,"ref":1,"x":0}'), typed({"ref": 1, "w": 2}), "different"),
+    (jsonl('{"w":1,"w":2}'), typed({"w": 2}), "different"),
+    (jsonl(r'["\u00e9"]'), typed(["é"]), "equal"),
+    (jsonl(r'["\u00e9"]'), jsonl('["é"]'), "equal"),
+    (jsonl('["a b"]'), jsonl('["ab"]'), "different"),
+    (jsonl('["1.0"]'), jsonl('["1"]'), "different"),
+    (csv("{'a': [1, NULL], 'b': x y}"), typed({"a": [1, None], "b": "x y"}), "equal"),
+    (csv("[" * 5000 + "]" * 5000), typed([1]), "different"),
+]
+
+
+@pytest.mark.parametrize(("left", "right", "finding"), CASES, ids=range(len(CASES)))
+def test_a_pair_of_cells(tmp_path, left, right, finding):
+    sides = [saved(left, tmp_path / "left"), saved(right, tmp_path / "right")]
+    for ordered, on in ((sides, None), (sides[::-1], "k")):
+        column = xc.diff(*ordered, on)["columns"]["v"]
+        assert {name: column[name] for name in FINDINGS if column[name]} == {finding: 1}
+
+
+@pytest.mark.parametrize(("left", "right", "finding"), CASES[:49], ids=range(49))
+def test_keys_pair_just_where_cells_are_equal(tmp_path, left, right, finding):
+    if '"true"' in str(left) or "[1]" in str(left):
+        pytest.skip("a key goes by its text, whether JSON quotes it or not")
+    report = xc.diff(saved(left, tmp_path / "left"), saved(right, tmp_path / "right"), "v")
+    assert report["rows_compared"] == (finding == "equal")
+
+
+@pytest.mark.parametrize(("last", "findings"), [("7", 0), ("US", 1)])
+def test_the_last_row_can_make_null_words_words(tmp_path, last, findings):
+    rest = ["1"] * 40_000 + [last]
+    left, right = saved(csv("NA", *rest), tmp_path / "a"), saved(csv("", *rest), tmp_path / "b")
+    column = xc.diff(left, right)["columns"]["v"]
+    assert column["null_against_value"] == findings
+    assert [example["left"] for example in column["examples"]] == ["NA"] * findings
+
+
+def notes_of(*arguments):
+    line = [sys.executable, "-m", "exactcmp", *arguments, "--json"]
+    done = subprocess.run(line, capture_output=True, text=True)
+    notes = json.loads(done.stdout)["notes"]
+    assert done.stderr.splitlines() == [f"note: {note}" for note in notes]
+    return notes
+
+
+def test_every_command_gives_the_same_note_in_its_json(tmp_path):
+    path = saved(("csv", "a,b\n9007199254740993.00,9007199254740992\n"), tmp_path / "in")
+    (note,) = notes_of("diff", path, path)
+    assert '"9007199254740993.00"' in note
+    assert notes_of("audit", path) == notes_of("compare", path, "a", "b") == [note]
+    assert notes_of("filter", path, "a", "eq", "b", "-o", tmp_path / "out.csv") == [note]
+    assert xc.audit(path)["notes"] == [note]
+
+
+@pytest.mark.parametrize(
+    ("column", "advice"),
+    [
+        (pa.array([0.7], pa.float32()), "write 0.699999988079071"),
+        (pa.array([Decimal("0.7")]), "pass --decimal"),
+        (pa.array([0.7]), None),
+    ],
+)
+def test_filter_says_how_to_match_what_is_printed(tmp_path, column, advice):
+    pq.write_table(pa.table({"v": column}), path := tmp_path / "in.parquet")
+    notes = notes_of("filter", path, "v", "eq", "0.7", "-o", tmp_path / "out.csv")
+    assert [advice in note for note in notes] == [True] * bool(advice)
