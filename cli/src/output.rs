@@ -57,8 +57,8 @@ fn json(report: &impl Serialize) -> Result<String> {
 
 pub fn notes(notes: &[String]) {
     let mut told = NOTES.lock().unwrap_or_else(PoisonError::into_inner);
-    let known: HashSet<_> = told.iter().collect();
-    let new: Vec<_> = notes.iter().filter(|note| !known.contains(note)).cloned().collect();
+    let mut known: HashSet<_> = told.iter().collect();
+    let new: Vec<_> = notes.iter().filter(|&note| known.insert(note)).cloned().collect();
     new.iter().for_each(|note| tell("note", note));
     told.extend(new);
 }

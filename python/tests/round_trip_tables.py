@@ -162,7 +162,11 @@ KINDS = {
     ),
     "words": Kind(
         pa.list_(pa.string()),
-        lambda random: random.sample(["é", "007", "None", "NULL", "a, b", 'q"', "it's", ""], 2),
+        # Without a plain word, Python's null and DuckDB's string "None" are the same text.
+        lambda random: [
+            random.choice(["é", "007", "x"]),
+            random.choice(["None", "NULL", "a, b", 'q"', "it's", ""]),
+        ],
         (
             lambda cell: ["0" + cell[0], cell[1]],
             lambda cell: [cell[0], None],

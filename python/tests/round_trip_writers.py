@@ -82,7 +82,6 @@ def pandas_json(**options):
             orient="records",
             date_format="iso",
             date_unit="ns",
-            double_precision=15,
             **options,
         ),
     )
@@ -98,7 +97,7 @@ PANDAS = {"it takes NaN for a null": "nan"}
 PANDAS_ARROW = PANDAS | {"it refuses": "int128 uint128", "it writes a dict as a struct": "map"}
 PANDAS_JSON = PANDAS | {
     "it writes null": "infinity",
-    "it writes at most 15 digits": "float64 float32 floats",
+    "it writes ten decimals, and misprints more": "float64 float32 floats",
     "it refuses": "binary uuid",
 }
 DUCKDB = {"it has no such type": "decimal256"}

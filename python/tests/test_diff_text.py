@@ -97,12 +97,15 @@ CASES = [
     (jsonl('{"w":2,"ref":1}'), typed({"ref": 1, "w": 2}), "equal"),
     (jsonl('{"w":2,"ref":1}'), jsonl('{"ref": 1.0, "w": 2}'), "equal"),
     (jsonl('{"w":2,"ref":1,"x":0}'), typed({"ref": 1, "w": 2}), "different"),
-    (jsonl('{"w":1,"w":2}'), typed({"w": 2}), "different"),
+    (csv('{"w":1,"w":2}'), typed({"w": 2}), "different"),
     (jsonl(r'["\u00e9"]'), typed(["é"]), "equal"),
     (jsonl(r'["\u00e9"]'), jsonl('["é"]'), "equal"),
     (jsonl('["a b"]'), jsonl('["ab"]'), "different"),
     (jsonl('["1.0"]'), jsonl('["1"]'), "different"),
     (csv("{'a': [1, NULL], 'b': x y}"), typed({"a": [1, None], "b": "x y"}), "equal"),
+    (csv("['a', None]"), typed(["a", None]), "equal"),
+    (csv("['a', None]"), typed(["a", "None"]), "different"),
+    (csv("[a, None]"), typed(["a", None]), "different"),
     (csv("[" * 5000 + "]" * 5000), typed([1]), "different"),
 ]
 
@@ -130,6 +133,23 @@ def test_the_last_row_can_make_null_words_words(tmp_path, last, findings):
     column = xc.diff(left, right)["columns"]["v"]
     assert column["null_against_value"] == findings
     assert [example["left"] for example in column["examples"]] == ["NA"] * findings
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "findings"),
+    [
+        ('0,""\n1,\n', ["", None], 0),
+        ('0,""\n1,\n', ["", ""], 1),
+        ('0,""\n1,\n', [None, None], 1),
+        ("0,\n1,\n", ["", None], 0),
+        ('"0",""\n"1",""\n', ["", None], 0),
+        ('0,""\n1,5\n', [None, 5], 0),
+    ],
+)
+def test_an_empty_string_is_no_null_where_the_file_says_which(tmp_path, cells, values, findings):
+    path = saved(("csv", "k,v\n" + cells), tmp_path / "in")
+    column = xc.diff(path, {"k": [0, 1], "v": pa.array(values, None if any(values) else "str")})
+    assert column["columns"]["v"]["null_against_value"] == findings
 
 
 def notes_of(*arguments):

@@ -24,10 +24,10 @@ pub fn is_code(cell: &[u8]) -> bool {
     }
 }
 
-/// Whether a string holds a number as JSON writes one, or as Python and Spark write NaN and the
-/// infinities there.
+/// Whether a string holds a number as JSON writes one, or NaN or an infinity as Spark and pandas
+/// write them in a string.
 pub fn is_plain_number(text: &[u8]) -> bool {
-    matches!(text, b"NaN" | b"Infinity" | b"-Infinity")
+    matches!(text, b"NaN" | b"Infinity" | b"-Infinity" | b"inf" | b"-inf")
         || matches!(text, [b'-', b'0'..=b'9', ..] | [b'0'..=b'9', ..])
             && text.last().is_some_and(u8::is_ascii_digit)
             && serde_json::from_slice::<serde::de::IgnoredAny>(text).is_ok()

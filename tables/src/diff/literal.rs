@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 
 use exactcmp::{ColumnBuilder, Number};
+use memchr::memmem;
 
 use crate::spelling::{has_surplus_digits, is_code};
 use crate::{Cells, Form, TextBuilder};
@@ -23,8 +24,36 @@ impl<'a> Literal<'a> {
     /// `None` unless the text is one list or object.
     pub fn parse(text: &'a [u8]) -> Option<Self> {
         let mut rest = Rest(str::from_utf8(text).ok()?);
-        let value = rest.value(0, &[',', ']', '}', ')'])?;
+        let mut value = rest.value(0, &[])?;
+        if rest.0.trim().is_empty() && memmem::find(text, b"None").is_some() && value.is_pythons() {
+            value.make_none_null();
+        }
         (value.is_nested() && rest.0.trim().is_empty()).then_some(value)
+    }
+
+    /// Python quotes every string, and DuckDB only where it must. So it leaves the string `None` bare.
+    fn is_pythons(&self) -> bool {
+        match self {
+            Self::Scalar(text, Form::String) => {
+                !text.is_empty()
+                    && !text.eq_ignore_ascii_case("null")
+                    && text.chars().all(char::is_alphanumeric)
+            }
+            Self::List(items) => items.iter().any(Self::is_pythons),
+            Self::Object(members) => members.iter().any(|(_, value)| value.is_pythons()),
+            _ => false,
+        }
+    }
+
+    fn make_none_null(&mut self) {
+        match self {
+            Self::Scalar(text, Form::Bare) if text == "None" => *self = Self::Null,
+            Self::List(items) => items.iter_mut().for_each(Self::make_none_null),
+            Self::Object(members) => {
+                members.iter_mut().for_each(|(_, value)| value.make_none_null())
+            }
+            _ => {}
+        }
     }
 
     pub fn is_nested(&self) -> bool {

@@ -42,7 +42,10 @@ fn equal_values(typed: &ArrayRef, values: &[&Literal], equal: Equal) -> Result<B
         }
         _ => BooleanBuffer::new_unset(values.len()),
     };
-    let are_null = rows(|value| matches!(value, Literal::Null) || value.text() == Some("None"));
+    let are_null = rows(|value| match value {
+        Literal::Scalar(text, form) => text == "None" && *form == Form::Bare,
+        other => matches!(other, Literal::Null),
+    });
     Ok(&(&same & &valid) | &(&are_null & &!&valid))
 }
 
@@ -85,10 +88,21 @@ fn same_lists(
     let columns = if is_map { items.as_struct().columns().to_vec() } else { vec![items] };
     let mut same = BooleanBuffer::new_set(parts.len() / width);
     for (first, column) in columns.iter().enumerate() {
-        let own: Vec<_> = parts.iter().copied().skip(first).step_by(width).collect();
+        let mut own: Vec<_> = parts.iter().copied().skip(first).step_by(width).collect();
+        let keys: Vec<_>;
+        if is_map && first == 0 && Class::of(column.data_type()) != Class::Bytes {
+            keys = own.iter().map(|key| unquoted(key)).collect();
+            own = keys.iter().zip(own).map(|(read, key)| read.as_ref().unwrap_or(key)).collect();
+        }
         same = &same & &equal_values(column, &own, equal)?;
     }
     Ok(lists.with_all(&alike, &same))
+}
+
+/// JSON makes a string of a key of any type.
+fn unquoted<'a>(key: &'a Literal) -> Option<Literal<'a>> {
+    let text = key.text()?;
+    Literal::parse(text.as_bytes()).or(Some(Literal::Scalar(text.into(), Form::Bare)))
 }
 
 /// In turn. A map is written as an object, a list of pairs, or a list of `key` and `value` objects.

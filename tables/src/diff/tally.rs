@@ -1,22 +1,75 @@
 //! Counts what became of paired rows, and keeps examples.
 
 use anyhow::{Context, Result};
+use arrow_buffer::BooleanBuffer;
 use exactcmp::internal::checkpoint;
 
 use super::Differ;
+use super::comparable::Pairing;
 use super::outcome::Outcome;
-use super::report::{ColumnDiff, Diff, Example, Key};
+use super::report::{ColumnDiff, Diff, Example, Finding, Key};
 use crate::batch::legible;
 use crate::terminal::quoted;
 use crate::{Cells, EXAMPLES};
 
-/// Null words are null only in a column of numbers. Where neither side has a type, the last row may
-/// settle that, so the column is counted both ways until it shows a word.
+/// The counts that a column's last row may yet overturn.
 #[derive(Default)]
 pub struct Undecided {
+    /// Null words are null only in a column of numbers. Where neither side has a type, the column is
+    /// counted this way too, until it shows a word.
     with_nulls: ColumnDiff,
     has_numbers: bool,
     has_words: bool,
+    /// For each side, its empty CSV cells that face an empty string. They are nulls if that column
+    /// of the file writes any empty string as `""`.
+    blanks: [ColumnDiff; 2],
+    quotes_empty_strings: [bool; 2],
+}
+
+impl Undecided {
+    fn add(
+        &mut self,
+        pairing: &Pairing,
+        cells: &[Cells; 2],
+        outcome: Outcome,
+        place: Places,
+    ) -> Result<()> {
+        for (side, text) in
+            cells.iter().enumerate().filter_map(|(side, it)| Some((side, it.text.as_ref()?)))
+        {
+            let [blank, quoted] = text.empty_cells();
+            self.quotes_empty_strings[side] |= quoted.count_set_bits() > 0;
+            if blank.count_set_bits() > 0 {
+                let found = &(&blank & &outcome.equal) & &cells[1 - side].present();
+                self.blanks[side].add_finding(Finding::NullAgainstValue, &found, cells, place)?;
+            }
+        }
+        if !pairing.is_undecided() || self.has_words {
+            return Ok(());
+        }
+        let with_nulls = cells.each_ref().map(Cells::with_null_words_as_nulls);
+        self.has_numbers |= cells.iter().any(Cells::has_numbers);
+        self.has_words |= with_nulls.iter().any(Cells::has_words);
+        let outcome = match cells.iter().any(Cells::has_words) {
+            true => pairing.outcome(with_nulls.each_ref())?,
+            false => outcome,
+        };
+        self.with_nulls.add(&outcome, &with_nulls, place)
+    }
+
+    fn settle(self, counts: &mut ColumnDiff) {
+        if self.has_numbers && !self.has_words {
+            let ColumnDiff { left_type, right_type, .. } = std::mem::take(counts);
+            *counts = ColumnDiff { left_type, right_type, ..self.with_nulls };
+            return;
+        }
+        for (nulls, _) in self.blanks.into_iter().zip(self.quotes_empty_strings).filter(|it| it.1) {
+            let room = (EXAMPLES as u64).saturating_sub(counts.null_against_value);
+            counts.equal -= nulls.null_against_value;
+            counts.null_against_value += nulls.null_against_value;
+            counts.examples.extend(nulls.examples.into_iter().take(room as usize));
+        }
+    }
 }
 
 impl Differ {
@@ -47,17 +100,7 @@ impl Differ {
             let mut count = || {
                 let outcome = pairing.outcome(cells.each_ref())?;
                 counts.add(&outcome, &cells, &place)?;
-                if !pairing.is_undecided() || undecided.has_words {
-                    return Ok(());
-                }
-                let with_nulls = cells.each_ref().map(Cells::with_null_words_as_nulls);
-                undecided.has_numbers |= cells.iter().any(Cells::has_numbers);
-                undecided.has_words |= with_nulls.iter().any(Cells::has_words);
-                let outcome = match cells.iter().any(Cells::has_words) {
-                    true => pairing.outcome(with_nulls.each_ref())?,
-                    false => outcome,
-                };
-                undecided.with_nulls.add(&outcome, &with_nulls, &place)
+                undecided.add(pairing, &cells, outcome, &place)
             };
             count().with_context(|| format!("column {}", quoted(&column.name)))?;
         }
@@ -67,10 +110,7 @@ impl Differ {
     pub(super) fn concluded(mut self) -> Diff {
         let columns = self.shared.into_iter().skip(self.keys).map(|column| column.undecided);
         for (counts, undecided) in self.report.columns.values_mut().zip(columns) {
-            if undecided.has_numbers && !undecided.has_words {
-                let ColumnDiff { left_type, right_type, .. } = std::mem::take(counts);
-                *counts = ColumnDiff { left_type, right_type, ..undecided.with_nulls };
-            }
+            undecided.settle(counts);
         }
         self.report.concluded()
     }
@@ -78,23 +118,28 @@ impl Differ {
 
 /// A pair's row in each table, and its key.
 type Place = ([u64; 2], Option<Key>);
+type Places<'a> = &'a dyn Fn(usize) -> Result<Place>;
 
 impl ColumnDiff {
-    fn add(
-        &mut self,
-        outcome: &Outcome,
-        cells: &[Cells; 2],
-        place: &dyn Fn(usize) -> Result<Place>,
-    ) -> Result<()> {
+    fn add(&mut self, outcome: &Outcome, cells: &[Cells; 2], place: Places) -> Result<()> {
         self.equal += outcome.equal.count_set_bits() as u64;
-        for (finding, found) in outcome.findings() {
-            let room = (EXAMPLES as u64).saturating_sub(*self.count_of(finding));
-            *self.count_of(finding) += found.count_set_bits() as u64;
-            for row in found.set_indices().take(room as usize) {
-                let (rows, key) = place(row)?;
-                let ([left_row, right_row], [left, right]) = (rows.map(Some), shown(cells, row)?);
-                self.examples.push(Example { finding, left_row, right_row, key, left, right });
-            }
+        let mut findings = outcome.findings().into_iter();
+        findings.try_for_each(|(finding, found)| self.add_finding(finding, &found, cells, place))
+    }
+
+    fn add_finding(
+        &mut self,
+        finding: Finding,
+        found: &BooleanBuffer,
+        cells: &[Cells; 2],
+        place: Places,
+    ) -> Result<()> {
+        let room = (EXAMPLES as u64).saturating_sub(*self.count_of(finding));
+        *self.count_of(finding) += found.count_set_bits() as u64;
+        for row in found.set_indices().take(room as usize) {
+            let (rows, key) = place(row)?;
+            let ([left_row, right_row], [left, right]) = (rows.map(Some), shown(cells, row)?);
+            self.examples.push(Example { finding, left_row, right_row, key, left, right });
         }
         Ok(())
     }

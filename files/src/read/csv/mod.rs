@@ -148,9 +148,13 @@ impl Rules {
                 _ if !self.is_row(&records) => continue,
                 filled_width => self.check_width(&records, filled_width)?,
             }
+            let empty_strings = records.empty_strings();
             for (position, planned) in plan.columns.iter().enumerate() {
                 let place = || format!("line {}, column {}", records.line(), quoted(&planned.name));
-                rows.column(position).push(records.cell(planned.index), &place)?;
+                match empty_strings.get(planned.index) {
+                    Some(true) => rows.column(position).push_quoted_empty(&place)?,
+                    _ => rows.column(position).push(records.cell(planned.index), &place)?,
+                }
             }
             if rows.end_row(records.line(), records.raw(), records.raw().len()) {
                 sink(rows.finish())?;

@@ -72,6 +72,25 @@ impl<'a> Records<'a> {
         (0..self.width()).map(|index| self.cell(index))
     }
 
+    /// For each cell, whether it is `""` in a record that does not quote all its cells. Such a writer
+    /// means the empty string. Gives no answers at all if it is plain that none is.
+    #[inline]
+    pub fn empty_strings(&self) -> Vec<bool> {
+        if !(self.has_quotes && self.cells.iter().any(Range::is_empty)) {
+            return Vec::new();
+        }
+        let (mut rest, mut quotes_all) = (self.raw, true);
+        let is_empty_string = |cell: &Range<usize>| {
+            let quoted = quoted_length(rest).unwrap_or(0);
+            let end = memchr(self.delimiter, &rest[quoted..]);
+            rest = end.map_or(b"", |end| &rest[quoted + end + 1..]);
+            quotes_all &= quoted > 0;
+            quoted > 0 && cell.is_empty()
+        };
+        let cells = self.cells.iter().map(is_empty_string).collect();
+        if quotes_all { Vec::new() } else { cells }
+    }
+
     /// The width without the blank cells at the end.
     #[inline]
     pub fn filled_width(&self) -> usize {

@@ -33,6 +33,7 @@ impl Types {
             "it has a struct with no fields, which is not supported"
         );
         let declared_at = |leaf| declared.get(stored.get_column_root_idx(leaf));
+        let declared_leaves: Vec<_> = declared.iter().copied().flat_map(leaves_of).collect();
         // The decoder would wrap an INT96 around, and drop an interval's months.
         let is_raw = |leaf: usize| {
             let column = &stored.columns()[leaf];
@@ -46,9 +47,15 @@ impl Types {
             DataType::Binary if stored.column(leaf).converted_type() == ConvertedType::ENUM => {
                 DataType::Utf8
             }
+            // Beside Polars' 128-bit integers, it has no Arrow schema to go by.
+            DataType::Int64 => {
+                let unit = declared_leaves.get(leaf).and_then(|it| it.type_as_duration());
+                unit.map_or(DataType::Int64, |it| DataType::Duration(time_unit(it.unit())))
+            }
             // It forgets the zone of seconds, which Parquet stores as milliseconds.
             DataType::Timestamp(unit, Some(zone)) => {
-                let declared = declared_at(leaf).and_then(|it| it.type_as_timestamp()?.timezone());
+                let declared =
+                    declared_leaves.get(leaf).and_then(|it| it.type_as_timestamp()?.timezone());
                 DataType::Timestamp(*unit, Some(declared.map_or(zone.clone(), Into::into)))
             }
             other => other.clone(),
@@ -77,6 +84,22 @@ impl Types {
         });
         let bytes = |leaf| is_raw(leaf).then(|| Storage::twelve_bytes(ConvertedType::NONE));
         Ok(Self { stored: leaves::of_parquet(stored, bytes)?, decoded, meant })
+    }
+}
+
+fn leaves_of(field: arrow_ipc::Field) -> Vec<arrow_ipc::Field> {
+    match field.children().filter(|children| !children.is_empty()) {
+        Some(children) => children.iter().flat_map(leaves_of).collect(),
+        None => vec![field],
+    }
+}
+
+fn time_unit(declared: arrow_ipc::TimeUnit) -> TimeUnit {
+    match declared {
+        arrow_ipc::TimeUnit::SECOND => TimeUnit::Second,
+        arrow_ipc::TimeUnit::MILLISECOND => TimeUnit::Millisecond,
+        arrow_ipc::TimeUnit::MICROSECOND => TimeUnit::Microsecond,
+        _ => TimeUnit::Nanosecond,
     }
 }
 

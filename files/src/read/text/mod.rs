@@ -94,6 +94,16 @@ impl TextColumn {
         self.push_as(Form::Bare, cell, place)
     }
 
+    /// Adds a CSV cell that is `""`. Like a null word, it is null only among numbers.
+    pub fn push_quoted_empty(&mut self, place: Place) -> Result<()> {
+        if !matches!(self.style.reading, Reading::Exact { .. } | Reading::Words) {
+            return self.push(b"", place);
+        }
+        self.numbers.push_null();
+        self.text.push(b"", Form::Bare, true);
+        Ok(())
+    }
+
     /// Adds a JSON number or boolean, which no `--decimal-mark` applies to.
     pub fn push_in_plain_notation(&mut self, cell: &[u8], place: Place) -> Result<()> {
         let mark = self.style.decimal_mark.take();
