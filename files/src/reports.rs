@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use exactcmp_tables::audit::{Audit, Gauge};
-use exactcmp_tables::diff::{Diff, Differ};
+use exactcmp_tables::diff::{Diff, Differ, Habits};
 use exactcmp_tables::terminal::counted;
 use exactcmp_tables::{Batch, Field};
 
@@ -57,18 +57,30 @@ pub fn diff([mut left, mut right]: [Side; 2], on: &[&str], first_row: u64) -> Re
 
     let fields = [left.fields().to_vec(), right.fields().to_vec()];
     let (differ, needed) = Differ::new([&fields[0], &fields[1]], &keys, first_row)?;
-    let differ = if left.is_csv() || right.is_csv() { differ.with_bare_side() } else { differ };
+    let formats = [left.format(), right.format()];
+    let differ = differ.with_habits(Habits {
+        has_bare_side: formats.iter().any(|format| matches!(format, Some(Format::Csv(_)))),
+        nests_in_strings: formats.contains(&Some(Format::Xlsx)),
+    });
     let counterparts =
         |side: usize| -> Vec<_> { needed[side].iter().map(|&at| &fields[side][at]).collect() };
     let mut left_feed = left.feed(&needed[0], &counterparts(1))?;
     let mut right_feed = right.feed(&needed[1], &counterparts(0))?;
     let diff = differ.run(left_feed.batches(), right_feed.batches())?;
 
-    let mut notes = Vec::new();
+    let mut notes = diff.notes.clone();
+    let blank_rows = [&left_feed, &right_feed].map(|feed| match feed {
+        Feed::File(scan) => Some(scan.observed.blank_rows),
+        Feed::Frame(_) => None,
+    });
+    let are_uneven = matches!(blank_rows, [Some(left), Some(right)] if left != right);
     for (side, feed, other) in [(left, left_feed, &diff.right), (right, right_feed, &diff.left)] {
         let (Side::File(source), Feed::File(scan)) = (side, feed) else { continue };
         notes.extend(source.notes.into_iter().chain(scan.lost_digits()));
-        if scan.observed.blank_rows > 0 && other.extra_rows > 0 && keys.is_empty() {
+        if scan.observed.blank_rows > 0
+            && (other.extra_rows > 0 || are_uneven && source.fields.len() == 1)
+            && keys.is_empty()
+        {
             let rows = counted(scan.observed.blank_rows, "blank row");
             let advice = "if they are rows of nulls, pass --keep-blank-rows";
             notes.push(format!("skipped {rows} in {}; {advice}", source.name));
@@ -84,8 +96,11 @@ impl Side<'_> {
         }
     }
 
-    fn is_csv(&self) -> bool {
-        matches!(self, Self::File(Source { format: Format::Csv(_), .. }))
+    fn format(&self) -> Option<Format> {
+        match self {
+            Self::File(source) => Some(source.format),
+            Self::Frame { .. } => None,
+        }
     }
 
     fn find(&self, column: &str) -> Result<usize> {

@@ -8,6 +8,7 @@ from decimal import Decimal
 from uuid import UUID
 
 import exactcmp as xc
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -39,7 +40,14 @@ def saved(side, path):
     return path
 
 
-CASES = [
+KEYS = [
+    (csv("123456790"), typed(123456790.0, pa.float32()), "rounded"),
+    (csv("1e-9999999999999999999999"), csv("0"), "different"),
+    (csv("\N{MINUS SIGN}00501"), csv("-501"), "different"),
+    (csv("+5"), typed(5), "equal"),
+    (csv("'NA"), csv(""), "null_against_value"),
+    (jsonl('"12E3"'), typed(12000), "different"),
+    (csv("PT"), typed(timedelta(0)), "different"),
     (csv("90071992547409.93"), csv("90071992547409.94"), "different"),
     (csv("0.1"), csv("0.10000000000000001"), "equal"),
     (csv("0.1"), csv("0.10000000000000002"), "different"),
@@ -89,6 +97,12 @@ CASES = [
     (csv("-1 days +23:59:58.5"), typed(timedelta(seconds=-1.5)), "equal"),
     (csv("-PT1.5S"), typed(timedelta(seconds=-1.5)), "equal"),
     (csv("PT1.5S"), typed(timedelta(seconds=-1.5)), "different"),
+]
+CASES = [
+    *KEYS,
+    (csv("1.100000000000000000"), csv("1.100000000000000089"), "different"),
+    (csv("1.100000000000000000"), csv("1.1"), "equal"),
+    (jsonl('"[1]"'), typed([1]), "different"),
     (jsonl("[100000000000000000000.0, 1e-07]"), typed([1e20, 1e-7]), "equal"),
     (jsonl("[100000000000000000000.0, 1e-07]"), jsonl("[1e20,1E-7]"), "equal"),
     (jsonl("[9007199254740993]"), typed([2.0**53]), "different"),
@@ -118,10 +132,8 @@ def test_a_pair_of_cells(tmp_path, left, right, finding):
         assert {name: column[name] for name in FINDINGS if column[name]} == {finding: 1}
 
 
-@pytest.mark.parametrize(("left", "right", "finding"), CASES[:49], ids=range(49))
+@pytest.mark.parametrize(("left", "right", "finding"), KEYS, ids=range(len(KEYS)))
 def test_keys_pair_just_where_cells_are_equal(tmp_path, left, right, finding):
-    if '"true"' in str(left) or "[1]" in str(left):
-        pytest.skip("a key goes by its text, whether JSON quotes it or not")
     report = xc.diff(saved(left, tmp_path / "left"), saved(right, tmp_path / "right"), "v")
     assert report["rows_compared"] == (finding == "equal")
 
@@ -150,6 +162,30 @@ def test_an_empty_string_is_no_null_where_the_file_says_which(tmp_path, cells, v
     path = saved(("csv", "k,v\n" + cells), tmp_path / "in")
     column = xc.diff(path, {"k": [0, 1], "v": pa.array(values, None if any(values) else "str")})
     assert column["columns"]["v"]["null_against_value"] == findings
+
+
+def test_a_float32_may_print_as_an_integer_among_floats(tmp_path):
+    floats = {"k": [0, 1], "v": pa.array([123456790.0, 0.7], pa.float32())}
+    assert xc.diff(saved(csv("123456790", "0.7"), tmp_path / "in"), floats)["ok"]
+
+
+def test_an_unnamed_index_counts_if_both_files_have_one(tmp_path):
+    frames = [pd.DataFrame({"v": [1, 2]}, index=[first, "b"]) for first in "ax"]
+    paths = [tmp_path / "a.parquet", tmp_path / "x.parquet"]
+    for frame, path in zip(frames, paths, strict=True):
+        frame.to_parquet(path)
+    assert xc.diff(*paths)["columns"]["__index_level_0__"]["different"] == 1
+    with pytest.warns(UserWarning, match="unnamed index"):
+        assert xc.diff(frames[0], paths[0])["ok"]
+
+
+def test_what_a_folder_leaves_out_is_noted(tmp_path):
+    frame = pd.DataFrame({"v": [1, 2], "p": [1, 2]}, index=pd.RangeIndex(101, 103, name="id"))
+    frame.to_parquet(tmp_path, partition_cols=["p"])
+    (tmp_path / "README.md").write_text("Orders")
+    readme, index = notes_of("audit", tmp_path)
+    assert "README.md is not read" in readme
+    assert 'index "id" is left out' in index
 
 
 def notes_of(*arguments):

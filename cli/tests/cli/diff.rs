@@ -59,7 +59,7 @@ fn only_one_side_can_be_standard_input() {
 #[test]
 fn a_null_word_is_a_word_in_a_column_of_text() {
     let (left, right) = (file("n,c\n1,NA\n2,None\n3,\n"), file("n,c\n1,\n2,nil\n3,\n"));
-    assert_eq!(verdicts(&diff(&left, &right), "c"), [3, 0, 0, 0]);
+    assert_eq!(verdicts(&diff(&left, &right), "c"), [1, 0, 1, 1]);
     let report = report(&mut command("diff {} {} --type c=text", &[&left, &right]));
     assert_eq!(verdicts(&report, "c"), [1, 0, 1, 1]);
 }

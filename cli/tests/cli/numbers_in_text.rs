@@ -31,7 +31,7 @@ fn cells_of_34_digits_that_differ_in_the_last_on_a_late_line() {
 #[test]
 fn a_column_may_mix_integers_and_floats() {
     let rows =
-        [("9007199254740993", "9007199254740993.0"), ("0.5", "1"), ("-1", "18446744073709551615")];
+        [("9007199254740993", "9007199254740992.0"), ("0.5", "1"), ("-1", "18446744073709551615")];
     assert_eq!(counts(&compare(tabbed(&rows), COLUMNS)), [2, 0, 1, 0, 0, 1]);
 }
 

@@ -28,7 +28,8 @@ fn json_has_its_keys_in_order() {
             "null",
             "naive_wrong",
             "branches",
-            "examples"
+            "examples",
+            "notes"
         ]
     );
     assert_eq!(counts(&report), [4, 3, 4, 1, 1, 5]);

@@ -105,7 +105,7 @@ fn reader(
 ) -> Result<Box<dyn Reader>> {
     let named = match origin {
         Origin::Path(path) if path.is_dir() => {
-            return Ok(Box::new(parquet::Parquet::folder(path)?));
+            return Ok(Box::new(parquet::Parquet::folder(path, notes)?));
         }
         Origin::Path(path) => Format::of_name(path),
         Origin::StandardInput => None,

@@ -80,7 +80,7 @@ impl<T: Send + 'static> Scan<T> {
 
     /// The same for so many of the first columns.
     pub fn lost_digits_among(&self, columns: usize) -> impl Iterator<Item = String> {
-        let advice = "to read every digit, pass --type COLUMN=decimal";
+        let advice = "to take every cell exactly as written, pass --type COLUMN=decimal";
         let cells = self
             .observed
             .doubts

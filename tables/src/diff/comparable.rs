@@ -15,7 +15,17 @@ use super::reading::{self, UUID};
 use super::{nested, nested_text, times};
 use crate::batch::is_decimal;
 use crate::layouts::{plain, validity};
+use crate::spelling::{differ_in_padding, has_point};
 use crate::{Cells, Field, Form, Text, engine, texts};
+
+/// What the tables' formats cannot tell apart.
+#[derive(Clone, Copy, Default)]
+pub struct Habits {
+    /// CSV need not tell an empty string from a null, or a string from a number.
+    pub has_bare_side: bool,
+    /// A workbook has only strings to keep nested values in.
+    pub nests_in_strings: bool,
+}
 
 /// How two columns are compared.
 pub struct Pairing {
@@ -24,7 +34,7 @@ pub struct Pairing {
     /// The type that an untyped side is read as.
     stored: DataType,
     has_untyped_side: bool,
-    pub has_bare_side: bool,
+    pub habits: Habits,
 }
 
 /// A cell that is not null is in one of the two arrays.
@@ -51,7 +61,7 @@ impl Pairing {
             let class = Class::of(&stored);
             (typed().all(|t| Class::of(t) == class).then_some(class), stored)
         };
-        Self { class, stored, has_untyped_side, has_bare_side: false }
+        Self { class, stored, has_untyped_side, habits: Habits::default() }
     }
 
     pub fn can_match(&self) -> bool {
@@ -64,7 +74,7 @@ impl Pairing {
     }
 
     pub fn is_empty_null(&self) -> bool {
-        self.has_bare_side
+        self.habits.has_bare_side
     }
 
     /// Whether only the cells can tell if null words are null.
@@ -129,6 +139,8 @@ impl Pairing {
     ) -> Result<(BooleanBuffer, BooleanBuffer)> {
         if self.is_nested() {
             let same = nested_text::same_as_typed(&typed.values, text, equal_parts)?;
+            let same =
+                among(&same, |row| self.habits.nests_in_strings || !text.is(row, Form::String));
             return Ok((same, BooleanBuffer::new_unset(text.written.len())));
         }
         let (same, close) = self.same_and_close([typed, untyped])?;
@@ -170,11 +182,14 @@ impl Pairing {
             1 => !texts.iter().any(|text| text.is(row, Form::Json) && text.is_word.value(row)),
             _ => true,
         });
+        let same = among(&same, |row| match texts.map(|text| text.get(row)) {
+            [Some(left), Some(right)] if left != right => !differ_in_padding(left, right),
+            _ => true,
+        });
         // Of two cells with a point, neither is known to be the float.
-        let has_point = |cell: &[u8]| cell.iter().any(|byte| b".eE".contains(byte));
         let close = among(&(&close & &!&same), |row| {
-            !(is_written(row) && strings(row) == 2)
-                && !texts.iter().all(|text| text.get(row).is_some_and(has_point))
+            let have_points = texts.iter().all(|text| text.get(row).is_some_and(has_point));
+            !(have_points || is_written(row) && strings(row) == 2)
         });
         let words = &(&texts[0].is_word & &texts[1].is_word) & &!&same;
         Ok(match words.count_set_bits() {
@@ -183,24 +198,37 @@ impl Pairing {
         })
     }
 
+    /// The equal rows whose text is an integer which a narrow float prints as, but is not. They are
+    /// equal in an export of floats, and rounded in a column of integers.
+    pub fn misprinted_integers(
+        &self,
+        cells: &[Cells; 2],
+        equal: &BooleanBuffer,
+    ) -> Result<Option<BooleanBuffer>> {
+        let text = cells.iter().find_map(|cells| cells.text.as_ref());
+        let Some(text) = text.filter(|_| self.is_narrow()) else { return Ok(None) };
+        let differ =
+            engine().apply(exactcmp::Operator::NotEq, &cells[0].values, &cells[1].values)?;
+        let is_integer = |row| text.get(row).is_some_and(|cell| !has_point(cell));
+        Ok(Some(among(&(equal & &is_true(differ)), is_integer)))
+    }
+
+    fn is_narrow(&self) -> bool {
+        matches!(self.stored, DataType::Float16 | DataType::Float32)
+    }
+
     /// For a key, which must have one form whatever it meets.
     pub fn comparable(&self, cells: &Cells) -> Result<Comparable> {
-        let mut cells = self.settled(cells);
-        if let (Some(text), true) = (&mut cells.text, self.is_undecided() && !self.has_bare_side) {
-            // As numbers, the strings "1.1" and "1.10" would be one key. Digits have one spelling.
-            let is_integer = |cell: &[u8]| match cell {
-                [b'-', b'1'..=b'9', rest @ ..] | rest => rest.iter().all(u8::is_ascii_digit),
-            };
-            let stay_strings = BooleanBuffer::collect_bool(text.written.len(), |row| {
-                text.is(row, Form::String) && !text.get(row).is_none_or(is_integer)
-            });
-            if (&stay_strings & &!&text.is_word).count_set_bits() > 0 {
-                text.is_word = &text.is_word | &stay_strings;
-                let kept = |row, number| (!stay_strings.value(row)).then_some(number);
-                cells.values = reading::mapped(&cells.values, kept)?;
-            }
+        let cells = self.settled(cells);
+        let Some(text) = &cells.text else { return self.read(&cells) };
+        if self.is_narrow() {
+            let numbers = reading::as_narrow_key(&cells.values, text, &self.stored)?;
+            return Ok(Comparable { numbers, ..self.read(&cells)? });
         }
-        self.read(&cells)
+        match self.is_undecided() && !self.habits.has_bare_side {
+            true => json_key(&cells.values, text),
+            false => self.read(&cells),
+        }
     }
 
     fn read(&self, cells: &Cells) -> Result<Comparable> {
@@ -247,6 +275,28 @@ impl Comparable {
     fn of_bytes(bytes: LargeBinaryArray) -> Self {
         Self { numbers: Arc::new(NullArray::new(bytes.len())), bytes: Some(bytes) }
     }
+}
+
+/// As numbers, the strings `"1.1"` and `"1.10"` would be one key. Digits alone have one spelling.
+fn json_key(numbers: &ArrayRef, text: &Text) -> Result<Comparable> {
+    let is_integer = |cell: &[u8]| match cell {
+        [b'-', b'1'..=b'9', rest @ ..] | rest => rest.iter().all(u8::is_ascii_digit),
+    };
+    let are_text = BooleanBuffer::collect_bool(numbers.len(), |row| {
+        text.is_word.value(row)
+            || text.is(row, Form::String) && !text.get(row).is_none_or(is_integer)
+    });
+    let numbers = match (&are_text & &!&text.is_word).count_set_bits() {
+        0 => numbers.clone(),
+        _ => reading::mapped(numbers, |row, number| (!are_text.value(row)).then_some(number))?,
+    };
+    // No UTF-8 string has this byte, so it sets `true` apart from `"true"`.
+    let marked = |row| {
+        let mark: &[u8] = if text.is(row, Form::Json) { b"\xff" } else { b"" };
+        are_text.value(row).then(|| [mark, text.written.value(row)].concat())
+    };
+    let bytes = (are_text.count_set_bits() > 0).then(|| (0..numbers.len()).map(marked).collect());
+    Ok(Comparable { numbers, bytes })
 }
 
 fn equal_parts(left: Cells, right: Cells) -> Result<BooleanBuffer> {

@@ -19,6 +19,7 @@ use anyhow::{Result, bail, ensure};
 use exactcmp::internal::require_room;
 use indexmap::IndexMap;
 
+pub use self::comparable::Habits;
 use self::comparable::Pairing;
 pub use self::report::Diff;
 use self::report::{ColumnDiff, RowExample, SIDES};
@@ -54,11 +55,7 @@ impl Differ {
         require_room(BYTES_PER_FIELD * (tables[0].len() + tables[1].len()))?;
         let tables = tables.map(Field::with_unique_names);
         let places = tables.each_ref().map(|fields| -> IndexMap<_, _> {
-            let places =
-                fields.iter().enumerate().map(|(index, field)| (field.name.as_str(), index));
-            places
-                .filter(|(name, _)| !is_unnamed_index(name) || on.iter().any(|key| key == name))
-                .collect()
+            fields.iter().enumerate().map(|(index, field)| (field.name.as_str(), index)).collect()
         });
         for (side, places) in SIDES.iter().zip(&places) {
             if let Some(key) = on.iter().find(|key| !places.contains_key(key.as_str())) {
@@ -67,9 +64,17 @@ impl Differ {
             }
         }
         let mut report = Diff { on: on.to_vec(), ..Diff::default() };
-        for (side, (ours, theirs)) in report.sides().into_iter().zip([(0, 1), (1, 0)]) {
-            let alone = places[ours].keys().filter(|name| !places[theirs].contains_key(*name));
-            side.extra_columns = alone.map(|&name| name.to_owned()).collect();
+        for (ours, theirs) in [(0, 1), (1, 0)] {
+            for &name in places[ours].keys().filter(|name| !places[theirs].contains_key(*name)) {
+                match is_unnamed_index(name) {
+                    true => report.notes.push(format!(
+                        "{}, pandas' unnamed index, is only on the {} and is left out",
+                        quoted(name),
+                        SIDES[ours]
+                    )),
+                    false => report.side(ours).extra_columns.push(name.to_owned()),
+                }
+            }
         }
 
         let is_compared =
@@ -156,7 +161,7 @@ impl Differ {
     }
 }
 
-/// How pandas stores an index that only counts rows.
+/// How pandas stores an index that has no name.
 fn is_unnamed_index(name: &str) -> bool {
     let level = name.strip_prefix("__index_level_").and_then(|rest| rest.strip_suffix("__"));
     level.is_some_and(|level| level.parse::<u32>().is_ok())

@@ -14,7 +14,7 @@ use super::class::Class;
 use super::times;
 use crate::batch::is_decimal;
 use crate::layouts::{leaves, validity};
-use crate::spelling::printing;
+use crate::spelling::{has_point, printing};
 use crate::{Form, Text};
 
 pub const UUID: DataType = DataType::FixedSizeBinary(16);
@@ -51,11 +51,17 @@ pub fn as_numbers(numbers: &ArrayRef, text: &Text, stored: &DataType) -> Result<
     }))
 }
 
+/// No later row can show what a key's integers are, so they stay integers.
+pub fn as_narrow_key(numbers: &ArrayRef, text: &Text, stored: &DataType) -> Result<ArrayRef> {
+    let read = if *stored == DataType::Float32 { as_float32 } else { as_float16 };
+    reread(numbers, text, |cell, number| read(cell, number).filter(|_| has_point(cell)))
+}
+
 /// `read` takes a cell's text and its number, and gives another number if there is a better one.
 fn reread(
     numbers: &ArrayRef,
     text: &Text,
-    read: fn(&[u8], &Number) -> Option<Number>,
+    read: impl Fn(&[u8], &Number) -> Option<Number>,
 ) -> Result<ArrayRef> {
     mapped(numbers, |row, number| {
         text.get(row).and_then(|cell| read(cell, &number)).or(Some(number))

@@ -2,13 +2,15 @@
 
 use anyhow::{Context, Result};
 use arrow_buffer::BooleanBuffer;
-use exactcmp::internal::checkpoint;
+use exactcmp::Number;
+use exactcmp::internal::{all_digits, checkpoint};
 
 use super::Differ;
-use super::comparable::Pairing;
+use super::comparable::{Habits, Pairing};
 use super::outcome::Outcome;
 use super::report::{ColumnDiff, Diff, Example, Finding, Key};
 use crate::batch::legible;
+use crate::spelling::has_point;
 use crate::terminal::quoted;
 use crate::{Cells, EXAMPLES};
 
@@ -24,6 +26,9 @@ pub struct Undecided {
     /// of the file writes any empty string as `""`.
     blanks: [ColumnDiff; 2],
     quotes_empty_strings: [bool; 2],
+    /// Integers that a narrow float prints as. They were rounded, unless the text has floats too.
+    integers: ColumnDiff,
+    has_points: bool,
 }
 
 impl Undecided {
@@ -43,6 +48,15 @@ impl Undecided {
                 let found = &(&blank & &outcome.equal) & &cells[1 - side].present();
                 self.blanks[side].add_finding(Finding::NullAgainstValue, &found, cells, place)?;
             }
+        }
+        if !self.has_points
+            && let Some(found) = pairing.misprinted_integers(cells, &outcome.equal)?
+        {
+            self.integers.add_finding(Finding::Rounded, &found, cells, place)?;
+            let mut written =
+                cells.iter().flat_map(|it| &it.text).flat_map(|it| it.written.iter().flatten());
+            self.has_points =
+                written.any(|cell| has_point(cell) && cell.iter().any(u8::is_ascii_digit));
         }
         if !pairing.is_undecided() || self.has_words {
             return Ok(());
@@ -64,19 +78,17 @@ impl Undecided {
             return;
         }
         for (nulls, _) in self.blanks.into_iter().zip(self.quotes_empty_strings).filter(|it| it.1) {
-            let room = (EXAMPLES as u64).saturating_sub(counts.null_against_value);
-            counts.equal -= nulls.null_against_value;
-            counts.null_against_value += nulls.null_against_value;
-            counts.examples.extend(nulls.examples.into_iter().take(room as usize));
+            counts.overturn(Finding::NullAgainstValue, nulls);
+        }
+        if !self.has_points {
+            counts.overturn(Finding::Rounded, self.integers);
         }
     }
 }
 
 impl Differ {
-    /// For a diff with a CSV file, which tells neither an empty string from a null nor a string
-    /// from a number.
-    pub fn with_bare_side(mut self) -> Self {
-        self.shared.iter_mut().for_each(|column| column.pairing.has_bare_side = true);
+    pub fn with_habits(mut self, habits: Habits) -> Self {
+        self.shared.iter_mut().for_each(|column| column.pairing.habits = habits);
         self
     }
 
@@ -127,6 +139,14 @@ impl ColumnDiff {
         findings.try_for_each(|(finding, found)| self.add_finding(finding, &found, cells, place))
     }
 
+    /// Takes the findings of one kind in `found`, which were counted as equal.
+    fn overturn(&mut self, finding: Finding, mut found: Self) {
+        let room = (EXAMPLES as u64).saturating_sub(*self.count_of(finding));
+        self.equal -= *found.count_of(finding);
+        *self.count_of(finding) += *found.count_of(finding);
+        self.examples.extend(found.examples.into_iter().take(room as usize));
+    }
+
     fn add_finding(
         &mut self,
         finding: Finding,
@@ -145,13 +165,17 @@ impl ColumnDiff {
     }
 }
 
-/// Unequal numbers that print alike are shown as they were written.
+/// Unequal numbers that print alike are shown as they were written, or with every digit.
 fn shown(cells: &[Cells; 2], row: usize) -> Result<[Option<String>; 2]> {
     let mut pair = [cells[0].shown(row)?, cells[1].shown(row)?];
     if pair[0] == pair[1] {
         for (shown, cells) in pair.iter_mut().zip(cells) {
             if let Some(written) = cells.text.as_ref().and_then(|text| text.get(row)) {
                 *shown = Some(legible(written));
+            } else if cells.text.is_some()
+                && let Some(number) = Number::from_row(&cells.values, row)?
+            {
+                *shown = Some(all_digits(&number).to_string());
             }
         }
     }

@@ -48,8 +48,9 @@ pub fn read_duration(unit: TimeUnit, cell: &str) -> Option<i128> {
     if let Ok(ticks) = cell.parse::<i64>() {
         return Some(i128::from(ticks) * tick_of(unit));
     }
-    let (sign, unsigned) = sign_of(cell);
-    if let Some(parts) = unsigned.strip_prefix('P').filter(|parts| !parts.is_empty()) {
+    let (sign, unsigned) =
+        sign_of(Some(cell).filter(|it| it.contains(|c: char| c.is_ascii_digit()))?);
+    if let Some(parts) = unsigned.strip_prefix('P') {
         let (days, time) = parts.split_once('T').unwrap_or((parts, ""));
         let days = if days.is_empty() { 0 } else { amount(days.strip_suffix('D')?, DAY)? };
         let time = time.split_inclusive(['H', 'M', 'S']).map(|part| {
@@ -60,7 +61,6 @@ pub fn read_duration(unit: TimeUnit, cell: &str) -> Option<i128> {
     }
     let (days, clock) = match cell.split_once(" day") {
         Some((days, rest)) => (amount(days, DAY)?, rest.trim_start_matches(['s', ',', ' ', '+'])),
-        None if cell.is_empty() => return None,
         None => (0, cell),
     };
     let (sign, clock) = sign_of(clock);

@@ -64,7 +64,9 @@ fn literal_note(text: &str, literal: &Number, source: &Source, column: usize) ->
             })
         }
         None => {
-            let holds_floats = stored.map_or(!is_decimal, DataType::is_floating);
+            // A text file may have a whole number as digits alone, and so exactly.
+            let is_whole = text.parse().is_ok_and(|float: f64| float.fract() == 0.0);
+            let holds_floats = stored.map_or(!is_decimal && !is_whole, DataType::is_floating);
             (holds_floats && is_not_literal(&text.parse().ok()?)).then(|| {
                 let name = quoted(&field.name);
                 format!(

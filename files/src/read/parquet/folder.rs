@@ -15,7 +15,7 @@ use crate::read::Format;
 const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// Every file, with `part-2` before `part-10`, but for markers such as `_SUCCESS`.
-pub fn parts(folder: &Path) -> Result<Vec<PathBuf>> {
+pub fn parts(folder: &Path, notes: &mut Vec<String>) -> Result<Vec<PathBuf>> {
     let name = |entry: &DirEntry| entry.file_name().to_string_lossy().into_owned();
     let is_shown = |entry: &DirEntry| {
         let is_data = match entry.file_type().is_dir() {
@@ -44,6 +44,13 @@ pub fn parts(folder: &Path) -> Result<Vec<PathBuf>> {
         }
         let path = entry.path().strip_prefix(folder)?.display();
         ensure!(entry.file_type().is_file(), "{path}: it is not a regular file");
+        let lower = name(&entry).to_lowercase();
+        if lower.ends_with(".md")
+            || ["readme", "readme.txt", "license", "license.txt"].contains(&&*lower)
+        {
+            notes.push(format!("{path} is not read, since it is not Parquet"));
+            continue;
+        }
         let is_marked = name(&entry).starts_with('_');
         ensure!(
             !is_marked,

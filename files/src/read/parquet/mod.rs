@@ -18,6 +18,7 @@ use arrow_schema::{DataType, Schema, SchemaBuilder};
 use arrow_select::take::take;
 use exactcmp::Number;
 use exactcmp_tables::Field;
+use exactcmp_tables::terminal::quoted;
 use indexmap::IndexMap;
 
 use self::agreement::{admit, index_ranges, positions};
@@ -85,13 +86,21 @@ impl Parquet {
         Ok(Self(Arc::new(Dataset::new(files, IndexMap::new())?)))
     }
 
-    pub fn folder(folder: &Path) -> Result<Self> {
-        let paths = folder::parts(folder)?;
+    pub fn folder(folder: &Path, notes: &mut Vec<String>) -> Result<Self> {
+        let paths = folder::parts(folder, notes)?;
         let files = paths.iter().map(|path| PartFile::InFolder {
             path: path.clone(),
             name: path.strip_prefix(folder).unwrap_or(path).display().to_string(),
         });
-        Ok(Self(Arc::new(Dataset::new(files.collect(), folder::partitions(folder, &paths)?)?)))
+        let dataset = Dataset::new(files.collect(), folder::partitions(folder, &paths)?)?;
+        let index = RangeIndex::of(&dataset.first.schema).filter(RangeIndex::is_named);
+        if let Some(index) = index.filter(|it| dataset.schema.column_with_name(&it.name).is_none())
+        {
+            notes.push(format!(
+                "pandas' index {} is left out, since the parts do not say which row had which label; \
+                 save the frame after reset_index()", quoted(&index.name)));
+        }
+        Ok(Self(Arc::new(dataset)))
     }
 }
 

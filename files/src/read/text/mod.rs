@@ -163,8 +163,12 @@ impl TextColumn {
     #[inline]
     fn push_exactly(&mut self, cell: &[u8], place: Place) -> Result<bool> {
         let trimmed = cell.trim_ascii();
+        let is_wrapped_null = || {
+            str::from_utf8(cell)
+                .is_ok_and(|cell| is_null_word(notation::unwrapped(cell).as_bytes()))
+        };
         let may_be_null = !matches!(trimmed.first(), Some(b'0'..=b'9' | b'-'));
-        if is_code(trimmed) || (may_be_null && is_null_word(trimmed)) {
+        if is_code(trimmed) || (may_be_null && is_wrapped_null()) {
             self.numbers.push_null();
             return Ok(!cell.is_empty());
         }
@@ -219,8 +223,7 @@ impl TextColumn {
         let Some(Ok(float)) = is_float.then(|| fast_float2::parse::<f64, _>(cell)) else {
             return false;
         };
-        self.push_written_float(float, cell, cell, place);
-        true
+        self.push_written_float(float, cell, cell, place).is_ok()
     }
 
     fn push_unusual(&mut self, cell: &[u8], place: Place) -> Result<()> {
@@ -237,7 +240,7 @@ impl TextColumn {
             Some(Ok(number)) => {
                 match (number.as_float(), text_type, &plain) {
                     (Some(float), None, Some(plain)) => {
-                        self.push_written_float(float, cell.as_bytes(), plain.as_bytes(), place);
+                        self.push_written_float(float, cell.as_bytes(), plain.as_bytes(), place)?;
                     }
                     _ => self.numbers.push(number),
                 }
@@ -256,10 +259,17 @@ impl TextColumn {
 
     /// `plain` is the cell in Python's notation.
     #[inline]
-    fn push_written_float(&mut self, float: f64, cell: &[u8], plain: &[u8], place: Place) {
+    fn push_written_float(
+        &mut self,
+        float: f64,
+        cell: &[u8],
+        plain: &[u8],
+        place: Place,
+    ) -> Result<()> {
         let is_exact = matches!(self.style.reading, Reading::Exact { .. });
         if !((is_exact || self.doubts.lost_digits.is_none()) && has_surplus_digits(plain, float)) {
-            return self.numbers.push(float);
+            self.numbers.push(float);
+            return Ok(());
         }
         if self.style.reading != (Reading::Exact { faces_decimals: true }) {
             self.doubts.lost_digits.get_or_insert_with(|| {
@@ -267,10 +277,11 @@ impl TextColumn {
                 format!("{}: {cell} has more digits than {float}", place())
             });
         }
-        match is_exact.then(|| Number::parse_decimal(&String::from_utf8_lossy(plain))) {
-            Some(Ok(decimal)) => self.numbers.push(decimal),
-            _ => self.numbers.push(float),
+        match is_exact {
+            true => self.numbers.push(Number::parse_decimal(&String::from_utf8_lossy(plain))?),
+            false => self.numbers.push(float),
         }
+        Ok(())
     }
 
     #[inline]

@@ -45,6 +45,10 @@ fn candidates(text_type: Option<TextType>) -> Vec<DataType> {
     }
 }
 
+fn is_signed_digits(cell: &[u8]) -> bool {
+    cell.strip_prefix(b"+").is_some_and(|digits| digits.iter().all(u8::is_ascii_digit))
+}
+
 /// Each column twice: as numbers, and as it is written.
 fn request(source: &Source) -> Request {
     let both = |index| [(index, Reading::Mixed), (index, Reading::Verbatim)];
@@ -100,7 +104,8 @@ impl Evidence {
             if !is_null_word(cell) {
                 values += 1;
                 // A JSON string stays one.
-                are_numbers &= !cell.starts_with(b"\"") && !is_code(cell);
+                are_numbers &=
+                    !cell.starts_with(b"\"") && !is_code(cell) && !is_signed_digits(cell);
                 evidence.are_booleans &=
                     format.has_json_cells() && matches!(cell, b"true" | b"false");
             }
