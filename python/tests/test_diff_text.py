@@ -3,8 +3,10 @@
 import json
 import subprocess
 import sys
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from random import Random
 from uuid import UUID
 
 import exactcmp as xc
@@ -217,3 +219,26 @@ def test_filter_says_how_to_match_what_is_printed(tmp_path, column, advice):
     pq.write_table(pa.table({"v": column}), path := tmp_path / "in.parquet")
     notes = notes_of("filter", path, "v", "eq", "0.7", "-o", tmp_path / "out.csv")
     assert [advice in note for note in notes] == [True] * bool(advice)
+
+
+def test_sparse_columns_pair_by_key(tmp_path):
+    random = Random(0)
+    rows = [
+        {"k": k, f"c{random.randrange(300)}": random.choice([k, 0.5, "x"])} for k in range(3000)
+    ]
+    # It starts as a sparse column, and does not stay one.
+    rows = [row | {"late": row["k"]} if row["k"] > 2000 else row for row in rows]
+    others = [dict(row) for row in random.sample(rows, len(rows))]
+    expected = Counter()
+    for row in others[:40]:
+        name = next(name for name in reversed(row) if name != "k")
+        row[name] = random.choice([-1, None])
+        expected[name, "different" if row[name] else "null_against_value"] += 1
+    paths = [
+        saved(("jsonl", "\n".join(map(json.dumps, side))), tmp_path / name)
+        for side, name in ((rows, "a"), (others, "b"))
+    ]
+    columns = xc.diff(*paths, "k")["columns"]
+    found = {(name, kind): columns[name][kind] for name in columns for kind in FINDINGS[1:]}
+    assert +Counter(found) == expected
+    assert {sum(column[kind] for kind in FINDINGS) for column in columns.values()} == {3000}

@@ -1,9 +1,10 @@
 //! A table as the reports take it: fields, then batches of rows.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use anyhow::Result;
-use arrow_array::{Array, ArrayRef};
+use arrow_array::{Array, ArrayRef, LargeBinaryArray, NullArray};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::{DataType, UnionFields, UnionMode};
 use exactcmp::Number;
@@ -85,6 +86,18 @@ impl Cells {
     pub fn present(&self) -> BooleanBuffer {
         let valid = validity(&self.values);
         self.text.as_ref().map_or_else(|| valid.clone(), |text| &valid | &text.is_word)
+    }
+
+    /// So many rows of an untyped column that has nothing in them.
+    pub(crate) fn blank(rows: usize) -> Self {
+        let text = Text::of_strings(LargeBinaryArray::new_null(rows));
+        Self { values: Arc::new(NullArray::new(rows)), text: Some(text) }
+    }
+
+    /// It takes no time, so a sparse table's work can go by its filled columns.
+    pub(crate) fn is_blank(&self) -> bool {
+        let is_unwritten = |text: &Text| text.written.null_count() == text.written.len();
+        self.values.data_type().is_null() && self.text.as_ref().is_some_and(is_unwritten)
     }
 
     pub(crate) fn has_numbers(&self) -> bool {

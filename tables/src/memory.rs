@@ -26,6 +26,9 @@ pub fn reserve<T>(list: &mut Vec<T>, more: usize) -> Result<()> {
 impl Cells {
     /// About what a copy would take.
     pub fn bytes(&self) -> usize {
+        if self.is_blank() {
+            return 0;
+        }
         plain_bytes(&self.values) + self.text.as_ref().map_or(0, |text| plain_bytes(&text.written))
     }
 }

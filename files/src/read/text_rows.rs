@@ -14,7 +14,7 @@ use super::text::{Doubts, Reading, Style, TextColumn};
 const BATCH_BYTES: usize = 32 << 20;
 /// Rows that fill few of their columns go on past the plan's number, up to these.
 const SPARSE_ROWS: usize = 16_384;
-const SPARSE_CELLS: usize = 1 << 20;
+const SPARSE_CELLS: usize = 1 << 17;
 
 /// A cell that is not pushed is null, and a column with no cell in a batch costs next to nothing.
 pub struct TextRows<'a> {

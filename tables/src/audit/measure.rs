@@ -21,6 +21,12 @@ pub struct Measured {
 pub fn measure(field: &Field, cells: &Cells, batch: &Batch) -> Result<Measured> {
     let mut meter = Meter { counts: ColumnAudit::new(field), cells, batch };
     let mut values = Distinct::new(field);
+    if cells.is_blank() {
+        return Ok(Measured {
+            counts: ColumnAudit { null: batch.rows as u64, ..meter.counts },
+            values,
+        });
+    }
     meter.counts.null = (batch.rows - cells.present().count_set_bits()) as u64;
     if let Some(text) = &cells.text {
         meter.counts.text = text.is_word.count_set_bits() as u64;

@@ -58,6 +58,9 @@ fn joined(chunks: Vec<Cells>) -> Result<Cells> {
 }
 
 pub fn picked(cells: &Cells, rows: &UInt32Array) -> Result<Cells> {
+    if cells.is_blank() && rows.len() <= cells.values.len() {
+        return Ok(cells.slice(0, rows.len()));
+    }
     let text = cells.text.as_ref().map(|text| text.take(rows)).transpose()?;
     Ok(Cells { values: take(&cells.values, rows, None)?, text })
 }

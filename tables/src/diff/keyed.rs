@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use arrow_array::{Array, UInt32Array};
 use exactcmp::internal::{checkpoint, require_room};
 
-use super::held::Gathered;
+use super::held_table::Gathering;
 use super::key_index::{KeyIndex, KeyList};
 use super::report::RowExample;
 use super::tally::shown_key;
@@ -35,7 +35,7 @@ impl Differ {
         right: &mut dyn Iterator<Item = Result<Batch>>,
     ) -> Result<()> {
         let mut keys = Keys::default();
-        let (mut chunks, mut links) = (vec![Gathered::default(); self.shared.len()], Vec::new());
+        let (mut table, mut links) = (Gathering::default(), Vec::new());
         let mut left_bytes = 0;
         for batch in left {
             let batch = batch?;
@@ -43,12 +43,9 @@ impl Differ {
             left_bytes += batch.columns.iter().map(Cells::bytes).sum::<usize>();
             reserve(&mut links, batch.rows)?;
             links.extend(self.number_keys(0, &batch, &mut keys)?);
-            chunks
-                .iter_mut()
-                .zip(batch.columns)
-                .try_for_each(|(chunks, cells)| chunks.push(cells))?;
+            table.push(batch, self.keys)?;
         }
-        let left = chunks.into_iter().map(Gathered::joined).collect::<Result<Vec<_>>>()?;
+        let left = table.finish()?;
         let row_bytes = left_bytes.div_ceil(links.len().max(1)).max(1);
         let turn = (PICKED_BYTES / row_bytes).max(64);
 
@@ -84,14 +81,14 @@ impl Differ {
                 let rows = turn.min(pairs[0].len() - done);
                 let [left_rows, right_rows] = pairs.each_ref().map(|side| side.slice(done, rows));
                 require_room(2 * rows * row_bytes)?;
-                let sides = [pick(&left, &left_rows)?, pick(&batch.columns, &right_rows)?];
+                let sides = [left.picked(&left_rows)?, pick(&batch.columns, &right_rows)?];
                 self.compare([&sides[0], &sides[1]], left_rows.len(), &|pair| {
                     [left_rows.value(pair).into(), start + u64::from(right_rows.value(pair))]
                 })?;
             }
         }
         let mut unpaired = (0..links.len()).filter(|&row| links[row] != PAIRED);
-        unpaired.try_for_each(|row| self.note_extra_row(0, &left, row, 0))
+        unpaired.try_for_each(|row| self.note_extra_row(0, &left.columns, row, 0))
     }
 
     /// Gives each row's key number, and counts the side's rows and duplicate keys.

@@ -3,6 +3,7 @@
 mod class;
 mod comparable;
 mod held;
+mod held_table;
 mod key_index;
 mod keyed;
 mod literal;

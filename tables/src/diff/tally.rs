@@ -108,6 +108,11 @@ impl Differ {
             checkpoint();
             let counts = &mut self.report.columns[index - self.keys];
             let (pairing, undecided) = (&column.pairing, &mut column.undecided);
+            if left[index].is_blank() && right[index].is_blank() {
+                counts.equal += rows as u64;
+                undecided.with_nulls.equal += rows as u64;
+                continue;
+            }
             let cells = [&left[index], &right[index]].map(|cells| pairing.settled(cells));
             let mut count = || {
                 let outcome = pairing.outcome(cells.each_ref())?;
