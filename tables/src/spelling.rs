@@ -68,14 +68,18 @@ pub fn is_plain_number(text: &[u8]) -> bool {
 /// Whether a cell that reads as this float has digits that are not the float's own, as
 /// `9007199254740993.00` and `1e400` have. A float that was printed to any precision has none.
 pub fn has_surplus_digits(cell: &[u8], float: f64) -> bool {
-    let written = significant(cell);
-    if written.is_empty() || (written.len() <= SAFE_DIGITS && float.is_normal()) {
+    if cell.len() <= SAFE_DIGITS && float.is_normal() {
         return false;
     }
+    if !float.is_finite() {
+        return !significant(cell).is_empty();
+    }
     // The shortest form is the usual one, and by far the quickest to make.
-    !float.is_finite()
-        || !(has_digits_of(cell, zmij::Buffer::new().format_finite(float))
-            || has_digits_of(cell, &to_precision_of(cell, float)))
+    let mut buffer = zmij::Buffer::new();
+    let shortest = buffer.format_finite(float);
+    !(shortest.as_bytes() == cell
+        || has_digits_of(cell, shortest)
+        || has_digits_of(cell, &to_precision_of(cell, float)))
 }
 
 /// The float in Python's notation with the cell's digits, if those are a correct printing of it.
