@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.feather
 import pyarrow.parquet as pq
+from exactcmp._versions import is_at_least
 from round_trip_tables import KINDS, to_arrow
 
 WIDE = {"int128": (pl.Int128, "HUGEINT"), "uint128": (pl.UInt128, "UHUGEINT")}
@@ -100,6 +101,9 @@ PANDAS_JSON = PANDAS | {
     "it writes ten decimals, and misprints more": "float64 float32 floats",
     "it refuses": "binary uuid",
 }
+if not is_at_least(pd, "3"):
+    PANDAS_JSON["it writes floats"] = "price decimal128 decimal256"
+    PANDAS_JSON["it takes microseconds for nanoseconds"] = "duration"
 DUCKDB = {"it has no such type": "decimal256"}
 DUCKDB_PARQUET = DUCKDB | {
     "it writes doubles": "int128 uint128",
