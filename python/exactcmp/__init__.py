@@ -32,11 +32,14 @@ from exactcmp._native import VERSION as __version__
 from exactcmp._native import ArrowColumn
 from exactcmp._reports import Report, assert_frame_equal, audit, diff, explain
 from exactcmp._values import ValueSet, cast, hash, isin, searchsorted
+from exactcmp._watch.findings import RoundingError
+from exactcmp._watch.session import watch
 
 __all__ = [
     "ArrowColumn",
     "Report",
     "RoundedKeys",
+    "RoundingError",
     "ValueSet",
     "__version__",
     "assert_frame_equal",
@@ -62,6 +65,7 @@ __all__ = [
     "not_distinct",
     "predicate",
     "searchsorted",
+    "watch",
 ]
 
 if _typing.TYPE_CHECKING:

@@ -1,0 +1,105 @@
+"""Starts and stops watching. The first watch sets the hooks, and the last one undoes them."""
+
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
+from types import ModuleType
+from typing import Any, Literal
+
+from exactcmp._watch.findings import Findings
+from exactcmp._watch.hooks import Hooks
+from exactcmp._watch.places import LIBRARIES
+from exactcmp._watch.reporting import WATCHES, Watch, note_unwatched
+
+_LOCK = threading.RLock()
+_HOOKS: dict[str, Hooks] = {}
+
+
+def _install(library: str) -> None:
+    with _LOCK:
+        if not WATCHES:
+            return
+        if library not in _HOOKS:
+            hooks = _HOOKS[library] = Hooks(library)
+            with hooks.attempt(library):
+                import_module(f"exactcmp._libraries.{library}.watch").install(hooks)
+            hooks.rebind_aliases()
+        for failure in _HOOKS[library].failures:
+            note_unwatched(failure)
+
+
+class _LateImports(threading.local):
+    """An import finder that leaves the finding to the others, and hooks a library once it loads."""
+
+    is_finding = False
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name not in LIBRARIES or self.is_finding or name in sys.modules:
+            return None
+        self.is_finding = True
+        try:
+            spec = find_spec(name)
+        finally:
+            self.is_finding = False
+        if spec is not None and spec.loader is not None:
+            spec.loader = _HookingLoader(spec, spec.loader)  # type: ignore[assignment]
+        return spec
+
+
+class _HookingLoader:
+    def __init__(self, spec: ModuleSpec, loader: Any) -> None:
+        self._spec, self._loader = spec, loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        module.__loader__ = self._spec.loader = self._loader
+        self._loader.exec_module(module)
+        _install(self._spec.name)
+
+
+_LATE_IMPORTS = _LateImports()
+
+
+@contextmanager
+def watch(errors: Literal["report", "raise"] = "report") -> Iterator[Findings]:
+    """Finds the lines where NumPy, pandas, Polars or pyarrow round or miscompare integers.
+
+    It gives a list that fills as the block runs, in any thread. Print it for the report. Results
+    are the same as without it. A comment `# exactcmp: ignore` silences a line.
+
+    Args:
+        errors: With "raise", the first finding raises `RoundingError` at its line.
+
+    >>> import pandas as pd
+    >>> with watch() as findings:
+    ...     halves = pd.Series([1, 2, 3]).astype(float) / 2
+    >>> len(findings)
+    0
+    """
+    if errors not in ("report", "raise"):
+        raise ValueError(f"errors must be 'report' or 'raise', not {errors!r}")
+    this = Watch(raises=errors == "raise")
+    with _LOCK:
+        if not WATCHES:
+            sys.meta_path.insert(0, _LATE_IMPORTS)
+        WATCHES.append(this)
+    try:
+        for library in LIBRARIES:
+            if sys.modules.get(library) is not None:
+                _install(library)
+        yield this.findings
+    finally:
+        with _LOCK:
+            WATCHES.remove(this)
+            if not WATCHES:
+                sys.meta_path[:] = [f for f in sys.meta_path if f is not _LATE_IMPORTS]
+                while _HOOKS:
+                    _HOOKS.popitem()[1].undo()
