@@ -1,6 +1,7 @@
 //! Reads and writes data files, for the command and the Python package.
 //!
-//! To read, open a [`Source`] and scan it for batches. To write, open a [`Target`], give batches to
+//! To read, open a [`Source`] and scan it for batches, or [`load`] it whole.
+//! To write, open a [`Target`], give batches to
 //! a [`Writer`] on it or [`copy`] a source's rows to it, and commit it. [`reports`] audits and diffs
 //! sources.
 //!
@@ -11,10 +12,12 @@
 
 #![forbid(unsafe_code)]
 
+mod load;
 mod read;
 pub mod reports;
 mod write;
 
+pub use load::{Chunk, Loaded, load};
 pub use read::{
     DecimalMark, Extent, Format, Monitor, Observed, Origin, ReadOptions, Reading, Request, Scan,
     Source, TextType, TypeOverride, Wanted, apply_types, simplified,

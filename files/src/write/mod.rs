@@ -1,6 +1,7 @@
 //! Writes rows to a file or to standard output.
 
 mod copy;
+pub(crate) mod evidence;
 mod parquet;
 mod target;
 mod temporary;

@@ -1,0 +1,180 @@
+//! Reads a source into memory, once. A text column's batches wait as they were read, since the
+//! last row may rule a type out.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
+use arrow_array::{Array, ArrayRef};
+use arrow_schema::DataType;
+use exactcmp::internal::{plain_bytes, require_room};
+use exactcmp_tables::terminal::quoted;
+use exactcmp_tables::{Batch, Cells, Field, texts};
+
+use crate::read::typed::convert::converted;
+use crate::read::{Format, Reading, Request, Shape, Source, TextType};
+use crate::write::evidence::{Evidence, in_type};
+
+/// A column whose type is settled.
+pub struct Loaded {
+    pub name: String,
+    pub data_type: DataType,
+    pub rows: usize,
+    pub chunks: Vec<Chunk>,
+}
+
+/// Some rows of a column, to be finished on any thread.
+pub struct Chunk(Held);
+
+enum Held {
+    /// In the type that the file, or its part of a folder, has for it.
+    Stored(ArrayRef),
+    /// CSV cells that are just their integers' digits, so that the text need not be kept.
+    Integers(ArrayRef),
+    Text {
+        numbers: ArrayRef,
+        written: ArrayRef,
+        format: Format,
+    },
+}
+
+impl Chunk {
+    pub fn finish(self, to: &DataType) -> Result<ArrayRef> {
+        match self.0 {
+            Held::Stored(values) => Ok(values),
+            Held::Integers(values) if values.data_type() == to => Ok(values),
+            Held::Integers(values) => {
+                require_room(40 * values.len())?;
+                let written: ArrayRef = Arc::new(texts::as_text(&values)?);
+                in_type(&values, &written, Format::Csv(b','), to)
+            }
+            Held::Text { numbers, written, format } => {
+                require_room(2 * plain_bytes(&written) + 16 * written.len())?;
+                in_type(&numbers, &written, format, to)
+            }
+        }
+    }
+}
+
+/// How one column is asked for.
+#[derive(Clone)]
+enum Route {
+    /// With the type that every batch is to have, if there is one.
+    Stored(Option<DataType>),
+    /// A CSV cell's text comes with its number.
+    Csv,
+    /// As numbers, and again as it is written.
+    Twice(Option<TextType>),
+}
+
+/// The named columns, or all, and the notes on them. Strings from text get the type `text`.
+pub fn load(
+    mut source: Source,
+    names: Option<&[&str]>,
+    text: &DataType,
+) -> Result<(Vec<Loaded>, Vec<String>)> {
+    let mut indices = Vec::new();
+    for name in names.unwrap_or_default() {
+        let index = source.find(name)?;
+        ensure!(!indices.contains(&index), "column {} is asked for twice", quoted(name));
+        indices.push(index);
+    }
+    if names.is_none() {
+        indices.extend(0..source.fields.len());
+    }
+    let (format, shape) = (source.format, source.shape());
+    let route = |&index: &usize| match (&shape, source.text_types[index]) {
+        (Shape::Typed(schema, _), None) => {
+            Route::Stored(Some(schema.field(index).data_type().clone()))
+        }
+        (Shape::Uneven(_), None) => Route::Stored(None),
+        (_, None) if matches!(format, Format::Csv(_)) => Route::Csv,
+        (_, text_type) => Route::Twice(text_type),
+    };
+    let routes: Vec<_> = indices.iter().map(route).collect();
+    let columns = indices.iter().zip(&routes).flat_map(|(&index, route)| match route {
+        Route::Stored(_) => vec![(index, Reading::Verbatim)],
+        Route::Csv => vec![(index, Reading::Mixed)],
+        Route::Twice(_) => vec![(index, Reading::Mixed), (index, Reading::Verbatim)],
+    });
+    let request =
+        Request { columns: columns.collect(), results_are_small: true, ..Request::default() };
+    let shared = routes.clone();
+    let scan = source.scan(request, move |Batch { columns, rows, .. }| {
+        let mut columns = columns.into_iter();
+        let mut next = || columns.next().expect("a batch has every column that was asked for");
+        let held = shared.iter().map(|route| route.hold(&mut next, format));
+        Ok((rows, held.collect::<Result<Vec<_>>>()?))
+    })?;
+
+    let mut gathered: Vec<_> =
+        indices.iter().map(|&at| (Vec::new(), Evidence::none(source.text_types[at]))).collect();
+    let mut rows = 0;
+    for batch in scan {
+        let (count, columns) = batch?;
+        rows += count;
+        for ((chunks, all), (held, evidence)) in gathered.iter_mut().zip(columns) {
+            chunks.push(Chunk(held));
+            evidence.iter().for_each(|later| all.add(later));
+        }
+    }
+
+    let (fields, mut notes) = (Field::with_unique_names(&source.fields), source.notes);
+    let mut loaded = Vec::new();
+    for ((index, route), (chunks, evidence)) in indices.into_iter().zip(routes).zip(gathered) {
+        let (Field { name, data_type }, text_type) =
+            (fields[index].clone(), source.text_types[index]);
+        let data_type = match (route, evidence.data_type(text_type)) {
+            (Route::Stored(stored), _) => stored.or(data_type).unwrap_or(DataType::Null),
+            (_, DataType::Utf8) => {
+                if evidence.has_only_numbers() && text_type != Some(TextType::Text) {
+                    let (file, name) = (&source.name, quoted(&name));
+                    notes.push(format!(
+                        "{file}: column {name} stays text, since neither an integer type nor \
+                         float64 holds all its numbers; xc.parse reads them exactly"
+                    ));
+                }
+                text.clone()
+            }
+            (_, settled) => settled,
+        };
+        loaded.push(Loaded { name, data_type, rows, chunks });
+    }
+    Ok((loaded, notes))
+}
+
+impl Route {
+    fn hold(
+        &self,
+        next: &mut dyn FnMut() -> Cells,
+        format: Format,
+    ) -> Result<(Held, Option<Evidence>)> {
+        let Cells { values, text } = next();
+        let (written, text_type) = match self {
+            Self::Stored(Some(to)) if to != values.data_type() => {
+                return Ok((Held::Stored(converted(&values, to)?), None));
+            }
+            Self::Stored(_) => return Ok((Held::Stored(values), None)),
+            Self::Csv => (text.expect("a mixed reading keeps its text").written, None),
+            Self::Twice(text_type) => (texts::as_text(&next().values)?, *text_type),
+        };
+        if matches!(self, Self::Csv) && are_bare_integers(&values, written.offsets().lengths()) {
+            let evidence = Evidence::of_integers(&values);
+            return Ok((Held::Integers(values), Some(evidence)));
+        }
+        let written: ArrayRef = Arc::new(written);
+        let evidence = Evidence::of(&values, &written, text_type, format)?;
+        Ok((Held::Text { numbers: values, written, format }, Some(evidence)))
+    }
+}
+
+/// Any other spelling of an integer is longer than its digits, and a word is longer than a gap.
+fn are_bare_integers(values: &ArrayRef, lengths: impl Iterator<Item = usize>) -> bool {
+    let length = |value: i64| {
+        value.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(value < 0)
+    };
+    values.as_primitive_opt::<Int64Type>().is_some_and(|integers| {
+        integers.iter().zip(lengths).all(|(value, written)| value.map_or(0, length) == written)
+    })
+}

@@ -1,0 +1,186 @@
+//! Which type holds all the cells of a text column exactly.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, BooleanArray, LargeStringArray};
+use arrow_schema::DataType;
+use exactcmp::{Number, Options, Threading};
+use exactcmp_tables::spelling::is_code;
+
+use super::text::csv_cells;
+use crate::read::{Format, TextType, has_surplus_digits, is_null_word};
+
+const MAX_DIGITS: u8 = 38;
+
+/// What some rows of a column allow.
+#[derive(Clone)]
+pub struct Evidence {
+    /// For each of the column's candidate types, whether it holds every cell.
+    fits: Vec<bool>,
+    has_values: bool,
+    has_floats: bool,
+    /// The most digits after a decimal's point.
+    scale: i64,
+    /// The most digits before it.
+    whole_digits: i64,
+    are_numbers: bool,
+    are_booleans: bool,
+    is_utf8: bool,
+}
+
+fn candidates(text_type: Option<TextType>) -> Vec<DataType> {
+    let integers = [DataType::Int64, DataType::UInt64, DataType::Decimal128(MAX_DIGITS, 0)];
+    match text_type {
+        None => integers.into_iter().chain([DataType::Float64]).collect(),
+        Some(TextType::Integer | TextType::Int64) => integers.into(),
+        Some(TextType::Uint64) => vec![DataType::UInt64],
+        Some(TextType::Float32) => vec![DataType::Float32],
+        Some(TextType::Float64) => vec![DataType::Float64],
+        Some(TextType::Decimal | TextType::Text) => Vec::new(),
+    }
+}
+
+fn is_signed_digits(cell: &[u8]) -> bool {
+    cell.strip_prefix(b"+").is_some_and(|digits| digits.iter().all(u8::is_ascii_digit))
+}
+
+/// Callers spread whole batches over their threads.
+fn engine() -> Options {
+    Options::new().with_threading(Threading::Single)
+}
+
+fn holds(candidate: &DataType, numbers: &ArrayRef) -> bool {
+    // The widest candidate holds any 64-bit integer, and is slow to convert to.
+    (candidate.is_decimal() && numbers.data_type().is_integer())
+        || engine().cast(numbers, candidate).is_ok()
+}
+
+impl Evidence {
+    pub fn none(text_type: Option<TextType>) -> Self {
+        let fits = vec![true; candidates(text_type).len()];
+        Self {
+            fits,
+            has_values: false,
+            has_floats: false,
+            scale: 0,
+            whole_digits: 0,
+            are_numbers: true,
+            are_booleans: true,
+            is_utf8: true,
+        }
+    }
+
+    /// For int64 cells that are written as their digits alone.
+    pub fn of_integers(numbers: &ArrayRef) -> Self {
+        let fits = candidates(None).iter().map(|candidate| holds(candidate, numbers)).collect();
+        let has_values = numbers.null_count() < numbers.len();
+        Self { fits, has_values, are_booleans: !has_values, ..Self::none(None) }
+    }
+
+    pub fn of(
+        numbers: &ArrayRef,
+        written: &ArrayRef,
+        text_type: Option<TextType>,
+        format: Format,
+    ) -> Result<Self> {
+        let mut evidence = Self::none(text_type);
+        evidence.is_utf8 = LargeStringArray::try_from_binary(written.as_binary().clone()).is_ok();
+        let (mut values, mut are_numbers) = (0, true);
+        for cell in written.as_binary::<i64>().iter().flatten().map(<[u8]>::trim_ascii) {
+            if !is_null_word(cell) {
+                values += 1;
+                // A JSON string stays one.
+                are_numbers &=
+                    !cell.starts_with(b"\"") && !is_code(cell) && !is_signed_digits(cell);
+                evidence.are_booleans &=
+                    format.has_json_cells() && matches!(cell, b"true" | b"false");
+            }
+        }
+        let present = numbers.len() - numbers.logical_null_count();
+        are_numbers = text_type.is_some() || (are_numbers && present == values);
+        evidence.are_numbers = are_numbers;
+        evidence.has_values = values > 0;
+        evidence.has_floats = text_type.is_none()
+            && matches!(numbers.data_type(), DataType::Float64 | DataType::Union(..));
+        if are_numbers && evidence.has_floats {
+            let floats = exactcmp::promote(numbers)?;
+            let mut cells = written.as_binary::<i64>().iter().zip(&floats);
+            are_numbers = !cells.any(|(cell, float)| {
+                cell.zip(float).is_some_and(|(cell, float)| has_surplus_digits(cell, float))
+            });
+        }
+        for (fits, candidate) in evidence.fits.iter_mut().zip(candidates(text_type)) {
+            let is_apt = candidate.is_floating() || !evidence.has_floats;
+            *fits = are_numbers && is_apt && holds(&candidate, numbers);
+        }
+        for row in (0..numbers.len()).filter(|_| text_type == Some(TextType::Decimal)) {
+            let Some(number) = Number::from_row(numbers, row)? else { continue };
+            let shape = number
+                .as_decimal()
+                .map(|(digits, exponent)| (digits.magnitude().to_string().len() as i64, exponent));
+            // NaN and the infinities fit no decimal type.
+            let (digits, exponent) = shape.unwrap_or((i64::MAX, 0));
+            evidence.scale = evidence.scale.max(exponent.saturating_neg());
+            evidence.whole_digits = evidence.whole_digits.max(digits.saturating_add(exponent));
+        }
+        Ok(evidence)
+    }
+
+    pub fn add(&mut self, later: &Self) {
+        self.fits.iter_mut().zip(&later.fits).for_each(|(fits, later)| *fits &= later);
+        self.has_values |= later.has_values;
+        self.has_floats |= later.has_floats;
+        self.scale = self.scale.max(later.scale);
+        self.whole_digits = self.whole_digits.max(later.whole_digits);
+        self.are_numbers &= later.are_numbers;
+        self.are_booleans &= later.are_booleans;
+        self.is_utf8 &= later.is_utf8;
+    }
+
+    pub fn has_only_numbers(&self) -> bool {
+        self.has_values && self.are_numbers
+    }
+
+    pub fn data_type(&self, text_type: Option<TextType>) -> DataType {
+        let digits = self.scale.saturating_add(self.whole_digits);
+        let fitting = candidates(text_type).into_iter().zip(&self.fits).filter(|(_, fits)| **fits);
+        // A float stays a float, even a whole one, and an integer an integer.
+        let is_apt = |candidate: &DataType| {
+            text_type.is_some() || (self.has_values && candidate.is_floating() == self.has_floats)
+        };
+        match fitting.map(|(candidate, _)| candidate).find(is_apt) {
+            Some(number) => number,
+            None if text_type == Some(TextType::Decimal) && digits <= MAX_DIGITS.into() => {
+                DataType::Decimal128(MAX_DIGITS, self.scale as i8)
+            }
+            None if text_type.is_none() && self.has_values && self.are_booleans => {
+                DataType::Boolean
+            }
+            None if self.is_utf8 => DataType::Utf8,
+            None => DataType::Binary,
+        }
+    }
+}
+
+/// Some rows of a column, in the type that its evidence gave.
+pub fn in_type(
+    numbers: &ArrayRef,
+    written: &ArrayRef,
+    format: Format,
+    to: &DataType,
+) -> Result<ArrayRef> {
+    Ok(match to {
+        DataType::Boolean => {
+            let cells = written.as_binary::<i64>().iter();
+            Arc::new(cells.map(|cell| cell.map(|cell| cell == b"true")).collect::<BooleanArray>())
+        }
+        number if number.is_numeric() => engine().cast(numbers, number)?,
+        DataType::Binary => arrow_cast::cast(&csv_cells(written, format)?, to)?,
+        text => arrow_cast::cast(
+            &LargeStringArray::try_from_binary(csv_cells(written, format)?)?,
+            text,
+        )?,
+    })
+}
