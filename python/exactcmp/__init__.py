@@ -14,6 +14,7 @@ from importlib import import_module as _import_module
 
 from exactcmp._bounds import bound, predicate
 from exactcmp._compare import (
+    between,
     classify,
     compare,
     distinct,
@@ -26,12 +27,14 @@ from exactcmp._compare import (
     ne,
     not_distinct,
 )
+from exactcmp._concat import concat
 from exactcmp._join import join_indices
 from exactcmp._merge import RoundedKeys, merge
 from exactcmp._native import VERSION as __version__
 from exactcmp._native import ArrowColumn
+from exactcmp._read import read
 from exactcmp._reports import Report, assert_frame_equal, audit, diff, explain
-from exactcmp._values import ValueSet, cast, hash, isin, searchsorted
+from exactcmp._values import ValueSet, cast, hash, isin, parse, searchsorted
 from exactcmp._watch.findings import RoundingError
 from exactcmp._watch.session import watch
 
@@ -44,10 +47,12 @@ __all__ = [
     "__version__",
     "assert_frame_equal",
     "audit",
+    "between",
     "bound",
     "cast",
     "classify",
     "compare",
+    "concat",
     "diff",
     "distinct",
     "eq",
@@ -63,7 +68,9 @@ __all__ = [
     "merge",
     "ne",
     "not_distinct",
+    "parse",
     "predicate",
+    "read",
     "searchsorted",
     "watch",
 ]

@@ -4,9 +4,15 @@ from typing import Any, Literal, TypeAlias
 
 from exactcmp import _native
 from exactcmp._conditions import NanRule
-from exactcmp._errors import naming
+from exactcmp._errors import attempting, naming
 from exactcmp._libraries.kinds import kind_of
-from exactcmp._signatures import gives_branches, gives_mask, gives_mask_without_nulls, gives_order
+from exactcmp._signatures import (
+    gives_branches,
+    gives_mask,
+    gives_mask_without_nulls,
+    gives_membership,
+    gives_order,
+)
 
 Strategy: TypeAlias = Literal["auto", "cascade"]
 
@@ -16,7 +22,10 @@ def _run(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
     try:
         if a_kind.is_expression or b_kind.is_expression:
             kind = a_kind if a_kind.is_expression else b_kind
-            return kind.defer_comparison(operation, a, b, nan, strategy)
+            # Bad options should fail here, not in the middle of a query.
+            _native.compare(operation, _native.nulls(0), _native.nulls(0), nan, strategy)
+            request = {"operation": operation, "nan": nan, "strategy": strategy}
+            return kind.defer_comparison(request, {"left": a, "right": b})
         a_is_scalar = a_kind.is_scalar(a)
         if a_is_scalar and not b_kind.is_scalar(b):
             kind = b_kind
@@ -155,3 +164,41 @@ def eq_rounded(a: object, b: object, *, nan: NanRule = "ieee") -> Any:
     [True, False]
     """
     return _run("eq_rounded", a, b, nan, "auto")
+
+
+@gives_membership
+def between(
+    a: object,
+    low: object,
+    high: object,
+    *,
+    closed: Literal["both", "left", "right", "none", "neither"] = "both",
+    nan: NanRule = "ieee",
+) -> Any:
+    """Whether `low <= a <= high` in each row, exactly, in one pass over the column.
+
+    A null gives a null, unless the other bound already rules the row out, as in SQL.
+
+    Args:
+        a, low, high: Columns or scalars, as for `eq`.
+        closed: Which bounds are in the range. "neither" is pandas' word for "none".
+
+    >>> between([2**53, 2**53 + 1, None], 0.5, float(2**53))
+    [True, False, None]
+    """
+    operands = [a, low, high]
+    described = [kind_of(operand).describe(operand) for operand in operands]
+    with attempting("compare {} with {} and {}".format(*described)):
+        for kind in map(kind_of, operands):
+            if kind.is_expression:
+                _native.between(_native.nulls(0), _native.nulls(0), _native.nulls(0), closed, nan)
+                request = {"operation": "between", "closed": closed, "nan": nan}
+                return kind.defer_comparison(request, {"a": a, "low": low, "high": high})
+        columns = [operand for operand in operands if not kind_of(operand).is_scalar(operand)]
+        first = columns[0] if columns else a
+        kind = kind_of(first)
+        (rows, lows, highs), like = kind.read_with(
+            first, [(each, kind_of(each)) for each in operands]
+        )
+        pending = _native.between(rows, lows, highs, closed, nan)
+    return kind.write(pending, like) if columns else pending.to_list()[0]

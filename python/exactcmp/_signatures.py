@@ -7,4 +7,5 @@ def _unchanged(function: object) -> object:
 
 gives_mask = gives_mask_without_nulls = gives_order = gives_branches = _unchanged
 gives_membership = gives_hashes = gives_values = _unchanged
+gives_parsed = gives_frame = _unchanged
 gives_positions = gives_row_pairs = gives_filter = _unchanged

@@ -13,7 +13,8 @@ plain, so that an argument that is wholly `Any` does make it give up.
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, time, timedelta
 from decimal import Decimal
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeAlias, TypeVar, overload
+from os import PathLike
+from typing import Any, Concatenate, Literal, ParamSpec, Protocol, TypeAlias, TypeVar, overload
 
 import numpy as np
 import pandas as pd
@@ -89,6 +90,7 @@ _A = TypeVar("_A")
 _B = TypeVar("_B")
 _Scalar = TypeVar("_Scalar", bound=_Number)
 _OtherScalar = TypeVar("_OtherScalar", bound=_Number)
+_Text = TypeVar("_Text", bound=str | None)
 _Series = TypeVar("_Series", bound=_PandasSeries)
 _Index = TypeVar("_Index", bound=_PandasIndex)
 _Extension = TypeVar("_Extension", bound=_PandasArray)
@@ -248,6 +250,81 @@ class _OfOne(_Function, Protocol[_Options, _Cell, _AsArray, _AsSeries]):
     @overload
     def __call__(self, a: _A, *args: _Options.args, **kwargs: _Options.kwargs) -> Any: ...
 
+class _Parse(_Function, Protocol[_Options]):
+    @overload
+    def __call__(
+        self, strings: _Expression, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> pl.Expr: ...
+    @overload
+    def __call__(
+        self, strings: _Series, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> pd.Series[Any]: ...
+    @overload
+    def __call__(
+        self, strings: _PolarsSeries, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> pl.Series: ...
+    @overload
+    def __call__(
+        self, strings: _Index, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> pd.Index[Any]: ...
+    @overload
+    def __call__(
+        self, strings: _Extension, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> ExtensionArray: ...
+    @overload
+    def __call__(
+        self, strings: _Array, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> NDArray[Any]: ...
+    @overload
+    def __call__(
+        self, strings: _Chunks, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> pa.ChunkedArray: ...
+    @overload
+    def __call__(
+        self, strings: _Arrow, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> pa.Array: ...
+    @overload
+    def __call__(
+        self, strings: _Foreign, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> ArrowColumn: ...
+    @overload
+    def __call__(self, strings: _Text, *args: _Options.args, **kwargs: _Options.kwargs) -> Any: ...
+    @overload
+    def __call__(
+        self, strings: _List, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> list[Any]: ...
+    @overload
+    def __call__(self, strings: _A, *args: _Options.args, **kwargs: _Options.kwargs) -> Any: ...
+
+class _Read(_Function, Protocol):
+    @overload
+    def __call__(
+        self,
+        path: str | PathLike[str],
+        *,
+        into: Literal["pyarrow"] = "pyarrow",
+        columns: Sequence[str] | None = None,
+        types: Mapping[str, str] | None = None,
+    ) -> pa.Table: ...
+    @overload
+    def __call__(
+        self,
+        path: str | PathLike[str],
+        *,
+        into: Literal["pandas"],
+        columns: Sequence[str] | None = None,
+        types: Mapping[str, str] | None = None,
+    ) -> pd.DataFrame: ...
+    @overload
+    def __call__(
+        self,
+        path: str | PathLike[str],
+        *,
+        into: Literal["polars"],
+        columns: Sequence[str] | None = None,
+        types: Mapping[str, str] | None = None,
+    ) -> pl.DataFrame: ...
+
 class _Search(_Function, Protocol[_Options]):
     @overload
     def __call__(
@@ -383,3 +460,5 @@ def gives_values(
 def gives_positions(function: _Two[_Options]) -> _Search[_Options]: ...
 def gives_row_pairs(function: _Two[_Options]) -> _Join[_Options]: ...
 def gives_filter(function: _One[_Options]) -> _Predicate[_Options]: ...
+def gives_parsed(function: _One[_Options]) -> _Parse[_Options]: ...
+def gives_frame(function: Callable[..., object]) -> _Read: ...

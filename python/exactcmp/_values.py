@@ -6,10 +6,17 @@ from typing import Any, Literal
 from exactcmp import _native
 from exactcmp._conditions import NanRule
 from exactcmp._errors import attempting
+from exactcmp._libraries.any_column import read_column
 from exactcmp._libraries.kinds import SCALAR, kind_of, read_objects
 from exactcmp._libraries.types import read_type
 from exactcmp._native import Column, PendingColumn
-from exactcmp._signatures import gives_hashes, gives_membership, gives_positions, gives_values
+from exactcmp._signatures import (
+    gives_hashes,
+    gives_membership,
+    gives_parsed,
+    gives_positions,
+    gives_values,
+)
 
 
 def _run(action: str, a: object, plan: Callable[[Column], PendingColumn]) -> Any:
@@ -59,6 +66,43 @@ def cast(a: object, to: object, *, errors: Literal["raise", "null"] = "raise") -
     return _run(
         f"cast {{}} to {name}", a, lambda rows: _native.cast(rows, target, errors == "raise")
     )
+
+
+@gives_parsed
+def parse(strings: object, to: object = None, *, errors: Literal["raise", "null"] = "raise") -> Any:
+    """The numbers that a column of text spells. No integer is rounded, and a blank is a null.
+
+    Args:
+        to: A type, as for `cast`. A float type takes a cell with a point or an exponent as the
+            float that prints so. The default is the first of int64, uint64, a wider integer and a
+            decimal that holds every value, and int64 for an expression.
+        errors: What to do about a cell that is not a number, or that `to` cannot hold.
+
+    Raises:
+        ValueError: Names the first such row.
+
+    >>> parse(["9007199254740993", None, " 7.0"])
+    [9007199254740993, None, 7]
+    """
+    if errors not in ("raise", "null"):
+        raise ValueError(f"errors must be 'raise' or 'null', not {errors!r}")
+    kind = kind_of(strings)
+    if kind.is_expression:
+        # A query needs the type before it has seen a row.
+        fixed = "int64" if to is None else to
+        return kind.defer(strings, lambda batch: parse(batch, fixed, errors=errors))
+    if strings is None or isinstance(strings, str):
+        return parse([strings], to, errors=errors)[0]
+    target = None if to is None else read_type(to)
+    kind.require_type(str(getattr(to, "__name__", to)))
+    with attempting(f"parse {kind.describe(strings)}"):
+        text = kind.read_text(strings) or read_column(strings, numbers_only=False)
+        if not isinstance(text, Column):
+            raise TypeError("some of its cells are not text; convert those with str")
+        wide, raises = _native.type_named(kind.wide_integers), errors == "raise"
+        numbers = _native.parse(text, target, wide, raises)
+        pending = numbers.pending() if target is None else _native.cast(numbers, target, raises)
+        return kind.write(pending, kind.like([strings]))
 
 
 class ValueSet:

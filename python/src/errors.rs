@@ -16,7 +16,9 @@ pub fn to_python(error: ArrowError) -> PyErr {
         ArrowError::MemoryError(message) => PyMemoryError::new_err(message),
         ArrowError::InvalidArgumentError(message)
         | ArrowError::CastError(message)
-        | ArrowError::ParseError(message) => PyValueError::new_err(message),
+        | ArrowError::ParseError(message) => PyValueError::new_err(
+            message.replace("into numbers first", "into numbers first, with xc.parse"),
+        ),
         other => PyValueError::new_err(other.to_string()),
     }
 }

@@ -137,6 +137,12 @@ fn own_runs(chunk: &ArrayRef) -> Result<ArrayRef, ArrowError> {
 /// From a Polars Series. Arrow's own stream reader would refuse Polars' private formats.
 #[pyfunction]
 pub fn from_polars(series: &Bound<PyAny>) -> PyResult<Column> {
+    from_polars_any(series)?.require_numbers()
+}
+
+/// From a Polars Series of numbers or of any flat type.
+#[pyfunction]
+pub fn from_polars_any(series: &Bound<PyAny>) -> PyResult<Column> {
     let capsule = series.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
     let pointer = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
     // SAFETY: a capsule of this name holds a stream. Moving it out leaves a released one there.
@@ -162,7 +168,7 @@ pub fn from_polars(series: &Bound<PyAny>) -> PyResult<Column> {
         check(unsafe { get_next(&raw mut stream, &raw mut array) })?;
         if array.is_released() {
             // SAFETY: the arrays come from the stream that gave the schema.
-            return unsafe { from_polars_chunks(&schema, arrays) }?.require_numbers();
+            return unsafe { from_polars_chunks(&schema, arrays) };
         }
         arrays.push(array);
     }

@@ -4,9 +4,11 @@
 use pyo3::prelude::*;
 
 mod allocator;
+mod between;
 mod column;
 mod command;
 mod compare;
+mod concat;
 mod duckdb_types;
 mod errors;
 mod files;
@@ -16,9 +18,12 @@ mod from_objects;
 mod interrupt;
 mod join;
 mod methods;
+mod observe;
+mod parse;
 mod pending;
 mod polars_plugin;
 mod pool;
+mod read;
 mod reports;
 mod scalar_text;
 mod table;
@@ -31,14 +36,19 @@ mod values;
 #[pymodule]
 mod _native {
     #[pymodule_export]
+    use crate::between::between;
+    #[pymodule_export]
     use crate::column::{Column, nulls};
     #[pymodule_export]
     use crate::command::run_command;
     #[pymodule_export]
     use crate::compare::compare;
     #[pymodule_export]
+    use crate::concat::concat;
+    #[pymodule_export]
     use crate::from_arrow::{
         from_arrow_any, from_arrow_array, from_arrow_stream, from_duckdb, from_polars,
+        from_polars_any,
     };
     #[pymodule_export]
     use crate::from_numpy::from_numpy;
@@ -47,7 +57,13 @@ mod _native {
     #[pymodule_export]
     use crate::join::JoinKeys;
     #[pymodule_export]
+    use crate::observe::observe_calls;
+    #[pymodule_export]
+    use crate::parse::parse;
+    #[pymodule_export]
     use crate::pending::PendingColumn;
+    #[pymodule_export]
+    use crate::read::read;
     #[pymodule_export]
     use crate::reports::{audit, diff, explain, merge_audits, merge_diffs, nearest_floats};
     #[pymodule_export]

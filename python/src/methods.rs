@@ -57,6 +57,11 @@ impl Column {
         plain_type(self.data_type()).is_null()
     }
 
+    #[getter]
+    fn is_numeric(&self) -> bool {
+        exactcmp::is_numeric(self.data_type())
+    }
+
     /// The rows at `codes`, a column of int64, as a dictionary over this column.
     fn at(&self, codes: &Self) -> PyResult<Self> {
         let codes = codes.whole()?;

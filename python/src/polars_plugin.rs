@@ -15,6 +15,7 @@ use exactcmp::Threading;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::between::between;
 use crate::column::Column;
 use crate::compare::compare;
 use crate::errors::{to_python, without_panics};
@@ -104,7 +105,7 @@ fn report<T>(work: impl FnOnce() -> PyResult<T>) -> Option<T> {
     without_panics(work).map_err(remember).ok()
 }
 
-/// `operation`, `nan` and `strategy`, and `left` or `right` if that side is a scalar.
+/// `operation` and its options, and each operand that is a scalar, under the operand's name.
 struct Request(BTreeMap<String, String>);
 
 impl Request {
@@ -132,14 +133,24 @@ impl Request {
             columns.iter_mut().for_each(|column| column.is_scalar = column.rows() == 1);
         }
         let mut columns = columns.into_iter();
-        let [left, right] = ["left", "right"].map(|side| match self.0.get(side) {
-            Some(text) => scalar_text::read(text),
-            None => columns.next(),
-        });
-        let (left, right) =
-            left.zip(right).ok_or_else(|| PyValueError::new_err("an operand is missing"))?;
-        let pending =
-            compare(self.get("operation"), &left, &right, self.get("nan"), self.get("strategy"))?;
+        let mut operand = |name: &str| {
+            let found =
+                self.0.get(name).map_or_else(|| columns.next(), |text| scalar_text::read(text));
+            found.ok_or_else(|| PyValueError::new_err("an operand is missing"))
+        };
+        let nan = self.get("nan");
+        let pending = match self.get("operation") {
+            "between" => between(
+                &operand("a")?,
+                &operand("low")?,
+                &operand("high")?,
+                self.get("closed"),
+                nan,
+            ),
+            other => {
+                compare(other, &operand("left")?, &operand("right")?, nan, self.get("strategy"))
+            }
+        }?;
         let chunks = pending.run_here(if pending.rows > LONGEST_BATCH {
             Threading::Auto
         } else {

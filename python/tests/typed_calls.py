@@ -105,3 +105,14 @@ def bad_options() -> None:
     xc.eq(1, 2, nan="least")  # type: ignore[call-overload]
     xc.classify(1, 2, strategy="auto")  # type: ignore[call-overload]
     xc.cast([1])  # type: ignore[call-overload]
+
+
+def of_the_fixes(frame: pd.DataFrame, ids: "pd.Series[int]", text: pl.Series) -> None:
+    assert_type(xc.concat([frame, frame]), pd.DataFrame)
+    assert_type(xc.parse(text, "uint64"), pl.Series)
+    assert_type(xc.parse(strings=["1"], errors="null"), list[Any])
+    assert_type(xc.parse("1"), Any)
+    assert_type(xc.read("ids.csv", into="polars"), pl.DataFrame)
+    assert_type(xc.read("ids.csv", into="pandas", columns=["id"]), pd.DataFrame)
+    assert_type(xc.between(ids, 1, 2.5), "pd.Series[bool]")
+    assert_type(xc.between(pl.col("id"), 1, 2.5, closed="left"), pl.Expr)

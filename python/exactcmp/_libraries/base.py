@@ -20,6 +20,8 @@ class Kind:
     is_expression = False
     #: Whether its columns have the Arrow capsule methods, and nothing is lost through them.
     is_arrow = False
+    #: The type of its results that are integers beyond 64 bits.
+    wide_integers = "bigint"
 
     def describe(self, value: Any) -> str:
         """The value's type, for an error."""
@@ -41,6 +43,22 @@ class Kind:
         """Both operands, row for row, and the `like` to write their result with."""
         return self.read(value), other_kind.read(other), value
 
+    def read_with(self, value: Any, operands: list[tuple[Any, "Kind"]]) -> tuple[list[Column], Any]:
+        """Operands of which `value` is one, row for row, and the `like` for their result."""
+        return [self.read_pair(value, *operand)[1] for operand in operands], self.like([value])
+
+    def read_text(self, value: Any) -> Column | None:
+        """A column of strings, if there is a quicker way to them than `read_other`."""
+        return None
+
+    def like(self, values: list[Any]) -> Any:
+        """The `like` for a result with the rows of each in turn. The first is of this kind."""
+        return values[0]
+
+    def concatenated(self, columns: list[Column]) -> Column:
+        """The rows of each in turn, in a type that holds them all and that `write` takes."""
+        return _native.concat(columns, _native.type_named(self.wide_integers))
+
     def read_other(self, value: Any, numbers_only: bool) -> Column | UntypedColumn | None:
         """A column that `read` refuses, or `None` to have it read cell by cell.
 
@@ -59,8 +77,8 @@ class Kind:
         """Computes the column. `like` has the result's shape, index or name, or is `None`."""
         return pending.to_list()
 
-    def defer_comparison(self, operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
-        """The comparison as an expression. At least one side is of this kind."""
+    def defer_comparison(self, request: dict[str, str], operands: dict[str, Any]) -> Any:
+        """The comparison as an expression. At least one operand is of this kind."""
         raise NotImplementedError
 
     def defer(self, value: Any, function: Callable[[Any], Any]) -> Any:
@@ -69,7 +87,7 @@ class Kind:
 
 
 class Frames:
-    """The steps of a join of one library's frames. They are never changed: each gives a new one."""
+    """The steps of a join or a concatenation of one library's frames, which never change."""
 
     name: str
 
@@ -98,6 +116,17 @@ class Frames:
         """Joins on columns that are not in the frames. No name is in both frames."""
         raise NotImplementedError
 
+    def have_one_type(self, column: Any, other: Any) -> bool:
+        return bool(column.dtype == other.dtype)
+
+    def chained(self, pieces: list[Any], lengths: list[int]) -> Any:
+        """Columns end to end that need no common type of number. `None` stands for nulls."""
+        raise NotImplementedError
+
+    def stacked(self, columns: dict[Any, Any], parts: list[Any]) -> Any:
+        """The frame of these columns, which have the rows of each part in turn."""
+        raise NotImplementedError
+
     def with_counts(self, frame: Any, name: str, counts: Any) -> tuple[Any, int]:
         """The rows whose count is not zero, with it as a column, and the sum of the counts."""
         raise NotImplementedError
@@ -108,7 +137,7 @@ Filter: TypeAlias = Callable[[str, Any, Condition, NanRule], Any]
 
 
 class Library:
-    """Recognises one library's objects. Each method gives `None` for anything else."""
+    """Makes one library's frames, and recognises its objects: `None` is for anything else."""
 
     def kind_of(self, cls: type[Any]) -> Kind | None:
         """For a column, scalar, expression or frame."""
@@ -125,6 +154,13 @@ class Library:
     def columns_of(self, frame: Any) -> Iterable[tuple[Hashable, Any]] | None:
         """The names and columns of a frame that is not to be read as an Arrow stream."""
         return None
+
+    def column_from(self, column: Column) -> Any:
+        """A column of any type, for `frame_from`."""
+        raise NotImplementedError
+
+    def frame_from(self, columns: dict[str, Any]) -> Any:
+        raise NotImplementedError
 
     def frames_for(self, frame: Any) -> Frames | None:
         """For a frame that can be joined."""

@@ -49,7 +49,11 @@ def _plain_cell(cell: Any) -> object:
     kind = kind_of(cell)
     if kind is not SCALAR and kind.is_scalar(cell):
         return kind.read(cell)
-    advice = "parse it first" if isinstance(cell, str) else "pass an int, a float or a Decimal"
+    advice = (
+        "parse it first, with xc.parse"
+        if isinstance(cell, str)
+        else "pass an int, a float or a Decimal"
+    )
     raise TypeError(f"{type(cell).__name__} is not a number that exactcmp reads; {advice}")
 
 
@@ -70,6 +74,7 @@ class _Sequence(Kind):
 
 class _Capsule(Kind):
     is_arrow = True
+    wide_integers = "decimal(38, 0)"
 
     def cells(self, value: Any) -> Iterable[object]:
         raise TypeError("keys that are not numbers go only with another Arrow column")

@@ -38,10 +38,13 @@ def _refusal(dtype: Any) -> str:
             "longdouble has more bits than exactcmp reads; convert it to Decimal or float64 first"
         )
     for_times = "convert it to int64 in a known unit first, with NaT as null"
+    for_text = "parse it first, with xc.parse"
     advice = {
         "b": "convert it to an integer type first",
         "M": for_times,
         "m": for_times,
+        "U": for_text,
+        "T": for_text,
     }.get(dtype.kind, "convert it to integers or floats first")
     return f"{dtype} is not a real number type; {advice}"
 
@@ -159,6 +162,16 @@ class _NumPy(Kind):
             return self.read(value), other_kind.read(other), None
         arrangement = arrangement_of(value, other)
         return _stretched(value, arrangement), _stretched(other, arrangement), arrangement
+
+    def read_with(self, value: Any, operands: list[tuple[Any, Kind]]) -> tuple[list[Column], Any]:
+        if not all(kind is self or kind.is_scalar(each) for each, kind in operands):
+            return [kind.read(each) for each, kind in operands], None
+        arrangement = arrangement_of(*(each for each, kind in operands if kind is self))
+        columns = [
+            kind.read(each) if kind.is_scalar(each) else _stretched(each, arrangement)
+            for each, kind in operands
+        ]
+        return columns, arrangement
 
     def read_alone(self, value: Any) -> tuple[Column, Any]:
         if value.ndim <= 1:

@@ -40,6 +40,26 @@ class _Pandas(Library):
         index = [(name, frame.index.get_level_values(n)) for name, n in named]
         return [*index, *frame.items()]
 
+    def column_from(self, column: _native.Column) -> Any:
+        if column.is_numeric and not column.is_untyped:
+            return SERIES.write(column.decoded().pending(), None)
+        import pyarrow as pa
+
+        stored = pa.chunked_array(column.pending().to_arrow())
+        values = stored.type.value_type if pa.types.is_dictionary(stored.type) else stored.type
+        if pa.types.is_boolean(stored.type) and stored.null_count:
+            return stored.to_pandas().astype("boolean")
+        is_usual = str(values).startswith(
+            ("string", "large_string", "bool", "timestamp", "duration")
+        )
+        # pandas' own forms of the other types round nested integers, or drop nanoseconds.
+        return (
+            stored.to_pandas() if is_usual else pd.Series(stored, dtype=pd.ArrowDtype(stored.type))
+        )
+
+    def frame_from(self, columns: dict[str, Any]) -> Any:
+        return pd.DataFrame(columns, copy=False)
+
     def frames_for(self, frame: Any) -> Frames | None:
         return FRAMES if isinstance(frame, pd.DataFrame) else None
 

@@ -16,6 +16,7 @@ from exactcmp._libraries.base import Kind
 from exactcmp._libraries.kinds import read_objects
 from exactcmp._libraries.numpy.columns import read_array, read_viewed, write_array
 from exactcmp._libraries.pandas.encoded import decoded
+from exactcmp._libraries.pandas.stacking import stacked_index
 from exactcmp._native import Column, PendingColumn, UntypedColumn
 
 _NULLABLE_NUMBERS = (pd.arrays.IntegerArray, pd.arrays.FloatingArray)
@@ -52,6 +53,8 @@ def _read(column: Any) -> Column:
         return read_objects(cells)
     if isinstance(array, pd.arrays.NumpyExtensionArray) and not isinstance(dtype, pd.StringDtype):
         return read_array(np.asarray(array))
+    if isinstance(dtype, pd.StringDtype):
+        raise TypeError(f"{dtype} is not a number; parse it first, with xc.parse")
     raise TypeError(f"{dtype} is not a number; convert it to integers or floats first")
 
 
@@ -69,6 +72,23 @@ def _write(pending: PendingColumn) -> Any:
     return nullable.get(values.dtype.kind, pd.arrays.IntegerArray)(values, mask)
 
 
+def _with_nan_as_null(column: Column) -> Column:
+    is_nan, _ = _native.compare("IS DISTINCT FROM", column, column, "ieee", "auto").to_numpy()
+    if not is_nan.any():
+        return column
+    return column.decoded().at(read_array(np.arange(len(column), dtype=np.int64), is_nan))
+
+
+def index_of_all(parts: list[Any]) -> Any:
+    """The labels of these Series or frames, in turn."""
+
+    def of_numbers(pieces: list[Any]) -> Any:
+        return SERIES.write(SERIES.concatenated(list(map(_read, pieces))).pending(), None)
+
+    indexes = [part.index for part in parts]
+    return indexes[0] if len(parts) == 1 else stacked_index(indexes, of_numbers)
+
+
 class _Pandas(Kind):
     library = "pandas"
 
@@ -77,6 +97,13 @@ class _Pandas(Kind):
 
     def read(self, value: Any) -> Column:
         return _read(value)
+
+    def concatenated(self, columns: list[Column]) -> Column:
+        try:
+            return super().concatenated(columns)
+        except ValueError:
+            # NaN is pandas' gap in a column of floats, and any type can have gaps.
+            return super().concatenated([_with_nan_as_null(column) for column in columns])
 
     def read_other(self, value: Any, numbers_only: bool) -> Column | UntypedColumn | None:
         dtype = value.dtype
@@ -111,6 +138,13 @@ class _Series(_Pandas):
                 raise ValueError("their indexes differ; align them, or pass one's `.array`")
             name = name if _same_name(name, other.name) else None
         return _read(value), other_kind.read(other), Labels(index, name)
+
+    def like(self, values: list[Any]) -> Any:
+        name = values[0].name
+        if not all(isinstance(value, pd.Series) for value in values):
+            return Labels(None, name)
+        is_shared = all(_same_name(name, value.name) for value in values)
+        return Labels(index_of_all(values), name if is_shared else None)
 
     def read_alone(self, value: Any) -> tuple[Column, Any]:
         return _read(value), Labels(value.index, value.name)

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from exactcmp._libraries.base import Frames
+from exactcmp._libraries.pandas.columns import index_of_all
 from exactcmp._libraries.pandas.encoded import decoded, restored, with_row_numbers
+from exactcmp._libraries.pandas.stacking import chained
 from exactcmp._names import unused_names
 
 
@@ -88,6 +90,21 @@ class _Frames(Frames):
         joined = sides[0].merge(sides[1], kind, names).drop(columns=names)
         whole = {label: dtype for label, dtype in originals.items() if not joined[label].hasnans}
         return joined.astype(whole).set_axis([*left.columns, *right.columns], axis="columns")
+
+    def chained(self, pieces: list[Any], lengths: list[int]) -> Any:
+        none = next(piece for piece in pieces if piece is not None).iloc[:0].reset_index(drop=True)
+        pairs = zip(pieces, lengths, strict=True)
+        return chained(
+            [none.reindex(range(rows)) if each is None else each for each, rows in pairs]
+        )
+
+    def stacked(self, columns: dict[Any, Any], parts: list[Any]) -> Any:
+        index = index_of_all(parts)
+        frame = pd.DataFrame(
+            dict(enumerate(columns.values())), pd.RangeIndex(len(index)), copy=False
+        )
+        names = parts[0].columns if len(columns) == parts[0].shape[1] else pd.Index(list(columns))
+        return frame.set_axis(index).set_axis(names, axis="columns")
 
     def with_counts(self, frame: Any, name: str, counts: Any) -> tuple[Any, int]:
         counts = counts.to_numpy()

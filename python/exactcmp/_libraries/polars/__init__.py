@@ -17,6 +17,16 @@ from exactcmp._libraries.polars.frames import FRAMES
 _KINDS = {pl.Series: SERIES, pl.Expr: EXPRESSION, pl.DataFrame: FRAME, pl.LazyFrame: FRAME}
 
 
+class _Stream:
+    """Offered one array too, Polars would take that, and have the chunks copied into it."""
+
+    def __init__(self, column: _native.ArrowColumn) -> None:
+        self._column = column
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._column.__arrow_c_stream__(requested_schema)
+
+
 class _Polars(Library):
     def kind_of(self, cls: type[Any]) -> Kind | None:
         return next((kind for base, kind in _KINDS.items() if issubclass(cls, base)), None)
@@ -29,6 +39,17 @@ class _Polars(Library):
     def columns_of(self, frame: Any) -> Iterable[tuple[Hashable, Any]] | None:
         whole = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
         return whole.to_dict().items() if isinstance(whole, pl.DataFrame) else None
+
+    def column_from(self, column: _native.Column) -> Any:
+        if column.is_numeric and not column.is_untyped:
+            return SERIES.write(column.decoded().pending(), None)
+        try:
+            return pl.Series(_Stream(column.pending().to_arrow()))
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            raise TypeError(f"Polars does not take its type ({error})") from None
+
+    def frame_from(self, columns: dict[str, Any]) -> Any:
+        return pl.DataFrame(columns)
 
     def frames_for(self, frame: Any) -> Frames | None:
         return FRAMES if isinstance(frame, pl.DataFrame) else None

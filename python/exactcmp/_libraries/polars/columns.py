@@ -41,6 +41,7 @@ def _read_nested(series: Any) -> Column:
 class _Series(Kind):
     library = "polars"
     is_arrow = True
+    wide_integers = "int128"
 
     def describe(self, value: Any) -> str:
         return f"Polars {value.dtype} Series"
@@ -54,6 +55,9 @@ class _Series(Kind):
             # Old versions export no Arrow stream at all, or none of categories.
             require_version(pl, "1.33", f"reading a {value.dtype} Series")
             raise
+
+    def read_text(self, value: Any) -> Column | None:
+        return _native.from_polars_any(value) if value.dtype == pl.String else None
 
     def require_type(self, name: str) -> None:
         for pattern, version in _FIRST_VERSIONS.items():

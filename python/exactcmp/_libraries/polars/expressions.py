@@ -26,15 +26,10 @@ class _Expression(Kind):
     def require_type(self, name: str) -> None:
         SERIES.require_type(name)
 
-    def defer_comparison(
-        self, operation: str, a: object, b: object, nan: str, strategy: str
-    ) -> pl.Expr:
+    def defer_comparison(self, request: dict[str, str], operands: dict[str, Any]) -> pl.Expr:
         """The comparison as a call of our plugin. Scalars bypass Polars, which might round them."""
-        # Bad options should fail here, not in the middle of a query.
-        _native.compare(operation, _native.nulls(0), _native.nulls(0), nan, strategy)
-        request = {"operation": operation, "nan": nan, "strategy": strategy}
         columns: list[pl.Expr] = []
-        for side, operand in (("left", a), ("right", b)):
+        for side, operand in operands.items():
             kind = kind_of(operand)
             if isinstance(operand, pl.Expr):
                 columns.append(operand)
@@ -53,7 +48,7 @@ class _Expression(Kind):
             kwargs=request,
             is_elementwise=True,
         )
-        if operation != "classify":
+        if request["operation"] != "classify":
             return result
         return result.replace_strict(dict(enumerate(_native.BRANCHES)), return_dtype=BRANCH)
 

@@ -57,6 +57,19 @@ class _Frames(Frames):
         # In a lazy query, the keys are never gathered.
         return joined.drop(names).collect()
 
+    def chained(self, pieces: list[Any], lengths: list[int]) -> Any:
+        dtypes = {piece.dtype for piece in pieces if piece is not None} - {pl.Null()}
+        if len(dtypes) > 1:
+            raise TypeError(f"its types differ: {', '.join(sorted(map(str, dtypes)))}")
+        dtype = dtypes.pop() if dtypes else pl.Null
+        return pl.concat(
+            pl.Series(dtype=dtype).clear(rows) if piece is None else piece.cast(dtype)
+            for piece, rows in zip(pieces, lengths, strict=True)
+        )
+
+    def stacked(self, columns: dict[Any, Any], parts: list[Any]) -> Any:
+        return pl.DataFrame(columns)
+
     def with_counts(self, frame: Any, name: str, counts: Any) -> tuple[Any, int]:
         return frame.with_columns(counts.alias(name)).filter(counts > 0), int(counts.sum())
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 from exactcmp._libraries.base import Filter, Frames, Kind, Library
 from exactcmp._libraries.kinds import FRAME
 from exactcmp._libraries.pyarrow.columns import ARRAY, CHUNKED, SCALAR
+from exactcmp._native import Column
 from exactcmp._versions import require_version
 
 _KINDS = {
@@ -21,6 +22,12 @@ _KINDS = {
 class _PyArrow(Library):
     def kind_of(self, cls: type[Any]) -> Kind | None:
         return next((kind for base, kind in _KINDS.items() if issubclass(cls, base)), None)
+
+    def column_from(self, column: Column) -> Any:
+        return CHUNKED.write(column.pending(), None)
+
+    def frame_from(self, columns: dict[str, Any]) -> Any:
+        return pa.table(columns)
 
     def frames_for(self, frame: Any) -> Frames | None:
         if not isinstance(frame, pa.Table | pa.RecordBatch):

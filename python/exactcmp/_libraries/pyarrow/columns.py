@@ -13,6 +13,7 @@ from exactcmp._native import Column, PendingColumn
 class _Array(Kind):
     library = "pyarrow"
     is_arrow = True
+    wide_integers = "decimal(38, 0)"
 
     def cells(self, value: Any) -> Iterable[object]:
         return list(value.to_pylist())

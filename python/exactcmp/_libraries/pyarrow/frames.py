@@ -111,6 +111,23 @@ class _Frames(Frames):
         columns = [column for side in sides for column in side.columns_of(joined)]
         return pa.Table.from_arrays(columns, schema=pa.schema(fields))
 
+    def have_one_type(self, column: Any, other: Any) -> bool:
+        return bool(column.type == other.type)
+
+    def chained(self, pieces: list[Any], lengths: list[int]) -> Any:
+        types = {piece.type for piece in pieces if piece is not None} - {pa.null()}
+        if len(types) > 1:
+            raise TypeError(f"its types differ: {', '.join(sorted(map(str, types)))}")
+        dtype = types.pop() if types else pa.null()
+        chunks: list[Any] = []
+        for piece, rows in zip(pieces, lengths, strict=True):
+            is_gap = piece is None or piece.type != dtype
+            chunks += [pa.nulls(rows, dtype)] if is_gap else piece.chunks
+        return pa.chunked_array(chunks, dtype)
+
+    def stacked(self, columns: dict[Any, Any], parts: list[Any]) -> Any:
+        return pa.table(columns)
+
     def with_counts(self, frame: Any, name: str, counts: Any) -> tuple[Any, int]:
         table, rows = frame.append_column(name, counts), pc.indices_nonzero(counts)
         table = pa.table([take(column, rows) for column in table.columns], schema=table.schema)

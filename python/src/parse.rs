@@ -1,0 +1,125 @@
+//! Reads a column of text as the numbers that it spells.
+
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, Int64Array, NullArray};
+use arrow_schema::{ArrowError, DataType};
+use exactcmp::internal::{plain_type, require_room, type_name};
+use exactcmp::{ColumnBuilder, Number};
+use exactcmp_tables::spelling::has_surplus_digits;
+use exactcmp_tables::terminal::reason;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::column::{Column, decoded};
+use crate::concat::{each, in_first_of, pieces};
+use crate::errors::{from_report, to_python};
+use crate::pool;
+use crate::types::Type;
+
+/// With its big integer, and the copies made as the builder is finished.
+const BYTES_PER_UNUSUAL_CELL: usize = 96;
+
+/// With `to`, the caller casts the result, whose chunks may differ in type until then. Without it,
+/// the result has the first type that holds it, where `wide` is for integers beyond 64 bits.
+#[pyfunction]
+pub fn parse(
+    py: Python,
+    column: &Column,
+    to: Option<&Type>,
+    wide: &Type,
+    raises: bool,
+) -> PyResult<Column> {
+    use DataType::{Decimal128, Float64, Int64, LargeUtf8, Null, UInt64, Utf8, Utf8View};
+    let from = plain_type(column.data_type());
+    if column.rows() > 0 && !matches!(from, Utf8 | LargeUtf8 | Utf8View | Null) {
+        let advice = if exactcmp::is_numeric(from) { "; xc.cast converts numbers" } else { "" };
+        return Err(PyTypeError::new_err(format!("{} is not text{advice}", type_name(from))));
+    }
+    require_room(9 * column.rows()).map_err(to_python)?;
+    let parser = Parser { to: to.map(|to| &to.0), raises };
+    pool::install(py, column.rows(), || {
+        let mut end = 0;
+        let numbered = pieces(&column.chunks).into_iter().map(|piece| {
+            end += piece.len();
+            (end - piece.len(), piece)
+        });
+        let parsed = each(numbered.collect(), |(start, piece)| parser.piece(&piece, start));
+        let parsed = parsed.into_iter().collect::<PyResult<Vec<_>>>()?;
+        if to.is_some() {
+            return Ok(Column::chunked(parsed, &Int64));
+        }
+        let mut candidates = vec![Int64, UInt64, wide.0.clone(), Decimal128(38, 0), Float64];
+        candidates.dedup();
+        in_first_of(&parsed, candidates)
+    })
+}
+
+struct Parser<'a> {
+    to: Option<&'a DataType>,
+    raises: bool,
+}
+
+impl Parser<'_> {
+    fn piece(&self, piece: &ArrayRef, start: usize) -> PyResult<ArrayRef> {
+        match piece.data_type() {
+            DataType::Utf8 => self.cells(piece.as_string::<i32>().iter(), piece, start),
+            DataType::LargeUtf8 => self.cells(piece.as_string::<i64>().iter(), piece, start),
+            DataType::Utf8View => self.cells(piece.as_string_view().iter(), piece, start),
+            DataType::Null => Ok(Arc::new(NullArray::new(piece.len()))),
+            _ => self.piece(&decoded(piece).map_err(from_report)?, start),
+        }
+    }
+
+    /// Plain digits within int64 go straight into the result, until a cell is anything else.
+    fn cells<'a>(
+        &self,
+        cells: impl Iterator<Item = Option<&'a str>> + Clone,
+        piece: &ArrayRef,
+        start: usize,
+    ) -> PyResult<ArrayRef> {
+        let mut integers = Vec::with_capacity(piece.len());
+        integers.extend(cells.clone().map_while(|cell| {
+            cell.map_or(Some(0), |cell| atoi_simd::parse::<i64>(cell.as_bytes()).ok())
+        }));
+        if integers.len() == piece.len() {
+            return Ok(Arc::new(Int64Array::new(integers.into(), piece.nulls().cloned())));
+        }
+        require_room(piece.len() * BYTES_PER_UNUSUAL_CELL).map_err(to_python)?;
+        let mut builder = ColumnBuilder::with_capacity(piece.len());
+        for (row, cell) in (start..).zip(cells) {
+            let cell = cell.map(str::trim).filter(|cell| !cell.is_empty());
+            match cell.map(|cell| self.number(cell)) {
+                Some(Ok(number)) => builder.push(number),
+                Some(Err(error)) if self.raises => {
+                    return Err(PyValueError::new_err(format!("row {row}: {}", reason(error))));
+                }
+                _ => builder.push_null(),
+            }
+        }
+        Ok(builder.finish())
+    }
+
+    /// The number as written, unless a float is asked for and the cell is a printing of one.
+    fn number(&self, cell: &str) -> Result<Number, ArrowError> {
+        if let Ok(integer) = atoi_simd::parse::<i64>(cell.as_bytes()) {
+            return Ok(integer.into());
+        }
+        let written = || Number::parse_decimal(cell);
+        let printed = match self.to.filter(|_| cell.contains(['.', 'e', 'E'])) {
+            Some(DataType::Float64) => {
+                let is_printed = |&float: &f64| !has_surplus_digits(cell.as_bytes(), float);
+                cell.parse().ok().filter(is_printed).map(Number::from)
+            }
+            Some(DataType::Float32) => {
+                let is_printed = |float: &f32| {
+                    Number::parse_decimal(&format!("{float:e}")).ok() == written().ok()
+                };
+                cell.parse().ok().filter(is_printed).map(Number::from)
+            }
+            _ => None,
+        };
+        printed.map_or_else(written, Ok)
+    }
+}
