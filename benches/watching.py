@@ -1,0 +1,123 @@
+"""What watching costs a pipeline: `python -m benches.watching`, from the repository's root.
+
+Each pipeline reads orders and customers with 63-bit IDs, and fills, joins, filters, casts and sums.
+It is sound, so every check runs and none may report anything.
+"""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import TypeAlias
+
+import exactcmp as xc
+import numpy as np
+import pandas as pd
+import polars as pl
+
+REGIONS = 20
+FIRST_ID = 2**62 + 1
+LEAST_PRICE = 5.0
+
+# The revenue of each region, in order. Prices are in quarters, so every sum is exact.
+Revenues: TypeAlias = list[float]
+
+
+def write_files(folder: Path, rows: int) -> Revenues:
+    """Writes the input, and works out the answer without a join."""
+    random = np.random.default_rng(0)
+    customers = max(rows // 10, REGIONS)
+    ids = FIRST_ID + 7 * np.arange(customers)
+    regions = np.arange(customers) % REGIONS
+    # One order in a hundred is from a customer who is not on file.
+    buyers = random.integers(0, customers + customers // 100, rows)
+    quantities = random.integers(0, 10, rows)
+    prices = random.integers(1, 400, rows) / 4
+    pl.DataFrame({"customer": ids, "region": regions}).write_parquet(folder / "customers.parquet")
+    orders = pl.DataFrame(
+        {
+            "order": FIRST_ID + np.arange(rows),
+            "customer": FIRST_ID + 7 * buyers,
+            "quantity": pl.Series(quantities).replace(0, None),
+            "price": prices,
+        }
+    )
+    orders[: rows // 2].write_parquet(folder / "old.parquet")
+    orders[rows // 2 :].write_parquet(folder / "new.parquet")
+    kept = (buyers < customers) & (prices >= LEAST_PRICE) & (quantities < prices)
+    revenue = np.maximum(quantities, 1) * prices
+    return list(map(float, np.bincount(buyers[kept] % REGIONS, revenue[kept], REGIONS)))
+
+
+def with_pandas(folder: Path) -> Revenues:
+    parts = [pd.read_parquet(folder / name) for name in ("old.parquet", "new.parquet")]
+    orders = pd.concat(parts, ignore_index=True)
+    orders["quantity"] = orders["quantity"].fillna(1).astype("int64")
+    orders = orders.merge(pd.read_parquet(folder / "customers.parquet"), on="customer", how="left")
+    orders = orders[(orders["price"] >= LEAST_PRICE) & (orders["quantity"] < orders["price"])]
+    revenue = orders["quantity"].astype("float64") * orders["price"]
+    return revenue.groupby(orders["region"]).sum().tolist()
+
+
+def polars_query(read: Callable[[Path], pl.LazyFrame | pl.DataFrame], folder: Path) -> Revenues:
+    quantity, price = pl.col("quantity"), pl.col("price")
+    old, new, customers = (read(folder / f"{name}.parquet") for name in ("old", "new", "customers"))
+    result = (
+        pl.concat([old, new], how="vertical_relaxed")  # type: ignore[type-var]
+        .with_columns(quantity.fill_null(1))
+        .join(customers, on="customer", how="left")  # type: ignore[arg-type]
+        .filter(price >= LEAST_PRICE, quantity < price, pl.col("region").is_not_null())
+        .with_columns(revenue=quantity.cast(pl.Float64) * price)
+        .group_by("region")
+        .agg(pl.col("revenue").sum())
+        .sort("region")
+    )
+    return result.lazy().collect()["revenue"].to_list()
+
+
+PIPELINES: dict[str, Callable[[Path], Revenues]] = {
+    "pandas": with_pandas,
+    "Polars, eager": lambda folder: polars_query(pl.read_parquet, folder),
+    "Polars, lazy": lambda folder: polars_query(pl.scan_parquet, folder),
+}
+
+
+def seconds(name: str, folder: Path, expected: Revenues, is_watched: bool) -> float:
+    """The time of one run. Setting and undoing the hooks counts."""
+    start = time.perf_counter()
+    if is_watched:
+        with xc.watch(errors="raise"):
+            answer = PIPELINES[name](folder)
+    else:
+        answer = PIPELINES[name](folder)
+    elapsed = time.perf_counter() - start
+    if answer != expected:
+        raise SystemExit(f"{name}: got {answer}, not {expected}")
+    return elapsed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benches.watching")
+    parser.add_argument("--rows", type=int, default=10_000_000)
+    parser.add_argument("--rounds", type=int, default=5)
+    arguments = parser.parse_args()
+
+    print("| Pipeline | Rows | Unwatched, s | Watched, s | Ratio |\n|---|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        expected = write_files(folder, arguments.rows)
+        for name in PIPELINES:
+            # The two take turns, and the first round only warms the caches.
+            _, *rounds = (
+                [seconds(name, folder, expected, is_watched) for is_watched in (False, True)]
+                for _ in range(arguments.rounds + 1)
+            )
+            plain, watched = map(median, zip(*rounds, strict=True))
+            cells = f"{plain:.2f} | {watched:.2f} | {watched / plain:.2f}"
+            print(f"| {name} | {arguments.rows:,} | {cells} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
