@@ -82,6 +82,7 @@ impl ReadFlags {
             }),
             header_line: self.header_line.get(file).or(self.header_line.last()).copied(),
             keeps_blank_rows: self.keep_blank_rows,
+            keeps_lone_gaps: false,
             sheet: self.sheet.get(file).or(self.sheet.last()).cloned(),
             monitor: Arc::new(Bar),
         };

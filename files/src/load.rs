@@ -9,12 +9,13 @@ use arrow_array::types::Int64Type;
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
 use exactcmp::internal::{plain_bytes, require_room};
-use exactcmp_tables::terminal::quoted;
+use exactcmp::{ColumnBuilder, Number};
+use exactcmp_tables::terminal::{counted, quoted};
 use exactcmp_tables::{Batch, Cells, Field, texts};
 
 use crate::read::typed::convert::converted;
 use crate::read::{Format, Reading, Request, Shape, Source, TextType};
-use crate::write::evidence::{Evidence, in_type};
+use crate::write::evidence::{Evidence, engine, in_type};
 
 /// A column whose type is settled.
 pub struct Loaded {
@@ -28,7 +29,7 @@ pub struct Loaded {
 pub struct Chunk(Held);
 
 enum Held {
-    /// In the type that the file, or its part of a folder, has for it.
+    /// In its final type, or the one that its part of a folder has for it.
     Stored(ArrayRef),
     /// CSV cells that are just their integers' digits, so that the text need not be kept.
     Integers(ArrayRef),
@@ -101,7 +102,7 @@ pub fn load(
     let request =
         Request { columns: columns.collect(), results_are_small: true, ..Request::default() };
     let shared = routes.clone();
-    let scan = source.scan(request, move |Batch { columns, rows, .. }| {
+    let mut scan = source.scan(request, move |Batch { columns, rows, .. }| {
         let mut columns = columns.into_iter();
         let mut next = || columns.next().expect("a batch has every column that was asked for");
         let held = shared.iter().map(|route| route.hold(&mut next, format));
@@ -111,7 +112,7 @@ pub fn load(
     let mut gathered: Vec<_> =
         indices.iter().map(|&at| (Vec::new(), Evidence::none(source.text_types[at]))).collect();
     let mut rows = 0;
-    for batch in scan {
+    for batch in &mut scan {
         let (count, columns) = batch?;
         rows += count;
         for ((chunks, all), (held, evidence)) in gathered.iter_mut().zip(columns) {
@@ -121,13 +122,24 @@ pub fn load(
     }
 
     let (fields, mut notes) = (Field::with_unique_names(&source.fields), source.notes);
+    if scan.observed.blank_rows > 0 {
+        let rows = counted(scan.observed.blank_rows, "blank row");
+        notes.push(format!("{}: skipped {rows}", source.name));
+    }
     let mut loaded = Vec::new();
-    for ((index, route), (chunks, evidence)) in indices.into_iter().zip(routes).zip(gathered) {
+    for ((index, route), (mut chunks, evidence)) in indices.into_iter().zip(routes).zip(gathered) {
         let (Field { name, data_type }, text_type) =
             (fields[index].clone(), source.text_types[index]);
         let data_type = match (route, evidence.data_type(text_type)) {
             (Route::Stored(stored), _) => stored.or(data_type).unwrap_or(DataType::Null),
-            (_, DataType::Utf8) => {
+            (_, DataType::Utf8) => 'text: {
+                if evidence.has_only_numbers()
+                    && text_type.is_none()
+                    && let Some((whole, integers)) = as_integers(&chunks)
+                {
+                    chunks = integers;
+                    break 'text whole;
+                }
                 if evidence.has_only_numbers() && text_type != Some(TextType::Text) {
                     let (file, name) = (&source.name, quoted(&name));
                     notes.push(format!(
@@ -142,6 +154,31 @@ pub fn load(
         loaded.push(Loaded { name, data_type, rows, chunks });
     }
     Ok((loaded, notes))
+}
+
+/// For numbers that no float64 holds: IDs among which some were written as `7.0`, or a gap as `nan`.
+fn as_integers(chunks: &[Chunk]) -> Option<(DataType, Vec<Chunk>)> {
+    let as_written = |Chunk(held): &Chunk| match held {
+        Held::Stored(values) | Held::Integers(values) => Some(values.clone()),
+        Held::Text { numbers, written, .. } => {
+            let mut builder = ColumnBuilder::with_capacity(numbers.len());
+            let floats = exactcmp::promote(numbers).ok()?;
+            for (cell, float) in written.as_binary::<i64>().iter().zip(&floats) {
+                match cell.filter(|_| float.is_some_and(|float| !float.is_nan())) {
+                    Some(cell) => {
+                        builder.push(Number::parse_decimal(str::from_utf8(cell).ok()?).ok()?)
+                    }
+                    None => builder.push_null(),
+                }
+            }
+            Some(builder.finish())
+        }
+    };
+    [DataType::Int64, DataType::UInt64].into_iter().find_map(|to| {
+        let cast = |chunk| Some(Chunk(Held::Stored(engine().cast(&as_written(chunk)?, &to).ok()?)));
+        let integers = chunks.iter().map(cast).collect::<Option<_>>()?;
+        Some((to, integers))
+    })
 }
 
 impl Route {

@@ -12,6 +12,7 @@ use crate::column::Column;
 use crate::errors::to_python;
 use crate::pool;
 use crate::types::Type;
+use crate::values::renumbered;
 
 /// The widest decimal that every Arrow library has.
 const MAX_DIGITS: u8 = 38;
@@ -97,7 +98,7 @@ fn converted(pieces: &[ArrayRef], to: &DataType) -> PyResult<Result<Vec<ArrayRef
     let results = each(pieces.iter().collect(), |piece| options.cast_or_null(piece, to));
     let (mut chunks, mut start) = (Vec::new(), 0);
     for (piece, result) in pieces.iter().zip(results) {
-        let chunk = result.map_err(to_python)?;
+        let chunk = result.map_err(|error| to_python(renumbered(error, start)))?;
         if chunk.null_count() > piece.logical_null_count() {
             let nulls = piece.logical_nulls();
             let is_lost = |&row: &usize| {

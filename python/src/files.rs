@@ -25,7 +25,16 @@ const STARTING_BYTES: usize = 32 << 20;
 
 /// For all of its columns. `names` are some that it is known to have.
 pub fn open(path: &Path, names: &[&str]) -> Result<Source> {
+    open_with(path, names, false)
+}
+
+/// The same, but in a table of one column a blank row is a null.
+pub fn open_with_gaps(path: &Path, names: &[&str]) -> Result<Source> {
+    open_with(path, names, true)
+}
+
+fn open_with(path: &Path, names: &[&str], keeps_lone_gaps: bool) -> Result<Source> {
     require_room(STARTING_BYTES)?;
-    let options = ReadOptions::new(Arc::new(Interruptible));
+    let options = ReadOptions { keeps_lone_gaps, ..ReadOptions::new(Arc::new(Interruptible)) };
     Source::open(Origin::Path(path), Wanted { names, all: true }, &options)
 }

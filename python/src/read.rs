@@ -33,7 +33,7 @@ pub fn read(
             overrides.push(TypeOverride { column: column.clone(), text_type });
         }
         let names: Vec<_> = columns.iter().flatten().map(String::as_str).collect();
-        let mut sources = [files::open(&path, &names)?];
+        let mut sources = [files::open_with_gaps(&path, &names)?];
         apply_types(&overrides, &mut sources)?;
         let [source] = sources;
         load(source, columns.is_some().then_some(&names), &text)

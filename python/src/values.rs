@@ -41,7 +41,7 @@ pub fn cast(column: &Column, to: &Type, raises: bool) -> PyResult<PendingColumn>
 }
 
 /// The core's cast errors start with the row, which it counts from the start of the piece.
-fn renumbered(error: ArrowError, start: usize) -> ArrowError {
+pub fn renumbered(error: ArrowError, start: usize) -> ArrowError {
     let ArrowError::CastError(message) = &error else { return error };
     let parts = message.strip_prefix("row ").and_then(|rest| rest.split_once(' '));
     match parts.and_then(|(row, rest)| Some((row.parse::<usize>().ok()?, rest))) {

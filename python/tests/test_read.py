@@ -62,8 +62,10 @@ def test_typed_files(tmp_path, into):
         "flag": [True, None, False],
         "money": [Decimal("0.10"), None, None],
         "nothing": [None] * 3,
+        "half": [0.5, None, 2.0],
     }
     coded = {name: pa.array(TABLE[name]).dictionary_encode() for name in ("id", "name")}
+    coded["half"] = pa.array(cells["half"]).cast(pa.float16())
     table = pa.table(cells | coded | {"big": pa.array(TABLE["big"], pa.uint64())})
     pq.write_table(table, tmp_path / "t.parquet", row_group_size=2)
     with pa.ipc.new_file(tmp_path / "t.arrow", table.schema) as writer:
@@ -96,11 +98,25 @@ def test_the_last_row_settles_the_type(tmp_path, into):
     }
 
 
-@pytest.mark.parametrize("text", [[str(P + 1), "0.5"], [f"{P + 1}.0"], [str(10**40)]])
+@pytest.mark.parametrize("text", [[str(P + 1), "0.5"], [f"{P + 1}.5"], [str(10**40)]])
 def test_numbers_that_no_type_holds_stay_text(tmp_path, into, text):
     (tmp_path / "t.csv").write_text("\n".join(["id", *text]))
     with pytest.warns(UserWarning, match=r"stays text.*xc\.parse"):
         assert read(tmp_path / "t.csv", into) == {"id": text}
+
+
+@pytest.mark.parametrize("top", [P + 1, 2**64 - 1])
+def test_ids_that_are_partly_written_as_floats(tmp_path, into, top):
+    (tmp_path / "t.csv").write_text(f"id\n{top}\nnan\n2.0\nNA\n{P + 3}.0\n")
+    assert read(tmp_path / "t.csv", into) == {"id": [top, None, 2, None, P + 3]}
+
+
+def test_a_blank_row_is_a_gap_in_one_column_and_is_noted_in_several(tmp_path, into):
+    (tmp_path / "t.csv").write_text(f"id\n{P + 1}\n\n2\n\n")
+    assert read(tmp_path / "t.csv", into) == {"id": [P + 1, None, 2, None]}
+    (tmp_path / "t.csv").write_text("a,b\n1,2\n\n3,4\n")
+    with pytest.warns(UserWarning, match="skipped 1 blank row"):
+        assert read(tmp_path / "t.csv", into) == {"a": [1, 3], "b": [2, 4]}
 
 
 def test_refusals(tmp_path, into):

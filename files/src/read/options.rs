@@ -14,6 +14,8 @@ pub struct ReadOptions {
     pub header_line: Option<u64>,
     /// Whether their blank rows are rows of nulls.
     pub keeps_blank_rows: bool,
+    /// The same for a table of one column only, where a gap can be written in no other way.
+    pub keeps_lone_gaps: bool,
     /// A workbook's sheet. Without it, only one may have anything in it.
     pub sheet: Option<String>,
     pub monitor: Arc<dyn Monitor>,
@@ -25,6 +27,7 @@ impl ReadOptions {
             decimal_mark: None,
             header_line: None,
             keeps_blank_rows: false,
+            keeps_lone_gaps: false,
             sheet: None,
             monitor,
         }

@@ -47,7 +47,7 @@ fn is_signed_digits(cell: &[u8]) -> bool {
 }
 
 /// Callers spread whole batches over their threads.
-fn engine() -> Options {
+pub fn engine() -> Options {
     Options::new().with_threading(Threading::Single)
 }
 
@@ -87,7 +87,8 @@ impl Evidence {
     ) -> Result<Self> {
         let mut evidence = Self::none(text_type);
         evidence.is_utf8 = LargeStringArray::try_from_binary(written.as_binary().clone()).is_ok();
-        let (mut values, mut are_numbers) = (0, true);
+        let present = numbers.len() - numbers.logical_null_count();
+        let (mut values, mut are_numbers) = (0, present > 0);
         for cell in written.as_binary::<i64>().iter().flatten().map(<[u8]>::trim_ascii) {
             if !is_null_word(cell) {
                 values += 1;
@@ -96,10 +97,12 @@ impl Evidence {
                     !cell.starts_with(b"\"") && !is_code(cell) && !is_signed_digits(cell);
                 evidence.are_booleans &=
                     format.has_json_cells() && matches!(cell, b"true" | b"false");
+                if !are_numbers && !evidence.are_booleans {
+                    break;
+                }
             }
         }
-        let present = numbers.len() - numbers.logical_null_count();
-        are_numbers = text_type.is_some() || (are_numbers && present == values);
+        are_numbers = text_type.is_some() || values == 0 || (are_numbers && present == values);
         evidence.are_numbers = are_numbers;
         evidence.has_values = values > 0;
         evidence.has_floats = text_type.is_none()

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use arrow_array::{Array, ArrayRef, LargeBinaryArray};
+use arrow_buffer::BooleanBuffer;
 use exactcmp_tables::terminal::quoted;
 use exactcmp_tables::texts;
 
@@ -67,7 +68,12 @@ impl TextEncoder {
 pub fn csv_cells(column: &ArrayRef, from: Format) -> Result<LargeBinaryArray> {
     let cells = texts::as_text(column)?;
     Ok(match from {
-        Format::Csv(_) => cells.iter().map(|cell| cell.filter(|cell| !cell.is_empty())).collect(),
+        Format::Csv(_) => {
+            let is_filled = |row| cells.is_valid(row) && cells.value_length(row) > 0;
+            let filled = BooleanBuffer::collect_bool(cells.len(), is_filled);
+            let (offsets, bytes, _) = cells.into_parts();
+            LargeBinaryArray::try_new(offsets, bytes, Some(filled.into()))?
+        }
         _ if from.has_json_cells() => {
             let text = |value| unquoted(&String::from_utf8_lossy(value)).into_owned();
             cells.iter().map(|value| value.map(text)).collect()

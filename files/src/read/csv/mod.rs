@@ -101,6 +101,7 @@ impl Csv {
             }
         }
         names.truncate(rules.filled_width);
+        rules.keeps_blank_rows |= options.keeps_lone_gaps && names.len() == 1;
         Ok(Self { input, rules: Arc::new(rules), names, raw_header, start })
     }
 }

@@ -186,6 +186,13 @@ impl TextColumn {
 
     /// Gives whether the cell is a word.
     fn push_number_or_word(&mut self, cell: &[u8], place: Place) -> Result<bool> {
+        // Of the letters, only these start a null word, `nan` or `inf`.
+        if cell.first().is_some_and(|first| first.is_ascii_alphabetic() && !b"nNiI".contains(first))
+        {
+            self.doubts.has_words = true;
+            self.numbers.push_null();
+            return Ok(true);
+        }
         let text = || str::from_utf8(cell).ok().map(notation::unwrapped);
         if self.push_usual(cell, place) {
             self.note_points(cell, place);

@@ -102,7 +102,7 @@ impl Table {
         let rows = &sample[sample.partition_point(|row| row.line < line)..];
         let mut columns = filled_columns(rows);
         let has_header = options.header_line != Some(0);
-        let names = if has_header {
+        let names: Vec<_> = if has_header {
             let name = |&column: &u32| match cell(&rows[0], column).map(Value::text) {
                 None => Ok(String::new()),
                 Some(text) => (text.map(|text| text.trim().to_owned()))
@@ -116,9 +116,10 @@ impl Table {
         Ok(Self {
             sheet: sheet.to_owned(),
             first_line: if has_header { line + 1 } else { 1 },
+            keeps_blank_rows: options.keeps_blank_rows
+                || (options.keeps_lone_gaps && names.len() == 1),
             columns,
             names,
-            keeps_blank_rows: options.keeps_blank_rows,
         })
     }
 

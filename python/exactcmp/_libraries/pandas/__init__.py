@@ -42,7 +42,11 @@ class _Pandas(Library):
 
     def column_from(self, column: _native.Column) -> Any:
         if column.is_numeric and not column.is_untyped:
-            return SERIES.write(column.decoded().pending(), None)
+            try:
+                return SERIES.write(column.decoded().pending(), None)
+            except TypeError:
+                # pandas has no float16 with nulls.
+                return SERIES.write(_native.cast(column, _native.type_named("float32"), True), None)
         import pyarrow as pa
 
         stored = pa.chunked_array(column.pending().to_arrow())
