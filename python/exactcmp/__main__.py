@@ -7,6 +7,10 @@ from exactcmp import _native
 
 
 def main() -> int:
+    if sys.argv[1:2] == ["watch"]:
+        from exactcmp._watch.command import run
+
+        return run(sys.argv[2:])
     # The command handles the signal itself, and would pass it on to Python's handler too.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import update_wrapper
 from pkgutil import resolve_name
-from types import FrameType, ModuleType
+from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
 from exactcmp._watch.findings import RoundingError
@@ -104,6 +104,9 @@ class Hooks:
                 self._undo.callback(setattr, owner, name, stored)
             if isinstance(owner, ModuleType):
                 self._functions.append((original, replacement))
+                if isinstance(replacement, FunctionType):
+                    # So that pickle finds it under the name that it now has.
+                    replacement.__module__ = owner.__name__
 
     def wrap(
         self,
@@ -112,18 +115,23 @@ class Hooks:
         check: Callable[..., object],
         *,
         before: Callable[..., object] | None = None,
+        prepare: Callable[[Any], Any] | None = None,
         inner: bool = False,
+        always: bool = False,
     ) -> None:
         """Has `check(result, *args, **kwargs)` follow each call for which `is_outermost` holds.
 
         With `before`, which takes the arguments first, it is `check(result, what before gave)`,
-        unless that is `None`.
+        unless that is `None`. `prepare` may swap each argument for one that the check can read
+        afterwards. With `always`, calls beneath other watched calls are checked too.
         """
 
         def make(original: Any) -> Any:
             def watched(*args: Any, **kwargs: Any) -> Any:
-                if not is_outermost(sys._getframe().f_back, inner):
+                if not is_outermost(None if always else sys._getframe().f_back, inner):
                     return original(*args, **kwargs)
+                if prepare is not None:
+                    args = tuple(map(prepare, args))
                 state = before and observe(before, *args, **kwargs)
                 result = original(*args, **kwargs)
                 if before is None:

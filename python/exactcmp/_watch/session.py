@@ -17,6 +17,8 @@ from exactcmp._watch.reporting import WATCHES, Watch, note_unwatched
 
 _LOCK = threading.RLock()
 _HOOKS: dict[str, Hooks] = {}
+_MODULES = {name: f"exactcmp._libraries.{name}.watch" for name in LIBRARIES}
+_MODULES["exactcmp"] = "exactcmp._libraries.watch_own_keys"
 
 
 def _install(library: str) -> None:
@@ -26,7 +28,7 @@ def _install(library: str) -> None:
         if library not in _HOOKS:
             hooks = _HOOKS[library] = Hooks(library)
             with hooks.attempt(library):
-                import_module(f"exactcmp._libraries.{library}.watch").install(hooks)
+                import_module(_MODULES[library]).install(hooks)
             hooks.rebind_aliases()
         for failure in _HOOKS[library].failures:
             note_unwatched(failure)
@@ -80,9 +82,9 @@ def watch(errors: Literal["report", "raise"] = "report") -> Iterator[Findings]:
 
     >>> import pandas as pd
     >>> with watch() as findings:
-    ...     halves = pd.Series([1, 2, 3]).astype(float) / 2
-    >>> len(findings)
-    0
+    ...     ids = pd.Series([2**53 + 1, None])
+    >>> findings[0].example
+    '9007199254740993 became 9007199254740992.0'
     """
     if errors not in ("report", "raise"):
         raise ValueError(f"errors must be 'report' or 'raise', not {errors!r}")
@@ -92,7 +94,7 @@ def watch(errors: Literal["report", "raise"] = "report") -> Iterator[Findings]:
             sys.meta_path.insert(0, _LATE_IMPORTS)
         WATCHES.append(this)
     try:
-        for library in LIBRARIES:
+        for library in _MODULES:
             if sys.modules.get(library) is not None:
                 _install(library)
         yield this.findings
