@@ -10,13 +10,15 @@ import pytest
 from support import ROOT
 
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+# The watch reports only on code outside the package.
+AS_A_USER = {"__name__": "__main__"}
 PYCON_BLOCK = re.compile(r"^```pycon\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 MODULES = ["exactcmp", *(m.name for m in pkgutil.walk_packages(exactcmp.__path__, "exactcmp."))]
 DOCSTRINGS = [
     test
     for name in MODULES
-    for test in doctest.DocTestFinder().find(importlib.import_module(name))
+    for test in doctest.DocTestFinder().find(importlib.import_module(name), extraglobs=AS_A_USER)
     if test.examples
 ]
 PAGES = [

@@ -133,8 +133,6 @@ MISCOMPARED = [
     ("assert_frame_equal", "pd.testing.assert_frame_equal(df[['id']], floats, check_dtype=False)"),
 ]
 LOOKUPS = [
-    ("isin", "s.isin(floats.id)"),
-    ("isin", "floats.isin(s.to_numpy())"),
     ("merge", "df.merge(floats)"),
     ("join", "df.join(floats.set_index('id'), on='id')"),
     ("loc", "floats.assign(x=1).set_index('id').loc[n]"),
@@ -142,6 +140,8 @@ LOOKUPS = [
 ]
 SUSPECT = [
     *LOOKUPS,
+    ("isin", "s.isin(floats.id)"),
+    ("isin", "floats.isin(s.to_numpy())"),
     ("==", "s == f"),
     ("loc", "df.set_index('id').loc[f]"),
     ("searchsorted", "s[::-1].searchsorted(f)"),
@@ -202,6 +202,12 @@ def test_miscompared(operation, code):
     wrong = [(f.operation, f.values) for f in watched(code, BIG) if f.kind == "miscompared"]
     assert wrong == [(operation, 1)]
     assert watched(code, 1000) == []
+
+
+@pytest.mark.parametrize("code", ["s.isin(floats.id)", "s.astype('Int64').isin([f])"])
+def test_isin_is_miscompared_only_where_this_pandas_is_wrong(code):
+    wrong = [f.values for f in watched(code, BIG) if f.kind == "miscompared"]
+    assert wrong == ([1] if run(code, BIG)[0] else [])
 
 
 @pytest.mark.parametrize(("operation", "code"), SUSPECT)
