@@ -59,6 +59,8 @@ def _rebind(swaps: dict[int, Any], users_only: bool) -> None:
         if not swaps or not issubclass(type(module), ModuleType):
             continue
         names = object.__getattribute__(module, "__dict__")
+        if not users_only and swaps.keys().isdisjoint(map(id, list(names.values()))):
+            continue
         name = str(names.get("__name__"))
         is_users = name == "__main__" or not is_installed(str(names.get("__file__", "<frozen ")))
         if users_only and (is_library(name) or not is_users):

@@ -33,7 +33,7 @@ def entry() -> str | None:
     name = None
     frame: FrameType | None = sys._getframe(1)
     while frame is not None and is_library(module := module_of(frame)):
-        if module.startswith("pandas.") and frame.f_code.co_name != "wrapper":
+        if module.startswith("pandas.") and frame.f_code.co_name not in ("wrapper", "pipe"):
             name = frame.f_code.co_name
         frame = frame.f_back
     return name

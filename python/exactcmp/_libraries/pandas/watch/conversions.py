@@ -27,6 +27,7 @@ from exactcmp._libraries.pandas.watch.columns import (
     parsed,
 )
 from exactcmp._watch.hooks import Hooks, is_outermost, observe
+from exactcmp._watch.reporting import report
 
 _INTEGERS = frozenset((int, np.int64, np.uint64))
 _BUILD_FIX = 'build the column with dtype="Int64"'
@@ -112,6 +113,8 @@ def _listed(argument: Any) -> Any:
 
 
 def _concat(result: Any, objs: Any, *_: Any, **options: Any) -> None:
+    if entry() not in (None, "join"):
+        return
     parts = [p for p in (objs.values() if isinstance(objs, Mapping) else objs) if p is not None]
     sources_of: Callable[[Named], list[Any]]
     if isinstance(result, pd.Series):
@@ -176,12 +179,14 @@ def _map(operation: str, result: Any, series: Any, mapper: Any = None, *_: Any, 
 
 
 def _to_numeric(result: Any, arg: Any, *_: Any, **__: Any) -> None:
+    if entry() not in (None, "apply", "transform"):
+        return
     if isinstance(result, float):
         result, arg = np.array([result]), [arg]
     for name, _position, values in columns(result, "f"):
         if (not hasattr(arg, "dtype") or kind_of(arg) != "f") and is_large(values):
             fix = 'use xc.parse(column, errors="null")'
-            found("rounded", "to_numeric", parsed(array_of(arg), values), fix, name)
+            report("rounded", "to_numeric", parsed(array_of(arg), values), fix, name)
 
 
 def _all_become(operation: str, fix: str, data: Any, like: Any) -> None:
@@ -228,8 +233,10 @@ def install(hooks: Hooks) -> None:
     hooks.wrap(pd.DataFrame, "__init__", _frame)
     hooks.wrap(pd.Index, "__new__", _index)
     hooks.wrap(pd, "array", _array)
-    hooks.wrap(pd, "concat", _concat, prepare=_listed)
-    hooks.wrap(pd, "to_numeric", _to_numeric)
+    hooks.wrap(pd, "concat", _concat, prepare=_listed, inner=True)
+    # Where `join` gets it from.
+    hooks.wrap("pandas.core.reshape.concat", "concat", _concat, inner=True)
+    hooks.wrap(pd, "to_numeric", _to_numeric, always=True)
     hooks.wrap(pd, "pivot", partial(_spread, "pivot"))
     hooks.wrap(pd.DataFrame, "pivot", partial(_spread, "pivot"))
     for cls in (pd.Series, pd.DataFrame, pd.Index):
