@@ -163,6 +163,7 @@ QUIET = [
     "pd.read_parquet(parquet(n), dtype_backend='numpy_nullable')",
     "sql(n, dtype_backend='numpy_nullable'), list(df.itertuples()), df.to_numpy(dtype=object)",
     "xc.eq(s, f), xc.merge(keys, df, on='k', how='left')",
+    "t = df.set_index(pd.to_timedelta(s)); (t.join(t, rsuffix='_'), t.loc[t.index[0], 'k'])",
     # The operations that the guide lists as not watched.
     "s * 1.0, s.replace(7, np.nan), df.T, df.melt(), df.groupby('k').id.shift()",
     "df.set_index('id').sort_index().loc[:f], xc.isin(s, xc.ValueSet([f]))",

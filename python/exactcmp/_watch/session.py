@@ -101,7 +101,7 @@ def watch(errors: Literal["report", "raise"] = "report") -> Iterator[Findings]:
     finally:
         with _LOCK:
             WATCHES.remove(this)
-            if not WATCHES:
+            if not WATCHES and not sys.is_finalizing():
                 sys.meta_path[:] = [f for f in sys.meta_path if f is not _LATE_IMPORTS]
                 while _HOOKS:
                     _HOOKS.popitem()[1].undo()

@@ -25,12 +25,12 @@ _QUERIES = ("query", "eval")
 
 
 def _kind(value: Any) -> str:
-    """As `kind_of`, with "m" for a list that has both integers and floats."""
+    """As `kind_of`, with "x" for a list that has both integers and floats."""
     if hasattr(value, "dtype"):
         return "-" if isinstance(value.dtype, pd.SparseDtype) else kind_of(value)
     classes = set(map(type, value)) if isinstance(value, list | tuple) else {type(value)}
     kinds = {_kind_of_class(cls) for cls in classes - {type(None)}}
-    return kinds.pop() if len(kinds) == 1 else "m" if kinds == {"i", "f"} else "-"
+    return kinds.pop() if len(kinds) == 1 else "x" if kinds == {"i", "f"} else "-"
 
 
 def _kind_of_class(cls: type) -> str:
@@ -41,7 +41,7 @@ def _kind_of_class(cls: type) -> str:
 
 def at_risk(a: Any, b: Any) -> bool:
     kinds = _kind(a), _kind(b)
-    if not set(kinds) <= set("iufm") or kinds[0] == kinds[1] != "m":
+    if not set(kinds) <= set("iufx") or kinds[0] == kinds[1] != "x":
         return False
     bits = min(bits_of(a), bits_of(b))
     # A scalar, or else the floats, most often settle it.
@@ -51,7 +51,7 @@ def at_risk(a: Any, b: Any) -> bool:
 
 def suspect(operation: str, a: Any, b: Any, name: Any) -> None:
     for floats, integers in ((a, b), (b, a)):
-        if _kind(floats) == "m":
+        if _kind(floats) == "x":
             floats = [cell for cell in floats if isinstance(cell, float)]
         if _kind(floats) == "f" and _kind(integers) in "iu":
             found(
@@ -132,7 +132,7 @@ def _loc(_: Any, indexer: Any, key: Any) -> None:
     keys = key if pd.api.types.is_list_like(key) else [key]
     # The index itself is not scanned: a look-up may be one of many.
     kinds = {_kind(index), _kind(keys)}
-    if indexer.axis or len(kinds) == 1 or not kinds <= set("iufm"):
+    if indexer.axis or len(kinds) == 1 or not kinds <= set("iufx"):
         return
     if not checks.reaches(keys, min(bits_of(index), bits_of(keys))):
         return

@@ -50,7 +50,7 @@ def _sources(merge: Any, *_: Any, **__: Any) -> Any:
         for a, b in zip(merge.left_on, merge.right_on, strict=False)
         if isinstance(a, str | int) and isinstance(b, str | int) and a == b
     ]
-    for (side, other), suffix in zip(sides, merge.suffixes, strict=True):
+    for (side, other), suffix in zip(sides, merge.suffixes, strict=False):
         for column in columns(side, "iu"):
             if column.name in other.columns and column.name not in shared_keys and suffix:
                 column = column._replace(name=f"{column.name}{suffix}")
