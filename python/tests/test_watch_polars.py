@@ -3,6 +3,7 @@
 import pickle
 
 import exactcmp as xc
+import numpy as np
 import polars as pl
 import polars.testing
 import pytest
@@ -18,6 +19,7 @@ FRAME = pl.DataFrame(
 )
 NAMES = {"pl": pl, "c": pl.col, "xc": xc, "BIG": BIG, "NEAR": NEAR, "df": FRAME}
 NAMES |= {"ids": FRAME["id"], "near": FRAME["near"], "sorted_ids": pl.Series([3, BIG, BIG + 1])}
+NAMES |= {"np": np, "built_before": FRAME.lazy().cast(pl.Float64)}
 # Later versions refuse to look for floats among integers.
 MIXES_IN_IS_IN = pl.__version__.startswith("1.")
 
@@ -121,6 +123,11 @@ VALUES = {
     "check_dtypes=False, check_exact=True)": wrong("assert_frame_equal"),
     "pl.testing.assert_series_equal(ids[:1], near[:1].alias('id'), "
     "check_dtypes=False, check_exact=True)": wrong("assert_series_equal"),
+    "pl.select(pl.lit(ids) == NEAR)": wrong("=="),
+    "pl.union([df.select('id'), df.select(id='near')], how='vertical_relaxed').height": rounded(
+        "concat"
+    ),
+    "np.asarray(ids)": rounded("asarray"),
     "pl.collect_all([df.lazy().cast(pl.Float64)])": rounded("cast"),
     # Sound
     "ids.drop_nulls().to_numpy(), df.to_pandas(use_pyarrow_extension_array=True)": [],
@@ -129,6 +136,8 @@ VALUES = {
     "pl.Series(['a']) == 'a', df.select(c('id') == None)": [],
     # Not watched
     "pl.Series([0.5, BIG])": [],
+    "ids.implode().cast(pl.List(pl.Float64))": [],
+    "built_before.collect()": [],
     "pl.read_csv(f'id\\n0.5\\n{BIG}'.encode())": [],
     "pl.testing.assert_frame_equal(df[:1, ['id']].lazy(), df[:1].lazy().select(id='near'), "
     "check_dtypes=False, check_exact=True)": [],

@@ -101,6 +101,10 @@ def _evaluated(lines: Lines, name: str, result: Any, frame: Any, /, *args: Any, 
     _settle(result, [frame], _site_checks(lines, frame, arguments))
 
 
+def _selected(lines: Lines, result: Any, /, *args: Any, **kwargs: Any) -> None:
+    _settle(result, [], _site_checks(lines, pl.LazyFrame(), (*args, *kwargs.values())))
+
+
 def _aggregated(lines: Lines, result: Any, groups: Any, /, *args: Any, **kwargs: Any) -> None:
     frame = groups.df if isinstance(groups, GroupBy) else vars(groups).get(_FRAME)
     arguments = [] if frame is None else [*args, *kwargs.values()]
@@ -158,7 +162,9 @@ def install(hooks: Hooks) -> None:
         hooks.wrap(pl.LazyFrame, name, check)
     hooks.wrap(GroupBy, "agg", partial(_aggregated, lines))
     hooks.wrap(LazyGroupBy, "agg", partial(_aggregated, lines))
-    hooks.wrap(pl, "concat", _concatenated)
+    hooks.wrap(pl, "select", partial(_selected, lines))
+    for name in ("concat", "union"):
+        hooks.wrap(pl, name, _concatenated)
 
     for name in ("collect_all", "collect_all_async"):
         hooks.wrap(pl, name, _derived, before=_running)
