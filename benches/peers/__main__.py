@@ -4,11 +4,12 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import case, comparisons, engines, joins, keys, report
+from . import case, comparisons, engines, joins, keys, loading, report
 from .harness import WrongAnswerError
 
 CASES = {
-    each.name: each for each in (*comparisons.CASES, *keys.CASES, *joins.CASES, *engines.CASES)
+    each.name: each
+    for each in (*comparisons.CASES, *keys.CASES, *joins.CASES, *loading.CASES, *engines.CASES)
 }
 
 
