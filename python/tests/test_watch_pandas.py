@@ -189,7 +189,7 @@ def watched(code, n):
     assert [(str(w.message), w.filename) for w in seen] == [
         (str(w.message), w.filename) for w in plain
     ]
-    assert [gap for gap in findings.unwatched if "No module named" not in gap] == []
+    assert list(findings.unwatched) == []
     return findings
 
 
