@@ -232,7 +232,9 @@ def test_no_nan_is_lost_from_a_select_list_or_a_join(spark, tmp_path, writer):
     cells, path = [2.0, 2.0, math.nan, 1.0, math.nan, 3.0], str(tmp_path / "x")
     table = pa.table({"row": range(6), "x": cells})
     if writer == "polars":
-        pl.from_arrow(table).write_parquet(path, row_group_size=3)
+        # See docs/spark.md on the statistics of Polars 1.
+        has_statistics = not pl.__version__.startswith("1.")
+        pl.from_arrow(table).write_parquet(path, row_group_size=3, statistics=has_statistics)
     else:
         pq.write_table(table, path, row_group_size=3)
     frame = spark.read.parquet(path)
