@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use arrow_array::cast::AsArray;
-use arrow_array::types::Int64Type;
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
 use exactcmp::internal::{plain_bytes, require_room};
@@ -50,6 +49,7 @@ impl Chunk {
                 let written: ArrayRef = Arc::new(texts::as_text(&values)?);
                 in_type(&values, &written, Format::Csv(b','), to)
             }
+            Held::Text { numbers, .. } if numbers.data_type() == to => Ok(numbers),
             Held::Text { numbers, written, format } => {
                 require_room(2 * plain_bytes(&written) + 16 * written.len())?;
                 in_type(&numbers, &written, format, to)
@@ -99,8 +99,12 @@ pub fn load(
         Route::Csv => vec![(index, Reading::Mixed)],
         Route::Twice(_) => vec![(index, Reading::Mixed), (index, Reading::Verbatim)],
     });
-    let request =
-        Request { columns: columns.collect(), results_are_small: true, ..Request::default() };
+    let request = Request {
+        columns: columns.collect(),
+        results_are_small: true,
+        takes_plain: true,
+        ..Request::default()
+    };
     let shared = routes.clone();
     let mut scan = source.scan(request, move |Batch { columns, rows, .. }| {
         let mut columns = columns.into_iter();
@@ -193,25 +197,24 @@ impl Route {
                 return Ok((Held::Stored(converted(&values, to)?), None));
             }
             Self::Stored(_) => return Ok((Held::Stored(values), None)),
-            Self::Csv => (text.expect("a mixed reading keeps its text").written, None),
+            Self::Csv => match text {
+                Some(text) => (text.written, None),
+                None => return Ok(hold_plain(values, format)),
+            },
             Self::Twice(text_type) => (texts::as_text(&next().values)?, *text_type),
         };
-        if matches!(self, Self::Csv) && are_bare_integers(&values, written.offsets().lengths()) {
-            let evidence = Evidence::of_integers(&values);
-            return Ok((Held::Integers(values), Some(evidence)));
-        }
         let written: ArrayRef = Arc::new(written);
         let evidence = Evidence::of(&values, &written, text_type, format)?;
         Ok((Held::Text { numbers: values, written, format }, Some(evidence)))
     }
 }
 
-/// Any other spelling of an integer is longer than its digits, and a word is longer than a gap.
-fn are_bare_integers(values: &ArrayRef, lengths: impl Iterator<Item = usize>) -> bool {
-    let length = |value: i64| {
-        value.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(value < 0)
+/// A batch of plain integers, or of plain floats with their text.
+fn hold_plain(values: ArrayRef, format: Format) -> (Held, Option<Evidence>) {
+    let Some([numbers, written]) = values.as_struct_opt().map(|parts| parts.columns()) else {
+        let evidence = Evidence::of_integers(&values);
+        return (Held::Integers(values), Some(evidence));
     };
-    values.as_primitive_opt::<Int64Type>().is_some_and(|integers| {
-        integers.iter().zip(lengths).all(|(value, written)| value.map_or(0, length) == written)
-    })
+    let (numbers, written) = (numbers.clone(), written.clone());
+    (Held::Text { numbers, written, format }, Some(Evidence::of_floats()))
 }

@@ -67,10 +67,12 @@ pub fn is_plain_number(text: &[u8]) -> bool {
 
 /// Whether a cell that reads as this float has digits that are not the float's own, as
 /// `9007199254740993.00` and `1e400` have. A float that was printed to any precision has none.
+#[inline]
 pub fn has_surplus_digits(cell: &[u8], float: f64) -> bool {
-    if cell.len() <= SAFE_DIGITS && float.is_normal() {
-        return false;
-    }
+    !(cell.len() <= SAFE_DIGITS && float.is_normal()) && has_other_digits(cell, float)
+}
+
+fn has_other_digits(cell: &[u8], float: f64) -> bool {
     if !float.is_finite() {
         return !significant(cell).is_empty();
     }

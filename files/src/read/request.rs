@@ -21,6 +21,8 @@ pub struct Request {
     /// Lets more threads run further ahead.
     pub results_are_small: bool,
     pub sieve: Option<Sieve>,
+    /// Lets a CSV file's mixed columns come in the forms of `read_plainly`.
+    pub takes_plain: bool,
 }
 
 /// A request, with all that a reader's threads need to carry it out.
@@ -28,6 +30,7 @@ pub struct Plan {
     pub columns: Vec<Planned>,
     pub raw_rows: bool,
     pub sieve: Option<Sieve>,
+    pub takes_plain: bool,
     pub batch_rows: usize,
     pub monitor: Arc<dyn Monitor>,
 }
@@ -63,6 +66,7 @@ impl Plan {
             columns: request.columns.iter().map(planned).collect(),
             raw_rows: request.raw_rows,
             sieve: request.sieve,
+            takes_plain: request.takes_plain,
             batch_rows: (BATCH_CELLS / request.columns.len().max(1)).clamp(64, BATCH_ROWS),
             monitor: source.monitor.clone(),
         }

@@ -79,6 +79,12 @@ impl Evidence {
         Self { fits, has_values, are_booleans: !has_values, ..Self::none(None) }
     }
 
+    /// For cells that float64 holds with all their digits, some written as floats.
+    pub fn of_floats() -> Self {
+        let fits = candidates(None).iter().map(DataType::is_floating).collect();
+        Self { fits, has_values: true, has_floats: true, are_booleans: false, ..Self::none(None) }
+    }
+
     pub fn of(
         numbers: &ArrayRef,
         written: &ArrayRef,

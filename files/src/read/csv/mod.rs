@@ -1,5 +1,6 @@
 //! Delimited text, as people and spreadsheets save it.
 
+mod grid;
 pub mod header;
 mod records;
 
@@ -10,11 +11,12 @@ use anyhow::{Result, bail, ensure};
 use exactcmp_tables::Field;
 use exactcmp_tables::terminal::{counted, quoted};
 
+use self::grid::Grid;
 use self::records::Records;
 use super::bytes::{Input, as_utf8};
 use super::chunks::{Chunk, Chunks};
 use super::request::Plan;
-use super::scan::{Piece, Pieces, Sink};
+use super::scan::{Piece, Pieces, Rows, Sink};
 use super::text_rows::TextRows;
 use super::{Format, ReadOptions, Reader, Shape};
 
@@ -137,18 +139,11 @@ impl Reader for Csv {
 
 impl Rules {
     fn read(&self, chunk: &Chunk, plan: &Plan, sink: Sink) -> Result<()> {
-        let mut records = Records::new(&chunk.text, self.delimiter, chunk.first_line);
-        let (mut rows, mut blank_rows) = (TextRows::new(plan), 0);
-        while records.advance()? {
-            match records.filled_width() {
-                0 if self.keeps_blank_rows => {}
-                0 => {
-                    blank_rows += 1;
-                    continue;
-                }
-                _ if !self.is_row(&records) => continue,
-                filled_width => self.check_width(&records, filled_width)?,
-            }
+        if plan.takes_plain {
+            return sink(self.read_by_column(chunk, plan)?);
+        }
+        let mut rows = TextRows::new(plan);
+        let blank_rows = self.for_each_row(chunk, |records| {
             let empty_strings = records.empty_strings();
             for (position, planned) in plan.columns.iter().enumerate() {
                 let place = || format!("line {}, column {}", records.line(), quoted(&planned.name));
@@ -160,10 +155,53 @@ impl Rules {
             if rows.end_row(records.line(), records.raw(), records.raw().len()) {
                 sink(rows.finish())?;
             }
-        }
+            Ok(())
+        })?;
         let mut last = rows.finish();
         last.observed.blank_rows = blank_rows;
         sink(last)
+    }
+
+    fn read_by_column(&self, chunk: &Chunk, plan: &Plan) -> Result<Rows> {
+        let first_name = self.distinctive_header.as_ref().map(|header| &header[0][..]);
+        if self.row_width == Some(self.filled_width)
+            && let Some(grid) = Grid::of_regular(chunk, self.delimiter, self.filled_width)
+            && grid.has_only_data(first_name)
+        {
+            return grid.read(plan);
+        }
+        let mut grid = Grid::empty(self.filled_width);
+        let blank_rows = self.for_each_row(chunk, |records| {
+            grid.push_row(records.line(), |column| records.cell(column));
+            Ok(())
+        })?;
+        let mut rows = grid.read(plan)?;
+        rows.observed.blank_rows = blank_rows;
+        Ok(rows)
+    }
+
+    /// Gives the number of blank rows that were skipped.
+    #[inline]
+    fn for_each_row(
+        &self,
+        chunk: &Chunk,
+        mut take: impl FnMut(&Records) -> Result<()>,
+    ) -> Result<u64> {
+        let mut records = Records::new(&chunk.text, self.delimiter, chunk.first_line);
+        let mut blank_rows = 0;
+        while records.advance()? {
+            match records.filled_width() {
+                0 if self.keeps_blank_rows => {}
+                0 => {
+                    blank_rows += 1;
+                    continue;
+                }
+                _ if !self.is_row(&records) => continue,
+                filled_width => self.check_width(&records, filled_width)?,
+            }
+            take(&records)?;
+        }
+        Ok(blank_rows)
     }
 
     /// Not a comment, nor the header again, as in files that were joined end to end.

@@ -2,6 +2,7 @@
 
 mod doubts;
 mod notation;
+mod plain;
 mod types;
 
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use exactcmp_tables::{Cells, Form, TextBuilder};
 pub use self::doubts::Doubts;
 pub use self::notation::DecimalMark;
 use self::notation::PointUse;
+pub use self::plain::read_plainly;
 pub use self::types::{TextType, TypeOverride};
 
 /// A cell this short is far below the limit on digits.
@@ -193,12 +195,11 @@ impl TextColumn {
             self.numbers.push_null();
             return Ok(true);
         }
-        let text = || str::from_utf8(cell).ok().map(notation::unwrapped);
         if self.push_usual(cell, place) {
             self.note_points(cell, place);
             return Ok(false);
         }
-        match text().filter(|text| is_null_word(text.as_bytes()) || notation::may_be_number(text)) {
+        match notation::number_like(cell) {
             None => self.doubts.has_words = true,
             Some(text) => match self.push_number(cell, place) {
                 Ok(()) => return Ok(false),

@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 
 use exactcmp::Number;
+use exactcmp_tables::spelling::is_null_word;
 
 /// Thousands separators that no locale uses as a decimal mark.
 const SPACES_AND_APOSTROPHES: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '\u{2019}'];
@@ -27,8 +28,14 @@ pub fn unwrapped(cell: &str) -> &str {
         .map_or(cell, str::trim)
 }
 
+/// The cell unwrapped, unless it is surely neither a number nor a null.
+pub fn number_like(cell: &[u8]) -> Option<&str> {
+    let text = unwrapped(str::from_utf8(cell).ok()?);
+    (is_null_word(text.as_bytes()) || may_be_number(text)).then_some(text)
+}
+
 /// A quick test that every number passes, and that most words, dates and codes fail.
-pub fn may_be_number(text: &str) -> bool {
+fn may_be_number(text: &str) -> bool {
     let unsigned = text.trim_start_matches(['+', '-', MINUS_SIGN]);
     let is_part =
         |c| matches!(c, '0'..='9' | '.' | ',' | '_') || SPACES_AND_APOSTROPHES.contains(&c);
