@@ -26,6 +26,7 @@ def python(*arguments, cwd=None, **environment):
         capture_output=True,
         text=True,
         cwd=cwd,
+        timeout=120,
         env=os.environ | environment,
     )
 
@@ -132,6 +133,61 @@ def test_a_script_runs_as_under_python(tmp_path, target, ending):
     watched = python("-m", "exactcmp", "watch", *target, "--json", "-m", cwd=tmp_path)
     assert (watched.returncode, watched.stdout) == (plain.returncode, plain.stdout)
     assert "".join(plain.stderr.splitlines()[-1:]) in watched.stderr
+
+
+LATE_IMPORTS = f"""
+import importlib, sys, threading
+import exactcmp as xc
+
+def load(name):
+    importlib.import_module(name)
+    with xc.watch():
+        pass
+
+with xc.watch() as findings:
+    threads = [threading.Thread(target=load, args=[name]) for name in sys.argv[1:]]
+    [thread.start() for thread in threads]
+    [thread.join() for thread in threads]
+    import numpy, pandas, polars, pyarrow
+    numpy.array([{BIG}, 0.5])
+    pandas.Series([{BIG}, None])
+    polars.Series([{BIG}]).cast(float)
+    pyarrow.array([{BIG}, None]).to_pandas()
+print(*(finding.operation for finding in findings), *findings.unwatched)
+"""
+
+
+@pytest.mark.parametrize("in_threads", [[], ["polars", "pandas"]])
+def test_libraries_that_are_imported_later_are_watched(tmp_path, in_threads):
+    (tmp_path / "job.py").write_text(LATE_IMPORTS)
+    result = python("job.py", *in_threads, cwd=tmp_path)
+    assert result.stdout == "array Series cast to_pandas\n", result.stderr
+
+
+def test_a_watch_may_start_while_another_thread_imports(tmp_path):
+    (tmp_path / "job.py").write_text(
+        "import sys, threading, exactcmp as xc\n"
+        "with xc.watch() as findings:\n"
+        "    threading.Thread(target=__import__, args=['pandas']).start()\n"
+        "    while 'pandas' not in sys.modules: pass\n"
+        "    with xc.watch():\n"
+        f"        sys.modules['pandas'].Series([{BIG}, None])\n"
+        "print(len(findings), findings.unwatched)\n"
+    )
+    assert python("job.py", cwd=tmp_path).stdout == "1 []\n"
+
+
+def test_a_notebook_cell_is_named_with_its_source(tmp_path):
+    pytest.importorskip("IPython")
+    cells = [
+        "import exactcmp as xc, pandas as pd",
+        f"with xc.watch() as findings:\n    ids = pd.Series([{BIG}, None])",
+        "findings",
+    ]
+    shell = "from IPython import InteractiveShell as S; [*map(S.instance().run_cell, %r)]"
+    output = python("-c", shell % cells, IPYTHONDIR=str(tmp_path)).stdout
+    assert f":2: rounded: Series rounded 1 integer\n    ids = pd.Series([{BIG}, None])" in output
+    assert "exactcmp: 1 finding" in output
 
 
 def test_a_missing_script_is_a_usage_error():

@@ -168,6 +168,8 @@ QUIET = [
     "s * 1.0, s.replace(7, np.nan), df.T, df.melt(), df.groupby('k').id.shift()",
     "df.set_index('id').sort_index().loc[:f], xc.isin(s, xc.ValueSet([f]))",
     "pd.DataFrame.from_records([(n,), (None,)]), pd.json_normalize([{'id': n}, {}])",
+    "df.pivot_table(index='k', columns='price', values='id', aggfunc='first')",
+    "floats.loc[1, 'id'] = n; floats",
 ]
 
 
@@ -230,6 +232,17 @@ def test_chunks_are_reported_as_not_watched():
         list(chunks)
     assert findings == []
     assert "may have been rounded" in findings.unwatched[-1]
+
+
+def test_a_stream_is_reported_as_not_watched():
+    class Stream(io.BytesIO):
+        def seekable(self):
+            return False
+
+    with xc.watch() as findings:
+        pd.read_csv(Stream(f"id,x\n{BIG},1\n,2\n".encode()))
+    assert findings == []
+    assert "cannot be read again" in findings.unwatched[-1]
 
 
 def test_a_watched_function_can_be_pickled():

@@ -77,6 +77,7 @@ class Hooks:
         self.library = library
         #: Each hook that could not be set, and why.
         self.failures: list[str] = []
+        self.are_set = threading.Event()
         self._undo = ExitStack()
         self._functions: list[tuple[Any, Any]] = []
 

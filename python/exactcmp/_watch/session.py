@@ -15,23 +15,46 @@ from exactcmp._watch.hooks import Hooks
 from exactcmp._watch.places import LIBRARIES
 from exactcmp._watch.reporting import WATCHES, Watch, note_unwatched
 
-_LOCK = threading.RLock()
-_HOOKS: dict[str, Hooks] = {}
 _MODULES = {name: f"exactcmp._libraries.{name}.watch" for name in LIBRARIES}
 _MODULES["exactcmp"] = "exactcmp._libraries.watch_own_keys"
 
+# Nothing is imported under it: a thread that waits for it may hold a library's import lock.
+_LOCK = threading.RLock()
+_HOOKS: dict[str, Hooks] = {}
+_holders = 0
 
-def _install(library: str) -> None:
+
+@contextmanager
+def _holding_hooks() -> Iterator[None]:
+    """Hooks are undone once no watch is on, and none is being set."""
+    global _holders
     with _LOCK:
-        if not WATCHES:
-            return
-        if library not in _HOOKS:
-            hooks = _HOOKS[library] = Hooks(library)
+        _holders += 1
+        if _holders == 1:
+            sys.meta_path.insert(0, _LATE_IMPORTS)
+    try:
+        yield
+    finally:
+        with _LOCK:
+            _holders -= 1
+            if not _holders and not sys.is_finalizing():
+                sys.meta_path[:] = [f for f in sys.meta_path if f is not _LATE_IMPORTS]
+                while _HOOKS:
+                    _HOOKS.popitem()[1].undo()
+
+
+def _install(library: str) -> Hooks:
+    """The library's hooks, which another thread may still be setting."""
+    new = Hooks(library)
+    hooks = _HOOKS.setdefault(library, new)
+    if hooks is new:
+        try:
             with hooks.attempt(library):
                 import_module(_MODULES[library]).install(hooks)
             hooks.rebind_aliases()
-        for failure in _HOOKS[library].failures:
-            note_unwatched(failure)
+        finally:
+            hooks.are_set.set()
+    return hooks
 
 
 class _LateImports(threading.local):
@@ -64,7 +87,9 @@ class _HookingLoader:
     def exec_module(self, module: ModuleType) -> None:
         module.__loader__ = self._spec.loader = self._loader
         self._loader.exec_module(module)
-        _install(self._spec.name)
+        with _holding_hooks():
+            for failure in _install(self._spec.name).failures if WATCHES else ():
+                note_unwatched(failure)
 
 
 _LATE_IMPORTS = _LateImports()
@@ -89,19 +114,15 @@ def watch(errors: Literal["report", "raise"] = "report") -> Iterator[Findings]:
     if errors not in ("report", "raise"):
         raise ValueError(f"errors must be 'report' or 'raise', not {errors!r}")
     this = Watch(raises=errors == "raise")
-    with _LOCK:
-        if not WATCHES:
-            sys.meta_path.insert(0, _LATE_IMPORTS)
+    with _holding_hooks():
         WATCHES.append(this)
-    try:
-        for library in _MODULES:
-            if sys.modules.get(library) is not None:
-                _install(library)
-        yield this.findings
-    finally:
-        with _LOCK:
+        try:
+            for library in _MODULES:
+                if sys.modules.get(library) is not None:
+                    hooks = _install(library)
+                    hooks.are_set.wait()
+                    for failure in hooks.failures:
+                        note_unwatched(failure)
+            yield this.findings
+        finally:
             WATCHES.remove(this)
-            if not WATCHES and not sys.is_finalizing():
-                sys.meta_path[:] = [f for f in sys.meta_path if f is not _LATE_IMPORTS]
-                while _HOOKS:
-                    _HOOKS.popitem()[1].undo()
