@@ -43,8 +43,11 @@ Examples:
   exactcmp filter orders.parquet id '>' 9007199254740992.0 -o late.parquet
   exactcmp explain 9007199254740993 9007199254740993.0
 
-Files are Parquet (or a folder of parts), Arrow IPC, CSV, TSV or JSON Lines, plain or gzipped.
+Files are Parquet (or a folder of parts), Arrow IPC, .xlsx, or CSV, TSV and JSON, plain or gzipped.
 The name - stands for standard input.
+
+To find the line of a Python script that rounds, install the Python package and run:
+  python -m exactcmp watch pipeline.py
 
 Exit codes: 0 on success, 1 if audit or diff finds something, 2 on an error.
 

@@ -305,6 +305,9 @@ class _Read(_Function, Protocol):
         into: Literal["pyarrow"] = "pyarrow",
         columns: Sequence[str] | None = None,
         types: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        header_line: int | None = None,
+        decimal_mark: Literal["point", "comma"] | None = None,
     ) -> pa.Table: ...
     @overload
     def __call__(
@@ -314,6 +317,9 @@ class _Read(_Function, Protocol):
         into: Literal["pandas"],
         columns: Sequence[str] | None = None,
         types: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        header_line: int | None = None,
+        decimal_mark: Literal["point", "comma"] | None = None,
     ) -> pd.DataFrame: ...
     @overload
     def __call__(
@@ -323,6 +329,9 @@ class _Read(_Function, Protocol):
         into: Literal["polars"],
         columns: Sequence[str] | None = None,
         types: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        header_line: int | None = None,
+        decimal_mark: Literal["point", "comma"] | None = None,
     ) -> pl.DataFrame: ...
 
 class _Search(_Function, Protocol[_Options]):

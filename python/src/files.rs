@@ -23,18 +23,12 @@ impl Monitor for Interruptible {
 /// What a reader's threads take before their first batch.
 const STARTING_BYTES: usize = 32 << 20;
 
+pub fn options() -> ReadOptions {
+    ReadOptions::new(Arc::new(Interruptible))
+}
+
 /// For all of its columns. `names` are some that it is known to have.
-pub fn open(path: &Path, names: &[&str]) -> Result<Source> {
-    open_with(path, names, false)
-}
-
-/// The same, but in a table of one column a blank row is a null.
-pub fn open_with_gaps(path: &Path, names: &[&str]) -> Result<Source> {
-    open_with(path, names, true)
-}
-
-fn open_with(path: &Path, names: &[&str], keeps_lone_gaps: bool) -> Result<Source> {
+pub fn open(path: &Path, names: &[&str], options: &ReadOptions) -> Result<Source> {
     require_room(STARTING_BYTES)?;
-    let options = ReadOptions { keeps_lone_gaps, ..ReadOptions::new(Arc::new(Interruptible)) };
-    Source::open(Origin::Path(path), Wanted { names, all: true }, &options)
+    Source::open(Origin::Path(path), Wanted { names, all: true }, options)
 }

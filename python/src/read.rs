@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use arrow_array::Array;
 use arrow_schema::DataType;
-use exactcmp_files::{Loaded, TypeOverride, apply_types, load};
+use exactcmp_files::{DecimalMark, Format, Loaded, ReadOptions, TypeOverride, apply_types, load};
 use pyo3::prelude::*;
 
 use crate::column::Column;
@@ -16,6 +16,9 @@ use crate::{files, interrupt, pool};
 /// Each column with its name, and the notes on how the file was read.
 type Contents = (Vec<(String, Column)>, Vec<String>);
 
+/// The sheet, the header's line, and whether the decimal mark is a comma.
+type Layout = (Option<String>, Option<u64>, Option<bool>);
+
 /// `text` is Arrow's name for the type that a text file's strings are to have.
 #[pyfunction]
 pub fn read(
@@ -24,6 +27,7 @@ pub fn read(
     columns: Option<Vec<String>>,
     types: Vec<(String, String)>,
     text: &str,
+    layout: Layout,
 ) -> PyResult<Contents> {
     let text: DataType = text.parse().map_err(to_python)?;
     let scan = || -> Result<_> {
@@ -33,7 +37,22 @@ pub fn read(
             overrides.push(TypeOverride { column: column.clone(), text_type });
         }
         let names: Vec<_> = columns.iter().flatten().map(String::as_str).collect();
-        let mut sources = [files::open_with_gaps(&path, &names)?];
+        let (sheet, header_line, is_comma) = layout;
+        let decimal_mark =
+            is_comma.map(|is_comma| if is_comma { DecimalMark::Comma } else { DecimalMark::Point });
+        let options = ReadOptions {
+            sheet,
+            header_line,
+            decimal_mark,
+            keeps_lone_gaps: true,
+            ..files::options()
+        };
+        let mut sources = [files::open(&path, &names, &options)?];
+        ensure!(
+            options.sheet.is_none() || sources[0].format == Format::Xlsx,
+            "a sheet is named, but {} is not an .xlsx workbook",
+            path.display()
+        );
         apply_types(&overrides, &mut sources)?;
         let [source] = sources;
         load(source, columns.is_some().then_some(&names), &text)

@@ -46,7 +46,7 @@ pub enum Input {
 impl Input {
     fn side<'a>(&'a self, name: &'a str, keys: &[&str]) -> Result<Side<'a>> {
         Ok(match self {
-            Self::File(path) => Side::File(files::open(path, keys)?),
+            Self::File(path) => Side::File(files::open(path, keys, &files::options())?),
             Self::Frame(table) => Side::Frame {
                 name,
                 fields: table.get().fields.clone(),
@@ -76,7 +76,7 @@ pub fn audit(py: Python, input: Input) -> PyResult<Rendered> {
     };
     py.detach(|| {
         rendered(|| {
-            let audit = reports::audit(files::open(&path, &[])?, FIRST_ROW)?;
+            let audit = reports::audit(files::open(&path, &[], &files::options())?, FIRST_ROW)?;
             warn(&audit.notes)?;
             Ok(audit)
         })

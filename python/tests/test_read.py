@@ -1,6 +1,7 @@
 """`read`, against the values that were written."""
 
 import json
+import warnings
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -54,6 +55,29 @@ def test_a_workbook(tmp_path, into):
     assert read(tmp_path / "t.xlsx", into) == {"id": [5, None], "name": ["a", "b"]}
 
 
+def test_what_is_ambiguous_is_refused_until_an_option_settles_it(tmp_path, into):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for sheet, number in (book.active, 1), (book.create_sheet("Feb"), 2):
+        sheet.append(["id"])
+        sheet.append([number])
+    book.save(tmp_path / "t.xlsx")
+    (tmp_path / "marks.csv").write_text(f"id;price\n{P + 1};1.234,5\n;0,1\n")
+    (tmp_path / "bare.csv").write_text("1,2\n3,4\n")
+    for name, options, advice, cells in [
+        ("t.xlsx", {"sheet": "Feb"}, "with sheet=", {"id": [2]}),
+        (
+            "marks.csv",
+            {"decimal_mark": "comma"},
+            "pass decimal_mark='comma'",
+            {"id": [P + 1, None], "price": [1234.5, 0.1]},
+        ),
+        ("bare.csv", {"header_line": 0}, "header_line=0", {"column_1": [1, 3], "column_2": [2, 4]}),
+    ]:
+        with pytest.raises(ValueError, match=advice):
+            read(tmp_path / name, into)
+        assert read(tmp_path / name, into, **options) == cells
+
+
 def test_typed_files(tmp_path, into):
     cells = TABLE | {
         "nested": [[P + 1, None], None, []],
@@ -98,6 +122,44 @@ def test_the_last_row_settles_the_type(tmp_path, into):
     }
 
 
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1", "", "-2.50", "3", "1e2"], [1.0, None, -2.5, 3.0, 100.0]),
+        (["-0", "7"], [0, 7]),
+        (["0.5", "NA", "2"], [0.5, None, 2.0]),
+        (["1", "", "0.10", "2020-01-01", "007"], ["1", None, "0.10", "2020-01-01", "007"]),
+        (["0.10", "00.5"], ["0.10", "00.5"]),
+        (["5", "-07", "+7"], ["5", "-07", "+7"]),
+        (["1,5", "x"], ["1,5", "x"]),
+        ([str(P + 1), "2.0"], [P + 1, 2]),
+        (["2.0", str(10**23)], None),
+    ],
+)
+def test_a_column_that_changes_its_kind(tmp_path, into, cells, expected):
+    (tmp_path / "t.tsv").write_text("x\tn\n" + "".join(f"{cell}\t1\n" for cell in cells))
+    if expected is None:
+        with pytest.warns(UserWarning, match="stays text"):
+            assert read(tmp_path / "t.tsv", into)["x"] == cells
+    else:
+        assert repr(read(tmp_path / "t.tsv", into)["x"]) == repr(expected)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("middle", ["", "id,name", "\ufeffid,name", "# a note", " , "])
+def test_lines_that_are_no_rows_however_they_end(tmp_path, into, line_end, middle):
+    lines = ["id,name", f"{P + 1},a", middle, ",b", "3,c", ""]
+    (tmp_path / "t.csv").write_bytes(line_end.join(lines).encode())
+    with warnings.catch_warnings(action="ignore"):
+        assert read(tmp_path / "t.csv", into) == {"id": [P + 1, None, 3], "name": ["a", "b", "c"]}
+
+
+def test_a_long_row_is_not_made_up_for_by_a_short_one(tmp_path, into):
+    (tmp_path / "t.csv").write_text("a,b,c\n" + "1,2,3\n" * 9 + "1,2,3,4\n5,6\n")
+    with pytest.raises(ValueError, match="line 11 has 4 cells"):
+        read(tmp_path / "t.csv", into)
+
+
 @pytest.mark.parametrize("text", [[str(P + 1), "0.5"], [f"{P + 1}.5"], [str(10**40)]])
 def test_numbers_that_no_type_holds_stay_text(tmp_path, into, text):
     (tmp_path / "t.csv").write_text("\n".join(["id", *text]))
@@ -129,6 +191,9 @@ def test_refusals(tmp_path, into):
         ({"columns": ["id", "id"]}, "twice"),
         ({"types": {"id": "date"}}, "the types are"),
         ({"types": {"n": "int64"}}, "line 2"),
+        ({"sheet": "Jan"}, "not an .xlsx workbook"),
+        ({"decimal_mark": ","}, "'point' or 'comma'"),
+        ({"header_line": -1}, "counts from 1"),
     ]:
         with pytest.raises(ValueError, match=cause):
             read(path, into, **options)
