@@ -62,6 +62,10 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
+    fn drops_nan(&self) -> bool {
+        self.to.is_none() && !self.raises
+    }
+
     fn piece(&self, piece: &ArrayRef, start: usize) -> PyResult<ArrayRef> {
         match piece.data_type() {
             DataType::Utf8 => self.cells(piece.as_string::<i32>().iter(), piece, start),
@@ -91,6 +95,10 @@ impl Parser<'_> {
         for (row, cell) in (start..).zip(cells) {
             let cell = cell.map(str::trim).filter(|cell| !cell.is_empty());
             match cell.map(|cell| self.number(cell)) {
+                // No type holds both NaN and large integers.
+                Some(Ok(number)) if self.drops_nan() && number.partial_cmp(&number).is_none() => {
+                    builder.push_null()
+                }
                 Some(Ok(number)) => builder.push(number),
                 Some(Err(error)) if self.raises => {
                     return Err(PyValueError::new_err(format!("row {row}: {}", reason(error))));

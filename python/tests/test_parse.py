@@ -87,3 +87,7 @@ def test_only_text_is_parsed(column):
 def test_a_comparison_of_text_points_here(make):
     with pytest.raises(TypeError, match=r"xc\.parse"):
         xc.eq(make(["1", "2"]), 1)
+
+
+def test_a_gap_that_was_written_as_nan():
+    assert xc.parse([str(2**53 + 1), "nan"], errors="null") == [2**53 + 1, None]

@@ -208,3 +208,23 @@ def test_pytest_fails_the_test_that_rounds(tmp_path):
     output = python(*command, "--exactcmp", **options).stdout
     assert "1 failed, 1 passed" in output
     assert "test_job.py:2: rounded: Series" in output
+
+
+@pytest.mark.parametrize(
+    "test", ["@pytest.mark.xfail\ndef test(): {}", "def test(): {}; pytest.skip()"]
+)
+def test_no_mark_or_skip_hides_a_finding(tmp_path, test):
+    rounding = f"numpy.array([{BIG}, 0.5])"
+    (tmp_path / "test_job.py").write_text(f"import numpy, pytest\n{test.format(rounding)}")
+    command = ("-m", "pytest", "-p", "exactcmp._watch.pytest_plugin", "--exactcmp")
+    result = python(*command, cwd=tmp_path, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    assert (result.returncode, "rounded: array" in result.stdout) == (1, True)
+
+
+def test_a_scripts_classes_can_be_pickled_to_the_end(tmp_path):
+    (tmp_path / "job.py").write_text(
+        "import atexit, pickle, sys\nclass A: pass\n"
+        "atexit.register(lambda: print(sys.argv, type(pickle.loads(pickle.dumps(A())))))"
+    )
+    result = python("-m", "exactcmp", "watch", "job.py", cwd=tmp_path)
+    assert result.stdout == "['job.py'] <class '__main__.A'>\n"

@@ -6,12 +6,13 @@ import weakref
 
 import exactcmp as xc
 import numpy as np
+import pandas as pd
 import pytest
 from watch_cells import BIG, NEAR, outcome, summary, unset_hooks
 
 IDS = np.array([3, BIG, BIG + 1])
 FLOATS = np.array([0.5, NEAR, np.nan])
-NAMES = {"np": np, "xc": xc, "BIG": BIG, "NEAR": NEAR, "ids": IDS, "floats": FLOATS}
+NAMES = {"np": np, "pd": pd, "xc": xc, "BIG": BIG, "NEAR": NEAR, "ids": IDS, "floats": FLOATS}
 
 
 def rounded(operation, values=1):
@@ -54,6 +55,12 @@ CELLS = {
     "np.searchsorted(ids, NEAR, side='right')": wrong("searchsorted") + suspect("searchsorted"),
     "np.searchsorted(ids.astype('uint64'), np.array([BIG - 1]), 'right')": wrong("searchsorted"),
     "np.testing.assert_array_equal(ids[1:2], floats[1:2])": wrong("assert_array_equal"),
+    "np.isin(ids, [BIG, np.nan])": rounded("isin"),
+    "ids == [3, BIG, 0.5]": rounded("=="),
+    "np.asarray(pd.DataFrame({'id': ids, 'x': floats}))": rounded("asarray"),
+    "np.where([1, 0], pd.Series([BIG, None], dtype='Int64'), np.nan)": (
+        rounded("where") if pd.__version__ >= "2.2" else []
+    ),
     # Sound
     "np.array([1, 0.5, BIG + 1, 1e300]), np.array([BIG]), np.array([BIG, 0.5], object)": [],
     "np.where(ids == 3, ids, np.nan), np.where(ids), np.concatenate([ids, ids])": [],

@@ -113,6 +113,18 @@ ROUNDED = [
     ("assignment", "s.iloc[1] = np.nan; s"),
     ("assignment", "s[1] = np.nan; s"),
     ("assignment", "s[s == 7] = np.nan; s"),
+    ("assignment", "keys['x'] = [n, None]; keys"),
+    ("assignment", "keys['x'] = s[:1]; keys"),
+    ("assignment", "keys.loc[keys.k == 1, 'x'] = s; keys"),
+    ("assign", "keys.assign(x=[n, None])"),
+    ("DataFrame", "pd.DataFrame(zip([n, None], [1, 2]))"),
+    ("from_dict", "pd.DataFrame.from_dict({'a': [n, None]})"),
+    ("Series", "pd.Series(x for x in [n, None])"),
+    ("Series", "pd.Series({1: n, 2: None}.values())"),
+    ("map", "pd.Series([str(n), None]).map(int, na_action='ignore')"),
+    ("map", "keys.k.map({1: n}.get)"),
+    ("to_numeric", "pd.to_numeric(pd.Series([str(n), '7.0']), downcast='integer')"),
+    ("concat", "pd.concat(objs=(part for part in (df, keys)))"),
     ("to_numpy", "df.to_numpy()"),
     ("values", "df.values"),
     ("iterrows", "list(df.iterrows())"),
@@ -145,6 +157,8 @@ SUSPECT = [
     *LOOKUPS,
     ("isin", "s.isin(floats.id)"),
     ("isin", "floats.isin(s.to_numpy())"),
+    ("isin", "df.isin({'id': [f]})"),
+    ("isin", "s.isin(x for x in [f])"),
     ("==", "s == f"),
     ("loc", "df.set_index('id').loc[f]"),
     ("searchsorted", "s[::-1].searchsorted(f)"),
@@ -164,12 +178,15 @@ QUIET = [
     "sql(n, dtype_backend='numpy_nullable'), list(df.itertuples()), df.to_numpy(dtype=object)",
     "xc.eq(s, f), xc.merge(keys, df, on='k', how='left')",
     "t = df.set_index(pd.to_timedelta(s)); (t.join(t, rsuffix='_'), t.loc[t.index[0], 'k'])",
+    "pd.read_csv(io.StringIO(f'id\\n{n}'), converters={'id': lambda x: int(x) // 1024 * 1024})",
+    "df.dtypes.eq(np.float32), pd.Index(s).__new__(pd.Index, [1]), pickle.dumps(pd.Series.astype)[:0]",
     # The operations that the guide lists as not watched.
     "s * 1.0, s.replace(7, np.nan), df.T, df.melt(), df.groupby('k').id.shift()",
     "df.set_index('id').sort_index().loc[:f], xc.isin(s, xc.ValueSet([f]))",
     "pd.DataFrame.from_records([(n,), (None,)]), pd.json_normalize([{'id': n}, {}])",
     "df.pivot_table(index='k', columns='price', values='id', aggfunc='first')",
     "floats.loc[1, 'id'] = n; floats",
+    "df.set_index('id').reindex([n, np.nan])",
 ]
 
 
@@ -232,6 +249,31 @@ def test_chunks_are_reported_as_not_watched():
         list(chunks)
     assert findings == []
     assert "may have been rounded" in findings.unwatched[-1]
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["pd.read_csv(csv(n), iterator=True).read()", "pd.read_csv(csv(n), skiprows=calls.append)"],
+)
+def test_what_cannot_be_read_again_is_reported_as_not_watched(code):
+    names = globals() | {"n": BIG}
+    eval(code, names | {"calls": (plain := [])})
+    with xc.watch() as findings:
+        eval(code, names | {"calls": (calls := [])})
+    assert (findings, calls) == ([], plain)
+    assert "may have been rounded" in findings.unwatched[-1]
+
+
+@pytest.mark.parametrize(
+    ("code", "n", "fix"),
+    [
+        ("s.shift()", 2**63 + 1, '"UInt64"'),
+        ("pd.read_csv(csv(n), dtype={'id': float})", 2**70 + 1, "no 64-bit type"),
+        ("""pd.read_json(io.StringIO('{"id": {"0": %d, "1": null}}' % n))""", BIG, "json.load"),
+    ],
+)
+def test_the_fix_suits_the_values(code, n, fix):
+    assert fix in watched(code, n)[0].fix
 
 
 def test_a_stream_is_reported_as_not_watched():

@@ -18,6 +18,7 @@ CELLS = {
     "table.to_pandas(types_mapper=pd.ArrowDtype), table.to_pandas(integer_object_nulls=True)": [],
     "table.drop_columns('id').to_pandas(), pa.array(['a']).to_pandas()": [],
     # Not watched
+    "pa.table({'ids': [table['id'].to_pylist()]}).to_pandas()": [],
     "table.select(['id']).to_pandas(self_destruct=True)": [],
     "table['id'].to_numpy()": [],
     "table['id'].cast(pa.float64(), safe=False).to_pylist()": [],

@@ -81,7 +81,19 @@ def _rounded(integers: Any, bits: int, floats: Any) -> Evidence | None:
     changed = _holds("!=", column, nearest)
     if floats is not None and changed.any():
         changed = changed & _true(_native.ValueSet(_read(floats), "ieee").contains(nearest))
-    return _evidence(changed, lambda n: f"{_cell(column, n)} became {_cell(nearest, n):.1f}")
+    evidence = _evidence(changed, lambda n: f"{_cell(column, n)} became {_cell(nearest, n):.1f}")
+    return evidence and with_range(evidence, integers)
+
+
+def with_range(evidence: Evidence, integers: Any) -> Evidence:
+    """Adds which type the integers need, for the fix to name."""
+
+    def has(operator: str, limit: int) -> bool:
+        return bool(_holds(operator, _read(integers), _read(limit)).any())
+
+    unsigned = has(">=", 2**63)
+    wide = has(">=", 2**64) or has("<", 0 if unsigned else -(2**63))
+    return evidence._replace(needs_unsigned=unsigned, needs_wide=wide)
 
 
 def rounded(integers: Any, bits: int = 64) -> Evidence | None:

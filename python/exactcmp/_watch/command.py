@@ -7,6 +7,8 @@ import runpy
 import sys
 import threading
 from pathlib import Path
+from types import ModuleType
+from zipfile import is_zipfile
 
 from exactcmp._watch.places import is_library, module_of
 from exactcmp._watch.session import watch
@@ -26,13 +28,22 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _run_as_main(target: str, is_module: bool) -> None:
+    """The new `__main__` stays, since the script's threads and exit handlers may pickle from it."""
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    if is_module:
+        runpy._run_module_as_main(target)  # type: ignore[attr-defined]
+    elif os.path.isfile(target) and not is_zipfile(target):
+        main.__file__ = target
+        exec(compile(Path(target).read_bytes(), target, "exec", dont_inherit=True), vars(main))
+    else:
+        runpy.run_path(target, run_name="__main__")
+
+
 def _execute(target: str, is_module: bool) -> int:
     """The exit code that Python would give."""
     try:
-        if is_module:
-            runpy.run_module(target, run_name="__main__", alter_sys=True)
-        else:
-            runpy.run_path(target, run_name="__main__")
+        _run_as_main(target, is_module)
     except SystemExit as stop:
         if stop.code is None or isinstance(stop.code, int):
             return stop.code or 0

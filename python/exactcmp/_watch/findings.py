@@ -17,6 +17,9 @@ class Evidence(NamedTuple):
 
     values: int
     example: str
+    #: Whether the integers have one of 2^63 or more, and one that no 64-bit type holds.
+    needs_unsigned: bool = False
+    needs_wide: bool = False
 
 
 def _printable(text: str) -> str:

@@ -41,6 +41,11 @@ def observe(check: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         _THREAD.is_checking = False
 
 
+def listed(argument: Any) -> Any:
+    """For `prepare`: an iterator is spent by the time of the check."""
+    return list(argument) if isinstance(argument, Iterator) else argument
+
+
 def is_outermost(frame: FrameType | None, inner: bool = False) -> bool:
     """Whether a call from `frame` is checked: the user's own, or with `inner` one made for it."""
     if _THREAD.is_checking or not WATCHES:
@@ -100,16 +105,21 @@ class Hooks:
             original = getattr(owner, name)
             stored = vars(owner).get(name)
             replacement = make(original)
-            setattr(owner, name, replacement)
+            if isinstance(replacement, FunctionType):
+                # So that pickle finds it under the name that it now has.
+                if isinstance(owner, ModuleType):
+                    replacement.__module__ = owner.__name__
+                elif stored is None:
+                    replacement.__module__ = owner.__module__
+                    replacement.__qualname__ = f"{owner.__qualname__}.{name}"
+            is_static = isinstance(stored, staticmethod)
+            setattr(owner, name, staticmethod(replacement) if is_static else replacement)
             if stored is None:
                 self._undo.callback(delattr, owner, name)
             else:
                 self._undo.callback(setattr, owner, name, stored)
             if isinstance(owner, ModuleType):
                 self._functions.append((original, replacement))
-                if isinstance(replacement, FunctionType):
-                    # So that pickle finds it under the name that it now has.
-                    replacement.__module__ = owner.__name__
 
     def wrap(
         self,
@@ -135,6 +145,7 @@ class Hooks:
                     return original(*args, **kwargs)
                 if prepare is not None:
                     args = tuple(map(prepare, args))
+                    kwargs = {key: prepare(value) for key, value in kwargs.items()}
                 state = before and observe(before, *args, **kwargs)
                 result = original(*args, **kwargs)
                 if before is None:

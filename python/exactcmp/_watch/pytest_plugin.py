@@ -29,13 +29,14 @@ class _Watcher:
         config.add_cleanup(stack.close)
         # It keeps the hooks set between tests.
         self._whole_run = stack.enter_context(watch())
-        self._on_import = Findings()
+        # Those of the collection, and of tests that were skipped.
+        self._unclaimed = Findings()
         self._test = ExitStack()
         self._findings = Findings()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collection(self) -> Generator[None, Any, None]:
-        with watch() as self._on_import:
+        with watch() as self._unclaimed:
             yield
 
     @pytest.hookimpl(hookwrapper=True)
@@ -50,20 +51,25 @@ class _Watcher:
         # A fixture's findings wait for the test, so that it still runs.
         if report.when == "setup" or not self._findings:
             return
-        text = "\n\n".join(map(str, self._findings))
+        found = self._findings
         self._test.close()
         self._findings = self._test.enter_context(watch())
+        text = "\n\n".join(map(str, found))
         if report.passed:
             report.outcome, report.longrepr = "failed", text
+            # pytest counts no failure of a test that is marked to fail.
+            vars(report).pop("wasxfail", None)
+        elif report.skipped:
+            self._unclaimed.extend(found)
         else:
             report.sections.append(("exactcmp", text))
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if self._on_import and session.exitstatus == pytest.ExitCode.OK:
+        if self._unclaimed and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        self._on_import.unwatched = self._whole_run.unwatched
-        if self._on_import or self._on_import.unwatched:
-            terminalreporter.section("exactcmp, outside the tests")
-            terminalreporter.write_line(str(self._on_import))
+        self._unclaimed.unwatched = self._whole_run.unwatched
+        if self._unclaimed or self._unclaimed.unwatched:
+            terminalreporter.section("exactcmp, outside the tests that ran")
+            terminalreporter.write_line(str(self._unclaimed))

@@ -34,7 +34,11 @@ def report(
     if evidence is None or (place := place or caller()) is None:
         return
     name = None if column is None else str(column)
-    finding = Finding(*place, kind, operation, name, *evidence, fix)
+    if evidence.needs_wide and '"Int64"' in fix:
+        fix = "no 64-bit type holds them: keep them as objects, or load them with xc.read(path)"
+    elif evidence.needs_unsigned:
+        fix = fix.replace('"Int64"', '"UInt64"')
+    finding = Finding(*place, kind, operation, name, evidence.values, evidence.example, fix)
     key = (place, kind, operation, name)
     with _LOCK:
         watches = list(WATCHES)

@@ -32,6 +32,16 @@ def _is_series(value: Any) -> bool:
     return type(value).__module__.startswith(("pandas", "polars")) and hasattr(type(value), "dtype")
 
 
+def _is_long_series(value: Any) -> bool:
+    """Its gaps would make floats of it in `_numbers`."""
+    return _is_series(value) and str(value.dtype).lower().startswith(("int64", "uint64"))
+
+
+def _is_frame(value: Any) -> bool:
+    cls = type(value)
+    return cls.__module__.startswith(("pandas", "polars")) and cls.__name__ == "DataFrame"
+
+
 def _numbers(value: Any) -> Any:
     """The value as an array of integers or floats, or `None`. No code of the user's is called."""
     if isinstance(value, int):
@@ -61,8 +71,11 @@ def _integers_in(source: Any) -> Iterator[Any]:
             waiting += reversed(each.ravel().tolist())
         elif isinstance(each, float):
             continue
-        elif _is_series(each) and str(each.dtype).lower().startswith(("int64", "uint64")):
-            # Its gaps would make floats of it.
+        elif _is_frame(each):
+            waiting += (
+                each.get_columns() if hasattr(each, "get_columns") else (c for _, c in each.items())
+            )
+        elif _is_long_series(each):
             yield each
         elif (array := _numbers(each)) is not None and array.dtype.kind != "f":
             yield array.ravel()
@@ -84,7 +97,11 @@ def _gathered(operation: str, fix: str, result: Any, /, *args: Any, **kwargs: An
 def _chosen(result: Any, condition: Any, *branches: Any) -> None:
     if not (_is_floats(result) and branches):
         return
-    for branch, is_taken in zip(map(_numbers, branches), (True, False), strict=True):
+    for given, is_taken in zip(branches, (True, False), strict=True):
+        if _is_long_series(given):
+            given = given.fill_null(0) if hasattr(given, "fill_null") else given.fillna(0)
+            given = np.array(given.to_list()) if given.to_numpy().dtype == object else given
+        branch = _numbers(given)
         if branch is not None and branch.dtype.kind != "f":
             bits = result.itemsize * 8
             if checks.reaches(branch.ravel(), bits):
@@ -92,6 +109,13 @@ def _chosen(result: Any, condition: Any, *branches: Any) -> None:
                 evidence = checks.rounded(np.broadcast_to(branch, result.shape)[rows], bits)
                 fix = "give both branches an integer type, or np.ma.masked_where for a gap"
                 report("rounded", "where", evidence, fix)
+
+
+def _mixed_lists(operation: str, *operands: Any) -> None:
+    """NumPy makes floats of all of a list that has one."""
+    for cells in operands:
+        if isinstance(cells, list | tuple) and any(isinstance(cell, float) for cell in cells):
+            report("rounded", operation, checks.rounded(cells), "keep floats out of the list")
 
 
 def _in_doubt(a: Any, b: Any) -> tuple[Any, Any] | None:
@@ -107,6 +131,7 @@ def _compared(symbol: str, word: str, result: Any, /, *operands: Any, **options:
     # With `out` or `where`, an operand may have been overwritten, or a row left out.
     if len(operands) != 2 or options or not isinstance(result, np.ndarray | np.bool_):
         return
+    _mixed_lists(symbol, *operands)
     if sides := _in_doubt(*operands):
         evidence = checks.miscompared(symbol, *_spread(sides, result.shape), result)
         report("miscompared", symbol, evidence, f"xc.{word}(a, b)")
@@ -148,6 +173,7 @@ def _found(
     invert: bool = False,
     **options: Any,
 ) -> None:
+    _mixed_lists("isin", element, test_elements)
     if sides := _in_doubt(element, test_elements):
         evidence = checks.misfound(sides[0].ravel(), sides[1].ravel(), result != bool(invert))
         report("miscompared", "isin", evidence, "xc.isin(a, values)")
@@ -193,7 +219,13 @@ def install(hooks: Hooks) -> None:
         hooks.replace(np, name, _stand_in)
         _follow(hooks, name, partial(_gathered, name, 'dtype="int64", "uint64" or object'))
     for name in _STACKING:
-        _follow(hooks, name, partial(_gathered, name, "xc.concat(arrays), or one integer dtype"))
+        _follow(
+            hooks,
+            name,
+            partial(
+                _gathered, name, "give the arrays one integer dtype, or use xc.concat on columns"
+            ),
+        )
     for name, (symbol, word) in _COMPARISONS.items():
         _follow(hooks, name, partial(_compared, symbol, word))
         hooks.wrap("numpy.ma.MaskedArray", f"__{word}__", partial(_compared, symbol, word))

@@ -70,7 +70,7 @@ def columns(data: Any, kinds: str, index: bool = False) -> list[Named]:
     elif isinstance(data, pd.MultiIndex):
         for level in data.levels:
             named += columns(level, kinds)
-    elif isinstance(data, pd.RangeIndex):
+    elif isinstance(data, pd.RangeIndex | type):
         pass
     elif hasattr(data, "dtype") and getattr(data, "ndim", 0) > 0 and kind_of(data) in kinds:
         named.append(Named(getattr(data, "name", None), 0, array_of(data)))
@@ -139,7 +139,10 @@ def parsed(cells: Any, values: Any) -> Evidence | None:
     rows = np.flatnonzero(np.abs(floats) >= 2 ** (np.finfo(floats.dtype).nmant + 1))
     pairs = zip(np.asarray(cells, dtype=object)[rows], floats[rows].tolist(), strict=True)
     wrong = [(n, now) for cell, now in pairs if (n := integer_in(cell)) is not None and n != now]
-    return Evidence(len(wrong), "{} became {:.1f}".format(*wrong[0])) if wrong else None
+    if not wrong:
+        return None
+    evidence = Evidence(len(wrong), "{} became {:.1f}".format(*wrong[0]))
+    return checks.with_range(evidence, [n for n, _ in wrong])
 
 
 def maybe_rounded(result: Any) -> Iterator[Named]:

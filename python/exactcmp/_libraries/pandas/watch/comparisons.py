@@ -17,7 +17,7 @@ from exactcmp._libraries.pandas.watch.columns import (
     kind_of,
 )
 from exactcmp._libraries.watch_own_keys import SUSPECT_FIX
-from exactcmp._watch.hooks import Hooks
+from exactcmp._watch.hooks import Hooks, listed
 from exactcmp._watch.reporting import caller, note_unwatched
 
 _SYMBOLS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
@@ -26,7 +26,7 @@ _QUERIES = ("query", "eval")
 
 def _kind(value: Any) -> str:
     """As `kind_of`, with "x" for a list that has both integers and floats."""
-    if hasattr(value, "dtype"):
+    if hasattr(value, "dtype") and not isinstance(value, type):
         return "-" if isinstance(value.dtype, pd.SparseDtype) else kind_of(value)
     classes = set(map(type, value)) if isinstance(value, list | tuple) else {type(value)}
     kinds = {_kind_of_class(cls) for cls in classes - {type(None)}}
@@ -104,10 +104,11 @@ def _compare(word: str, result: Any, data: Any, other: Any, *args: Any, **option
 def _isin(result: Any, data: Any, values: Any, *_: Any, **__: Any) -> None:
     if entry() not in (None, *_QUERIES) or isinstance(data, pd.MultiIndex):
         return
-    if data.ndim == 2 and isinstance(values, dict | pd.Series | pd.DataFrame):
+    if data.ndim == 2 and isinstance(values, pd.Series | pd.DataFrame):
         return
-    wanted = array_of(values) if hasattr(values, "dtype") else list(values)
     for name, position, column in columns(data, "iuf"):
+        own = values.get(name, ()) if data.ndim == 2 and isinstance(values, dict) else values
+        wanted = array_of(own) if hasattr(own, "dtype") else list(own)
         if at_risk(column, wanted):
             answer = _bools(result.iloc[:, position] if result.ndim == 2 else result)
             wrong = checks.misfound(column, wanted, answer)
@@ -172,7 +173,7 @@ def install(hooks: Hooks) -> None:
         hooks.wrap(pd.Series, word, check)
         hooks.wrap(pd.DataFrame, word, check)
     for cls in (pd.Series, pd.DataFrame, pd.Index):
-        hooks.wrap(cls, "isin", _isin, inner=True)
+        hooks.wrap(cls, "isin", _isin, prepare=listed, inner=True)
     for cls in (pd.Series, pd.Index):
         hooks.wrap(cls, "searchsorted", _searchsorted)
     hooks.wrap("pandas.core.indexing:_LocIndexer", "__getitem__", _loc)

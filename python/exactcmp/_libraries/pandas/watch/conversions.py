@@ -1,9 +1,9 @@
 """The calls that turn integers in memory into floats."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, ValuesView
 from functools import partial, wraps
-from types import FunctionType
+from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -24,9 +24,10 @@ from exactcmp._libraries.pandas.watch.columns import (
     found,
     is_large,
     kind_of,
+    maybe_rounded,
     parsed,
 )
-from exactcmp._watch.hooks import Hooks, is_outermost, observe
+from exactcmp._watch.hooks import Hooks, is_outermost, listed, observe
 from exactcmp._watch.reporting import report
 
 _INTEGERS = frozenset((int, np.int64, np.uint64))
@@ -36,13 +37,13 @@ _ARRAY_FIX = "take the integer columns apart, or use .to_numpy(dtype=object)"
 
 
 def _cells(data: Any) -> list[Any]:
-    """A constructor's data as sources. An iterator is spent by now."""
+    """A constructor's data as sources."""
     if isinstance(data, Mapping):
         return [data.values()]
     if isinstance(data, int | np.integer):
         return [[data]]
     is_array = getattr(data, "ndim", 0) > 0
-    return [data] if is_array or isinstance(data, list | tuple | range) else []
+    return [data] if is_array or isinstance(data, list | tuple | range | ValuesView) else []
 
 
 def _series(_: None, series: Any, data: Any = None, *__: Any, **___: Any) -> None:
@@ -70,7 +71,8 @@ def _frame(_: None, frame: Any, data: Any = None, *__: Any, **___: Any) -> None:
         return _cells(data)
 
     fix = 'build the column with pd.array(values, dtype="Int64")'
-    carried("DataFrame", columns(frame, "f"), sources, fix)
+    if entry() in (None, "from_dict"):
+        carried("DataFrame", columns(frame, "f"), sources, fix)
 
 
 def _kept(operation: str, fix: str, result: Any, data: Any, *_: Any, **__: Any) -> None:
@@ -98,18 +100,25 @@ def _where(result: Any, state: tuple[Any, list[Named]]) -> None:
         carried(operation, now, by_name(sources), NULLABLE_FIX)
 
 
-def _assignment_before(target: Any, *_: Any, **__: Any) -> Any:
+def _assignment_before(target: Any, _: Any, value: Any = None, *__: Any, **___: Any) -> Any:
     data = target if isinstance(target, pd.Series) else target.obj
-    sources = columns(data, "iu")
-    return (data, sources) if sources else None
+    return data, columns(data, "iu"), data.shape[-1], value
 
 
-def _assignment(_: Any, state: tuple[Any, list[Named]]) -> None:
-    carried("assignment", columns(state[0], "f"), by_name(state[1]), NULLABLE_FIX)
+def _assignment(_: Any, state: tuple[Any, list[Named], int, Any]) -> None:
+    data, sources, width, value = state
+    if sources:
+        carried("assignment", columns(data, "f"), by_name(sources), NULLABLE_FIX)
+    if data.ndim == 2 and data.shape[1] > width and not isinstance(value, pd.DataFrame):
+        added = [column for column in columns(data, "f") if (column.position or 0) >= width]
+        carried("assignment", added, lambda _: _cells(value), NULLABLE_FIX)
 
 
-def _listed(argument: Any) -> Any:
-    return list(argument) if isinstance(argument, Iterator) else argument
+def _set_column(_: Any, frame: Any, name: Any, value: Any) -> None:
+    is_floats = hasattr(value, "dtype") and kind_of(value) == "f"
+    if not is_floats and entry() in (None, "__setitem__", "assign"):
+        targets = [column for column in columns(frame, "f") if column.name == name]
+        carried("assignment", targets, lambda _: _cells(value), _BUILD_FIX)
 
 
 def _concat(result: Any, objs: Any, *_: Any, **options: Any) -> None:
@@ -152,11 +161,13 @@ def _spread(operation: str, result: Any, data: Any, *_: Any, **options: Any) -> 
 
 def _recording(argument: Any) -> Any:
     """A function that keeps the large integers that it returns, since pandas will not."""
-    if not isinstance(argument, FunctionType) or argument.__module__ == "numpy":
+    is_function = isinstance(argument, FunctionType | MethodType | BuiltinMethodType)
+    # pandas knows NumPy's and Python's own functions by their identity.
+    if argument is not int and (not is_function or argument.__module__ in ("numpy", "builtins")):
         return argument
     large = []
 
-    @wraps(argument)
+    @wraps(argument, updated=())
     def recorded(*args: Any, **kwargs: Any) -> Any:
         value = argument(*args, **kwargs)
         if type(value) in _INTEGERS and not -(2**53) <= value <= 2**53:
@@ -183,9 +194,11 @@ def _to_numeric(result: Any, arg: Any, *_: Any, **__: Any) -> None:
         return
     if isinstance(result, float):
         result, arg = np.array([result]), [arg]
-    for name, _position, values in columns(result, "f"):
-        if (not hasattr(arg, "dtype") or kind_of(arg) != "f") and is_large(values):
-            fix = 'use xc.parse(column, errors="null")'
+    if hasattr(arg, "dtype") and kind_of(arg) in "iuf" and kind_of(result) != "f":
+        return
+    for name, position, values in maybe_rounded(result):
+        if position is not None and (not hasattr(arg, "dtype") or kind_of(arg) != "f"):
+            fix = 'use xc.parse(column.astype("string"), errors="null")'
             report("rounded", "to_numeric", parsed(array_of(arg), values), fix, name)
 
 
@@ -229,11 +242,12 @@ def _watched_values(original: Any) -> property:
 
 
 def install(hooks: Hooks) -> None:
-    hooks.wrap(pd.Series, "__init__", _series)
-    hooks.wrap(pd.DataFrame, "__init__", _frame)
-    hooks.wrap(pd.Index, "__new__", _index)
+    hooks.wrap(pd.Series, "__init__", _series, prepare=listed)
+    hooks.wrap(pd.DataFrame, "__init__", _frame, prepare=listed, inner=True)
+    hooks.wrap(pd.DataFrame, "_set_item", _set_column, inner=True)
+    hooks.wrap(pd.Index, "__new__", _index, prepare=listed)
     hooks.wrap(pd, "array", _array)
-    hooks.wrap(pd, "concat", _concat, prepare=_listed, inner=True)
+    hooks.wrap(pd, "concat", _concat, prepare=listed, inner=True)
     # Where `join` gets it from.
     hooks.wrap("pandas.core.reshape.concat", "concat", _concat, inner=True)
     hooks.wrap(pd, "to_numeric", _to_numeric, always=True)

@@ -18,6 +18,7 @@ from exactcmp._libraries.pandas.watch.columns import (
     carried,
     cells_at,
     columns,
+    entry,
     found,
     is_large,
     maybe_rounded,
@@ -27,6 +28,8 @@ from exactcmp._watch.hooks import Hooks
 from exactcmp._watch.reporting import caller, note_unwatched
 
 _BACKEND_FIX = 'pass dtype_backend="numpy_nullable"'
+_READ_FIX = 'use xc.read(path, into="pandas")'
+_JSON_FIX = 'read it with json.load, and build the column with dtype="Int64"'
 # What turns text into values, and what only one engine takes.
 _NOT_FOR_TEXT = {"converters", "date_format", "date_parser", "dtype_backend", "engine"}
 _NOT_FOR_TEXT |= {"parse_dates", "low_memory", "float_precision"}
@@ -78,17 +81,25 @@ def _read_text(operation: str, result: Any, state: Any) -> None:
     source, start, args, options = state
     if not (targets := list(maybe_rounded(result))):
         return
-    if not _can_reread(source, start) or callable(options.get("on_bad_lines")):
+    # A function of the user's must not be called again.
+    is_chosen = any(callable(options.get(name)) for name in ("on_bad_lines", "skiprows"))
+    if is_chosen or not _can_reread(source, start):
         return _cannot_check(operation)
     as_text = {key: value for key, value in options.items() if key not in _NOT_FOR_TEXT}
     as_text["dtype"] = object
+    if callable(options.get("usecols")):
+        del as_text["usecols"]
     if options.get("on_bad_lines") == "warn":
         as_text["on_bad_lines"] = "skip"
     if options.get("index_col") is not False:
         as_text["index_col"] = None
     with _rewound(source, start):
         text = getattr(pd, operation)(source, *args, **as_text)
+    converted = options.get("converters") or ()
     for name, position, values in targets:
+        is_float = values.dtype.kind == "f"
+        if not is_float and (name in converted or position in converted):
+            continue
         if name not in text.columns or len(text) != len(result):
             _cannot_check(operation)
             continue
@@ -98,6 +109,8 @@ def _read_text(operation: str, result: Any, state: Any) -> None:
         if position is None:
             values = result.index.get_level_values(name)._values
         fix = f'pass dtype={{{json.dumps(name, default=str)}: "Int64"}}, or use xc.read(path)'
+        if not is_float or options.get("engine") == "pyarrow":
+            fix = _READ_FIX
         found("rounded", operation, parsed(cells, values), fix, name)
 
 
@@ -136,7 +149,7 @@ def _read_json(result: Any, parser: Any) -> None:
             "read_json",
             targets,
             lambda target: [_json_cells(data, parser.orient, target, is_series)],
-            'use xc.read(path, into="pandas")',
+            _READ_FIX if isinstance(data, list) and parser.orient != "values" else _JSON_FIX,
         )
 
 
@@ -149,6 +162,8 @@ def _read_sql(result: Any, data: Any, *_: Any, **__: Any) -> None:
 
 def _read_cells(result: Any, _: Any, cells: Any, *__: Any, **___: Any) -> None:
     """The parser that takes a workbook's cells."""
+    if entry() in ("read_csv", "read_table"):
+        return
     for name, values in result.items():
         if values.dtype.kind == "f" and is_large(values):
             fix = 'pass dtype=str, then use xc.parse(column); or use xc.read(path, into="pandas")'
@@ -167,10 +182,12 @@ def install(hooks: Hooks) -> None:
     for name in ("read_csv", "read_table"):
         hooks.wrap(pd, name, partial(_read_text, name), before=_source)
     hooks.wrap(pd, "read_parquet", _read_parquet, before=_source)
+    hooks.wrap("pandas.io.parsers.readers:TextFileReader", "read", _chunk)
+    parser = "pandas.io.parsers.python_parser:PythonParser"
+    hooks.wrap(parser, "_convert_to_ndarrays", _read_cells, always=True)
     hooks.wrap("pandas.core.generic:NDFrame", "to_excel", _to_excel)
     for owner, name, check in (
         ("pandas.io.parsers.readers:TextFileReader", "get_chunk", _chunk),
-        ("pandas.io.parsers.python_parser:PythonParser", "_convert_to_ndarrays", _read_cells),
         ("pandas.io.json._json:Parser", "parse", _read_json),
         ("pandas.io.sql", "_convert_arrays_to_dataframe", _read_sql),
     ):

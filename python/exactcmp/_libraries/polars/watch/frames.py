@@ -12,7 +12,7 @@ from polars.lazyframe.group_by import LazyGroupBy
 
 from exactcmp._libraries.polars.watch import origins, queries
 from exactcmp._libraries.polars.watch.sites import sites_in
-from exactcmp._watch.hooks import Hooks
+from exactcmp._watch.hooks import Hooks, listed
 from exactcmp._watch.places import Place, caller
 from exactcmp._watch.reporting import note_unwatched
 
@@ -164,7 +164,7 @@ def install(hooks: Hooks) -> None:
     hooks.wrap(LazyGroupBy, "agg", partial(_aggregated, lines))
     hooks.wrap(pl, "select", partial(_selected, lines))
     for name in ("concat", "union"):
-        hooks.wrap(pl, name, _concatenated)
+        hooks.wrap(pl, name, _concatenated, prepare=listed)
 
     for name in ("collect_all", "collect_all_async"):
         hooks.wrap(pl, name, _derived, before=_running)
@@ -180,5 +180,5 @@ def install(hooks: Hooks) -> None:
                 continue
             if name.startswith(("collect", "sink_", "execute", "profile")):
                 hooks.wrap(cls, name, _derived, before=_running)
-            elif name == "__getitem__" or not name.startswith("_"):
+            elif name in ("__getitem__", "__copy__", "__deepcopy__") or not name.startswith("_"):
                 hooks.wrap(cls, name, partial(_stepped, name))

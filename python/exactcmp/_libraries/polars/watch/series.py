@@ -34,6 +34,12 @@ def _compared(symbol: str, result: Any, column: pl.Series, other: Any) -> None:
         values.compared(symbol, operands[0], operands[1], result, None)
 
 
+def _frames_compared(symbol: str, result: Any, frame: pl.DataFrame, other: Any) -> None:
+    for column in frame:
+        against = other[column.name] if isinstance(other, pl.DataFrame) else other
+        _compared(symbol, result[column.name], column, against)
+
+
 def _between(
     result: Any, column: pl.Series, lower_bound: Any, upper_bound: Any, closed: str = "both"
 ) -> None:
@@ -83,6 +89,7 @@ def install(hooks: Hooks) -> None:
     for name, symbol in _OPERATORS.items():
         hooks.wrap(pl.Series, name, partial(_compared, symbol))
         hooks.wrap(pl.Series, f"__{name}__", partial(_compared, symbol))
+        hooks.wrap(pl.DataFrame, f"__{name}__", partial(_frames_compared, symbol))
     hooks.wrap(pl.Series, "is_between", _between)
     hooks.wrap(pl.Series, "is_in", _found)
     hooks.wrap(pl.Series, "search_sorted", _searched)

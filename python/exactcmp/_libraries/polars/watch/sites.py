@@ -49,7 +49,6 @@ def _forms() -> Iterator[tuple[int, Form]]:
     for symbol, compare in COMPARISONS.items():
         yield 2, Form(symbol, compare)
     yield 2, Form("fill_null", pl.Expr.fill_null)
-    yield 2, Form("coalesce", pl.coalesce)
     for nulls_equal in (False, True):
         yield 2, Form("is_in", partial(pl.Expr.is_in, nulls_equal=nulls_equal))
     for side in ("any", "left", "right"):
@@ -63,6 +62,7 @@ def _forms() -> Iterator[tuple[int, Form]]:
 
 
 _FORMS = list(_forms())
+_COALESCE = Form("coalesce", pl.coalesce)
 _ROW_BY_ROW = (operator.and_, operator.or_, operator.add, operator.sub, operator.mul)
 
 
@@ -71,7 +71,8 @@ def _inputs(node: pl.Expr) -> list[pl.Expr]:
 
 
 def _form_of(node: pl.Expr, inputs: list[pl.Expr]) -> Form | None:
-    forms = (form for count, form in _FORMS if count == len(inputs))
+    forms = [form for count, form in _FORMS if count == len(inputs)]
+    forms += [_COALESCE] if len(inputs) > 1 else []
     return next((form for form in forms if node.meta.eq(form.build(*inputs))), None)
 
 
@@ -96,11 +97,15 @@ def branches(site: Site) -> list[tuple[pl.Expr, pl.Expr | None]]:
     first, *others = site.inputs
     if site.form.operation == "cast":
         return [(first, site.rows)]
-    is_first = others[1].fill_null(False) if site.form.operation == "when" else first.is_not_null()
-    return [
-        (branch, rows if site.rows is None else site.rows & rows)
-        for branch, rows in ((first, is_first), (others[0], ~is_first))
-    ]
+    if site.form.operation == "when":
+        is_first = others[1].fill_null(False)
+        taken = [(first, is_first), (others[0], ~is_first)]
+    else:
+        taken, is_open = [(first, first.is_not_null())], first.is_null()
+        for other in others:
+            taken.append((other, is_open))
+            is_open &= other.is_null()
+    return [(branch, rows if site.rows is None else site.rows & rows) for branch, rows in taken]
 
 
 def sites_in(expression: pl.Expr, is_grouped: bool) -> Iterator[Site]:

@@ -15,7 +15,7 @@ _BITS = {pl.Float16: 16, pl.Float32: 32, pl.Float64: 64}
 _FUNCTIONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _ROUNDING_FIXES = {
     "cast": 'keep the integers; xc.cast(column, "float64") refuses to round',
-    "concat": "xc.concat(frames)",
+    "concat": "cast to one integer type first, or use xc.concat(frames) on collected frames",
     "when": "give every branch an integer type, with None for a gap",
     "fill_null": "fill with a value of the column's own type",
     "coalesce": "give every column an integer type",
