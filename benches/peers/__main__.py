@@ -4,12 +4,13 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import case, comparisons, engines, joins, keys, loading, report
+from . import case, comparisons, in_duckdb, in_spark, joins, keys, loading, report
 from .harness import WrongAnswerError
 
 CASES = {
     each.name: each
-    for each in (*comparisons.CASES, *keys.CASES, *joins.CASES, *loading.CASES, *engines.CASES)
+    for module in (comparisons, keys, joins, loading, in_duckdb, in_spark)
+    for each in module.CASES
 }
 
 

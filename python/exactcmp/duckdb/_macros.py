@@ -1,4 +1,4 @@
-"""Exact comparison and exact join keys in DuckDB's SQL.
+"""The functions for a connection without the extension.
 
 Each function is a macro that picks a method by its arguments' types while the query is planned.
 DuckDB's own expressions serve floats and the integers that they can state exactly. The other types
@@ -14,8 +14,6 @@ import pyarrow as pa
 
 from exactcmp import _native
 from exactcmp._conditions import MIRRORED, OPERATORS, WORDS
-
-__all__ = ["register"]
 
 _FLOATS = "'FLOAT', 'DOUBLE'"
 _NARROW = "'TINYINT', 'SMALLINT', 'INTEGER', 'UTINYINT', 'USMALLINT', 'UINTEGER'"
