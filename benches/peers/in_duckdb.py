@@ -2,50 +2,77 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 import duckdb
 import exactcmp as xc
 import numpy as np
 
-from .case import Case
-from .engines import IDLE_UDF, PAIRS, counting, function_targets, idle_udf, make_table
+from .case import Case, Target
+from .engines import counting, make_table
 from .harness import Contender, Race
+
+NATIVE = "DuckDB's own"
+# Quarters are floats exactly, and in half of the rows `price` is below `limit`.
+PRICES = """(id // 512 % 4000000 * 0.25)::DECIMAL(18, 2) AS price,
+    price::DOUBLE + (id < rounded)::INTEGER AS "limit" """
+FILTERS = {
+    "BIGINT < DOUBLE": ("id", "rounded"),
+    "DECIMAL(18, 2) < DOUBLE": ("price", '"limit"'),
+    "DECIMAL(20, 0) < DOUBLE": ("amount", "rounded"),
+}
+
+
+def query(name: str, connection: duckdb.DuckDBPyConnection, sql: str) -> Contender:
+    return counting(name, lambda: connection.execute(sql).fetchall()[0][0], name != NATIVE)
 
 
 @contextmanager
-def duckdb_functions(rows: int) -> Iterator[Sequence[Race]]:
-    with duckdb.connect() as connection:
-        connection.from_arrow(make_table(rows)).create("t")
-        xc.duckdb.register(connection)
-        settings: dict[str, Any] = {"type": "arrow", "null_handling": "special"}
-        connection.create_function("idle", idle_udf(), None, duckdb.sqltype("BOOL"), **settings)
-
-        def where(name: str, condition: str, is_ours: bool = False) -> Contender:
-            query = f"SELECT count(*) FROM t WHERE {condition}"
-            return counting(name, lambda: connection.execute(query).fetchall()[0][0], is_ours)
-
+def filters(rows: int) -> Iterator[Sequence[Race]]:
+    with xc.duckdb.connect() as connection:
+        connection.from_arrow(make_table(rows)).project(f"*, {PRICES}").create("t")
+        count = "SELECT count(*) FROM t WHERE"
         yield [
             Race(
                 job,
                 np.array([rows // 2]),
                 [
-                    where("exact_lt", f"exact_lt({column}, rounded)", is_ours=True),
-                    where(IDLE_UDF, f"idle({column}, rounded)"),
-                    where("native", f"{column} < rounded"),
+                    query("exact_lt", connection, f"{count} exact_lt({a}, {b})"),
+                    query(NATIVE, connection, f"{count} {a} < {b}"),
                 ],
             )
-            for job, column in PAIRS.items()
+            for job, (a, b) in FILTERS.items()
         ]
+
+
+@contextmanager
+def join(rows: int) -> Iterator[Sequence[Race]]:
+    with xc.duckdb.connect() as connection:
+        connection.from_arrow(make_table(rows)).project("id, shuffled").create("t")
+        count = "SELECT count(*) FROM t AS a JOIN t AS b ON"
+        plain = f"{count} a.id = b.shuffled"
+        contenders = [
+            query("rewrite", connection, xc.duckdb.rewrite(connection, plain)),
+            query("exact_key", connection, f"{count} exact_key(a.id) = exact_key(b.shuffled)"),
+            query(NATIVE, connection, plain),
+        ]
+        yield [Race("BIGINT = DOUBLE", np.array([rows]), contenders)]
 
 
 CASES = [
     Case(
         "duckdb",
-        "DuckDB functions, 2^24 rows",
+        "DuckDB filters, 2^24 rows",
         2**24,
-        duckdb_functions,
-        function_targets("exact_lt"),
+        filters,
+        [Target("exact_lt", [NATIVE], None)],
         rounds=15,
+    ),
+    Case(
+        "duckdb-join",
+        "DuckDB join, 2^24 rows on each side",
+        2**24,
+        join,
+        [Target(ours, [NATIVE], None) for ours in ("rewrite", "exact_key")],
+        rounds=3,
     ),
 ]

@@ -1,4 +1,4 @@
-//! The numbers that DuckDB exports in forms of its own.
+//! The numbers that DuckDB exports in forms of its own, and the footer of its extensions.
 
 use std::sync::Arc;
 
@@ -7,7 +7,14 @@ use arrow_array::types::{Decimal128Type, Int8Type};
 use arrow_array::{Array, ArrayRef, BooleanArray, FixedSizeBinaryArray};
 use arrow_schema::{ArrowError, DataType, Field};
 use exactcmp::wide;
-use num_bigint::{BigInt, Sign};
+use exactcmp_duckdb::bignum;
+use pyo3::prelude::*;
+
+/// With these bytes after it, this module's own file is DuckDB's extension.
+#[pyfunction]
+pub fn duckdb_footer() -> Vec<u8> {
+    exactcmp_duckdb::footer()
+}
 
 /// The column as the core reads it. Without `arrow_lossless_conversion`, a UHUGEINT comes as a
 /// decimal that is negative from 2^127 up, and only the caller can tell that it is one.
@@ -45,11 +52,4 @@ fn opaque_name(field: &Field) -> Option<String> {
     let metadata: serde_json::Value =
         serde_json::from_str(field.extension_type_metadata()?).ok()?;
     Some(metadata["type_name"].as_str().filter(|_| metadata["vendor_name"] == "DuckDB")?.to_owned())
-}
-
-/// Three bytes of header and the big-endian magnitude, all inverted if the number is negative.
-fn bignum(bytes: &[u8]) -> BigInt {
-    let is_negative = bytes.first().is_some_and(|first| first & 0x80 == 0);
-    let (sign, flip) = if is_negative { (Sign::Minus, 0xff) } else { (Sign::Plus, 0) };
-    BigInt::from_bytes_be(sign, &bytes.iter().skip(3).map(|byte| byte ^ flip).collect::<Vec<_>>())
 }

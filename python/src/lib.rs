@@ -46,6 +46,8 @@ mod _native {
     #[pymodule_export]
     use crate::concat::concat;
     #[pymodule_export]
+    use crate::duckdb_types::duckdb_footer;
+    #[pymodule_export]
     use crate::from_arrow::{
         from_arrow_any, from_arrow_array, from_arrow_stream, from_duckdb, from_polars,
         from_polars_any,

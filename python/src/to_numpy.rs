@@ -5,8 +5,9 @@ use std::mem::MaybeUninit;
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrowPrimitiveType};
-use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder};
+use arrow_buffer::{NullBuffer, NullBufferBuilder};
 use arrow_schema::DataType;
+use exactcmp::internal::unpack_bits;
 use numpy::{Element, PyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -22,8 +23,8 @@ pub fn run<'py>(py: Python<'py>, pending: &PendingColumn) -> PyResult<Arrays<'py
             // False under a null, so that the values alone select the right rows.
             let values = array.as_boolean().values();
             match array.nulls() {
-                Some(nulls) => unpack(&(values & nulls.inner()), out),
-                None => unpack(values, out),
+                Some(nulls) => unpack_bits(&(values & nulls.inner()), out),
+                None => unpack_bits(values, out),
             }
         }),
         DataType::Dictionary(..) => {
@@ -91,8 +92,8 @@ fn arrays<T: Element>(py: Python<'_>, values: Vec<T>, nulls: Option<NullBuffer>)
 
 fn mask(nulls: &NullBuffer) -> Vec<bool> {
     let mut mask = Vec::with_capacity(nulls.len());
-    unpack(&!nulls.inner(), &mut mask.spare_capacity_mut()[..nulls.len()]);
-    // SAFETY: `unpack` wrote every row.
+    unpack_bits(&!nulls.inner(), &mut mask.spare_capacity_mut()[..nulls.len()]);
+    // SAFETY: `unpack_bits` wrote every row.
     unsafe { mask.set_len(nulls.len()) };
     mask
 }
@@ -100,23 +101,4 @@ fn mask(nulls: &NullBuffer) -> Vec<bool> {
 fn copy_bytes(array: &dyn Array, out: &mut [MaybeUninit<i8>]) {
     let values = &array.as_primitive::<Int8Type>().values()[..out.len()];
     out.iter_mut().zip(values).for_each(|(out, &value)| *out = MaybeUninit::new(value));
-}
-
-fn unpack(bits: &BooleanBuffer, out: &mut [MaybeUninit<bool>]) {
-    static BYTES: [[MaybeUninit<bool>; 8]; 256] = {
-        let (mut table, mut index) = ([[MaybeUninit::new(false); 8]; 256], 0);
-        while index < 8 * 256 {
-            table[index / 8][index % 8] = MaybeUninit::new((index / 8) >> (index % 8) & 1 == 1);
-            index += 1;
-        }
-        table
-    };
-    let bits = bits.sliced();
-    let (eights, rest) = out.as_chunks_mut();
-    for (eight, &byte) in eights.iter_mut().zip(bits.as_slice()) {
-        *eight = BYTES[usize::from(byte)];
-    }
-    if !rest.is_empty() {
-        rest.copy_from_slice(&BYTES[usize::from(bits[eights.len()])][..rest.len()]);
-    }
 }

@@ -12,6 +12,7 @@ import exactcmp as xc
 import oracle
 import pyarrow as pa
 import pytest
+from duckdb_support import connected
 from support import INTEGER_RANGES, ROOT, P, near_tie_columns
 
 INTEGERS = {"8": "TINYINT", "16": "SMALLINT", "32": "INTEGER", "64": "BIGINT", "128": "HUGEINT"}
@@ -30,22 +31,21 @@ HAS_HUGE_LITERALS = not duckdb.__version__.startswith("1.")
 SPECIALS = [math.nan, -math.nan, math.inf, -math.inf, -0.0, 2.0**63, -(2.0**63), 2.0**64, 2.0**127]
 
 
-def connect(*arguments, lossless=False, **options):
+def connect(*arguments, **options):
     connection = duckdb.connect(*arguments, **options)
-    connection.execute(f"SET threads = 1; SET arrow_lossless_conversion = {lossless}")
     xc.duckdb.register(connection)
     return connection
 
 
-@pytest.fixture(scope="module")
-def db():
-    with connect() as connection:
+@pytest.fixture(scope="module", params=["macros", "extension"])
+def db(request):
+    with connected(request.param) as connection:
         yield connection
 
 
-@pytest.fixture(scope="module", params=[False, True], ids=["default", "lossless"])
+@pytest.fixture(scope="module", params=["macros", "lossless", "extension"])
 def either_db(request):
-    with connect(lossless=request.param) as connection:
+    with connected(request.param) as connection:
         yield connection
 
 
@@ -178,7 +178,7 @@ def test_parameters_keep_their_own_types(db):
         ("TIMESTAMP '2020-01-01'", "TIMESTAMP"),
         ("INTERVAL 1 DAY", "INTERVAL"),
         ("uuid()", "UUID"),
-        ("[1]", r"INTEGER\[\]"),
+        ("[1]", r"(INTEGER\[\]|LIST)"),
         ("union_value(n := 1)", "UNION"),
     ],
 )
@@ -193,7 +193,8 @@ def test_other_types_are_refused(either_db, value, name):
             either_db.execute(f"SELECT {call}").fetchall()
 
 
-def test_common_types_never_leave_duckdb(db):
+def test_common_types_never_leave_duckdb():
+    db = connect()
     store(db, "t", a=("int64", [P, P + 1]), b=("float64", [0.5, float(P)]))
     query = "SELECT exact_bigint(b) FROM t WHERE exact_lt(a, b)"
     plan = db.execute(f"EXPLAIN (FORMAT json) {query}").fetchall()[0][1]

@@ -13,17 +13,18 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from duckdb_support import connected
 from support import INTEGER_RANGES, ROOT, P
 from test_bounds import destroy_group, write_groups_of_two
-from test_duckdb import SQL_TYPES, connect, text
+from test_duckdb import SQL_TYPES, text
 
 WORDS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 NAN = math.nan
 
 
-@pytest.fixture(scope="module")
-def db():
-    with connect() as connection:
+@pytest.fixture(scope="module", params=["macros", "extension"])
+def db(request):
+    with connected(request.param) as connection:
         yield connection
 
 
@@ -97,7 +98,7 @@ def stored(request, tmp_path):
 def test_statistics_hide_no_nan_from_the_functions_or_the_recipe(db, condition, stored):
     source, dtype, cells = stored
     values = {"2": 2, "50::BIGINT": 50, "2.0": 2, "2::UHUGEINT": 2, "'nan'::DOUBLE": NAN}
-    cases = []
+    cases = [("exact_bigint(x) IS NULL", [cell is None or cell != cell for cell in cells])]
     for op, word in WORDS.items():
         for sql, value in values.items():
             cases.append((f"exact_{word}(x, {sql})", answers(op, cells, value)))

@@ -179,7 +179,8 @@ QUIET = [
     "xc.eq(s, f), xc.merge(keys, df, on='k', how='left')",
     "t = df.set_index(pd.to_timedelta(s)); (t.join(t, rsuffix='_'), t.loc[t.index[0], 'k'])",
     "pd.read_csv(io.StringIO(f'id\\n{n}'), converters={'id': lambda x: int(x) // 1024 * 1024})",
-    "df.dtypes.eq(np.float32), pd.Index(s).__new__(pd.Index, [1]), pickle.dumps(pd.Series.astype)[:0]",
+    "df.dtypes.eq(np.float32), pd.Index(s).__new__(pd.Index, [1])",
+    "pickle.dumps(pd.Series.astype)[:0]",
     # The operations that the guide lists as not watched.
     "s * 1.0, s.replace(7, np.nan), df.T, df.melt(), df.groupby('k').id.shift()",
     "df.set_index('id').sort_index().loc[:f], xc.isin(s, xc.ValueSet([f]))",

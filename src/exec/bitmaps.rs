@@ -1,5 +1,7 @@
 //! Results as bitmaps: one for an operator, two for `compare`, three for `classify`.
 
+use std::mem::MaybeUninit;
+
 use arrow_buffer::{BooleanBuffer, Buffer};
 
 /// Up to three bitmaps over the same rows. The unused ones are empty, and bits past the last row
@@ -47,4 +49,24 @@ fn spread(bits: u8) -> u64 {
     // Byte `n` keeps bit `n` of its copy, and adding 0x7f carries that bit to the byte's top.
     let kept = (u64::from(bits) * 0x0101_0101_0101_0101) & 0x8040_2010_0804_0201;
     (kept + 0x7f7f_7f7f_7f7f_7f7f) >> 7 & 0x0101_0101_0101_0101
+}
+
+/// Sets every element of `out`, which must have one for each bit.
+pub fn unpack_bits(bits: &BooleanBuffer, out: &mut [MaybeUninit<bool>]) {
+    static BYTES: [[MaybeUninit<bool>; 8]; 256] = {
+        let (mut table, mut index) = ([[MaybeUninit::new(false); 8]; 256], 0);
+        while index < 8 * 256 {
+            table[index / 8][index % 8] = MaybeUninit::new((index / 8) >> (index % 8) & 1 == 1);
+            index += 1;
+        }
+        table
+    };
+    let bits = bits.sliced();
+    let (eights, rest) = out.as_chunks_mut();
+    for (eight, &byte) in eights.iter_mut().zip(bits.as_slice()) {
+        *eight = BYTES[usize::from(byte)];
+    }
+    if !rest.is_empty() {
+        rest.copy_from_slice(&BYTES[usize::from(bits[eights.len()])][..rest.len()]);
+    }
 }

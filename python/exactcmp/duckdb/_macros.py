@@ -26,7 +26,7 @@ _INT64 = _native.type_named("int64")
 
 
 def register(connection: duckdb.DuckDBPyConnection) -> None:
-    """Adds these functions to a connection. A cursor is a connection of its own.
+    """Adds these functions to a connection that lacks the extension. A cursor is one of its own.
 
     - `exact_eq`, `exact_ne`, `exact_lt`, `exact_le`, `exact_gt` and `exact_ge` take two numbers of
       any types. NaN equals NaN and is above every number, as elsewhere in DuckDB.
@@ -39,6 +39,8 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
     >>> connection.sql("SELECT exact_eq(9007199254740993, 9007199254740992e0)").fetchall()
     [(False,)]
     """
+    if _has_extension(connection):
+        return
     # A function belongs to the database but dies with its connection, so each gets a new name.
     prefix = f"exactcmp_{uuid4().hex[:8]}"
     functions: list[tuple[str, Callable[..., Any], str]] = [
@@ -62,6 +64,11 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
     macros["exact_key(x)"] = _as_key(f"{prefix}_key")
     for signature, body in macros.items():
         connection.execute(f"CREATE OR REPLACE TEMPORARY MACRO {signature} AS {body}")
+
+
+def _has_extension(connection: duckdb.DuckDBPyConnection) -> bool:
+    query = "FROM duckdb_functions() WHERE function_name = 'exact_key' AND function_type = 'scalar'"
+    return bool(connection.execute(query).fetchall())
 
 
 def _unbounded(name: str) -> str:
