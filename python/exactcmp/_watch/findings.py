@@ -13,7 +13,7 @@ _HEADLINES = {
 
 
 class Evidence(NamedTuple):
-    """How many values a check found, and one of them in words."""
+    """How many values a check found, and one of them in words. A check of types counts none."""
 
     values: int
     example: str
@@ -22,13 +22,16 @@ class Evidence(NamedTuple):
     needs_wide: bool = False
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 @dataclass
 class Finding:
-    """One line's damage. `values` counts all its repeats, and `example` is from the first."""
+    """One line's damage. `values` counts all its repeats, and `example` is from the first.
+
+    A query is checked by its types. There `values` is 0, and `column` is the comparison.
+    """
 
     file: str
     line: int
@@ -42,14 +45,15 @@ class Finding:
 
     def __str__(self) -> str:
         what = _HEADLINES[self.kind].format(f"{self.values:,}", "" if self.values == 1 else "s")
+        what = what if self.values else "can round"
         column = "" if self.column is None else f" in {self.column!r}"
         lines = [
             f"{self.file}:{self.line}: {self.kind}: {self.operation} {what}{column}",
             *([f"    {self.source}"] if self.source else []),
-            f"  example: {self.example}",
+            f"  {'example' if self.values else 'why'}: {self.example}",
             f"  fix: {self.fix}",
         ]
-        return "\n".join(map(_printable, lines))
+        return "\n".join(map(printable, lines))
 
 
 class Findings(list[Finding]):
@@ -64,7 +68,7 @@ class Findings(list[Finding]):
 
     def __str__(self) -> str:
         count = f"{len(self) or 'no'} finding{'' if len(self) == 1 else 's'}"
-        gaps = [_printable(f"not watched: {gap}") for gap in self.unwatched]
+        gaps = [printable(f"not watched: {gap}") for gap in self.unwatched]
         summary = "\n".join([*gaps, f"exactcmp: {count} in the watched operations"])
         return "\n\n".join([*map(str, self), summary])
 

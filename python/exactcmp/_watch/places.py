@@ -9,7 +9,15 @@ from itertools import islice
 from types import FrameType
 from typing import NamedTuple
 
-LIBRARIES = ("numpy", "pandas", "polars", "pyarrow")
+#: Each watched library, and the module that has its `install(hooks)`.
+LIBRARIES = {
+    "numpy": "exactcmp._libraries.numpy.watch",
+    "pandas": "exactcmp._libraries.pandas.watch",
+    "polars": "exactcmp._libraries.polars.watch",
+    "pyarrow": "exactcmp._libraries.pyarrow.watch",
+    "duckdb": "exactcmp.duckdb._watch",
+    "pyspark": "exactcmp.spark._watch",
+}
 
 # A plot has fewer pixels than a float has digits.
 _PLOTTING = {"altair", "bokeh", "matplotlib", "plotly", "seaborn"}
@@ -38,7 +46,8 @@ def is_installed(file: str) -> bool:
 
 
 def _is_watching(module: str) -> bool:
-    return any(part.startswith(("watch", "_watch")) for part in module.split("."))
+    prefixes = ("watch", "_watch", "_query_findings")
+    return any(part.startswith(prefixes) for part in module.split("."))
 
 
 def caller(through_ours: bool = False) -> Place | None:
@@ -68,6 +77,12 @@ def caller(through_ours: bool = False) -> Place | None:
 
 def _is_launcher(frame: FrameType) -> bool:
     return frame.f_code.co_filename.startswith(sysconfig.get_path("scripts"))
+
+
+def place_at(file: str, line: int) -> Place | None:
+    """A line that an engine remembered, or `None` if a comment silences it."""
+    source = linecache.getline(file, line)
+    return None if _IGNORE.search(source) else Place(file, line, source.strip())
 
 
 def _place(frame: FrameType) -> Place | None:

@@ -15,8 +15,7 @@ from exactcmp._watch.hooks import Hooks
 from exactcmp._watch.places import LIBRARIES
 from exactcmp._watch.reporting import WATCHES, Watch, note_unwatched
 
-_MODULES = {name: f"exactcmp._libraries.{name}.watch" for name in LIBRARIES}
-_MODULES["exactcmp"] = "exactcmp._libraries.watch_own_keys"
+_MODULES = LIBRARIES | {"exactcmp": "exactcmp._libraries.watch_own_keys"}
 
 # Nothing is imported under it: a thread that waits for it may hold a library's import lock.
 _LOCK = threading.RLock()
@@ -98,6 +97,8 @@ _LATE_IMPORTS = _LateImports()
 @contextmanager
 def watch(errors: Literal["report", "raise"] = "report") -> Iterator[Findings]:
     """Finds the lines where NumPy, pandas, Polars or pyarrow round or miscompare integers.
+
+    It also finds the lines that run a DuckDB or Spark query with a comparison that can round.
 
     It gives a list that fills as the block runs, in any thread. Print it for the report. Results
     are the same as without it. A comment `# exactcmp: ignore` silences a line.

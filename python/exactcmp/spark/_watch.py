@@ -1,0 +1,11 @@
+"""The watch's hooks on Spark.
+
+This loads within `import pyspark`, which a sibling module may be in the middle of. So it imports
+its siblings only inside its checks.
+"""
+
+from exactcmp._watch.hooks import Hooks
+
+
+def install(hooks: Hooks) -> None:
+    pass
