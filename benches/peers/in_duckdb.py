@@ -37,6 +37,7 @@ def filters(rows: int) -> Iterator[Sequence[Race]]:
                 np.array([rows // 2]),
                 [
                     query("exact_lt", connection, f"{count} exact_lt({a}, {b})"),
+                    query("exact_lt = true", connection, f"{count} exact_lt({a}, {b}) = true"),
                     query(NATIVE, connection, f"{count} {a} < {b}"),
                 ],
             )
@@ -64,7 +65,7 @@ CASES = [
         "DuckDB filters, 2^24 rows",
         2**24,
         filters,
-        [Target("exact_lt", [NATIVE], None)],
+        [Target(ours, [NATIVE], None) for ours in ("exact_lt", "exact_lt = true")],
         rounds=15,
     ),
     Case(
