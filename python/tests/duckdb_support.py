@@ -1,8 +1,9 @@
 """Connections that have the functions, in each of the ways."""
 
-import duckdb
 import exactcmp as xc
 import pytest
+
+import duckdb
 
 HAS_EXTENSION = not duckdb.__version__.startswith("1.")
 

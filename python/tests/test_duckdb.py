@@ -7,13 +7,14 @@ import runpy
 from decimal import Decimal
 from itertools import product
 
-import duckdb
 import exactcmp as xc
 import oracle
 import pyarrow as pa
 import pytest
 from duckdb_support import connected
 from support import INTEGER_RANGES, ROOT, P, near_tie_columns
+
+import duckdb
 
 INTEGERS = {"8": "TINYINT", "16": "SMALLINT", "32": "INTEGER", "64": "BIGINT", "128": "HUGEINT"}
 SQL_TYPES = {

@@ -4,11 +4,12 @@ import os
 import subprocess
 import sys
 
-import duckdb
 import exactcmp as xc
 import pytest
 from duckdb_support import HAS_EXTENSION
 from support import P
+
+import duckdb
 
 QUERY = f"SELECT exact_gt({P + 1}, {P}e0), exact_eq(0.5::DECIMAL(4, 1), 5e-1)"
 needs_extension = pytest.mark.skipif(not HAS_EXTENSION, reason="the extension needs DuckDB 2.0")

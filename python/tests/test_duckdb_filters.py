@@ -6,7 +6,6 @@ import re
 from decimal import Decimal
 from itertools import product
 
-import duckdb
 import exactcmp as xc
 import oracle
 import polars as pl
@@ -17,6 +16,8 @@ from duckdb_support import connected
 from support import INTEGER_RANGES, ROOT, P
 from test_bounds import destroy_group, write_groups_of_two
 from test_duckdb import SQL_TYPES, text
+
+import duckdb
 
 WORDS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 NAN = math.nan

@@ -2,5 +2,6 @@
 
 from exactcmp.duckdb._extension import connect
 from exactcmp.duckdb._macros import register
+from exactcmp.duckdb._queries import check, rewrite
 
-__all__ = ["connect", "register"]
+__all__ = ["check", "connect", "register", "rewrite"]

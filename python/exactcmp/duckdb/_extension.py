@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-
 from exactcmp import _native
 from exactcmp._cache import cached
 from exactcmp._versions import require_version

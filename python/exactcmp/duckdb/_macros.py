@@ -9,9 +9,9 @@ from collections.abc import Callable
 from typing import Any
 from uuid import uuid4
 
-import duckdb
 import pyarrow as pa
 
+import duckdb
 from exactcmp import _native
 from exactcmp._conditions import MIRRORED, OPERATORS, WORDS
 
