@@ -3,8 +3,9 @@
 Needs exactcmp's `duckdb` extra. Run: python examples/duckdb_ids.py
 """
 
-import duckdb
 import exactcmp as xc
+
+import duckdb
 
 connection = duckdb.connect()
 xc.duckdb.register(connection)

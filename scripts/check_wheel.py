@@ -34,6 +34,8 @@ def main() -> None:
     floats = [float(number) for number in ids]
     assert xc.eq(ids, floats) == [a == b for a, b in zip(ids, floats, strict=True)]
 
+    assert Path(xc.__file__).with_name("spark").joinpath("scala", "ExactExtension.scala").is_file()
+
     for command in (SCRIPT, MODULE):
         with TemporaryDirectory() as folder:
             check_command(command, Path(folder))

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any, Protocol
 
-import duckdb
 import pyarrow as pa
+
+import duckdb
 
 from .harness import Contender
 

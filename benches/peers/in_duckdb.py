@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-import duckdb
 import exactcmp as xc
 import numpy as np
+
+import duckdb
 
 from .case import Case, Target
 from .engines import counting, make_table

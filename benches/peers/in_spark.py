@@ -1,27 +1,43 @@
-"""Exact queries in Spark, beside its own."""
+"""Unchanged SQL in an exact Spark session, beside the same SQL with the extension switched off."""
 
 import os
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import exactcmp as xc
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .case import Case, Target
-from .engines import IDLE_UDF, PAIRS, counting, function_targets, idle_udf, make_table
-from .harness import Contender, Race
+from .engines import counting, make_table
+from .harness import Race
+
+EXACT, NATIVE = "exact session", "native"
+
+
+def make_prices(rows: int) -> Any:
+    """DECIMAL(12, 2) against its nearest double, or in a random half of the rows a cent more.
+
+    The prices that tie are whole quarters, which doubles hold, so both queries keep the same rows.
+    """
+    random = np.random.default_rng(0)
+    is_below = random.permutation(rows) % 2
+    cents = random.integers(0, 10**8, rows)
+    cents -= (1 - is_below) * (cents % 25)
+    whole = pa.array(cents).cast(pa.decimal128(19, 0)).cast(pa.decimal128(12, 0))
+    return pa.table({"price": whole.view(pa.decimal128(12, 2)), "quote": (cents + is_below) / 100})
 
 
 @contextmanager
-def spark_table(rows: int) -> Iterator[Any]:
-    """A Parquet file in a local session."""
+def race(job: str, table: Any, query: str, expected: int) -> Iterator[Sequence[Race]]:
+    """The table is `t`, a Parquet file in a local session."""
     from pyspark.sql import SparkSession
 
-    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1")
     settings: dict[str, Any] = {
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.host": "127.0.0.1",
@@ -30,66 +46,40 @@ def spark_table(rows: int) -> Iterator[Any]:
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.shuffle.partitions": 4 * (os.cpu_count() or 1),
     }
-    builder = SparkSession.builder.master("local[*]").config(map=settings)
+    builder = xc.spark.make_exact(SparkSession.builder.master("local[*]").config(map=settings))
     with tempfile.TemporaryDirectory() as folder, builder.getOrCreate() as session:
-        pq.write_table(make_table(rows), f"{folder}/t.parquet", use_dictionary=False)
-        yield session.read.parquet(f"{folder}/t.parquet")
+        # Spark itself stores a short decimal as an integer.
+        path = f"{folder}/t.parquet"
+        pq.write_table(table, path, use_dictionary=False, store_decimal_as_integer=True)
+        session.read.parquet(path).createOrReplaceTempView("t")
+
+        def count(is_exact: bool) -> int:
+            session.conf.set("spark.exactcmp.enabled", is_exact)
+            return int(session.sql(f"SELECT count(*) FROM {query}").collect()[0][0])
+
+        exact = counting(EXACT, partial(count, True), is_ours=True)
+        yield [Race(job, np.array([expected]), [exact, counting(NATIVE, partial(count, False))])]
 
 
-@contextmanager
-def spark_functions(rows: int) -> Iterator[Sequence[Race]]:
-    from pyspark.sql import functions
-
-    with spark_table(rows) as frame:
-        xc.spark.register(frame.sparkSession)
-        idle = functions.arrow_udf(idle_udf(), "boolean")  # type: ignore[attr-defined]
-
-        def where(name: str, condition: Any, is_ours: bool = False) -> Contender:
-            return counting(name, lambda: frame.where(condition).count(), is_ours)
-
-        yield [
-            Race(
-                job,
-                np.array([rows // 2]),
-                [
-                    where("exact_lt in SQL", f"exact_lt({column}, rounded)", is_ours=True),
-                    where("xc.spark.lt", xc.spark.lt(column, "rounded"), is_ours=True),
-                    where(IDLE_UDF, idle(column, "rounded")),
-                    where("native", f"{column} < rounded"),
-                ],
-            )
-            for job, column in PAIRS.items()
-        ]
+def bigint_filter(rows: int) -> Any:
+    table = make_table(rows).select(["id", "rounded"])
+    return race("bigint < double", table, "t WHERE id < rounded", rows // 2)
 
 
-@contextmanager
-def spark_join(rows: int) -> Iterator[Sequence[Race]]:
-    with spark_table(rows) as frame:
-        left, right = frame.select("id"), frame.select("shuffled")
+def decimal_filter(rows: int) -> Any:
+    return race("decimal(12, 2) < double", make_prices(rows), "t WHERE price < quote", rows // 2)
 
-        def exact() -> int:
-            return xc.spark.join(left, right, left_on="id", right_on="shuffled").count()
 
-        native = counting("native", lambda: left.join(right, left.id == right.shuffled).count())
-        contenders = [counting("xc.spark.join", exact, is_ours=True), native]
-        yield [Race("bigint = double", np.array([rows]), contenders)]
+def join(rows: int) -> Any:
+    table = make_table(rows).select(["id", "shuffled"])
+    return race("bigint = double", table, "t a JOIN t b ON a.id = b.shuffled", rows)
 
 
 CASES = [
-    Case(
-        "spark",
-        "Spark functions, 2^24 rows",
-        2**24,
-        spark_functions,
-        function_targets("exact_lt in SQL", "xc.spark.lt"),
-        rounds=3,
-    ),
-    Case(
-        "spark-join",
-        "Spark join, 2^24 rows on each side",
-        2**24,
-        spark_join,
-        [Target("xc.spark.join", ["native"], 1 / 1.5)],
-        rounds=3,
-    ),
+    Case(name, f"Spark {title}", 2**24, prepare, [Target(EXACT, [NATIVE], 1 / most)], rounds)
+    for name, title, prepare, most, rounds in (
+        ("spark", "filter on a bigint, 2^24 rows", bigint_filter, 1.1, 15),
+        ("spark-decimal", "filter on a decimal, 2^24 rows", decimal_filter, 1.25, 9),
+        ("spark-join", "join, 2^24 rows on each side", join, 1.1, 3),
+    )
 ]

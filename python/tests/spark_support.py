@@ -7,6 +7,7 @@ import sys
 from functools import reduce
 from unittest import mock
 
+import exactcmp as xc
 import pyarrow as pa
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
@@ -34,11 +35,23 @@ SETTINGS = {
     "spark.sql.shuffle.partitions": "2",
     "spark.sql.maxMetadataStringLength": "1000",
 }
+PLAIN = {"spark.exactcmp.enabled": "false"}
+SHUFFLED = {"spark.sql.autoBroadcastJoinThreshold": "-1", "spark.sql.adaptive.enabled": "false"}
+# Compiling a wide query would take longer than running it.
+INTERPRETED = {
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+}
 
 
-def start(master):
+def builder_for(master):
+    return SparkSession.builder.master(master).config(map=SETTINGS)
+
+
+def start(master, is_exact=False):
+    builder = builder_for(master)
     with mock.patch.dict(os.environ, ENVIRONMENT):
-        return SparkSession.builder.master(master).config(map=SETTINGS).getOrCreate()
+        return (xc.spark.make_exact(builder) if is_exact else builder).getOrCreate()
 
 
 @contextlib.contextmanager
@@ -81,6 +94,14 @@ def rows_of_each(frames):
     for number, *row in reduce(lambda a, b: a.union(b), tagged).collect():
         found[number].append(tuple(row))
     return found
+
+
+def columns_of(frame, expressions):
+    """The values of SQL expressions or Columns, from a single query."""
+    named = [
+        (F.expr(e) if isinstance(e, str) else e).alias(f"c{n}") for n, e in enumerate(expressions)
+    ]
+    return [cells.to_pylist() for cells in frame.select(*named).toArrow().columns]
 
 
 def counts_of(report):

@@ -6,10 +6,11 @@ from collections import Counter
 import exactcmp as xc
 import pytest
 from pyspark.sql import functions as F
-from spark_support import configured, plan_of
-from support import shared_data
+from spark_support import PLAIN, SHUFFLED, configured, plan_of
+from support import P, shared_data
 
 SPARK_MASTER = "local-cluster[2,1,1024]"
+SPARK_IS_EXACT = True
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +30,19 @@ def work_of_executors(spark):
     }
 
 
+def test_unchanged_sql_on_two_executors(spark):
+    query = f"""
+        SELECT a.id FROM range({P}, {P + 8}, 1, 2) a
+        JOIN (SELECT double(id) AS copy FROM range({P}, {P + 8}, 2, 2)) b ON a.id = b.copy"""
+    with configured(spark, SHUFFLED):
+        before, frame = work_of_executors(spark), spark.sql(query)
+        assert sorted(row.id for row in frame.collect()) == list(range(P, P + 8, 2))
+        assert "Python" not in plan_of(frame)
+    after = work_of_executors(spark)
+    assert len(after) == 2
+    assert all(work[0] > before[executor][0] for executor, work in after.items())
+
+
 def test_sky_survey_ids_on_two_executors(path, spark):
     with path.open() as file:
         rows = list(csv.DictReader(file))
@@ -38,8 +52,8 @@ def test_sky_survey_ids_on_two_executors(path, spark):
     )
     # Left alone, Spark would give so little data to one task.
     spread = {
-        "spark.sql.adaptive.enabled": "false",
-        "spark.sql.autoBroadcastJoinThreshold": "-1",
+        **SHUFFLED,
+        **PLAIN,
         "spark.sql.files.maxPartitionBytes": str(path.stat().st_size // 2 + 1),
     }
     with configured(spark, spread):

@@ -3,7 +3,7 @@
 from support import ROOT, P, run_python
 
 
-def test_example():
+def test_example(spark_cache):
     path = str(ROOT / "examples" / "spark_ids.py")
     lines = run_python(f"import runpy; runpy.run_path({path!r}, run_name='__main__')").splitlines()
     found = {title: ids.strip() for title, ids in (line.split(":") for line in lines)}
@@ -11,7 +11,7 @@ def test_example():
     assert found == {
         "filter, Spark's own": wrong,
         "filter, exact": right,
-        "filter, exact, in SQL": right,
         "join, Spark's own": wrong,
         "join, exact": right,
+        "can round": "['id = 9.007199254740992E15', 'id = order_id']",
     }

@@ -13,12 +13,23 @@ import oracle
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyspark
 import pytest
+from exactcmp._versions import is_at_least
 from pyspark.sql import functions as F
-from spark_support import ODD, SYMBOLS, col, column, configured, frame_of, plan_of, rows_of_each
+from spark_support import (
+    ODD,
+    SHUFFLED,
+    SYMBOLS,
+    col,
+    column,
+    configured,
+    frame_of,
+    plan_of,
+    rows_of_each,
+)
 from support import FLOATS, P, near_tie_columns
 
-SHUFFLED = {"spark.sql.autoBroadcastJoinThreshold": "-1", "spark.sql.adaptive.enabled": "false"}
 KEY_PAIRS = [
     *product(["int64", "decimal128"], FLOATS[1:]),
     ("int32", "float32"),
@@ -189,6 +200,8 @@ def test_filter_on_each_type(spark, stored, ansi):
     ],
 )
 def test_filters_are_pushed_down(stored, name, op, number, pushed):
+    if "float" in name and not is_at_least(pyspark, "4.3"):
+        pushed = ": []"
     frames = [xc.spark.filter(stored, name, SYMBOLS[op], number)]
     if "decimal" not in name:
         frames.append(stored.filter(getattr(xc.spark, op)(name, number)))
@@ -232,9 +245,7 @@ def test_no_nan_is_lost_from_a_select_list_or_a_join(spark, tmp_path, writer):
     cells, path = [2.0, 2.0, math.nan, 1.0, math.nan, 3.0], str(tmp_path / "x")
     table = pa.table({"row": range(6), "x": cells})
     if writer == "polars":
-        # See docs/spark.md on the statistics of Polars 1.
-        has_statistics = not pl.__version__.startswith("1.")
-        pl.from_arrow(table).write_parquet(path, row_group_size=3, statistics=has_statistics)
+        pl.from_arrow(table).write_parquet(path, row_group_size=3)
     else:
         pq.write_table(table, path, row_group_size=3)
     frame = spark.read.parquet(path)
@@ -246,6 +257,7 @@ def test_no_nan_is_lost_from_a_select_list_or_a_join(spark, tmp_path, writer):
     kept = rows_of_each([frame.filter(test).select("row") for test in tests[:6]])
     for rows, answers in zip(kept, expected, strict=False):
         assert sorted(rows) == [(n,) for n, answer in enumerate(answers) if answer]
+    assert sorted(row[0] for row in xc.spark.filter(frame, "x", "<=", 2).collect()) == [0, 1, 3]
     for nan in ("double('nan')", "float('nan')"):
         other = spark.sql(f"SELECT {nan} AS x")
         assert sorted(row[0] for row in xc.spark.join(frame, other, "x").collect()) == [2, 4]

@@ -11,7 +11,7 @@ from pyspark.sql.types import DataType, DoubleType, FloatType
 
 from exactcmp import _native
 from exactcmp._names import require_column
-from exactcmp._versions import require_version
+from exactcmp._versions import is_at_least, require_version
 
 FLOATS = (FloatType, DoubleType)
 _TYPE_NAMES = {
@@ -49,6 +49,14 @@ def widened(cells: Column) -> Column:
     """
     require_version(pyspark, "4.0", "reading a column as exact doubles")
     return F.greatest(cells, cells).try_cast("double")
+
+
+def safely_scanned(cells: Column) -> Column:
+    """The column, kept out of the scan's filters on a Spark whose reader would lose its rows.
+
+    Polars 1 writes a page index for floats with NaN that makes Spark 4.1 skip whole pages.
+    """
+    return cells if is_at_least(pyspark, "4.3") else F.greatest(cells, cells)
 
 
 def position(frame: DataFrame, name: str, place: str) -> int:

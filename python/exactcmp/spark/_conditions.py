@@ -6,7 +6,7 @@ from pyspark.sql import types as T
 
 from exactcmp._bounds import Operator, bound
 from exactcmp._conditions import OPERATORS, Condition, holds_for_nan, within_precision
-from exactcmp.spark._columns import FLOATS, type_name
+from exactcmp.spark._columns import FLOATS, safely_scanned, type_name
 
 _LEAST_FLOATS = {"float": 2.0**-149, "double": 2.0**-1074}
 
@@ -16,6 +16,8 @@ def against_number(cells: Column, data_type: T.DataType, op: Operator, value: ob
     condition: Condition = bound(op, value, type_name(data_type), nan="greatest")
     if isinstance(data_type, T.DecimalType):
         condition = within_precision(condition, data_type.precision, data_type.scale)
+    if isinstance(data_type, FLOATS):
+        cells = safely_scanned(cells)
     if isinstance(condition, bool):
         return F.when(cells.isNotNull(), condition)
     symbol, limit = condition

@@ -6,14 +6,15 @@ from typing import Any, TypeAlias
 
 from pyspark.sql import Column, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.types import BooleanType, DoubleType, FloatType, LongType
+from pyspark.sql.types import BooleanType, DecimalType, DoubleType, FloatType, LongType
 
 from exactcmp import _native
 from exactcmp._bounds import Operator
 from exactcmp._conditions import MIRRORED, OPERATORS, WORDS
 from exactcmp._libraries.kinds import kind_of
-from exactcmp.spark._columns import core_function, named, widened
+from exactcmp.spark._columns import core_function, named, safely_scanned, widened
 from exactcmp.spark._conditions import against_number
+from exactcmp.spark._session import is_exact, running_session
 
 Operand: TypeAlias = Column | str | int | float | Decimal | None
 
@@ -23,7 +24,12 @@ _IN_DOUBLE = (*_FLOATS, "tinyint", "smallint", "int")
 
 
 def register(session: SparkSession) -> None:
-    """Adds `exact_eq`, `exact_ne`, `exact_lt`, `exact_le`, `exact_gt` and `exact_ge` to SQL."""
+    """Adds `exact_eq`, `exact_ne`, `exact_lt`, `exact_le`, `exact_gt` and `exact_ge` to SQL.
+
+    An exact session has them already, and keeps its own.
+    """
+    if is_exact(session):
+        return
     for symbol, name in WORDS.items():
         session.udf.register(f"exact_{name}", _in_core(symbol))
 
@@ -69,6 +75,7 @@ def _with_number(symbol: Operator, column: Column, value: object) -> Column:
     in_core = core_function(
         partial(_plan_with, symbol, value), BooleanType(), f"exact_{WORDS[symbol]}"
     )
+    literal = _as_literal(value) if is_exact(running_session()) else None
     as_long, as_float, as_double = (
         against_number(column.try_cast(to), to, symbol, value)
         for to in (LongType(), FloatType(), DoubleType())
@@ -77,11 +84,29 @@ def _with_number(symbol: Operator, column: Column, value: object) -> Column:
         F.when(F.typeof(column).isin(*_INTEGERS), as_long)
         .when(F.typeof(column) == "float", as_float)
         .when(F.typeof(column) == "double", as_double)
-        .otherwise(in_core(column))
+        .otherwise(in_core(column) if literal is None else _native_call(symbol, column, literal))
     )
 
 
+def _as_literal(value: object) -> Column | None:
+    """`None` unless one of Spark's types holds the number."""
+    if isinstance(value, float):
+        return F.lit(float(value))
+    if isinstance(value, int | Decimal) and (number := Decimal(value)).is_finite():
+        whole, fraction = max(number.adjusted() + 1, 0), max(-int(number.as_tuple().exponent), 0)
+        if whole + fraction <= 38:
+            return F.lit(f"{number:f}").cast(DecimalType(38, fraction))
+    return None
+
+
+def _native_call(symbol: Operator, left: Column, right: Column) -> Column:
+    return F.call_function(f"exact_{WORDS[symbol]}", left, right)
+
+
 def _columns(symbol: Operator, left: Column, right: Column) -> Column:
+    if is_exact(running_session()):
+        return _native_call(symbol, safely_scanned(left), safely_scanned(right))
+
     def are(left_types: tuple[str, ...], right_types: tuple[str, ...]) -> Column:
         return F.typeof(left).isin(*left_types) & F.typeof(right).isin(*right_types)
 

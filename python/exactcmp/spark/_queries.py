@@ -20,10 +20,12 @@ from exactcmp.spark._columns import (
     numbered,
     position,
     require_frames,
+    safely_scanned,
     type_name,
     widened,
 )
 from exactcmp.spark._conditions import against_number
+from exactcmp.spark._session import is_exact
 
 
 def filter(frame: DataFrame, column: str, op: Operator, value: object) -> DataFrame:
@@ -74,6 +76,10 @@ def join(
     for number, (left_name, right_name) in enumerate(zip(*keys, strict=True)):
         left_key = frames[0].schema[position(left, left_name, "the left frame")]
         right_key = frames[1].schema[position(right, right_name, "the right frame")]
+        are_numbers = all(isinstance(key.dataType, T.NumericType) for key in (left_key, right_key))
+        if are_numbers and left_key.dataType != right_key.dataType and is_exact(left.sparkSession):
+            pairs.append(F.call_function("exact_eq", _scanned(left_key), _scanned(right_key)))
+            continue
         with attempting(f"join {left_name!r} with {right_name!r}"):
             exact = _exact_keys(left_key, right_key)
         # A UDF in the condition itself would make it a nested loop.
@@ -88,6 +94,11 @@ def join(
         names_on_right = _suffixed(right.columns, left.columns, suffix)
         columns += [F.col(f"right_{n}").alias(name) for n, name in enumerate(names_on_right)]
     return frames[0].join(frames[1], reduce(and_, pairs), how).select(*columns)
+
+
+def _scanned(key: T.StructField) -> Column:
+    cells = F.col(key.name)
+    return safely_scanned(cells) if isinstance(key.dataType, FLOATS) else cells
 
 
 def _listed(names: Keys) -> list[str]:

@@ -1,0 +1,64 @@
+"""Builds the Catalyst extension, with the Scala compiler that comes with Spark."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pyspark
+from pyspark.find_spark_home import _find_spark_home
+
+from exactcmp._cache import cached
+from exactcmp._versions import require_version
+
+SOURCES = Path(__file__).with_name("scala")
+
+
+def jar() -> str:
+    """The path of the extension's jar, for `spark-submit --jars` and JVM jobs.
+
+    The first call compiles it for the installed Spark, and later ones find it in the cache.
+    """
+    require_version(pyspark, "4.1", "the Spark extension")
+    libraries = [_library(name).name for name in ("spark-catalyst_", "scala-compiler-")]
+    sources = [part for path in _sources() for part in (path.name, path.read_text("utf-8"))]
+
+    def make(path: Path) -> None:
+        print(f"exactcmp: compiling its extension for {libraries[0]}, once", file=sys.stderr)
+        compile_to(path)
+
+    return str(cached("exactcmp-spark.jar", "\0".join(libraries + sources).encode(), make))
+
+
+def compile_to(path: Path, *options: str) -> None:
+    libraries = _library("scala-compiler-").with_name("*")
+    # So short a run is quicker without the optimising compiler.
+    java = [_java(), "-Xss8m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", str(libraries)]
+    scalac = ["scala.tools.nsc.Main", "-usejavacp", "-encoding", "UTF-8", *options, "-d", str(path)]
+    # The compiler also looks for classes in its working folder, so that must not be the user's.
+    command = [*java, *scalac, *map(str, _sources())]
+    done = subprocess.run(command, cwd=path.parent, capture_output=True, text=True, check=False)
+    if done.returncode:
+        problem = f"cannot compile exactcmp's extension for the Spark in {libraries.parent}"
+        raise RuntimeError(f"{problem}:\n{done.stdout}{done.stderr}")
+
+
+def _sources() -> list[Path]:
+    return sorted(SOURCES.glob("*.scala"))
+
+
+def _library(prefix: str) -> Path:
+    folder = Path(_find_spark_home(), "jars").resolve()
+    for path in sorted(folder.glob(f"{prefix}*.jar")):
+        return path
+    raise FileNotFoundError(f"{folder} has no {prefix}*.jar; set SPARK_HOME to a whole Spark")
+
+
+def _java() -> str:
+    """The one that Spark would start."""
+    home = os.environ.get("JAVA_HOME")
+    if found := shutil.which("java", path=Path(home, "bin") if home else None):
+        return os.path.abspath(found)
+    place = f"in JAVA_HOME ({home})" if home else "on the PATH"
+    raise FileNotFoundError(f"Spark needs Java 17 or later, and there is no java {place}")

@@ -1,0 +1,43 @@
+package exactcmp.spark
+
+import org.apache.spark.sql.catalyst.analysis.TypeCheckResult
+import org.apache.spark.sql.catalyst.expressions.{Expression, Literal, Not, RuntimeReplaceable}
+import org.apache.spark.sql.catalyst.trees.BinaryLike
+import org.apache.spark.sql.types.{BooleanType, NullType}
+
+/** `exact_eq` and its kin, which compare what they are given. */
+case class ExactFunction(override val prettyName: String, left: Expression, right: Expression)
+    extends Expression with RuntimeReplaceable with BinaryLike[Expression] {
+
+  override def checkInputDataTypes(): TypeCheckResult = {
+    val types = children.map(_.dataType)
+    if (types.forall(each => Coercion.isNumber(each) || each == NullType)) {
+      TypeCheckResult.TypeCheckSuccess
+    } else {
+      val names = types.map(_.simpleString).mkString(" and ")
+      TypeCheckResult.TypeCheckFailure(s"$prettyName cannot take $names: both must be numbers")
+    }
+  }
+
+  override lazy val replacement: Expression = built(Comparisons.ordered)
+
+  /** The same answer, in a form that suits scans and joins. */
+  def planned(mayJoin: Boolean): Expression = built(Comparisons.compare(_, _, _, mayJoin))
+
+  private def built(compare: (String, Operand, Operand) => Expression): Expression =
+    if (children.exists(_.dataType == NullType)) Literal(null, BooleanType)
+    else {
+      val test = compare(ExactFunction.Symbols(prettyName), Operand(left), Operand(right))
+      if (prettyName == "exact_ne") Not(test) else test
+    }
+
+  override protected def flatArguments: Iterator[Any] = children.iterator
+  override protected def withNewChildrenInternal(a: Expression, b: Expression): Expression =
+    copy(left = a, right = b)
+}
+
+object ExactFunction {
+  val Symbols: Map[String, String] = Map(
+    "exact_eq" -> "=", "exact_ne" -> "=", "exact_lt" -> "<", "exact_le" -> "<=",
+    "exact_gt" -> ">", "exact_ge" -> ">=")
+}

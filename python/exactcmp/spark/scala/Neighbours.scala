@@ -1,0 +1,54 @@
+package exactcmp.spark
+
+import java.math.{BigDecimal, RoundingMode}
+
+import org.apache.spark.sql.catalyst.expressions.Literal
+import org.apache.spark.sql.types._
+
+/** The values of a type that are just below a number, equal to it, and just above it. */
+private case class Neighbours(below: Option[Literal], at: Option[Literal], above: Option[Literal])
+
+private object Neighbours {
+  def of(number: BigDecimal, dataType: DataType): Neighbours = dataType match {
+    case DoubleType =>
+      val nearest = number.doubleValue
+      floats(number, Literal(Math.nextDown(nearest)), Literal(nearest), Literal(Math.nextUp(nearest)))
+    case FloatType =>
+      val nearest = number.floatValue
+      floats(number, Literal(Math.nextDown(nearest)), Literal(nearest), Literal(Math.nextUp(nearest)))
+    case decimal: DecimalType =>
+      val nines = BigDecimal.TEN.pow(decimal.precision).subtract(BigDecimal.ONE)
+      val most = nines.scaleByPowerOfTen(-decimal.scale)
+      steps(number, most.negate, most) { value =>
+        Literal(Decimal(value, decimal.precision, decimal.scale), decimal)
+      }
+    case ByteType => integers(number, Byte.MaxValue.toLong)(value => Literal(value.byteValue))
+    case ShortType => integers(number, Short.MaxValue.toLong)(value => Literal(value.shortValue))
+    case IntegerType => integers(number, Int.MaxValue.toLong)(value => Literal(value.intValue))
+    case _ => integers(number, Long.MaxValue)(value => Literal(value.longValue))
+  }
+
+  private def floats(number: BigDecimal, down: Literal, nearest: Literal, up: Literal) = {
+    val value = nearest.value.asInstanceOf[Number].doubleValue
+    val order = if (value.isFinite) new BigDecimal(value).compareTo(number) else number.signum
+    Neighbours(
+      Some(if (order < 0) nearest else down),
+      Option.when(order == 0)(nearest),
+      Some(if (order > 0) nearest else up))
+  }
+
+  private def integers(number: BigDecimal, most: Long)(literal: BigDecimal => Literal) =
+    steps(number, BigDecimal.valueOf(-most - 1), BigDecimal.valueOf(most))(literal)
+
+  private def steps(number: BigDecimal, least: BigDecimal, most: BigDecimal)(
+      literal: BigDecimal => Literal): Neighbours = {
+    def held(value: BigDecimal) =
+      Option.when(value.compareTo(least) >= 0 && value.compareTo(most) <= 0)(literal(value))
+    val floor = number.setScale(most.scale, RoundingMode.FLOOR)
+    val ceiling = number.setScale(most.scale, RoundingMode.CEILING)
+    Neighbours(
+      held(ceiling.subtract(most.ulp).min(most)),
+      if (floor == ceiling) held(floor) else None,
+      held(floor.add(most.ulp).max(least)))
+  }
+}

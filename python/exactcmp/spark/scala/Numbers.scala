@@ -1,0 +1,149 @@
+package exactcmp.spark
+
+import java.math.{BigDecimal, MathContext}
+import java.nio.ByteBuffer
+import java.nio.charset.StandardCharsets.US_ASCII
+
+import org.apache.spark.sql.catalyst.util.SQLOrderingUtil
+import org.apache.spark.sql.types.Decimal
+
+/**
+ * The arithmetic, which generated code calls for each row. A number is a Long, a Double or a
+ * Decimal. An order is negative, zero or positive, and NaN is above every number.
+ */
+object Numbers {
+  private final val TwoTo53 = 1L << 53
+  private final val TwoTo63 = 9223372036854775808.0
+  /** A double keeps this many significant digits of any decimal. */
+  final val SureDigits = 15
+  /** Those that a double holds exactly. */
+  private val PowersOfTen = Array.iterate(1.0, 23)(_ * 10)
+
+  def widened(value: Any): Any = value match {
+    case float: Float => float.toDouble
+    case _: Double | _: Decimal | null => value
+    case _ => value.asInstanceOf[Number].longValue
+  }
+
+  /** None for null, NaN and the infinities. */
+  def finite(number: Any): Option[BigDecimal] = number match {
+    case long: Long => Some(BigDecimal.valueOf(long))
+    case double: Double if double.isFinite => Some(new BigDecimal(double))
+    case decimal: Decimal => Some(decimal.toJavaBigDecimal)
+    case _ => None
+  }
+
+  /** Rounding keeps order, so only a tie needs a second look. */
+  def order(a: Long, b: Double): Int = {
+    val rounded = a.toDouble
+    if (rounded == b) excess(a, b) else if (rounded > b) 1 else -1
+  }
+
+  /** How far an integer is above the double that it rounds to. `toLong` makes 2^63 one less. */
+  private def excess(a: Long, rounded: Double): Int =
+    (a - rounded.toLong).toInt - (if (rounded == TwoTo63) 1 else 0)
+
+  def order(a: Decimal, b: Double): Int =
+    if (isCompact(a)) orderScaled(a.toUnscaledLong, PowersOfTen(a.scale), b)
+    else orderWide(a.toJavaBigDecimal, b)
+
+  private def isCompact(a: Decimal): Boolean =
+    a.precision <= Decimal.MAX_LONG_DIGITS && a.scale >= 0 && a.scale <= Decimal.MAX_LONG_DIGITS
+
+  /** `unscaled` against `b * power`. On a tie, each side's rounding error is known exactly. */
+  private def orderScaled(unscaled: Long, power: Double, b: Double): Int = {
+    val rounded = unscaled.toDouble
+    val product = b * power
+    if (rounded == product) {
+      Math.signum(excess(unscaled, product) - Math.fma(b, power, -product)).toInt
+    } else if (rounded > product) 1 else -1
+  }
+
+  private def orderWide(a: BigDecimal, b: Double): Int = {
+    val unscaled = a.unscaledValue
+    if (unscaled.bitLength < 64 && a.scale >= 0 && a.scale < PowersOfTen.length) {
+      orderScaled(unscaled.longValue, PowersOfTen(a.scale), b)
+    } else {
+      // Three roundings leave this within 1e-15 of the decimal, relatively.
+      val estimate = unscaled.doubleValue / Math.pow(10, a.scale.toDouble)
+      if (Math.abs(estimate - b) <= Math.abs(estimate) * 1e-14) a.compareTo(new BigDecimal(b))
+      else if (estimate > b) 1 else -1
+    }
+  }
+
+  def order(a: Long, b: Long): Int = java.lang.Long.compare(a, b)
+  def order(a: Long, b: Decimal): Int = Decimal(a).compare(b)
+  def order(a: Double, b: Long): Int = -order(b, a)
+  def order(a: Double, b: Double): Int = SQLOrderingUtil.compareDoubles(a, b)
+  def order(a: Double, b: Decimal): Int = -order(b, a)
+  def order(a: Decimal, b: Long): Int = -order(b, a)
+  def order(a: Decimal, b: Decimal): Int = a.compare(b)
+
+  def orderOfAny(a: Any, b: Any): Int = (widened(a), widened(b)) match {
+    case (x: Long, y: Long) => order(x, y)
+    case (x: Long, y: Double) => order(x, y)
+    case (x: Long, y: Decimal) => order(x, y)
+    case (x: Double, y: Double) => order(x, y)
+    case (x: Decimal, y: Double) => order(x, y)
+    case (x: Decimal, y: Decimal) => order(x, y)
+    case _ => -orderOfAny(b, a)
+  }
+
+  /** What was typed to get this finite double. A long whole number is taken as it is. */
+  def digits(literal: Double): BigDecimal = {
+    val exact = new BigDecimal(literal)
+    val most = if (literal == Math.rint(literal)) SureDigits else 17
+    (SureDigits to most).iterator
+      .map(count => exact.round(new MathContext(count)))
+      .find(_.doubleValue == literal)
+      .getOrElse(exact)
+  }
+
+  def orderOfDigits(a: Decimal, b: Double): Int =
+    if (b.isFinite) a.toJavaBigDecimal.compareTo(digits(b)) else order(a, b)
+  def orderOfDigits(a: Double, b: Decimal): Int = -orderOfDigits(b, a)
+
+  /** The nearest float32, unless the number is beyond that type's range at either end. */
+  def nearestFloat(a: Double): Double = inRange(a.toFloat, a)
+  def nearestFloat(a: Decimal): Double = inRange(a.toFloat, a.toDouble)
+
+  private def inRange(float: Float, otherwise: Double): Double =
+    if (float.isFinite && float != 0) float.toDouble else otherwise
+
+  private def isLong(a: Double): Boolean = a.toLong.toDouble == a && a != TwoTo63
+
+  private def asLong(a: BigDecimal): Option[Long] = {
+    val whole = a.toBigInteger
+    Option.when(whole.bitLength < 64 && new BigDecimal(whole).compareTo(a) == 0)(whole.longValue)
+  }
+
+  /** Equal numbers have one bucket, and an integer is its own. Unequal numbers seldom share one. */
+  def bucket(a: Long): Long = a
+  def bucket(a: Double): Long = if (isLong(a)) a.toLong else java.lang.Double.doubleToLongBits(a)
+  def bucket(a: Decimal): Long =
+    if (isCompact(a) && Math.abs(a.toUnscaledLong) < TwoTo53) {
+      bucket(a.toUnscaledLong.toDouble / PowersOfTen(a.scale))
+    } else {
+      val wide = a.toJavaBigDecimal
+      asLong(wide).getOrElse(bucket(wide.doubleValue))
+    }
+
+  /** Two numbers have the same key just when they are equal. */
+  def key(a: Long): Array[Byte] = tagged(0, a)
+  def key(a: Double): Array[Byte] =
+    if (isLong(a)) key(a.toLong) else tagged(1, java.lang.Double.doubleToLongBits(a))
+  def key(a: Decimal): Array[Byte] = keyOfWide(a.toJavaBigDecimal)
+  def keyOfDigits(a: Double): Array[Byte] = if (a.isFinite) keyOfWide(digits(a)) else key(a)
+
+  private def tagged(tag: Byte, bits: Long): Array[Byte] =
+    ByteBuffer.allocate(9).put(tag).putLong(bits).array
+
+  private def keyOfWide(a: BigDecimal): Array[Byte] = asLong(a) match {
+    case Some(long) => key(long)
+    case None =>
+      val nearest = a.doubleValue
+      // Text starts with neither tag.
+      if (new BigDecimal(nearest).compareTo(a) == 0) key(nearest)
+      else a.stripTrailingZeros.toString.getBytes(US_ASCII)
+  }
+}

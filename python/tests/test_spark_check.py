@@ -1,0 +1,87 @@
+"""`check` and the watch, in a plain session."""
+
+import inspect
+
+import exactcmp as xc
+import pytest
+from pyspark.sql import functions as F
+from spark_support import builder_for
+from support import P
+
+
+@pytest.fixture(scope="module", autouse=True)
+def table(spark):
+    columns = ["id", "double(id) AS x", "int(id % 9) AS n", "CAST(id AS DECIMAL(20, 2)) AS amount"]
+    spark.range(P, P + 2, 1, 1).selectExpr(*columns).createOrReplaceTempView("t")
+
+
+def this_line():
+    return inspect.currentframe().f_back.f_lineno
+
+
+def last_job(spark):
+    return spark.sparkContext._jsc.sc().dagScheduler().numTotalJobs()
+
+
+@pytest.mark.parametrize(
+    ("condition", "found"),
+    [
+        ("id = x", [("=", "bigint", "double")]),
+        ("x BETWEEN n AND amount", [("<=", "double", "decimal(20,2)")]),
+        (f"id IN (1, {P}d)", [("IN", "bigint", "double")]),
+        ("x IN (SELECT id FROM t)", [("IN", "double", "bigint")]),
+        ("EXISTS (SELECT id FROM t EXCEPT SELECT x FROM t)", [("EXCEPT", "bigint", "double")]),
+        ("array_contains(array(x), id)", [("array_contains", "array<double>", "bigint")]),
+        ("(id, n) = (x, n)", [("=", "struct<id:bigint,n:int>", "struct<x:double,n:int>")]),
+        ("amount = '1'", [("=", "decimal(20,2)", "string")]),
+        ("n = x OR double(id) = x OR id = amount OR exact_eq(id, x)", []),
+        ("id > 1.5d OR x = 5 OR x = 0.1 OR amount = 0.25d OR id = NULL", []),
+    ],
+)
+def test_check(spark, condition, found):
+    before = last_job(spark)
+    findings = xc.spark.check(spark.sql(f"SELECT * FROM t WHERE {condition}"))
+    assert [(each.operation, each.left_type, each.right_type) for each in findings] == found
+    assert last_job(spark) == before
+
+
+def test_a_finding_has_its_place(spark):
+    query = "SELECT * FROM t WHERE n > 0 AND id < x"
+    [in_sql] = xc.spark.check(spark.sql(query))
+    assert (in_sql.text, in_sql.position) == ("id < x", query.index("id < x"))
+    frame, line = spark.table("t").filter(F.col("id") == F.col("x")), this_line()
+    [in_python] = xc.spark.check(frame)
+    assert (in_python.file, in_python.line) == (__file__, line)
+    with pytest.raises(TypeError, match="expected a pyspark"):
+        xc.spark.check(query)
+
+
+def test_the_watch_reports_queries_that_run(spark, tmp_path):
+    query = "SELECT id FROM t WHERE id = x"
+    write = f"INSERT OVERWRITE DIRECTORY '{tmp_path / 'b'}' USING parquet {query}"
+    with xc.watch() as findings:
+        spark.sql(query)
+        xc.spark.filter(spark.table("t"), "id", "==", float(P)).collect()
+        rows, first = spark.sql(query).collect(), this_line()
+        spark.sql(query).write.parquet(str(tmp_path / "a"))
+        spark.sql(write)
+        frame = spark.table("t").filter(F.col("id") == F.col("x"))
+        frame.take(1)
+    assert len(rows) == 2
+    assert findings.unwatched == []
+    expected = [(__file__, first + n, "miscompared", "id = x") for n in range(4)]
+    assert [(each.file, each.line, each.kind, each.column) for each in findings] == expected
+
+
+def test_a_watch_that_raises_stops_the_write(spark, tmp_path):
+    before = last_job(spark)
+    with pytest.raises(xc.RoundingError, match="make_exact"), xc.watch(errors="raise"):
+        spark.sql("SELECT id FROM t WHERE id = x").write.parquet(str(tmp_path / "a"))
+    assert last_job(spark) == before
+
+
+def test_a_running_plain_session_is_refused(spark):
+    with pytest.raises(RuntimeError, match="already running"):
+        xc.spark.make_exact(builder_for("local[2]"))
+    with pytest.raises(TypeError, match="before getOrCreate"):
+        xc.spark.make_exact(spark)
