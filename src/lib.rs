@@ -39,8 +39,8 @@ pub use column::{ColumnBuilder, is_numeric, wide};
 pub use number::Number;
 pub use ops::{
     Bound, JoinKind, Side, ValueSet, bound, cast, cast_or_null, classify, compare, distinct, eq,
-    eq_rounded, gt, gt_eq, hash, isin, join_indices, key, lt, lt_eq, neq, not_distinct, pair,
-    promote, searchsorted, slice,
+    eq_rounded, gt, gt_eq, hash, isclose, isin, join_indices, key, lt, lt_eq, neq, not_distinct,
+    pair, promote, searchsorted, slice,
 };
 pub use options::{Branch, Isa, NanRule, Operator, Options, Strategy, Threading};
 

@@ -88,6 +88,13 @@ jobs:
           name: wheel-${{ matrix.target }}
           path: dist
           if-no-files-found: error
+      # The wheel's build may have left `target` to another user.
+      - run: cargo run --release --locked -p exactcmp-duckdb --target-dir extension
+      - uses: actions/upload-artifact@v4
+        with:
+          name: duckdb-extension-${{ matrix.target }}
+          path: extension/release/exactcmp.duckdb_extension
+          if-no-files-found: error
 
   sdist:
     runs-on: ubuntu-24.04

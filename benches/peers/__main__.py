@@ -4,12 +4,12 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import case, comparisons, in_duckdb, in_spark, joins, keys, loading, report
+from . import case, comparisons, in_duckdb, in_spark, joins, keys, loading, reconciling, report
 from .harness import WrongAnswerError
 
 CASES = {
     each.name: each
-    for module in (comparisons, keys, joins, loading, in_duckdb, in_spark)
+    for module in (comparisons, keys, joins, loading, reconciling, in_duckdb, in_spark)
     for each in module.CASES
 }
 

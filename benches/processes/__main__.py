@@ -9,6 +9,7 @@ from typing import Any
 
 from .files import Files, write
 from .growth import growth
+from .reconciling import reconcile
 from .runs import elsewhere, require, run
 
 POLARS = [sys.executable, str(Path(__file__).with_name("polars_query.py"))]
@@ -48,12 +49,6 @@ def footprints(binary: Path, files: Files) -> list[str]:
         "`filter`, CSV": (["filter", csv, *keep, csv.with_stem("kept")], (("kept",), files.less)),
         "`diff`, Parquet": (["diff", parquet, damaged], rounded),
         "`diff`, CSV against Parquet": (["diff", csv, damaged], rounded),
-        "`diff --on`, rows in order": (["diff", parquet, damaged, "--on", "row"], rounded),
-        "`diff --on`, rows shuffled": (["diff", parquet, files.shuffled, "--on", "row"], rounded),
-        "`audit`, Parquet": (
-            ["audit", parquet],
-            (("columns", "id", "changed_by_float64"), changed),
-        ),
     }
     lines = []
     for job, (arguments, (keys, expected)) in jobs.items():
@@ -73,16 +68,18 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
 
-    races, others = [], []
+    races, others, reconciled = [], [], []
     for rows in arguments.rows:
         with tempfile.TemporaryDirectory() as folder:
             files = elsewhere(write, Path(folder), rows)
             races += race(arguments.binary, files, arguments.rounds)
             others += footprints(arguments.binary, files)
+        with tempfile.TemporaryDirectory() as folder:
+            reconciled += reconcile(arguments.binary, Path(folder), rows, arguments.rounds)
     grown = growth(arguments.binary)
     print("| Rows | File | `compare`, s | Polars, s | Ratio | Its query, s | `compare`, MB |")
     print("|--:|---|--:|--:|--:|--:|--:|", *races, sep="\n")
-    print("\n| Rows | Job | Seconds | Peak MB |\n|--:|---|--:|--:|", *others, sep="\n")
+    print("\n| Rows | Job | Seconds | Peak MB |\n|--:|---|--:|--:|", *others, *reconciled, sep="\n")
     print("\n| Shape | Sizes | Job | User CPU, s | Ratio | Peak MB | Ratio |")
     print("|---|--:|---|--:|--:|--:|--:|", *grown, sep="\n")
 

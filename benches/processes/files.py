@@ -9,14 +9,12 @@ PIECE_ROWS = 1_000_000
 @dataclass(frozen=True)
 class Files:
     """`parquet` and `csv` have 64-bit IDs in `id`, and the floats they round to in `rounded`.
-    `damaged` has the floats in both. `row` numbers the rows in `parquet` and `damaged`, and
-    in `shuffled`, which is `damaged` with each million rows in a random order."""
+    `damaged` has the floats in both."""
 
     rows: int
     parquet: Path
     csv: Path
     damaged: Path
-    shuffled: Path
     less: int
     equal: int
 
@@ -29,14 +27,12 @@ def write(folder: Path, rows: int) -> Files:
     import pyarrow.parquet as pq
 
     parquet, csv, damaged = (folder / name for name in ("ids.parquet", "ids.csv", "copy.parquet"))
-    shuffled = folder / "shuffled.parquet"
     random, less, equal = np.random.default_rng(0), 0, 0
     schema = pa.schema({"id": pa.int64(), "rounded": pa.float64(), "row": pa.int64()})
     damaged_schema = schema.set(0, pa.field("id", pa.float64()))
     with (
         pq.ParquetWriter(parquet, schema) as intact,
         pq.ParquetWriter(damaged, damaged_schema) as copy,
-        pq.ParquetWriter(shuffled, damaged_schema) as reordered,
         pyarrow.csv.CSVWriter(str(csv), schema.remove(2)) as text,
     ):
         for start in range(0, rows, PIECE_ROWS):
@@ -49,6 +45,5 @@ def write(folder: Path, rows: int) -> Files:
             intact.write_table(pa.table([ids, rounded, numbers], schema))
             floats = pa.table([rounded, rounded, numbers], damaged_schema)
             copy.write_table(floats)
-            reordered.write_table(floats.take(random.permutation(len(numbers))))
             text.write_table(pa.table([ids, rounded], schema.remove(2)))
-    return Files(rows, parquet, csv, damaged, shuffled, less, equal)
+    return Files(rows, parquet, csv, damaged, less, equal)

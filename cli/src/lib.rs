@@ -7,6 +7,7 @@
 
 mod commands;
 mod input;
+mod memory;
 mod output;
 mod progress;
 #[allow(unsafe_code)]
@@ -39,6 +40,7 @@ const EXIT_ERROR: u8 = 2;
 Examples:
   exactcmp audit orders.parquet
   exactcmp diff orders.parquet export.csv --on order_id
+  exactcmp recover export.csv orders.parquet --on order_id -o mended.csv
   exactcmp compare orders.csv id id_as_float
   exactcmp filter orders.parquet id '>' 9007199254740992.0 -o late.parquet
   exactcmp explain 9007199254740993 9007199254740993.0
@@ -49,10 +51,11 @@ The name - stands for standard input.
 To find the line of a Python script that rounds, install the Python package and run:
   python -m exactcmp watch pipeline.py
 
-Exit codes: 0 on success, 1 if audit or diff finds something, 2 on an error.
+Exit codes: 0 on success, 1 if audit or diff finds something or recover leaves a row, 2 on an error.
 
 Environment:
-  EXACTCMP_ISA  Pins the instruction set: avx512, avx2, neon or scalar"
+  EXACTCMP_ISA  Pins the instruction set: avx512, avx2, neon or scalar
+  TMPDIR        Where rows go that do not fit --memory"
 )]
 struct Cli {
     #[command(subcommand)]

@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
+use exactcmp_files::{Format, Target};
 use exactcmp_tables::terminal::{escape, is_command};
 use serde::Serialize;
 
@@ -32,6 +34,17 @@ pub fn report_with_notes(
     let mut report = serde_json::to_value(report)?;
     report["notes"] = NOTES.lock().unwrap_or_else(PoisonError::into_inner).clone().into();
     print(&json(&report)?)
+}
+
+/// A file for the rows that go with a report, in the format that its name gives.
+pub fn table_file(path: &Path) -> Result<(Format, Target)> {
+    let format = Format::of_name(path).filter(|format| *format != Format::Xlsx).with_context(|| {
+        format!(
+            "cannot write {}: give it a name that ends in .csv, .tsv, .jsonl, .parquet or .arrow",
+            path.display()
+        )
+    })?;
+    Ok((format, Target::file(path)?))
 }
 
 fn print(text: &str) -> Result<()> {

@@ -17,9 +17,8 @@ const SIGNALS: [c_int; 3] = [consts::SIGINT, consts::SIGTERM, consts::SIGHUP];
 #[cfg(not(unix))]
 const SIGNALS: [c_int; 2] = [consts::SIGINT, consts::SIGTERM];
 
-const OUT_OF_MEMORY: &str = "error: out of memory. `diff --on` holds the left table, so put the \
-    smaller one there, or sort both and leave out --on. `audit` holds each column's distinct \
-    integers, so give it fewer columns or rows. Or allow the process more memory.\n";
+const OUT_OF_MEMORY: &str = "error: out of memory. Give audit, diff or recover a smaller --memory, \
+    or allow the process more memory.\n";
 
 /// In Python the allocator serves the library too, which must not end the process.
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);

@@ -22,4 +22,4 @@ pub use read::{
     DecimalMark, Extent, Format, Monitor, Observed, Origin, ReadOptions, Reading, Request, Scan,
     Source, TextType, TypeOverride, Wanted, apply_types, simplified,
 };
-pub use write::{Counts, Selection, Target, Writer, copy};
+pub use write::{Added, Counts, Selection, Target, Writer, copy, copy_with};

@@ -1,17 +1,18 @@
-//! Audits and diffs of files. Each has notes on what may have been misread.
+//! Audits, diffs and recoveries of files. Each has notes on what may have been misread.
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use exactcmp_tables::audit::{Audit, Gauge};
-use exactcmp_tables::diff::{Diff, Differ, Habits};
+use exactcmp_tables::diff::{Diff, Differ, Differences, Habits, Settings};
+use exactcmp_tables::recover::{Recovered, Recoverer};
 use exactcmp_tables::terminal::counted;
 use exactcmp_tables::{Batch, Field};
 
 use crate::read::{Format, Reading, Request, Scan, Source, find, respell};
 
 /// Rows are numbered from `first_row`.
-pub fn audit(mut source: Source, first_row: u64) -> Result<Audit> {
+pub fn audit(mut source: Source, first_row: u64, memory: usize) -> Result<Audit> {
     let (gauge, needed) = Gauge::new(&source.fields);
     let columns = needed.into_iter().map(|index| (index, Reading::Mixed)).collect();
     let request = Request { columns, results_are_small: true, ..Request::default() };
@@ -19,7 +20,7 @@ pub fn audit(mut source: Source, first_row: u64) -> Result<Audit> {
     let gauge = Arc::new(gauge);
     let shared = gauge.clone();
     let mut scan = source.scan(request, move |batch| shared.measure(&batch))?;
-    let audit = gauge.total(&mut scan, first_row)?;
+    let audit = gauge.total(&mut scan, first_row, memory)?.concluded();
     Ok(Audit { notes: source.notes.into_iter().chain(scan.lost_digits()).collect(), ..audit })
 }
 
@@ -42,31 +43,84 @@ enum Feed {
     Frame(Batches),
 }
 
-/// Columns and keys pair up in any spelling, and the report has the left side's.
-pub fn diff([mut left, mut right]: [Side; 2], on: &[&str], first_row: u64) -> Result<Diff> {
-    let mut keys = Vec::new();
-    for name in on {
-        let (on_left, on_right) = (left.find(name)?, right.find(name)?);
-        let key = left.fields()[on_left].name.clone();
-        right.fields()[on_right].name.clone_from(&key);
-        if !keys.contains(&key) {
-            keys.push(key);
+/// Gives the right side's columns of these names the left's spelling, which it returns.
+fn spelt_alike([left, right]: &mut [Side; 2], names: &[impl AsRef<str>]) -> Result<Vec<String>> {
+    let mut spellings = Vec::new();
+    for name in names {
+        let (on_left, on_right) = (left.find(name.as_ref())?, right.find(name.as_ref())?);
+        let spelling = left.fields()[on_left].name.clone();
+        right.fields()[on_right].name.clone_from(&spelling);
+        if !spellings.contains(&spelling) {
+            spellings.push(spelling);
         }
     }
+    Ok(spellings)
+}
+
+fn habits(sides: [&Side; 2]) -> Habits {
+    let formats = sides.map(Side::format);
+    Habits {
+        has_bare_side: formats.iter().any(|format| matches!(format, Some(Format::Csv(_)))),
+        nests_in_strings: formats.contains(&Some(Format::Xlsx)),
+    }
+}
+
+/// `names` are the ID's and then those of the columns that must be equal, in any spelling.
+pub fn recover(
+    sides: &mut [Side; 2],
+    names: &[&str],
+    first_row: u64,
+    memory: usize,
+) -> Result<Recovered> {
+    let mut spellings = spelt_alike(sides, &names[..1])?;
+    spellings.extend(spelt_alike(sides, &names[1..])?);
+    let fields = sides.each_mut().map(|side| side.fields().to_vec());
+    let (recoverer, needed) =
+        Recoverer::new([&fields[0], &fields[1]], &spellings[0], &spellings[1..], first_row)?;
+    // IDs are read as numbers, whatever they face.
+    let untyped = Field { name: String::new(), data_type: None };
+    let mut feeds = Vec::new();
+    for (side, other) in [(0, 1), (1, 0)] {
+        let also = needed[other][1..].iter().map(|&at| &fields[other][at]);
+        feeds.push(
+            sides[side].feed(&needed[side], &Vec::from_iter([&untyped].into_iter().chain(also)))?,
+        );
+    }
+    let (damaged, intact) = feeds.split_at_mut(1);
+    let mut recovered = recoverer.with_habits(habits(sides.each_ref())).run(
+        damaged[0].batches(),
+        intact[0].batches(),
+        memory,
+    )?;
+    for side in sides {
+        if let Side::File(source) = side {
+            recovered.report.notes.extend_from_slice(&source.notes);
+        }
+    }
+    Ok(recovered)
+}
+
+/// Columns and keys pair up in any spelling, and the report has the left side's. It is still to be
+/// concluded.
+pub fn diff(mut sides: [Side; 2], mut settings: Settings) -> Result<(Diff, Differences)> {
+    let keys = spelt_alike(&mut sides, &settings.on)?;
+    settings.on.clone_from(&keys);
+    let [mut left, mut right] = sides;
     respell(left.fields(), right.fields());
 
     let fields = [left.fields().to_vec(), right.fields().to_vec()];
-    let (differ, needed) = Differ::new([&fields[0], &fields[1]], &keys, first_row)?;
-    let formats = [left.format(), right.format()];
-    let differ = differ.with_habits(Habits {
-        has_bare_side: formats.iter().any(|format| matches!(format, Some(Format::Csv(_)))),
-        nests_in_strings: formats.contains(&Some(Format::Xlsx)),
-    });
+    for name in settings.gate.names_mut() {
+        if let Some(found) = fields.iter().find_map(|side| Some(&side[find(side, name).ok()?])) {
+            name.clone_from(&found.name);
+        }
+    }
+    let (differ, needed) = Differ::new([&fields[0], &fields[1]], settings)?;
+    let differ = differ.with_habits(habits([&left, &right]));
     let counterparts =
         |side: usize| -> Vec<_> { needed[side].iter().map(|&at| &fields[side][at]).collect() };
     let mut left_feed = left.feed(&needed[0], &counterparts(1))?;
     let mut right_feed = right.feed(&needed[1], &counterparts(0))?;
-    let diff = differ.run(left_feed.batches(), right_feed.batches())?;
+    let (diff, differences) = differ.run(left_feed.batches(), right_feed.batches())?;
 
     let mut notes = diff.notes.clone();
     let blank_rows = [&left_feed, &right_feed].map(|feed| match feed {
@@ -86,7 +140,7 @@ pub fn diff([mut left, mut right]: [Side; 2], on: &[&str], first_row: u64) -> Re
             notes.push(format!("skipped {rows} in {}; {advice}", source.name));
         }
     }
-    Ok(Diff { notes, ..diff })
+    Ok((Diff { notes, ..diff }, differences))
 }
 
 impl Side<'_> {

@@ -22,6 +22,7 @@ from exactcmp._compare import (
     eq_rounded,
     ge,
     gt,
+    isclose,
     le,
     lt,
     ne,
@@ -33,7 +34,8 @@ from exactcmp._merge import RoundedKeys, merge
 from exactcmp._native import VERSION as __version__
 from exactcmp._native import ArrowColumn
 from exactcmp._read import read
-from exactcmp._reports import Report, assert_frame_equal, audit, diff, explain
+from exactcmp._reconcile import assert_frame_equal, diff, differences, recover
+from exactcmp._reports import Report, audit, explain
 from exactcmp._values import ValueSet, cast, hash, isin, parse, searchsorted
 from exactcmp._watch.findings import RoundingError
 from exactcmp._watch.session import watch
@@ -54,6 +56,7 @@ __all__ = [
     "compare",
     "concat",
     "diff",
+    "differences",
     "distinct",
     "eq",
     "eq_rounded",
@@ -61,6 +64,7 @@ __all__ = [
     "ge",
     "gt",
     "hash",
+    "isclose",
     "isin",
     "join_indices",
     "le",
@@ -71,6 +75,7 @@ __all__ = [
     "parse",
     "predicate",
     "read",
+    "recover",
     "searchsorted",
     "watch",
 ]

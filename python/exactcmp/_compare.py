@@ -1,10 +1,13 @@
 """The row-by-row comparisons."""
 
+from collections.abc import Callable
+from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
 from exactcmp import _native
 from exactcmp._conditions import NanRule
 from exactcmp._errors import attempting, naming
+from exactcmp._gate import read_tolerance
 from exactcmp._libraries.kinds import kind_of
 from exactcmp._signatures import (
     gives_branches,
@@ -18,13 +21,27 @@ Strategy: TypeAlias = Literal["auto", "cascade"]
 
 
 def _run(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
+    return _of_pair(
+        a,
+        b,
+        lambda left, right: _native.compare(operation, left, right, nan, strategy),
+        {"operation": operation, "nan": nan, "strategy": strategy},
+    )
+
+
+def _of_pair(
+    a: Any,
+    b: Any,
+    plan: Callable[[_native.Column, _native.Column], _native.PendingColumn],
+    request: dict[str, str],
+) -> Any:
+    """`request` is `plan` as the Polars plugin takes it."""
     a_kind, b_kind = kind_of(a), kind_of(b)
     try:
         if a_kind.is_expression or b_kind.is_expression:
             kind = a_kind if a_kind.is_expression else b_kind
             # Bad options should fail here, not in the middle of a query.
-            _native.compare(operation, _native.nulls(0), _native.nulls(0), nan, strategy)
-            request = {"operation": operation, "nan": nan, "strategy": strategy}
+            plan(_native.nulls(0), _native.nulls(0))
             return kind.defer_comparison(request, {"left": a, "right": b})
         a_is_scalar = a_kind.is_scalar(a)
         if a_is_scalar and not b_kind.is_scalar(b):
@@ -33,7 +50,7 @@ def _run(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
         else:
             kind = a_kind
             left, right, like = kind.read_pair(a, b, b_kind)
-        pending = _native.compare(operation, left, right, nan, strategy)
+        pending = plan(left, right)
     except (TypeError, ValueError) as error:
         raise naming(error, f"compare {a_kind.describe(a)} with {b_kind.describe(b)}") from None
     if a_is_scalar and b_kind.is_scalar(b):
@@ -164,6 +181,28 @@ def eq_rounded(a: object, b: object, *, nan: NanRule = "ieee") -> Any:
     [True, False]
     """
     return _run("eq_rounded", a, b, nan, "auto")
+
+
+@gives_mask
+def isclose(
+    a: object, b: object, *, rel_tol: float | Decimal = 1e-9, abs_tol: float | Decimal = 0
+) -> Any:
+    """Whether `abs(a - b) <= max(rel_tol * max(abs(a), abs(b)), abs_tol)`, with nothing rounded.
+
+    That is `math.isclose`'s rule. An infinity is close only to itself, and NaN to nothing.
+
+    >>> isclose([2**60 + 1, 2**60 + 2], 2.0**60, rel_tol=0, abs_tol=1)
+    [True, False]
+    """
+    limits = {"rel_tol": rel_tol, "abs_tol": abs_tol}
+    scalars = {name: read_tolerance(name, limit) for name, limit in limits.items()}
+    texts = {name: _native.scalar_text(scalar) for name, scalar in scalars.items()}
+    return _of_pair(
+        a,
+        b,
+        lambda left, right: _native.isclose(left, right, *scalars.values()),
+        {"operation": "isclose", **texts},
+    )
 
 
 @gives_membership

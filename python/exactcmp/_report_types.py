@@ -57,6 +57,8 @@ class ColumnAudit(TypedDict):
     fractions: int
     beyond_exact_range: int
     looks_rounded: bool
+    damage: str | None
+    evidence: str | None
     examples: list[AuditExample]
 
 
@@ -76,7 +78,16 @@ class ColumnDiff(TypedDict):
     rounded: int
     different: int
     null_against_value: int
+    within_tolerance: int
+    damage: str | None
+    damaged: int
     examples: list[DiffExample]
+
+
+class KeyDamage(TypedDict):
+    column: str
+    side: Literal["left", "right"]
+    damage: str
 
 
 class RowExample(TypedDict):
@@ -140,7 +151,9 @@ if TYPE_CHECKING:
         @overload  # type: ignore[override]
         def __getitem__(self, key: Literal["ok", "ok_if_rounded"], /) -> bool: ...
         @overload
-        def __getitem__(self, key: Literal["on", "notes"], /) -> list[str]: ...
+        def __getitem__(self, key: Literal["on", "ignored", "notes"], /) -> list[str]: ...
+        @overload
+        def __getitem__(self, key: Literal["key_damage"], /) -> KeyDamage | None: ...
         @overload
         def __getitem__(self, key: Literal["rows_compared"], /) -> int: ...
         @overload

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use arrow_array::{Array, ArrayRef, Datum, NullArray, new_empty_array};
 use arrow_schema::DataType;
 use arrow_select::take::take;
+use exactcmp::Number;
 use exactcmp::internal::{plain_bytes, require_room};
 use exactcmp::internal::{plain_type, stored};
 use exactcmp_tables::plain;
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::errors::{from_report, to_python};
@@ -53,6 +54,12 @@ impl Column {
                 end_to_end(&chunks.map_err(from_report)?)
             }
         }
+    }
+
+    /// A scalar's value.
+    pub fn number(&self) -> PyResult<Number> {
+        let number = Number::from_row(&self.chunks[0], 0).map_err(to_python)?;
+        number.ok_or_else(|| PyValueError::new_err("a null is not a number"))
     }
 
     /// Fails with the core's advice unless the type is one that it compares.

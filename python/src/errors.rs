@@ -38,7 +38,15 @@ pub fn from_report(error: anyhow::Error) -> PyErr {
         return PyMemoryError::new_err(cause.clone());
     }
     match error.downcast::<io::Error>() {
-        Ok(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) => {
+        Ok(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::NotFound
+                    | ErrorKind::PermissionDenied
+                    | ErrorKind::StorageFull
+                    | ErrorKind::FileTooLarge
+            ) =>
+        {
             PyOSError::new_err((error.raw_os_error(), message))
         }
         Ok(error) if error.kind() == ErrorKind::OutOfMemory => PyMemoryError::new_err(message),

@@ -16,6 +16,7 @@ mod from_arrow;
 mod from_numpy;
 mod from_objects;
 mod interrupt;
+mod isclose;
 mod join;
 mod methods;
 mod observe;
@@ -24,6 +25,7 @@ mod pending;
 mod polars_plugin;
 mod pool;
 mod read;
+mod reconcile;
 mod reports;
 mod scalar_text;
 mod table;
@@ -57,6 +59,8 @@ mod _native {
     #[pymodule_export]
     use crate::from_objects::from_objects;
     #[pymodule_export]
+    use crate::isclose::isclose;
+    #[pymodule_export]
     use crate::join::JoinKeys;
     #[pymodule_export]
     use crate::observe::observe_calls;
@@ -67,7 +71,11 @@ mod _native {
     #[pymodule_export]
     use crate::read::read;
     #[pymodule_export]
-    use crate::reports::{audit, diff, explain, merge_audits, merge_diffs, nearest_floats};
+    use crate::reconcile::{
+        damage_cells, damage_traces, damage_windows, diff, differences, merge_diffs, recover,
+    };
+    #[pymodule_export]
+    use crate::reports::{audit, explain, merge_audits, nearest_floats};
     #[pymodule_export]
     use crate::scalar_text::scalar_text;
     #[pymodule_export]

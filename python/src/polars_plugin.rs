@@ -20,6 +20,7 @@ use crate::column::Column;
 use crate::compare::compare;
 use crate::errors::{to_python, without_panics};
 use crate::from_arrow::from_polars_chunks;
+use crate::isclose::isclose;
 use crate::scalar_text;
 use crate::to_arrow::PolarsChunk;
 
@@ -146,6 +147,12 @@ impl Request {
                 &operand("high")?,
                 self.get("closed"),
                 nan,
+            ),
+            "isclose" => isclose(
+                &operand("left")?,
+                &operand("right")?,
+                &operand("rel_tol")?,
+                &operand("abs_tol")?,
             ),
             other => {
                 compare(other, &operand("left")?, &operand("right")?, nan, self.get("strategy"))

@@ -1,17 +1,15 @@
-//! Audits, diffs and explanations, each as JSON and in its forms for people.
+//! Audits and explanations, each as JSON and in its forms for people.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
 use arrow_schema::DataType;
-use exactcmp::Number;
 use exactcmp_files::reports::{self, Side};
 use exactcmp_tables::audit::{Audit, Collision, FloatTally, Gauge};
-use exactcmp_tables::diff::{Diff, Differ};
 use exactcmp_tables::page::ToPage;
 use exactcmp_tables::terminal::escape;
-use pyo3::exceptions::{PyUserWarning, PyValueError};
+use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -23,7 +21,7 @@ use crate::table::Table;
 use crate::{files, interrupt, pool};
 
 /// Rows are numbered as Python indexes them.
-const FIRST_ROW: u64 = 0;
+pub const FIRST_ROW: u64 = 0;
 const BATCHES_AT_ONCE: usize = 64;
 
 /// A report as JSON, as text and as HTML.
@@ -44,7 +42,7 @@ pub enum Input {
 }
 
 impl Input {
-    fn side<'a>(&'a self, name: &'a str, keys: &[&str]) -> Result<Side<'a>> {
+    pub fn side<'a>(&'a self, name: &'a str, keys: &[&str]) -> Result<Side<'a>> {
         Ok(match self {
             Self::File(path) => Side::File(files::open(path, keys, &files::options())?),
             Self::Frame(table) => Side::Frame {
@@ -56,8 +54,17 @@ impl Input {
     }
 }
 
+/// Files get the command's budget. Frames are in memory already, so theirs are never written out.
+pub fn memory_for(inputs: &[&Input]) -> usize {
+    if inputs.iter().any(|input| matches!(input, Input::File(_))) {
+        1_000_000_000
+    } else {
+        usize::MAX
+    }
+}
+
 /// What the command notes on standard error is a warning here.
-fn warn(notes: &[String]) -> PyResult<()> {
+pub fn warn(notes: &[String]) -> PyResult<()> {
     Python::attach(|py| {
         let warnings = py.import("warnings")?;
         let category = py.get_type::<PyUserWarning>();
@@ -67,23 +74,26 @@ fn warn(notes: &[String]) -> PyResult<()> {
     })
 }
 
+/// Unless it `concludes`, a frame's report is a part for `merge_audits`.
 #[pyfunction]
-pub fn audit(py: Python, input: Input) -> PyResult<Rendered> {
+pub fn audit(py: Python, input: Input, concludes: bool) -> PyResult<Rendered> {
     interrupt::is_main_thread(py);
+    let memory = memory_for(&[&input]);
     let path = match input {
-        Input::Frame(table) => return audit_frame(py, table.get()),
+        Input::Frame(table) => return audit_frame(py, table.get(), memory, concludes),
         Input::File(path) => path,
     };
     py.detach(|| {
         rendered(|| {
-            let audit = reports::audit(files::open(&path, &[], &files::options())?, FIRST_ROW)?;
+            let audit =
+                reports::audit(files::open(&path, &[], &files::options())?, FIRST_ROW, memory)?;
             warn(&audit.notes)?;
             Ok(audit)
         })
     })
 }
 
-fn audit_frame(py: Python, table: &Table) -> PyResult<Rendered> {
+fn audit_frame(py: Python, table: &Table, memory: usize, concludes: bool) -> PyResult<Rendered> {
     let (pool, (gauge, needed)) = (pool::current(py), Gauge::new(&table.fields));
     py.detach(|| {
         let mut batches = table.batches(needed);
@@ -95,37 +105,16 @@ fn audit_frame(py: Python, table: &Table) -> PyResult<Rendered> {
                 None => round.into_iter().map(measure).collect(),
             })
         });
-        rendered(|| gauge.total(rounds.flatten(), FIRST_ROW))
+        rendered(|| {
+            let audit = gauge.total(rounds.flatten(), FIRST_ROW, memory)?;
+            Ok(if concludes { audit.concluded() } else { audit })
+        })
     })
 }
 
 #[pyfunction]
-pub fn diff(py: Python, left: Input, right: Input, on: Vec<String>) -> PyResult<Rendered> {
-    let run = || {
-        // Frames' names are taken as they are, and files' in any spelling.
-        if let (Input::Frame(left), Input::Frame(right)) = (&left, &right) {
-            let (left, right) = (left.get(), right.get());
-            let (differ, [on_left, on_right]) =
-                Differ::new([&left.fields, &right.fields], &on, FIRST_ROW)?;
-            return differ.run(&mut left.batches(on_left), &mut right.batches(on_right));
-        }
-        let keys: Vec<_> = on.iter().map(String::as_str).collect();
-        let sides = [left.side("the left table", &keys)?, right.side("the right table", &keys)?];
-        let diff = reports::diff(sides, &keys, FIRST_ROW)?;
-        warn(&diff.notes)?;
-        Ok(diff)
-    };
-    interrupt::is_main_thread(py);
-    py.detach(|| rendered(run))
-}
-
-#[pyfunction]
 pub fn explain(a: &Column, b: &Column, nan: &str) -> PyResult<Rendered> {
-    let number = |scalar: &Column| {
-        let number = Number::from_row(&scalar.chunks[0], 0).map_err(to_python)?;
-        number.ok_or_else(|| PyValueError::new_err("a null is not a number"))
-    };
-    let (a, b, nan) = (number(a)?, number(b)?, nan.parse().map_err(to_python)?);
+    let (a, b, nan) = (a.number()?, b.number()?, nan.parse().map_err(to_python)?);
     rendered(|| exactcmp_tables::explain::explain(&a, &b, nan))
 }
 
@@ -133,15 +122,17 @@ pub fn explain(a: &Column, b: &Column, nan: &str) -> PyResult<Rendered> {
 /// `FloatTally`; and two values with the float64 that they share.
 type DistinctCounts = (usize, [[u64; 3]; 2], Option<([String; 2], String)>);
 
-/// Adds `parts` to `empty`, an audit of no rows that names the columns. All are JSON.
+/// Adds `parts` to `empty`, an audit of no rows that names the columns. All are JSON. Without
+/// `distinct`, the sum is only another part.
 #[pyfunction]
 pub fn merge_audits(
     empty: &str,
     parts: &Bound<PyAny>,
-    distinct: Vec<DistinctCounts>,
+    distinct: Option<Vec<DistinctCounts>>,
 ) -> PyResult<Rendered> {
     rendered(|| {
         let mut total = merged(empty, parts, Audit::merge)?;
+        let Some(distinct) = distinct else { return Ok(total) };
         for (column, tallies, collision) in distinct {
             let tallies = tallies.map(|[distinct_values, distinct_floats, colliding]| FloatTally {
                 distinct_values,
@@ -155,13 +146,7 @@ pub fn merge_audits(
     })
 }
 
-/// Adds `parts` to `empty`, a diff of no rows. All are JSON.
-#[pyfunction]
-pub fn merge_diffs(empty: &str, parts: &Bound<PyAny>) -> PyResult<Rendered> {
-    rendered(|| Ok(merged(empty, parts, Diff::merge)?.concluded()))
-}
-
-fn merged<R: DeserializeOwned>(
+pub fn merged<R: DeserializeOwned>(
     empty: &str,
     parts: &Bound<PyAny>,
     merge: fn(&mut R, R) -> Result<()>,

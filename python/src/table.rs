@@ -63,21 +63,16 @@ impl Table {
             let most_bytes = BATCH_BYTES.max(BYTES_PER_COLUMN * needed.len());
             // It starts from twice the last batch's rows, since rows are mostly alike.
             rows = (2 * rows).min(BATCH_ROWS);
-            let mut batch = sliced(&rest, 0, rows.min(rest.rows));
+            let mut batch = rest.slice(0, rows.min(rest.rows));
             while batch.rows > 1 && batch.bytes() > most_bytes {
                 rows = batch.rows / 2;
-                batch = sliced(&rest, 0, rows);
+                batch = rest.slice(0, rows);
             }
-            rest = sliced(&rest, batch.rows, rest.rows - batch.rows);
+            rest = rest.slice(batch.rows, rest.rows - batch.rows);
             Ok(Some(batch))
         };
         std::iter::from_fn(move || next().transpose())
     }
-}
-
-fn sliced(batch: &Batch, start: usize, rows: usize) -> Batch {
-    let columns = batch.columns.iter().map(|cells| cells.slice(start, rows)).collect();
-    Batch { columns, rows, lines: None }
 }
 
 #[pymethods]

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import duckdb
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -12,6 +11,8 @@ import pyarrow.feather
 import pyarrow.parquet as pq
 from exactcmp._versions import is_at_least
 from round_trip_tables import KINDS, to_arrow
+
+import duckdb
 
 WIDE = {"int128": (pl.Int128, "HUGEINT"), "uint128": (pl.UInt128, "UHUGEINT")}
 

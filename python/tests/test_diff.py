@@ -7,7 +7,6 @@ from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from itertools import product
 
-import duckdb
 import exactcmp as xc
 import numpy as np
 import oracle
@@ -16,6 +15,8 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from support import KINDS, TYPES, P, native_column, near_tie_columns, run_python, shared_data
+
+import duckdb
 
 FINDINGS = ("equal", "rounded", "different", "null_against_value")
 

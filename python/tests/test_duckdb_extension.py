@@ -66,7 +66,8 @@ def in_new_process(cache):
 
 @needs_extension
 def test_the_cache_may_have_any_name_but_must_be_private(tmp_path):
-    assert in_new_process(cache := tmp_path / "it's here").stdout == "[(True, True)]\n"
+    cache = tmp_path / "it's here"
+    assert in_new_process(cache).stdout == "[(True, True)]\n"
     if os.name == "posix":
         cache.chmod(0o777)
         assert "others can write to" in in_new_process(cache).stderr

@@ -7,13 +7,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from duckdb_support import HAS_EXTENSION
 
 import duckdb
 
 P = 2**53
 SETUP = f"""
-    CREATE TABLE a AS SELECT n::INT n, i::BIGINT i, {P}::DOUBLE f, i::BIGINT k, 0.05::DECIMAL(38, 20) d,
-        0.1::FLOAT g, 'x' t FROM (VALUES (0, {P}), (1, {P + 1})) v(n, i);
+    CREATE TABLE a AS SELECT n::INT n, i::BIGINT i, {P}::DOUBLE f, i::BIGINT k,
+        0.05::DECIMAL(38, 20) d, 0.1::FLOAT g, 'x' t
+        FROM (VALUES (0, {P}), (1, {P + 1})) v(n, i);
     CREATE TABLE b AS SELECT {P}::DOUBLE k, 7 m;
     CREATE VIEW same(number) AS SELECT n FROM a WHERE i = f;
     CREATE SCHEMA s; CREATE TABLE s.b AS SELECT n, i AS m, f FROM a;
@@ -24,9 +26,13 @@ SETUP = f"""
 """
 
 
-@pytest.fixture(scope="module", params=[duckdb.connect], ids=["macros"])
+@pytest.fixture(
+    scope="module", params=[duckdb.connect, xc.duckdb.connect], ids=["macros", "extension"]
+)
 def connect(request):
     """Every test of `check` and `rewrite` gets its connections here."""
+    if request.param is xc.duckdb.connect and not HAS_EXTENSION:
+        pytest.skip("the extension needs DuckDB 2.0")
     return lambda: request.param(config={"threads": 1})
 
 

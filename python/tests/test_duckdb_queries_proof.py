@@ -33,7 +33,7 @@ def db(connect):  # noqa: F811
 def typed(kind, text):
     """Each SQL type that holds the number, with the number's text for it."""
     if kind == "int":
-        return [(name, text) for name, (low, high) in RANGES.items() if low <= int(text) < high]
+        return [(name, text) for name, (low, high) in RANGES.items() if low <= Decimal(text) < high]
     if kind != "decimal":
         return [("DOUBLE", text)] + [("FLOAT", text)] * (kind != "f64")
     value = Decimal(text)

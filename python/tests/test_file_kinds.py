@@ -7,13 +7,14 @@ import sqlite3
 import tarfile
 from contextlib import closing
 
-import duckdb
 import exactcmp as xc
 import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.orc
 import pytest
+
+import duckdb
 
 TABLE = {"id": [1, 2], "name": ["ink", "pen"], "a": [3, 4], "b": [5, 6]}
 CSV = "id,name,a,b\n1,ink,3,5\n2,pen,4,6\n"

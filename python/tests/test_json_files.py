@@ -6,12 +6,13 @@ import random
 import subprocess
 import sys
 
-import duckdb
 import exactcmp as xc
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+
+import duckdb
 
 TABLE = {"id": [2**53 + 1, 2, 3], "x": [0.5, None, -2.25], "s": ['}],"{', "é\\", "a\nb c"]}
 ROWS = pa.table(TABLE).to_pylist()

@@ -9,10 +9,11 @@ import tomllib
 from importlib.resources import files
 from pathlib import Path
 
-import duckdb
 import exactcmp as xc
 import pyarrow as pa
 import pytest
+
+import duckdb
 
 ROOT = Path(__file__).resolve().parents[2]
 OPERATORS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}

@@ -5,12 +5,13 @@ import json
 from datetime import date, datetime, time, timedelta
 from math import inf, nan
 
-import duckdb
 import exactcmp as xc
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from typed_support import equal, filtered, from_duckdb, refusal
+
+import duckdb
 
 UUID = "ba25aa2d-330c-4342-a157-856befb2d756"
 VALUES = [

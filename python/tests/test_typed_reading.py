@@ -4,7 +4,6 @@ import base64
 from datetime import UTC, datetime
 from decimal import Decimal
 
-import duckdb
 import exactcmp as xc
 import pandas as pd
 import pyarrow as pa
@@ -12,6 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 from support import shared_data
 from typed_support import equal, filtered, from_duckdb, refused
+
+import duckdb
 
 FAR = [datetime(9999, 12, 31, 1, 2, 3, 4), datetime(1, 1, 1), None]
 WRITERS = {"parquet": pd.DataFrame.to_parquet, "feather": pd.DataFrame.to_feather}

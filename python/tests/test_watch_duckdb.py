@@ -33,13 +33,11 @@ def test_each_way_in_sees_the_callers_data_frames(names, owner, name):
     ("code", "expected"),
     [
         ("db.executemany('FROM t WHERE i = ?', [[1], [1e18]]).fetchall()", FOUND),
-        (
-            "duckdb.executemany('SELECT 1::BIGINT = ?::DOUBLE WHERE 1::BIGINT = pi()', [[1]]).fetchall()",
-            FOUND,
-        ),
+        ("duckdb.executemany('FROM range(3) WHERE range = ?', [[1e18]]).fetchall()", FOUND),
         ("duckdb.sql(MIXED, connection=db).fetchall()", FOUND),
         ("db.cursor().execute(query=MIXED).fetchall()", FOUND),
         ("db.sql('FROM v').fetchall()", FOUND),
+        ("db.execute('FROM t').fetchone() and db.execute('FROM v').fetchall()", FOUND),
         ("db.sql('FROM t WHERE i = $x', params={'x': 1e18}).fetchall()", FOUND),
         ("db.execute('FROM t WHERE i = ?', [10**18]).fetchall()", []),
         ("db.execute('FROM t WHERE i::DOUBLE = f').fetchall()", []),

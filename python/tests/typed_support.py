@@ -1,9 +1,10 @@
 """Helpers for the tests of Parquet and Arrow files."""
 
-import duckdb
 import exactcmp as xc
 import pytest
 from exactcmp import _native
+
+import duckdb
 
 
 def equal(left, right, **options):

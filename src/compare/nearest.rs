@@ -8,7 +8,7 @@ use crate::exec::bitmaps::Bitmaps;
 use crate::exec::context::{Context, Grain};
 use crate::exec::map::each;
 use crate::exec::simd::vectorize;
-use crate::exec::tiles::{Lane, TILE_ROWS, Tiles, tiles};
+use crate::exec::tiles::{Block, Lane, TILE_ROWS, Tiles, tiles};
 use crate::number::{Precision, Rounding, Truncated};
 use crate::options::predicate::Predicate;
 use crate::options::{NanRule, Operator, Token};
@@ -18,8 +18,16 @@ pub(crate) fn nearest_doubles(token: Token, column: &Column, start: usize, out: 
     let rows = start..start + out.len();
     match (&column.values, column.scale) {
         (Values::F64(values), _) => out.copy_from_slice(&values[rows]),
-        (Values::I64(values), 0) => convert(token, &values[rows], out, |value| value as f64),
-        (Values::U64(values), 0) => convert(token, &values[rows], out, |value| value as f64),
+        (Values::I64(values), 0) => convert(
+            token,
+            &values[rows],
+            out,
+            |value| value as f64,
+            |value| from_halves(value.cast_unsigned(), 1 << 63),
+        ),
+        (Values::U64(values), 0) => {
+            convert(token, &values[rows], out, |value| value as f64, |value| from_halves(value, 0))
+        }
         (_, 0) if column.kind().bits() <= 32 => f64::widen(token, &column.values, start, out),
         _ => {
             let power_of_ten = exact_power_of_ten(column.scale);
@@ -32,8 +40,43 @@ pub(crate) fn nearest_doubles(token: Token, column: &Column, start: usize, out: 
     }
 }
 
-fn convert<T: Copy>(token: Token, values: &[T], out: &mut [f64], convert: impl Fn(T) -> f64) {
-    vectorize!(token, |_| each(values, out, convert))
+/// Only AVX-512 has the `direct` conversion in vectors.
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+fn convert<T: Copy>(
+    token: Token,
+    values: &[T],
+    out: &mut [f64],
+    direct: impl Fn(T) -> f64,
+    by_halves: impl Fn(T) -> f64,
+) {
+    vectorize!(token, |_| each(values, out, by_halves), avx512: each(values, out, direct))
+}
+
+/// Each half is made a float exactly, so their sum is rounded once. `bias` makes the word unsigned.
+#[inline(always)]
+fn from_halves(word: u64, bias: u64) -> f64 {
+    let (high, low) = (0x453 << 52 | (word ^ bias) >> 32, 0x433 << 52 | word & 0xffff_ffff);
+    let excess = ((1_u128 << 84) + (1 << 52) + u128::from(bias)) as f64;
+    f64::from_bits(high) - excess + f64::from_bits(low)
+}
+
+/// The nearest `f64` to each row of a tile, borrowed if the column has them. The last block is padded.
+pub(crate) fn nearest_tile<'a>(
+    token: Token,
+    column: &'a Column,
+    rows: Range<usize>,
+    buffer: &'a mut [f64; TILE_ROWS],
+) -> &'a [Block<f64>] {
+    match &column.values {
+        _ if column.repeats => {
+            nearest_doubles(token, column, 0, &mut buffer[..1]);
+            let first = buffer[0];
+            buffer.fill(first);
+        }
+        Values::F64(values) if rows.len().is_multiple_of(64) => return values[rows].as_chunks().0,
+        _ => nearest_doubles(token, column, rows.start, &mut buffer[..rows.len()]),
+    }
+    &buffer.as_chunks().0[..rows.len().div_ceil(64)]
 }
 
 /// The nearest `f64` to a row, if its head tells.

@@ -8,6 +8,7 @@ use num_bigint::BigInt;
 
 use crate::options::NanRule;
 
+mod close;
 mod display;
 mod exact;
 mod head;
@@ -16,6 +17,7 @@ mod ratio;
 mod round;
 mod size;
 
+pub(crate) use close::are_close;
 pub(crate) use head::{Head, float_parts};
 pub use ratio::{Ratio, all_digits};
 pub(crate) use round::{Precision, Rounding, Truncated};

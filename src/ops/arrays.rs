@@ -67,9 +67,19 @@ impl Options {
 
     /// [`eq_rounded`](crate::eq_rounded) with these options.
     pub fn eq_rounded(&self, lhs: &dyn Datum, rhs: &dyn Datum) -> Result<BooleanArray> {
-        let ([values], nulls) = self.run("with", lhs, rhs, &|context, left, right, len| {
+        self.mask(lhs, rhs, &|context, left, right, len| {
             nearest::eq_rounded(context, self.nan, left, right, len)
-        })?;
+        })
+    }
+
+    /// A query's one bitmap, with a null where either side has one.
+    pub(super) fn mask(
+        &self,
+        lhs: &dyn Datum,
+        rhs: &dyn Datum,
+        query: Query,
+    ) -> Result<BooleanArray> {
+        let ([values], nulls) = self.run("with", lhs, rhs, query)?;
         Ok(BooleanArray::new(values, nulls.either()))
     }
 

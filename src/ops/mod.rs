@@ -3,6 +3,7 @@
 mod arrays;
 mod bound;
 mod cast;
+mod close;
 mod hash;
 mod join;
 mod keys;
@@ -15,6 +16,7 @@ pub mod slice;
 
 pub use bound::{Bound, bound};
 pub use cast::{cast, cast_or_null};
+pub use close::isclose;
 pub use hash::hash;
 pub use join::{JoinKind, join_indices};
 pub use keys::key;

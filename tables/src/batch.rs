@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
-use arrow_array::{Array, ArrayRef, LargeBinaryArray, NullArray};
+use arrow_array::cast::AsArray;
+use arrow_array::types::UInt64Type;
+use arrow_array::{Array, ArrayRef, LargeBinaryArray, NullArray, UInt64Array};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::{DataType, UnionFields, UnionMode};
 use exactcmp::Number;
@@ -142,6 +144,33 @@ pub struct Batch {
 }
 
 impl Batch {
+    pub fn slice(&self, start: usize, rows: usize) -> Self {
+        let columns = self.columns.iter().map(|cells| cells.slice(start, rows)).collect();
+        Self { columns, rows, lines: None }
+    }
+
+    pub(crate) fn with_column(mut self, numbers: UInt64Array) -> Self {
+        self.columns.push(Cells { values: Arc::new(numbers), text: None });
+        self
+    }
+
+    /// The column that was added last.
+    pub(crate) fn last_numbers(&self) -> &[u64] {
+        self.columns[self.columns.len() - 1].values.as_primitive::<UInt64Type>().values()
+    }
+
+    /// Adds a column that numbers the rows from 0.
+    pub(crate) fn numbered(
+        batches: impl Iterator<Item = Result<Self>>,
+    ) -> impl Iterator<Item = Result<Self>> {
+        let mut end = 0;
+        batches.map(move |batch| {
+            let (batch, start) = (batch?, end);
+            end += batch.rows as u64;
+            Ok(Self { lines: None, ..batch }.with_column(UInt64Array::from_iter_values(start..end)))
+        })
+    }
+
     pub fn line(&self, row: usize) -> Option<u64> {
         self.lines.as_ref().map(|lines| lines[row])
     }

@@ -1,4 +1,4 @@
-//! Audits, diffs and explanations, shared by the command and the Python package.
+//! Audits, diffs, recoveries and explanations, shared by the command and the Python package.
 //!
 //! Each report serialises to the JSON that both give, and displays as the text that both print.
 //! Those are public. This crate's Rust API is not, and may change in any release.
@@ -7,12 +7,18 @@
 
 pub mod audit;
 mod batch;
+pub mod damage;
 pub mod diff;
 pub mod explain;
+mod held;
 mod layouts;
 mod memory;
 pub mod page;
+mod parallel;
+pub mod recover;
+mod sorter;
 pub mod spelling;
+mod spill;
 pub mod terminal;
 mod text;
 pub mod texts;

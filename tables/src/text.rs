@@ -1,9 +1,11 @@
 //! The cells of a column that has no type, as they were written.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use arrow_array::builder::LargeBinaryBuilder;
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, BooleanArray, LargeBinaryArray, UInt8Array};
+use arrow_array::{Array, ArrayRef, BooleanArray, LargeBinaryArray, StructArray, UInt8Array};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 use arrow_select::concat::concat;
 use arrow_select::take::take;
@@ -66,6 +68,23 @@ impl Text {
             is_word: is_word.as_boolean().values().clone(),
             forms: take(&self.forms, rows, None)?.as_primitive().clone(),
         })
+    }
+
+    pub(crate) fn to_struct(&self) -> StructArray {
+        let parts: Vec<(_, ArrayRef)> = vec![
+            ("written", Arc::new(self.written.clone())),
+            ("is_word", Arc::new(BooleanArray::from(self.is_word.clone()))),
+            ("forms", Arc::new(self.forms.clone())),
+        ];
+        parts.try_into().expect("each part has every row")
+    }
+
+    pub(crate) fn from_struct(parts: &StructArray) -> Self {
+        Self {
+            written: parts.column(0).as_binary().clone(),
+            is_word: parts.column(1).as_boolean().values().clone(),
+            forms: parts.column(2).as_primitive().clone(),
+        }
     }
 
     /// There must be at least one.

@@ -7,6 +7,7 @@ mod big_integers;
 mod bounds;
 mod builder;
 mod casts;
+mod closeness;
 mod decimals;
 mod encodings;
 mod entry_points;

@@ -8,6 +8,7 @@ use exactcmp_files::{Wanted, reports};
 
 use super::{FIRST_ROW, Verdict};
 use crate::input::ReadFlags;
+use crate::memory::MemoryFlag;
 use crate::output;
 
 #[derive(Args)]
@@ -20,7 +21,7 @@ Examples:
   Read 0.10 as exactly one tenth, not as the nearest float:
     exactcmp audit prices.csv --type price=decimal
 
-Exits with 1 if float64 would change a value or a column looks rounded, and with 2 on an error.")]
+Exits with 1 if float64 would change a value or a column looks rounded or damaged, and with 2 on an error.")]
 pub struct Audit {
     /// A data file, a folder of Parquet parts, or - for standard input
     file: PathBuf,
@@ -28,13 +29,19 @@ pub struct Audit {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    memory: MemoryFlag,
+    #[command(flatten)]
     read_flags: ReadFlags,
 }
 
 impl Audit {
     pub fn run(&self) -> Result<Verdict> {
         let wanted = Wanted { names: &[], all: true };
-        let audit = reports::audit(self.read_flags.open(&self.file, wanted)?, FIRST_ROW)?;
+        let audit = reports::audit(
+            self.read_flags.open(&self.file, wanted)?,
+            FIRST_ROW,
+            self.memory.bytes,
+        )?;
         output::report_with_notes(&audit, self.json, &audit.notes)?;
         Ok(Verdict::of(audit.ok))
     }

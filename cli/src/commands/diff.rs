@@ -2,13 +2,17 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::Args;
-use exactcmp_files::Wanted;
+use exactcmp::Number;
 use exactcmp_files::reports::{self, Side};
+use exactcmp_files::{Wanted, Writer};
+use exactcmp_tables::diff::{Gate, Settings};
+use exactcmp_tables::terminal::reason;
 
 use super::{FIRST_ROW, Verdict};
 use crate::input::ReadFlags;
+use crate::memory::MemoryFlag;
 use crate::output;
 
 #[derive(Args)]
@@ -20,21 +24,40 @@ Examples:
     exactcmp diff orders.parquet export.csv
   Pair the rows by key, in whatever order they are:
     exactcmp diff before/ after.jsonl.gz --on region order_id
+  With prices good to a cent, and every bad row in a file:
+    exactcmp diff old.parquet new.csv --on id --ignore loaded_at --abs-tol price=0.01 -o bad.csv
   One sheet of a workbook against its source, for programs:
     exactcmp diff orders.parquet report.xlsx --sheet Orders --json
 
-Exits with 0 if the tables are equal, 1 if they differ, and 2 on an error.")]
+Exits with 0 if the tables agree, 1 if they differ, and 2 on an error.")]
 pub struct Diff {
     /// The left table: a data file, a folder of Parquet parts, or - for standard input
     a: PathBuf,
     /// The right table
     b: PathBuf,
-    /// Pair rows by these columns, and not by position; the left table is then held in memory
+    /// Pair rows by these columns, and not by position
     #[arg(long, value_name = "KEY", num_args = 1..)]
     on: Vec<String>,
+    /// Leave a column out (repeatable)
+    #[arg(long, value_name = "COLUMN")]
+    ignore: Vec<String>,
+    /// Accept a difference of this part of the larger value, in one column or in all but those of integers (repeatable)
+    #[arg(long, value_name = "[COLUMN=]X", value_parser = parse_tolerance, allow_negative_numbers = true)]
+    rel_tol: Vec<(Option<String>, Number)>,
+    /// Accept a difference of this much, likewise (repeatable)
+    #[arg(long, value_name = "[COLUMN=]X", value_parser = parse_tolerance, allow_negative_numbers = true)]
+    abs_tol: Vec<(Option<String>, Number)>,
+    /// Accept a float that is the other side's value, rounded, in this column (repeatable)
+    #[arg(long, value_name = "COLUMN")]
+    allow_rounded: Vec<String>,
+    /// Write every difference to this file, in the format of its extension
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    memory: MemoryFlag,
     #[command(flatten)]
     read_flags: ReadFlags,
 }
@@ -44,8 +67,32 @@ impl Diff {
         let names: Vec<_> = self.on.iter().map(String::as_str).collect();
         let wanted = Wanted { names: &names, all: true };
         let sources = self.read_flags.open_pair([&self.a, &self.b], wanted)?;
-        let diff = reports::diff(sources.map(Side::File), &names, FIRST_ROW)?;
+        let output = self.output.as_deref().map(output::table_file).transpose()?;
+        let gate = Gate {
+            ignore: self.ignore.clone(),
+            rel_tol: self.rel_tol.clone(),
+            abs_tol: self.abs_tol.clone(),
+            allow_rounded: self.allow_rounded.clone(),
+            allows_all_rounded: false,
+        };
+        let (on, memory, lists) = (self.on.clone(), self.memory.bytes, output.is_some());
+        let settings = Settings { on, gate, first_row: FIRST_ROW, memory, lists };
+        let (diff, mut differences) = reports::diff(sources.map(Side::File), settings)?;
+        if let Some((format, mut target)) = output {
+            let mut writer = Writer::new(&mut target, format, &differences.schema)?;
+            differences.batches.try_for_each(|batch| writer.write(&batch?))?;
+            writer.finish()?;
+            target.commit()?;
+        }
+        let diff = diff.concluded();
         output::report_with_notes(&diff, self.json, &diff.notes)?;
         Ok(Verdict::of(diff.ok))
     }
+}
+
+/// The number is exactly as written.
+fn parse_tolerance(text: &str) -> Result<(Option<String>, Number)> {
+    let (column, number) = text.rsplit_once('=').map_or((None, text), |it| (Some(it.0), it.1));
+    let number = Number::parse_decimal(number).map_err(|error| anyhow!(reason(error)))?;
+    Ok((column.map(str::to_owned), number))
 }

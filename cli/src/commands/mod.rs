@@ -5,6 +5,7 @@ mod compare;
 mod diff;
 mod explain;
 mod filter;
+mod recover;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -18,6 +19,8 @@ pub enum Command {
     Audit(audit::Audit),
     /// Compare two tables, and tell rounded values from different ones
     Diff(diff::Diff),
+    /// Give damaged IDs their true values back, from an intact table
+    Recover(recover::Recover),
     /// Compare two columns exactly, and count the rows that promotion to float64 gets wrong
     Compare(compare::Compare),
     /// Keep the rows where a column compares true against another column or a number
@@ -42,6 +45,7 @@ impl Command {
         match self {
             Self::Audit(audit) => audit.run(),
             Self::Diff(diff) => diff.run(),
+            Self::Recover(recover) => recover.run(),
             Self::Compare(compare) => compare.run().map(|()| Verdict::Clean),
             Self::Filter(filter) => filter.run().map(|()| Verdict::Clean),
             Self::Explain(explain) => explain.run().map(|()| Verdict::Clean),

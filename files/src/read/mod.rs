@@ -160,7 +160,8 @@ impl Source {
         self.reader.shape()
     }
 
-    pub(crate) fn make_rereadable(&mut self) -> Result<()> {
+    /// Lets it be scanned again, even if it is a pipe.
+    pub fn make_rereadable(&mut self) -> Result<()> {
         self.reader.make_rereadable().with_context(|| self.name.clone())
     }
 

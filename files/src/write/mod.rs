@@ -8,6 +8,6 @@ mod temporary;
 mod text;
 mod writer;
 
-pub use self::copy::{Counts, Selection, copy};
+pub use self::copy::{Added, Counts, Selection, copy, copy_with};
 pub use self::target::Target;
 pub use self::writer::Writer;

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use arrow_array::{Array, ArrayRef, LargeBinaryArray};
 use arrow_buffer::BooleanBuffer;
+use arrow_schema::Field;
 use exactcmp_tables::terminal::quoted;
 use exactcmp_tables::texts;
 
@@ -24,11 +25,12 @@ impl TextEncoder {
         Self { from: Format::IpcStream, to, columns, points_may_group: false }
     }
 
-    /// For all of a source's columns, read verbatim.
-    pub fn of_source(source: &Source, to: Format) -> Self {
+    /// For all of a source's columns, read verbatim, and some more.
+    pub fn of_source(source: &Source, added: &[Field], to: Format) -> Self {
         let names = source.fields.iter().map(|field| field.name.clone());
         let are_text = source.text_types.iter().map(|&text_type| text_type == Some(TextType::Text));
-        let columns = names.zip(are_text).collect();
+        let added = added.iter().map(|field| (field.name().clone(), field.data_type().is_string()));
+        let columns = names.zip(are_text).chain(added).collect();
         Self { from: source.format, to, columns, points_may_group: source.points_may_group() }
     }
 

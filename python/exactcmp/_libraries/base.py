@@ -162,6 +162,14 @@ class Library:
     def frame_from(self, columns: dict[str, Any]) -> Any:
         raise NotImplementedError
 
+    def collected(self, table: Any) -> Any:
+        """A table of this library as a frame that can be read twice."""
+        return table
+
+    def extended(self, frame: Any, columns: dict[str, Any]) -> Any:
+        """The frame with more columns, each from `column_from`."""
+        raise NotImplementedError
+
     def frames_for(self, frame: Any) -> Frames | None:
         """For a frame that can be joined."""
         return None

@@ -34,7 +34,9 @@ def of_objects(cells: list[Any], numbers_only: bool) -> Column | UntypedColumn:
     sorts = {_sort_of(cell) for cell in cells if cell is not None}
     if sorts <= {"number"}:
         return read_objects(cells)
-    if numbers_only and "number" not in sorts:
+    # Strings of digits may be damaged IDs.
+    may_be_digits = sorts == {"str"} and all(cell is None or cell.isascii() for cell in cells)
+    if numbers_only and "number" not in sorts and not may_be_digits:
         return unread(len(cells))
     if sorts == {"str"}:
         return _native.string_column(

@@ -135,9 +135,9 @@ class Definitions:
         if not self._binder.may_read:
             # Only a table has a rowid. A name with a dot is a file.
             source = f"FROM {quoted(*_path(reference))}"
-            if "." not in name and self._binder.binds(source):
-                if not self._binder.binds(f"SELECT rowid {source}"):
-                    raise Refusal(f"a result or transaction is open, so {name} was not read", at)
+            exists = "." not in name and self._binder.binds(source)
+            if exists and not self._binder.binds(f"SELECT rowid {source}"):
+                raise Refusal(f"a result or transaction is open, so {name} was not read", at)
             return
         path, sql = self._resolve(reference, home)
         alias = reference["alias"] or name

@@ -131,7 +131,9 @@ def _pair(site: Site, symbol: str, a: Operand, b: Operand, is_condition: bool = 
         return expression(f"_0 {symbol} _1", *map(_key, keys, (x, y)))
     if site.in_asof and symbol != "<>":
         return expression(f"_0 {symbol} _1", _ordered_key(a), _ordered_key(b))
-    return _once(f"exact_{WORDS[_PYTHON.get(symbol, symbol)]}(_0, _1)", x, y)
+    test = _once(f"exact_{WORDS[_PYTHON.get(symbol, symbol)]}(_0, _1)", x, y)
+    # DuckDB filters by a bare function with a branch for each row, and by a comparison with none.
+    return expression("_0 = true", test) if site.is_condition else test
 
 
 def _in_list(site: Site, first: Operand, items: list[Operand]) -> Node:

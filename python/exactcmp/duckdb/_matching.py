@@ -124,7 +124,7 @@ def spell_out_joins(binder: Binder, query: Node, join: Node) -> None:
         return [(name, here.get(name.lower(), node)) for name, node in left] + kept
 
     columns = outputs(select["from_table"])
-    items = []
+    items: list[Node] = []
     for item in select["select_list"]:
         is_star = item["class"] == "STAR" and not item["relation_name"]
         items += _expanded(item, columns) if is_star else [item]

@@ -118,7 +118,7 @@ def _constants(nodes: list[Node]) -> list[list[Constant]]:
     query = trees.select(f"VALUES {row}")
     values = next(node for node in trees.walk(query) if "values" in node)
     values["values"] = [arguments(trees.expression(row, node)) for node in nodes]
-    found = []
+    found: list[list[Constant]] = []
     for node, (kind, text, single, double) in zip(
         nodes, trees.evaluate(trees.sql_of(query)), strict=True
     ):

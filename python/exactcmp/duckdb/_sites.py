@@ -105,11 +105,13 @@ def _unite_groups(query: Node, sites: list[Site]) -> None:
     """An expression that repeats one of GROUP BY must stay the same as that one."""
     by_node = {id(site.node): site for site in sites}
     for select in walk(query):
-        for key in (by_node.get(id(node)) for node in walk(select.get("group_expressions"))):
-            clauses = [select.get(k) for k in ("select_list", "having", "qualify", "modifiers")]
-            for twin in (by_node.get(id(node)) for node in walk(clauses)) if key else ():
-                if key and twin and _spelling(twin.node) == _spelling(key.node):
-                    twin.types, twin.is_condition, key.is_condition = key.types, False, False
+        groups = select.get("group_expressions")
+        keys = [by_node[id(node)] for node in walk(groups) if id(node) in by_node]
+        first = {repr(_spelling(key.node)): key for key in reversed(keys)}
+        clauses = [groups, *map(select.get, ("select_list", "having", "qualify", "modifiers"))]
+        for twin in (by_node.get(id(node)) for node in walk(clauses)) if keys else ():
+            if twin and (key := first.get(repr(_spelling(twin.node)))):
+                twin.types, twin.is_condition = key.types, False
 
 
 def _probed(site: Site, number: int, copy: Node) -> Node:

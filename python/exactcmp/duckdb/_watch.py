@@ -7,6 +7,7 @@ those that need DuckDB only inside its checks.
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from types import FrameType
 from typing import Any
@@ -58,12 +59,15 @@ def _inspect(
     if _STREAM.search(sql):
         return [ValueError("cannot check a query that reads a stream")]
     binder = Binder(connection, frame)
-    # The others close an open result themselves.
     if name in _LAZY:
         try:
             binder.may_read = binder.is_idle()
         except duckdb.Error as error:
             return [ValueError(error)]
+    else:
+        # This call is about to close an open result, which would keep the catalog from being read.
+        with suppress(duckdb.Error):
+            connection.execute("SELECT 1").fetchall()
     findings, gaps = _check(binder, sql, None if name == "executemany" else values)
     if name == "executemany" and gaps and isinstance(values, Sequence):
         results = [_check(binder, sql, row) for row in values[:_MOST_ROWS]]

@@ -4,11 +4,12 @@ NaN equals NaN and is above every number, as elsewhere in Spark. The executors n
 installed for `audit` and `diff`, and in a plain session for the SQL functions and decimals.
 """
 
+from exactcmp.spark._audit import audit
 from exactcmp.spark._check import check
+from exactcmp.spark._diff import diff
 from exactcmp.spark._functions import eq, ge, gt, le, lt, ne, register
 from exactcmp.spark._jar import jar
 from exactcmp.spark._queries import filter, join
-from exactcmp.spark._reports import audit, diff
 from exactcmp.spark._session import make_exact
 
 __all__ = [

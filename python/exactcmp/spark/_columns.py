@@ -73,13 +73,22 @@ def numbered(frame: DataFrame, stem: str) -> DataFrame:
     return frame.toDF(*(f"{stem}{index}" for index in range(len(frame.columns))))
 
 
-def core_function(plan: Callable[..., _native.PendingColumn], result: DataType, name: str) -> Any:
+def _numbers(column: pa.Array) -> _native.Column:
+    return _native.from_arrow_array(column)
+
+
+def core_function(
+    plan: Callable[..., _native.PendingColumn],
+    result: DataType,
+    name: str,
+    read: Callable[[pa.Array], _native.Column] = _numbers,
+) -> Any:
     """An Arrow UDF. It declares no argument types, so Spark casts nothing."""
     require_version(pyspark, "4.1", name)
 
     def run(*columns: pa.Array) -> pa.Array:
         try:
-            operands = [_native.from_arrow_array(column) for column in columns]
+            operands = [read(column) for column in columns]
         except TypeError as error:
             types = " and ".join(str(column.type) for column in columns)
             raise TypeError(f"{name} cannot take {types}: {error}") from None

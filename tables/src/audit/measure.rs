@@ -9,7 +9,8 @@ use exactcmp::internal::promote_to_float32;
 
 use super::distinct::Distinct;
 use super::report::{ColumnAudit, Example, Finding};
-use crate::layouts::{Leaf, leaves, validity};
+use crate::damage::Traces;
+use crate::layouts::{Leaf, is_bytes, leaves, validity};
 use crate::{Batch, Cells, EXAMPLES, Field, engine};
 
 pub struct Measured {
@@ -28,6 +29,12 @@ pub fn measure(field: &Field, cells: &Cells, batch: &Batch) -> Result<Measured> 
         });
     }
     meter.counts.null = (batch.rows - cells.present().count_set_bits()) as u64;
+    if is_bytes(cells.values.data_type()) {
+        let (text, traces) = (batch.rows as u64 - meter.counts.null, Traces::of_strings(cells)?);
+        let counts = ColumnAudit { text, traces: Some(traces), ..meter.counts };
+        return Ok(Measured { counts, values });
+    }
+    meter.counts.traces = Some(Traces::of_numbers(&cells.values)?);
     if let Some(text) = &cells.text {
         meter.counts.text = text.is_word.count_set_bits() as u64;
         for row in text.is_word.set_indices().take(EXAMPLES) {

@@ -3,6 +3,7 @@
 mod distinct;
 mod measure;
 mod report;
+mod set;
 mod wording;
 
 use anyhow::{Context, Result};
@@ -12,6 +13,7 @@ use self::distinct::Distinct;
 use self::measure::{Measured, measure};
 use self::report::ColumnAudit;
 pub use self::report::{Audit, Collision, FloatTally};
+use crate::layouts::is_bytes;
 use crate::memory::BYTES_PER_FIELD;
 use crate::terminal::quoted;
 use crate::{Batch, Field};
@@ -33,11 +35,14 @@ impl Gauge {
     /// Also gives the indices of the fields that it needs.
     pub fn new(fields: &[Field]) -> (Self, Vec<usize>) {
         let fields = Field::with_unique_names(fields);
-        let (needed, others): (Vec<_>, Vec<_>) =
-            (0..fields.len()).partition(|&index| fields[index].may_hold_numbers());
+        let is_wanted = |field: &Field| {
+            field.may_hold_numbers() || field.data_type.as_ref().is_some_and(is_bytes)
+        };
+        let needed: Vec<_> = (0..fields.len()).filter(|&index| is_wanted(&fields[index])).collect();
+        let others = fields.iter().filter(|field| !field.may_hold_numbers());
         let gauge = Self {
             fields: needed.iter().map(|&index| fields[index].clone()).collect(),
-            not_numeric: others.iter().map(|&index| fields[index].name.clone()).collect(),
+            not_numeric: others.map(|field| field.name.clone()).collect(),
         };
         (gauge, needed)
     }
@@ -52,10 +57,13 @@ impl Gauge {
     }
 
     /// Adds up the parts, in the table's order. Its rows are numbered from `first_row`.
+    /// Distinct values go to temporary files as needed, to stay within about `memory` bytes. The
+    /// report is still to be concluded.
     pub fn total(
         &self,
         parts: impl Iterator<Item = Result<Part>>,
         first_row: u64,
+        memory: usize,
     ) -> Result<Audit> {
         require_room(BYTES_PER_FIELD * self.fields.len())?;
         let start = |field| (ColumnAudit::new(field), Distinct::new(field));
@@ -68,11 +76,16 @@ impl Gauge {
                 distinct.add(measured.values)?;
             }
             audit.rows += part.rows;
+            // A list that grows is copied, so it needs room for itself twice.
+            while totals.iter().map(|(_, distinct)| distinct.bytes()).sum::<usize>() > memory / 3 {
+                let fullest = totals.iter_mut().max_by_key(|(_, distinct)| distinct.bytes());
+                fullest.map_or(Ok(()), |(_, distinct)| distinct.store())?;
+            }
         }
         for (field, (mut counts, distinct)) in self.fields.iter().zip(totals) {
             distinct.count_into(&mut counts)?;
             audit.columns.insert(field.name.clone(), counts);
         }
-        Ok(audit.concluded())
+        Ok(audit)
     }
 }

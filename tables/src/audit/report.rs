@@ -1,9 +1,12 @@
 //! An audit's result. `docs/reports.md` gives each field's meaning.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use crate::damage::{Damage, Traces};
 use crate::{EXAMPLES, Field};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -33,7 +36,12 @@ pub struct ColumnAudit {
     pub fractions: u64,
     pub beyond_exact_range: u64,
     pub looks_rounded: bool,
+    pub damage: Option<Damage>,
+    pub evidence: Option<String>,
     pub examples: Vec<Example>,
+    /// Only a partial report has them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) traces: Option<Traces>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -96,8 +104,17 @@ impl Audit {
 
     /// Draws the conclusions, once every count is in.
     pub fn concluded(mut self) -> Self {
-        for (name, column) in std::mem::take(&mut self.columns) {
-            if column.text > 0 && column.exact_values + column.floats == 0 {
+        let typed_otherwise: HashSet<_> = self.not_numeric.iter().cloned().collect();
+        for (name, mut column) in std::mem::take(&mut self.columns) {
+            let verdict = column.traces.take().and_then(|traces| traces.verdict());
+            (column.damage, column.evidence) = verdict.unzip();
+            // Strings are reported only if they are the digits of damaged numbers.
+            if typed_otherwise.contains(&name) {
+                if column.damage.is_none() {
+                    continue;
+                }
+                self.not_numeric.retain(|other| *other != name);
+            } else if column.text > 0 && column.exact_values + column.floats == 0 {
                 self.not_numeric.push(name);
                 continue;
             }
@@ -138,6 +155,7 @@ impl ColumnAudit {
         self.floats += later.floats;
         self.fractions += later.fractions;
         self.beyond_exact_range += later.beyond_exact_range;
+        self.traces.get_or_insert_default().merge(later.traces.unwrap_or_default());
         for example in later.examples {
             if self.examples_of(example.finding).count() < EXAMPLES {
                 let row = example.row.zip(first_row).map(|(row, first_row)| first_row + row);
@@ -147,7 +165,7 @@ impl ColumnAudit {
     }
 
     fn is_at_risk(&self) -> bool {
-        self.changed_by_float64 > 0 || self.looks_rounded
+        self.changed_by_float64 > 0 || self.looks_rounded || self.damage.is_some()
     }
 
     pub(super) fn examples_of(&self, finding: Finding) -> impl Iterator<Item = &Example> {

@@ -102,7 +102,11 @@ impl ColumnAudit {
             ));
             self.write_examples(Finding::BeyondExactRange, page);
         }
-        if self.text > 0 {
+        if let (Some(damage), Some(evidence)) = (self.damage, &self.evidence) {
+            let damage = damage.explained();
+            page.paragraph().line(format!("{name}: has the damage {damage}: {evidence}."));
+        }
+        if self.text > 0 && self.exact_values + self.floats > 0 {
             let cells = counted(self.text, "cell");
             page.paragraph().line(format!("{name}: has text among its numbers, in {cells}."));
             self.write_examples(Finding::Text, page);

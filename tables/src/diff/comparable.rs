@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use arrow_array::{Array, ArrayRef, BooleanArray, LargeBinaryArray, NullArray};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_cast::cast;
@@ -14,8 +14,9 @@ use super::outcome::Outcome;
 use super::reading::{self, UUID};
 use super::{nested, nested_text, times};
 use crate::batch::is_decimal;
-use crate::layouts::{plain, validity};
+use crate::layouts::{mapped, plain, validity};
 use crate::spelling::{differ_in_padding, has_point};
+use crate::terminal::quoted;
 use crate::{Cells, Field, Form, Text, engine, texts};
 
 /// What the tables' formats cannot tell apart.
@@ -64,13 +65,36 @@ impl Pairing {
         Self { class, stored, has_untyped_side, habits: Habits::default() }
     }
 
-    pub fn can_match(&self) -> bool {
-        self.class.is_some()
+    /// For columns that rows are matched by. `sides` name the two tables.
+    pub fn of_keys([left, right]: [&Field; 2], sides: [&str; 2]) -> Result<Self> {
+        let (pairing, name) = (Self::new(left, right), quoted(&left.name));
+        ensure!(
+            pairing.class.is_some(),
+            "the key {name} is {} on the {} and {} on the {}, which never match",
+            left.type_name(),
+            sides[0],
+            right.type_name(),
+            sides[1]
+        );
+        // They would go by their JSON, which unequal values can share.
+        ensure!(
+            !pairing.is_nested(),
+            "the key {name} is nested; make a column of each of its parts"
+        );
+        Ok(pairing)
     }
 
-    /// As keys they would go by their JSON, which unequal values can share.
-    pub fn is_nested(&self) -> bool {
+    fn is_nested(&self) -> bool {
         self.class == Some(Class::Nested)
+    }
+
+    pub fn is_numeric(&self) -> bool {
+        self.class == Some(Class::Number)
+    }
+
+    /// A side's numbers as they are compared, with a null for any other cell.
+    pub fn numbers(&self, cells: &Cells) -> Result<ArrayRef> {
+        Ok(self.read(cells)?.numbers)
     }
 
     pub fn is_empty_null(&self) -> bool {
@@ -288,7 +312,7 @@ fn json_key(numbers: &ArrayRef, text: &Text) -> Result<Comparable> {
     });
     let numbers = match (&are_text & &!&text.is_word).count_set_bits() {
         0 => numbers.clone(),
-        _ => reading::mapped(numbers, |row, number| (!are_text.value(row)).then_some(number))?,
+        _ => mapped(numbers, |row, number| (!are_text.value(row)).then_some(number))?,
     };
     // No UTF-8 string has this byte, so it sets `true` apart from `"true"`.
     let marked = |row| {
@@ -311,6 +335,6 @@ fn among(rows: &BooleanBuffer, test: impl Fn(usize) -> bool) -> BooleanBuffer {
     BooleanBuffer::collect_bool(rows.len(), |row| rows.value(row) && test(row))
 }
 
-fn is_true(answers: BooleanArray) -> BooleanBuffer {
+pub fn is_true(answers: BooleanArray) -> BooleanBuffer {
     answers.values() & &validity(&answers)
 }

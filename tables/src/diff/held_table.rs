@@ -7,7 +7,7 @@ use anyhow::Result;
 use arrow_array::UInt32Array;
 use arrow_buffer::BooleanBuffer;
 
-use super::held::{Gathered, picked};
+use crate::held::{Gathered, picked};
 use crate::memory::reserve;
 use crate::{Batch, Cells};
 

@@ -1,25 +1,31 @@
 //! Pairs rows by key. A key's n-th row on the left goes with its n-th row on the right.
 
+use ahash::RandomState;
 use anyhow::{Result, ensure};
-use arrow_array::{Array, UInt32Array};
-use exactcmp::internal::{checkpoint, require_room};
+use arrow_array::{UInt32Array, UInt64Array};
+use exactcmp::internal::require_room;
 
+use super::Differ;
 use super::held_table::Gathering;
-use super::key_index::{KeyIndex, KeyList};
-use super::report::RowExample;
-use super::tally::shown_key;
-use super::{Differ, held};
+use super::key_index::KeyIndex;
+use super::key_list::KeyList;
+use super::listing::Sink;
+use super::tally::Tally;
+use crate::held::{batch_of, picked_batch};
 use crate::memory::reserve;
-use crate::terminal::grouped;
-use crate::{Batch, Cells, EXAMPLES, engine};
+use crate::parallel::in_order;
+use crate::sorter::{Sorter, piece_bytes};
+use crate::{Batch, Cells};
 
-/// Rows and keys are numbered in 32 bits.
-const MAX_ROWS: u64 = i32::MAX as u64;
+/// A mark is this much of a hash: enough to split any table finely, and quick to sort.
+pub const MARK_SHIFT: u32 = 64 - 22;
+
 const NO_ROW: u32 = u32::MAX;
 const PAIRED: u32 = u32::MAX - 1;
 /// Short rows on the right can be paired with long ones on the left, so those are picked in turns.
 const PICKED_BYTES: usize = 16 << 20;
-const ROWS_PER_CHECKPOINT: usize = 1 << 16;
+/// Sorting a table of more columns than this costs more than it saves, while memory lasts.
+const FEW_COLUMNS: usize = 64;
 
 #[derive(Default)]
 struct Keys {
@@ -28,21 +34,68 @@ struct Keys {
     seen: Vec<[u8; 2]>,
 }
 
+type Batches<'a> = &'a mut dyn Iterator<Item = Result<Batch>>;
+
 impl Differ {
-    pub(super) fn by_key(
-        &mut self,
-        left: &mut dyn Iterator<Item = Result<Batch>>,
-        right: &mut dyn Iterator<Item = Result<Batch>>,
-    ) -> Result<()> {
+    /// Tables that are not small are split by their keys' hashes, into groups that fit the cache.
+    pub(super) fn by_key(&self, tables: [Batches; 2], tally: &mut Tally, sink: Sink) -> Result<()> {
+        let piece = piece_bytes(self.memory);
+        let room = if self.shared.len() > FEW_COLUMNS { self.memory / 6 } else { piece };
+        let (mut first, mut bytes) = ([Vec::new(), Vec::new()], 0);
+        for (side, first) in first.iter_mut().enumerate() {
+            while bytes <= room
+                && let Some(batch) = tables[side].next().transpose()?
+            {
+                bytes += batch.bytes();
+                first.push(batch);
+            }
+        }
+        if bytes <= room {
+            return self.pair(first, tally, sink);
+        }
+
+        let held = self.memory / 20 * if self.lists { 9 } else { 12 };
+        let (mut sorter, hasher) = (Sorter::<2>::new(held, piece), RandomState::new());
+        for (side, (first, rest)) in first.into_iter().zip(tables).enumerate() {
+            sorter.extend(side, first.into_iter().map(Ok).chain(rest), |batch| {
+                let keys = self.key_list(&batch)?;
+                let marks = keys.iter().map(|key| hasher.hash_one(key) >> MARK_SHIFT);
+                Ok(batch.with_column(UInt64Array::from_iter_values(marks)))
+            })?;
+        }
+        let pair = |group: [Vec<Batch>; 2]| {
+            let mut sides = [Vec::new(), Vec::new()];
+            for (mut parts, side) in group.into_iter().zip(&mut sides).filter(|it| !it.0.is_empty())
+            {
+                parts.iter_mut().for_each(|part| drop(part.columns.pop()));
+                side.push(batch_of(parts)?);
+            }
+            let (mut tally, mut listed) = (self.new_tally(), Vec::new());
+            self.pair(sides, &mut tally, &mut |batch| Ok(listed.push(batch)))?;
+            Ok((tally, listed))
+        };
+        in_order(sorter.groups()?, pair, |(more, listed)| {
+            tally.merge(more);
+            listed.into_iter().try_for_each(&mut *sink)
+        })
+    }
+
+    fn key_list(&self, batch: &Batch) -> Result<KeyList> {
+        let pairings = self.shared[..self.keys].iter().map(|key| &key.pairing);
+        KeyList::of(pairings.zip(&batch.columns), batch.rows)
+    }
+
+    fn pair(&self, [left, right]: [Vec<Batch>; 2], tally: &mut Tally, sink: Sink) -> Result<()> {
+        let rows: usize = left.iter().chain(&right).map(|batch| batch.rows).sum();
+        ensure!(rows < PAIRED as usize, "too many rows share one key");
         let mut keys = Keys::default();
         let (mut table, mut links) = (Gathering::default(), Vec::new());
         let mut left_bytes = 0;
         for batch in left {
-            let batch = batch?;
             batch.require_room()?;
             left_bytes += batch.columns.iter().map(Cells::bytes).sum::<usize>();
             reserve(&mut links, batch.rows)?;
-            links.extend(self.number_keys(0, &batch, &mut keys)?);
+            links.extend(self.number_keys(0, &batch, &mut keys, tally)?);
             table.push(batch, self.keys)?;
         }
         let left = table.finish()?;
@@ -53,113 +106,68 @@ impl Differ {
         require_room(keys.seen.len() * size_of::<u32>())?;
         let mut first_free = vec![NO_ROW; keys.seen.len()];
         for (row, link) in links.iter_mut().enumerate().rev() {
-            if row.is_multiple_of(ROWS_PER_CHECKPOINT) {
-                checkpoint();
-            }
             *link = std::mem::replace(&mut first_free[*link as usize], row as u32);
         }
 
         for batch in right {
-            let (batch, start) = (batch?, self.report.right.rows);
             batch.require_room()?;
-            let mut pairs = [Vec::new(), Vec::new()];
-            for (row, key) in self.number_keys(1, &batch, &mut keys)?.into_iter().enumerate() {
+            let (mut pairs, mut extra) = ([Vec::new(), Vec::new()], Vec::new());
+            for (row, key) in (0..).zip(self.number_keys(1, &batch, &mut keys, tally)?) {
                 match first_free.get_mut(key as usize).filter(|free| **free != NO_ROW) {
                     Some(free) => {
                         pairs[0].push(*free);
-                        pairs[1].push(row as u32);
+                        pairs[1].push(row);
                         *free = std::mem::replace(&mut links[*free as usize], PAIRED);
                     }
-                    None => self.note_extra_row(1, &batch.columns, row, start)?,
+                    None => extra.push(row),
                 }
             }
             let pairs = pairs.map(UInt32Array::from);
-            let pick = |columns: &[Cells], rows: &UInt32Array| -> Result<Vec<_>> {
-                columns.iter().map(|cells| held::picked(cells, rows)).collect()
-            };
             for done in (0..pairs[0].len()).step_by(turn) {
                 let rows = turn.min(pairs[0].len() - done);
                 let [left_rows, right_rows] = pairs.each_ref().map(|side| side.slice(done, rows));
                 require_room(2 * rows * row_bytes)?;
-                let sides = [left.picked(&left_rows)?, pick(&batch.columns, &right_rows)?];
-                self.compare([&sides[0], &sides[1]], left_rows.len(), &|pair| {
-                    [left_rows.value(pair).into(), start + u64::from(right_rows.value(pair))]
-                })?;
+                let ours = Batch { columns: left.picked(&left_rows)?, rows, lines: None };
+                let theirs = match extra.is_empty() {
+                    true => batch.slice(done, rows),
+                    false => picked_batch(&batch, &right_rows)?,
+                };
+                self.judge([&ours, &theirs], tally, sink)?;
+            }
+            if !extra.is_empty() {
+                self.judge_extra(1, &self.keys_of(&batch, &extra.into())?, tally, sink)?;
             }
         }
-        let mut unpaired = (0..links.len()).filter(|&row| links[row] != PAIRED);
-        unpaired.try_for_each(|row| self.note_extra_row(0, &left.columns, row, 0))
+        let extra: Vec<u32> =
+            (0..).zip(&links).filter(|it| *it.1 != PAIRED).map(|it| it.0).collect();
+        if extra.is_empty() {
+            return Ok(());
+        }
+        let whole = Batch { columns: left.columns, rows: links.len(), lines: None };
+        self.judge_extra(0, &self.keys_of(&whole, &extra.into())?, tally, sink)
     }
 
     /// Gives each row's key number, and counts the side's rows and duplicate keys.
-    fn number_keys(&mut self, side: usize, batch: &Batch, keys: &mut Keys) -> Result<Vec<u32>> {
-        let mut parts = Vec::new();
-        for (column, cells) in self.shared.iter().zip(&batch.columns).take(self.keys) {
-            let comparable = column.pairing.comparable(cells)?;
-            let numbers = engine().key(&comparable.numbers)?;
-            parts.push((numbers, comparable.bytes, column.pairing.is_empty_null()));
-        }
-        let report = self.report.side(side);
-        let start = report.rows;
-        report.rows += batch.rows as u64;
-        ensure!(report.rows <= MAX_ROWS, "a diff by key takes up to {} rows", grouped(MAX_ROWS));
-
-        let mut list = KeyList::default();
-        for row in 0..batch.rows {
-            let key = &mut list.bytes;
-            for (index, (numbers, bytes, is_empty_null)) in parts.iter().enumerate() {
-                let bytes = bytes.as_ref().filter(|bytes| bytes.is_valid(row));
-                let (tag, part) = match bytes.map(|bytes| bytes.value(row)) {
-                    _ if numbers.is_valid(row) => (1, numbers.value(row)),
-                    Some(bytes) if !(bytes.is_empty() && *is_empty_null) => (2, bytes),
-                    _ => (0, &[][..]),
-                };
-                key.push(tag);
-                if index + 1 < parts.len() {
-                    key.extend_from_slice(&u32::try_from(part.len())?.to_le_bytes());
-                }
-                key.extend_from_slice(part);
-            }
-            list.end_key();
-        }
-
-        let numbers = keys.index.numbers(&list)?;
+    fn number_keys(
+        &self,
+        side: usize,
+        batch: &Batch,
+        keys: &mut Keys,
+        tally: &mut Tally,
+    ) -> Result<Vec<u32>> {
+        let numbers = keys.index.numbers(&self.key_list(batch)?)?;
         reserve(&mut keys.seen, batch.rows)?;
-        for (row, &number) in numbers.iter().enumerate() {
-            let number = number as usize;
-            if number == keys.seen.len() {
+        let seconds = numbers.iter().enumerate().filter_map(|(row, &number)| {
+            if number as usize == keys.seen.len() {
                 keys.seen.push([0; 2]);
             }
-            let seen = &mut keys.seen[number][side];
+            let seen = &mut keys.seen[number as usize][side];
             *seen = seen.saturating_add(1);
-            if *seen == 2 {
-                report.duplicate_keys += 1;
-                if report.duplicate_key_examples.len() < EXAMPLES {
-                    report.duplicate_key_examples.push(RowExample {
-                        row: Some(self.first_row + start + row as u64),
-                        key: shown_key(&batch.columns[..self.keys], row)?,
-                    });
-                }
-            }
-        }
+            (*seen == 2).then(|| (batch.last_numbers()[row], row))
+        });
+        let tally = &mut tally.sides[side];
+        tally.rows += batch.rows as u64;
+        tally.duplicates.add(seconds, |row| self.row_example(batch, row))?;
         Ok(numbers)
-    }
-
-    fn note_extra_row(
-        &mut self,
-        side: usize,
-        columns: &[Cells],
-        row: usize,
-        start: u64,
-    ) -> Result<()> {
-        let report = self.report.side(side);
-        report.extra_rows += 1;
-        if report.extra_row_examples.len() < EXAMPLES {
-            report.extra_row_examples.push(RowExample {
-                row: Some(self.first_row + start + row as u64),
-                key: shown_key(&columns[..self.keys], row)?,
-            });
-        }
-        Ok(())
     }
 }

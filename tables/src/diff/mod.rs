@@ -1,61 +1,89 @@
 //! How two tables differ.
 
+mod by_position;
 mod class;
 mod comparable;
-mod held;
+mod gate;
 mod held_table;
+mod judge;
 mod key_index;
+mod key_list;
 mod keyed;
+mod listing;
 mod literal;
 mod nested;
 mod nested_text;
 mod outcome;
 mod reading;
 mod report;
+mod shown;
 mod tally;
 mod times;
 mod wording;
 
-use anyhow::{Result, bail, ensure};
-use exactcmp::internal::require_room;
-use indexmap::IndexMap;
+use anyhow::{Result, bail};
+use arrow_schema::DataType;
+use exactcmp::internal::{plain_type, require_room};
+use indexmap::{IndexMap, IndexSet};
 
 pub use self::comparable::Habits;
-use self::comparable::Pairing;
+pub(crate) use self::comparable::Pairing;
+use self::gate::Tolerance;
+pub use self::gate::{Gate, Tolerances};
+pub(crate) use self::key_index::KeyIndex;
+pub(crate) use self::key_list::KeyList;
+pub(crate) use self::keyed::MARK_SHIFT;
+pub use self::listing::Differences;
 pub use self::report::Diff;
-use self::report::{ColumnDiff, RowExample, SIDES};
-use self::tally::Undecided;
+use self::report::{ColumnDiff, SIDES};
+use self::tally::Tally;
 use crate::memory::BYTES_PER_FIELD;
+use crate::sorter::{Sorter, piece_bytes};
 use crate::terminal::{listed, quoted};
-use crate::{Batch, EXAMPLES, Field};
+use crate::{Batch, Field};
+
+/// What a diff is asked for.
+#[derive(Clone)]
+pub struct Settings {
+    pub on: Vec<String>,
+    pub gate: Gate,
+    /// The number of each table's first row.
+    pub first_row: u64,
+    /// Rows go to temporary files as needed, to stay within about so many bytes.
+    pub memory: usize,
+    /// Whether every difference is wanted too.
+    pub lists: bool,
+}
 
 /// A column that both tables have.
 struct Shared {
     name: String,
     pairing: Pairing,
-    undecided: Undecided,
+    /// If it turns out to be of integers, and if not.
+    tolerances: [Option<Tolerance>; 2],
+    allows_rounded: bool,
+    /// The type that both sides have, if it is a plain integer's.
+    integer_type: Option<DataType>,
 }
 
-/// A diff in progress.
+/// A diff that has not started.
 pub struct Differ {
     /// The keys come first.
     shared: Vec<Shared>,
     keys: usize,
-    /// The number of each table's first row.
     first_row: u64,
+    memory: usize,
+    lists: bool,
     report: Diff,
 }
 
 impl Differ {
     /// Also gives, for each table, the indices of the fields that its batches must have.
-    pub fn new(
-        tables: [&[Field]; 2],
-        on: &[String],
-        first_row: u64,
-    ) -> Result<(Self, [Vec<usize>; 2])> {
+    pub fn new(tables: [&[Field]; 2], settings: Settings) -> Result<(Self, [Vec<usize>; 2])> {
+        let Settings { on, gate, first_row, memory, lists } = settings;
         require_room(BYTES_PER_FIELD * (tables[0].len() + tables[1].len()))?;
         let tables = tables.map(Field::with_unique_names);
-        let places = tables.each_ref().map(|fields| -> IndexMap<_, _> {
+        let mut places = tables.each_ref().map(|fields| -> IndexMap<_, _> {
             fields.iter().enumerate().map(|(index, field)| (field.name.as_str(), index)).collect()
         });
         for (side, places) in SIDES.iter().zip(&places) {
@@ -64,7 +92,14 @@ impl Differ {
                 bail!("the {side} table has no column {}; its columns are {names}", quoted(key));
             }
         }
-        let mut report = Diff { on: on.to_vec(), ..Diff::default() };
+        let all: IndexSet<_> = places.iter().flat_map(IndexMap::keys).copied().collect();
+        let is_key = |name: &str| on.iter().any(|key| key == name);
+        let is_ignored =
+            |name: &str| gate.ignore.iter().any(|other| other == name) && !is_key(name);
+        places.iter_mut().for_each(|places| places.retain(|name, _| !is_ignored(name)));
+
+        let ignored = all.iter().filter(|name| is_ignored(name)).map(|&name| name.to_owned());
+        let mut report = Diff { on: on.clone(), ignored: ignored.collect(), ..Diff::default() };
         for (ours, theirs) in [(0, 1), (1, 0)] {
             for &name in places[ours].keys().filter(|name| !places[theirs].contains_key(*name)) {
                 match is_unnamed_index(name) {
@@ -73,92 +108,76 @@ impl Differ {
                         quoted(name),
                         SIDES[ours]
                     )),
-                    false => report.side(ours).extra_columns.push(name.to_owned()),
+                    false => report.sides()[ours].extra_columns.push(name.to_owned()),
                 }
             }
         }
 
-        let is_compared =
-            |name: &&str| places[1].contains_key(name) && !on.iter().any(|key| key == name);
+        let is_compared = |name: &&str| places[1].contains_key(name) && !is_key(name);
         let names = on.iter().map(String::as_str);
         let (mut shared, mut needed) = (Vec::new(), [Vec::new(), Vec::new()]);
         for name in names.chain(places[0].keys().copied().filter(is_compared)) {
-            let [left, right] = [0, 1].map(|side| {
+            let fields = [0, 1].map(|side| {
                 needed[side].push(places[side][name]);
                 &tables[side][places[side][name]]
             });
-            let (pairing, types) = (Pairing::new(left, right), [left, right].map(Field::type_name));
-            if shared.len() < on.len() {
-                let [left, right] = types;
-                ensure!(
-                    pairing.can_match(),
-                    "the key {} is {left} on the left and {right} on the right, which never match",
-                    quoted(name),
-                );
-                ensure!(
-                    !pairing.is_nested(),
-                    "the key {} is nested; make a column of each of its parts",
-                    quoted(name),
-                );
+            let allows_rounded = gate.allows_rounded(name);
+            let pairing = if shared.len() < on.len() {
+                Pairing::of_keys(fields, SIDES)?
             } else {
-                report.columns.insert(name.to_owned(), ColumnDiff::new(types));
-            }
-            shared.push(Shared { name: name.to_owned(), pairing, undecided: Undecided::default() });
+                let column = ColumnDiff::new(fields.map(Field::type_name), allows_rounded);
+                report.columns.insert(name.to_owned(), column);
+                Pairing::new(fields[0], fields[1])
+            };
+            let [left, right] = fields.map(|field| field.data_type.as_ref().map(plain_type));
+            let integer_type = left.filter(|to| to.is_integer() && left == right).cloned();
+            let (name, tolerances) = (name.to_owned(), gate.tolerances(name));
+            shared.push(Shared { name, pairing, tolerances, allows_rounded, integer_type });
         }
-        Ok((Self { shared, keys: on.len(), first_row, report }, needed))
+        let compared =
+            shared[on.len()..].iter().map(|it| (it.name.as_str(), it.pairing.is_numeric()));
+        gate.check(&Vec::from_iter(all), &on, &Vec::from_iter(compared))?;
+        Ok((Self { shared, keys: on.len(), first_row, memory, lists, report }, needed))
     }
 
-    /// With keys, the left table is held in memory. Otherwise both are streamed.
-    pub fn run(
+    pub fn with_habits(mut self, habits: Habits) -> Self {
+        self.shared.iter_mut().for_each(|column| column.pairing.habits = habits);
+        self
+    }
+
+    /// The report is still to be concluded. Unless they were asked for, the differences have only
+    /// the extra columns.
+    pub fn run<'a>(
         mut self,
-        left: &mut dyn Iterator<Item = Result<Batch>>,
-        right: &mut dyn Iterator<Item = Result<Batch>>,
-    ) -> Result<Diff> {
-        if self.keys == 0 {
-            self.by_position([left, right])?
-        } else {
-            self.by_key(left, right)?
+        left: &'a mut dyn Iterator<Item = Result<Batch>>,
+        right: &'a mut dyn Iterator<Item = Result<Batch>>,
+    ) -> Result<(Diff, Differences)> {
+        let mut tally = self.new_tally();
+        let mut listed = Sorter::new(self.memory / 7, piece_bytes(self.memory));
+        let sink = &mut |batch| listed.push(0, batch);
+        let [left, right] = &mut [left, right].map(|table| Batch::numbered(table).fuse());
+        match self.keys {
+            0 => self.by_position([left, right], &mut tally, sink)?,
+            _ => self.by_key([left, right], &mut tally, sink)?,
         }
-        Ok(self.concluded())
+
+        let mut report = std::mem::take(&mut self.report);
+        let seen = tally.columns.iter().map(|column| column.seen).collect();
+        report.rows_compared = tally.pairs;
+        for (column, counts) in tally.columns.into_iter().zip(report.columns.values_mut()) {
+            column.settle_into(tally.pairs, counts);
+        }
+        tally
+            .sides
+            .into_iter()
+            .zip(report.sides())
+            .for_each(|(tally, side)| tally.settle_into(side));
+        let differences = self.differences(listed, seen, &report)?;
+        Ok((report, differences))
     }
 
-    fn by_position(&mut self, tables: [&mut dyn Iterator<Item = Result<Batch>>; 2]) -> Result<()> {
-        // Each side's current batch, and how many of its rows are done.
-        let mut cursors: [(Batch, usize); 2] = Default::default();
-        loop {
-            for (side, (batch, done)) in cursors.iter_mut().enumerate() {
-                while *done == batch.rows {
-                    let Some(next) = tables[side].next().transpose()? else { break };
-                    next.require_room()?;
-                    self.report.side(side).rows += next.rows as u64;
-                    (*batch, *done) = (next, 0);
-                }
-            }
-            let rows = cursors.iter().map(|(batch, done)| batch.rows - done).min().unwrap_or(0);
-            if rows == 0 {
-                break;
-            }
-            let [left, right] = cursors.each_mut().map(|(batch, done)| -> Vec<_> {
-                *done += rows;
-                batch.columns.iter().map(|cells| cells.slice(*done - rows, rows)).collect()
-            });
-            let start = self.report.rows_compared;
-            self.compare([&left, &right], rows, &|row| [start + row as u64; 2])?;
-        }
-
-        let compared = self.report.rows_compared;
-        for ((side, rest), (batch, done)) in
-            self.report.sides().into_iter().zip(tables).zip(cursors)
-        {
-            if done < batch.rows {
-                side.rows += rest.map(|batch| Ok(batch?.rows as u64)).sum::<Result<u64>>()?;
-            }
-            side.extra_rows = side.rows - compared;
-            let rows = (compared..side.rows).take(EXAMPLES);
-            let example = |row| RowExample { row: Some(self.first_row + row), key: None };
-            side.extra_row_examples = rows.map(example).collect();
-        }
-        Ok(())
+    fn new_tally(&self) -> Tally {
+        Tally::new(self.keys, self.shared.len() - self.keys)
     }
 }
 

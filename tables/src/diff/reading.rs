@@ -1,19 +1,17 @@
 //! Reads text as the other side's type.
 
 use anyhow::Result;
-use arrow_array::cast::AsArray;
 use arrow_array::timezone::Tz;
-use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, LargeBinaryArray};
 use arrow_schema::DataType;
-use exactcmp::{ColumnBuilder, Number};
+use exactcmp::Number;
 use half::f16;
 use uuid::Uuid;
 
 use super::class::Class;
 use super::times;
 use crate::batch::is_decimal;
-use crate::layouts::{leaves, validity};
+use crate::layouts::mapped;
 use crate::spelling::{has_point, printing};
 use crate::{Form, Text};
 
@@ -66,34 +64,6 @@ fn reread(
     mapped(numbers, |row, number| {
         text.get(row).and_then(|cell| read(cell, &number)).or(Some(number))
     })
-}
-
-/// With `map`'s answer in each row that is not null.
-pub fn mapped(
-    numbers: &ArrayRef,
-    map: impl Fn(usize, Number) -> Option<Number>,
-) -> Result<ArrayRef> {
-    let mut rows = vec![None; numbers.len()];
-    for leaf in leaves(numbers)? {
-        let floats = leaf.values.as_primitive_opt::<Float64Type>();
-        let integers = leaf.values.as_primitive_opt::<Int64Type>();
-        for index in validity(&leaf.values).set_indices() {
-            let usual = floats.map(|floats| floats.value(index).into());
-            let number = match usual.or_else(|| Some(integers?.value(index).into())) {
-                None => Number::from_row(&leaf.values, index)?,
-                usual => usual,
-            };
-            rows[leaf.row(index)] = number.and_then(|number| map(leaf.row(index), number));
-        }
-    }
-    let mut column = ColumnBuilder::with_capacity(rows.len());
-    for number in rows {
-        match number {
-            Some(number) => column.push(number),
-            None => column.push_null(),
-        }
-    }
-    Ok(column.finish())
 }
 
 /// A number that was read from a cell, in Python's notation with the cell's own digits.

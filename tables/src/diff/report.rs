@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::EXAMPLES;
+use crate::damage::{Causes, Damage, KeySample};
 
 pub const SIDES: [&str; 2] = ["left", "right"];
 
@@ -20,7 +21,16 @@ pub struct Diff {
     pub columns: IndexMap<String, ColumnDiff>,
     pub left: Side,
     pub right: Side,
+    pub ignored: Vec<String>,
+    pub key_damage: Option<KeyDamage>,
     pub notes: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct KeyDamage {
+    pub column: String,
+    pub side: String,
+    pub damage: Damage,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -31,6 +41,9 @@ pub struct Side {
     pub extra_row_examples: Vec<RowExample>,
     pub duplicate_keys: u64,
     pub duplicate_key_examples: Vec<RowExample>,
+    /// For each key, until the report is concluded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) unpaired_keys: Vec<KeySample>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,7 +61,19 @@ pub struct ColumnDiff {
     pub rounded: u64,
     pub different: u64,
     pub null_against_value: u64,
+    pub within_tolerance: u64,
+    pub damage: Option<Damage>,
+    pub damaged: u64,
     pub examples: Vec<Example>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) pending: Option<Pending>,
+}
+
+/// What a column's conclusions are drawn from. Only a partial report has it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Pending {
+    allows_rounded: bool,
+    pub causes: Causes,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,13 +94,17 @@ pub enum Finding {
     NullAgainstValue,
 }
 
+impl Finding {
+    pub const ALL: [Self; 3] = [Self::Rounded, Self::Different, Self::NullAgainstValue];
+
+    pub fn name(self) -> &'static str {
+        ["rounded", "different", "null_against_value"][self as usize]
+    }
+}
+
 impl Diff {
     pub(super) fn sides(&mut self) -> [&mut Side; 2] {
         [&mut self.left, &mut self.right]
-    }
-
-    pub(super) fn side(&mut self, side: usize) -> &mut Side {
-        if side == 0 { &mut self.left } else { &mut self.right }
     }
 
     /// Adds a diff of the same columns' rows under other keys, whose place in the tables is unknown.
@@ -98,17 +127,28 @@ impl Diff {
                 .columns
                 .values()
                 .all(|column| column.different + column.null_against_value == 0);
-        self.ok = self.ok_if_rounded && self.columns.values().all(|column| column.rounded == 0);
+        self.ok = self.ok_if_rounded;
         for column in self.columns.values_mut() {
+            let Pending { allows_rounded, causes } = column.pending.take().unwrap_or_default();
+            self.ok &= allows_rounded || column.rounded == 0;
+            let verdict = causes.verdict().filter(|_| column.equal < self.rows_compared);
+            (column.damage, column.damaged) = verdict.map_or((None, 0), |it| (Some(it.0), it.1));
             column.examples.sort_by_key(|example| example.finding);
         }
+        let samples = self.sides().map(|side| std::mem::take(&mut side.unpaired_keys));
+        let mut suspects = (0..samples[0].len()).flat_map(|key| [(key, 1), (key, 0)]);
+        self.key_damage = suspects.find_map(|(key, side)| {
+            let damage = samples[side][key].damage_from(&samples[1 - side][key])?;
+            Some(KeyDamage { column: self.on[key].clone(), side: SIDES[side].to_owned(), damage })
+        });
         self
     }
 }
 
 impl ColumnDiff {
-    pub(super) fn new([left_type, right_type]: [String; 2]) -> Self {
-        Self { left_type, right_type, ..Self::default() }
+    pub(super) fn new([left_type, right_type]: [String; 2], allows_rounded: bool) -> Self {
+        let pending = Some(Pending { allows_rounded, causes: Causes::default() });
+        Self { left_type, right_type, pending, ..Self::default() }
     }
 
     pub(super) fn count_of(&mut self, finding: Finding) -> &mut u64 {
@@ -124,6 +164,10 @@ impl ColumnDiff {
         self.rounded += other.rounded;
         self.different += other.different;
         self.null_against_value += other.null_against_value;
+        self.within_tolerance += other.within_tolerance;
+        if let (Some(ours), Some(theirs)) = (&mut self.pending, &other.pending) {
+            ours.causes.merge(&theirs.causes);
+        }
         for example in other.examples {
             let alike = self.examples.iter().filter(|kept| kept.finding == example.finding);
             if alike.count() < EXAMPLES {
@@ -138,6 +182,7 @@ impl Side {
         self.rows += other.rows;
         self.extra_rows += other.extra_rows;
         self.duplicate_keys += other.duplicate_keys;
+        self.unpaired_keys.iter_mut().zip(other.unpaired_keys).for_each(|(a, b)| a.merge(b));
         for (kept, more) in [
             (&mut self.extra_row_examples, other.extra_row_examples),
             (&mut self.duplicate_key_examples, other.duplicate_key_examples),

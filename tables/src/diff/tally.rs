@@ -1,193 +1,207 @@
-//! Counts what became of paired rows, and keeps examples.
+//! Counts and examples. Tallies of any parts of the rows, merged in any order, give one report.
 
-use anyhow::{Context, Result};
-use arrow_buffer::BooleanBuffer;
-use exactcmp::Number;
-use exactcmp::internal::{all_digits, checkpoint};
+use anyhow::Result;
+use itertools::Itertools;
 
-use super::Differ;
-use super::comparable::{Habits, Pairing};
-use super::outcome::Outcome;
-use super::report::{ColumnDiff, Diff, Example, Finding, Key};
-use crate::batch::legible;
-use crate::spelling::has_point;
-use crate::terminal::quoted;
-use crate::{Cells, EXAMPLES};
+use super::report::{ColumnDiff, Example, Finding, RowExample, Side};
+use crate::EXAMPLES;
+use crate::damage::{Causes, KeySample};
 
-/// The counts that a column's last row may yet overturn.
+/// What a finding depends on, where only a column's last row can settle it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Condition {
+    Always,
+    /// Null words are null only in a column of numbers.
+    NullWordsAreText,
+    NullWordsAreNull,
+    /// An empty CSV cell that faces an empty string is a null if that column of the file writes any
+    /// empty string as `""`.
+    LeftQuotesEmpty,
+    RightQuotesEmpty,
+    /// An integer that a narrow float prints as was rounded, unless the text has floats too.
+    NoPoints,
+    /// A tolerance for all columns is not for one of integers.
+    Integers,
+}
+
+impl Condition {
+    pub const ALL: [Self; 7] = [
+        Self::Always,
+        Self::NullWordsAreText,
+        Self::NullWordsAreNull,
+        Self::LeftQuotesEmpty,
+        Self::RightQuotesEmpty,
+        Self::NoPoints,
+        Self::Integers,
+    ];
+}
+
+/// What a column's cells have shown.
+#[derive(Clone, Copy, Default)]
+pub struct Seen {
+    pub numbers: bool,
+    pub words: bool,
+    pub points: bool,
+    pub quoted_empty: [bool; 2],
+    pub non_integers: [bool; 2],
+}
+
+impl Seen {
+    pub fn holds(&self, condition: Condition) -> bool {
+        let are_null = self.numbers && !self.words;
+        match condition {
+            Condition::Always => true,
+            Condition::NullWordsAreText => !are_null,
+            Condition::NullWordsAreNull => are_null,
+            Condition::LeftQuotesEmpty => !are_null && self.quoted_empty[0],
+            Condition::RightQuotesEmpty => !are_null && self.quoted_empty[1],
+            Condition::NoPoints => !self.points,
+            Condition::Integers => self.non_integers != [true; 2],
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.numbers |= other.numbers;
+        self.words |= other.words;
+        self.points |= other.points;
+        for side in 0..2 {
+            self.quoted_empty[side] |= other.quoted_empty[side];
+            self.non_integers[side] |= other.non_integers[side];
+        }
+    }
+}
+
+/// How many rows there are of some sort, and the first few.
+pub struct Firsts<T> {
+    pub count: u64,
+    examples: Vec<(u64, T)>,
+}
+
+impl<T> Default for Firsts<T> {
+    fn default() -> Self {
+        Self { count: 0, examples: Vec::new() }
+    }
+}
+
+impl<T> Firsts<T> {
+    /// Each row is its number in the table, and what `example` knows it by.
+    pub fn add(
+        &mut self,
+        rows: impl Iterator<Item = (u64, usize)>,
+        example: impl Fn(usize) -> Result<T>,
+    ) -> Result<()> {
+        for (number, row) in rows.inspect(|_| self.count += 1).k_smallest(EXAMPLES) {
+            if self.examples.get(EXAMPLES - 1).is_none_or(|(last, _)| number < *last) {
+                self.merge(Self { count: 0, examples: vec![(number, example(row)?)] });
+            }
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.count += other.count;
+        self.examples.extend(other.examples);
+        self.examples.sort_by_key(|(number, _)| *number);
+        self.examples.truncate(EXAMPLES);
+    }
+
+    fn into_examples(self) -> Vec<T> {
+        self.examples.into_iter().map(|(_, example)| example).collect()
+    }
+}
+
 #[derive(Default)]
-pub struct Undecided {
-    /// Null words are null only in a column of numbers. Where neither side has a type, the column is
-    /// counted this way too, until it shows a word.
-    with_nulls: ColumnDiff,
-    has_numbers: bool,
-    has_words: bool,
-    /// For each side, its empty CSV cells that face an empty string. They are nulls if that column
-    /// of the file writes any empty string as `""`.
-    blanks: [ColumnDiff; 2],
-    quotes_empty_strings: [bool; 2],
-    /// Integers that a narrow float prints as. They were rounded, unless the text has floats too.
-    integers: ColumnDiff,
-    has_points: bool,
+pub struct ColumnTally {
+    findings: Vec<(Condition, Finding, Firsts<Example>)>,
+    pub within_tolerance: u64,
+    pub seen: Seen,
+    pub causes: Causes,
 }
 
-impl Undecided {
-    fn add(
-        &mut self,
-        pairing: &Pairing,
-        cells: &[Cells; 2],
-        outcome: Outcome,
-        place: Places,
-    ) -> Result<()> {
-        for (side, text) in
-            cells.iter().enumerate().filter_map(|(side, it)| Some((side, it.text.as_ref()?)))
-        {
-            let [blank, quoted] = text.empty_cells();
-            self.quotes_empty_strings[side] |= quoted.count_set_bits() > 0;
-            if blank.count_set_bits() > 0 {
-                let found = &(&blank & &outcome.equal) & &cells[1 - side].present();
-                self.blanks[side].add_finding(Finding::NullAgainstValue, &found, cells, place)?;
+impl ColumnTally {
+    pub fn of(&mut self, condition: Condition, finding: Finding) -> &mut Firsts<Example> {
+        let known = self.findings.iter().position(|it| (it.0, it.1) == (condition, finding));
+        let at = known.unwrap_or_else(|| {
+            self.findings.push((condition, finding, Firsts::default()));
+            self.findings.len() - 1
+        });
+        &mut self.findings[at].2
+    }
+
+    fn merge(&mut self, other: Self) {
+        for (condition, finding, rows) in other.findings {
+            self.of(condition, finding).merge(rows);
+        }
+        self.within_tolerance += other.within_tolerance;
+        self.seen.merge(other.seen);
+        self.causes.merge(&other.causes);
+    }
+
+    pub fn settle_into(self, pairs: u64, column: &mut ColumnDiff) {
+        let mut settled = Finding::ALL.map(|_| Firsts::default());
+        column.within_tolerance = self.within_tolerance;
+        for (condition, finding, rows) in self.findings {
+            if self.seen.holds(condition) {
+                settled[finding as usize].merge(rows);
+            } else if condition == Condition::Integers {
+                column.within_tolerance += rows.count;
             }
         }
-        if !self.has_points
-            && let Some(found) = pairing.misprinted_integers(cells, &outcome.equal)?
-        {
-            self.integers.add_finding(Finding::Rounded, &found, cells, place)?;
-            let mut written =
-                cells.iter().flat_map(|it| &it.text).flat_map(|it| it.written.iter().flatten());
-            self.has_points =
-                written.any(|cell| has_point(cell) && cell.iter().any(u8::is_ascii_digit));
+        column.equal = pairs - column.within_tolerance;
+        for (finding, rows) in Finding::ALL.into_iter().zip(settled) {
+            column.equal -= rows.count;
+            *column.count_of(finding) = rows.count;
+            column.examples.extend(rows.into_examples());
         }
-        if !pairing.is_undecided() || self.has_words {
-            return Ok(());
-        }
-        let with_nulls = cells.each_ref().map(Cells::with_null_words_as_nulls);
-        self.has_numbers |= cells.iter().any(Cells::has_numbers);
-        self.has_words |= with_nulls.iter().any(Cells::has_words);
-        let outcome = match cells.iter().any(Cells::has_words) {
-            true => pairing.outcome(with_nulls.each_ref())?,
-            false => outcome,
+        column.pending.get_or_insert_default().causes = self.causes;
+    }
+}
+
+#[derive(Default)]
+pub struct SideTally {
+    pub rows: u64,
+    pub extra: Firsts<RowExample>,
+    pub duplicates: Firsts<RowExample>,
+    /// For each key column.
+    pub unpaired_keys: Vec<KeySample>,
+}
+
+impl SideTally {
+    fn merge(&mut self, other: Self) {
+        self.rows += other.rows;
+        self.extra.merge(other.extra);
+        self.duplicates.merge(other.duplicates);
+        self.unpaired_keys.iter_mut().zip(other.unpaired_keys).for_each(|(a, b)| a.merge(b));
+    }
+
+    pub fn settle_into(self, side: &mut Side) {
+        (side.rows, side.extra_rows) = (self.rows, self.extra.count);
+        side.duplicate_keys = self.duplicates.count;
+        side.extra_row_examples = self.extra.into_examples();
+        side.duplicate_key_examples = self.duplicates.into_examples();
+        side.unpaired_keys = self.unpaired_keys;
+    }
+}
+
+pub struct Tally {
+    pub pairs: u64,
+    pub columns: Vec<ColumnTally>,
+    pub sides: [SideTally; 2],
+}
+
+impl Tally {
+    pub fn new(keys: usize, columns: usize) -> Self {
+        let side = |_| SideTally {
+            unpaired_keys: vec![KeySample::default(); keys],
+            ..SideTally::default()
         };
-        self.with_nulls.add(&outcome, &with_nulls, place)
+        let columns = (0..columns).map(|_| ColumnTally::default()).collect();
+        Self { pairs: 0, columns, sides: [0, 1].map(side) }
     }
 
-    fn settle(self, counts: &mut ColumnDiff) {
-        if self.has_numbers && !self.has_words {
-            let ColumnDiff { left_type, right_type, .. } = std::mem::take(counts);
-            *counts = ColumnDiff { left_type, right_type, ..self.with_nulls };
-            return;
-        }
-        for (nulls, _) in self.blanks.into_iter().zip(self.quotes_empty_strings).filter(|it| it.1) {
-            counts.overturn(Finding::NullAgainstValue, nulls);
-        }
-        if !self.has_points {
-            counts.overturn(Finding::Rounded, self.integers);
-        }
+    pub fn merge(&mut self, other: Self) {
+        self.pairs += other.pairs;
+        self.columns.iter_mut().zip(other.columns).for_each(|(ours, theirs)| ours.merge(theirs));
+        self.sides.iter_mut().zip(other.sides).for_each(|(ours, theirs)| ours.merge(theirs));
     }
-}
-
-impl Differ {
-    pub fn with_habits(mut self, habits: Habits) -> Self {
-        self.shared.iter_mut().for_each(|column| column.pairing.habits = habits);
-        self
-    }
-
-    /// `origin` gives a pair's row in each table, from 0.
-    pub(super) fn compare(
-        &mut self,
-        [left, right]: [&[Cells]; 2],
-        rows: usize,
-        origin: &dyn Fn(usize) -> [u64; 2],
-    ) -> Result<()> {
-        self.report.rows_compared += rows as u64;
-        let place = |row| -> Result<Place> {
-            let rows = origin(row).map(|row| self.first_row + row);
-            Ok((rows, shown_key(&left[..self.keys], row)?))
-        };
-        for (index, column) in self.shared.iter_mut().enumerate().skip(self.keys) {
-            checkpoint();
-            let counts = &mut self.report.columns[index - self.keys];
-            let (pairing, undecided) = (&column.pairing, &mut column.undecided);
-            if left[index].is_blank() && right[index].is_blank() {
-                counts.equal += rows as u64;
-                undecided.with_nulls.equal += rows as u64;
-                continue;
-            }
-            let cells = [&left[index], &right[index]].map(|cells| pairing.settled(cells));
-            let mut count = || {
-                let outcome = pairing.outcome(cells.each_ref())?;
-                counts.add(&outcome, &cells, &place)?;
-                undecided.add(pairing, &cells, outcome, &place)
-            };
-            count().with_context(|| format!("column {}", quoted(&column.name)))?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn concluded(mut self) -> Diff {
-        let columns = self.shared.into_iter().skip(self.keys).map(|column| column.undecided);
-        for (counts, undecided) in self.report.columns.values_mut().zip(columns) {
-            undecided.settle(counts);
-        }
-        self.report.concluded()
-    }
-}
-
-/// A pair's row in each table, and its key.
-type Place = ([u64; 2], Option<Key>);
-type Places<'a> = &'a dyn Fn(usize) -> Result<Place>;
-
-impl ColumnDiff {
-    fn add(&mut self, outcome: &Outcome, cells: &[Cells; 2], place: Places) -> Result<()> {
-        self.equal += outcome.equal.count_set_bits() as u64;
-        let mut findings = outcome.findings().into_iter();
-        findings.try_for_each(|(finding, found)| self.add_finding(finding, &found, cells, place))
-    }
-
-    /// Takes the findings of one kind in `found`, which were counted as equal.
-    fn overturn(&mut self, finding: Finding, mut found: Self) {
-        let room = (EXAMPLES as u64).saturating_sub(*self.count_of(finding));
-        self.equal -= *found.count_of(finding);
-        *self.count_of(finding) += *found.count_of(finding);
-        self.examples.extend(found.examples.into_iter().take(room as usize));
-    }
-
-    fn add_finding(
-        &mut self,
-        finding: Finding,
-        found: &BooleanBuffer,
-        cells: &[Cells; 2],
-        place: Places,
-    ) -> Result<()> {
-        let room = (EXAMPLES as u64).saturating_sub(*self.count_of(finding));
-        *self.count_of(finding) += found.count_set_bits() as u64;
-        for row in found.set_indices().take(room as usize) {
-            let (rows, key) = place(row)?;
-            let ([left_row, right_row], [left, right]) = (rows.map(Some), shown(cells, row)?);
-            self.examples.push(Example { finding, left_row, right_row, key, left, right });
-        }
-        Ok(())
-    }
-}
-
-/// Unequal numbers that print alike are shown as they were written, or with every digit.
-fn shown(cells: &[Cells; 2], row: usize) -> Result<[Option<String>; 2]> {
-    let mut pair = [cells[0].shown(row)?, cells[1].shown(row)?];
-    if pair[0] == pair[1] {
-        for (shown, cells) in pair.iter_mut().zip(cells) {
-            if let Some(written) = cells.text.as_ref().and_then(|text| text.get(row)) {
-                *shown = Some(legible(written));
-            } else if cells.text.is_some()
-                && let Some(number) = Number::from_row(&cells.values, row)?
-            {
-                *shown = Some(all_digits(&number).to_string());
-            }
-        }
-    }
-    Ok(pair)
-}
-
-pub fn shown_key(keys: &[Cells], row: usize) -> Result<Option<Key>> {
-    let key: Key = keys.iter().map(|cells| cells.shown(row)).collect::<Result<_>>()?;
-    Ok(Some(key).filter(|key| !key.is_empty()))
 }

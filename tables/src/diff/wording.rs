@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
 
-use super::report::{ColumnDiff, Diff, Finding, Key, RowExample, SIDES, Side};
+use super::report::{ColumnDiff, Diff, Key, KeyDamage, RowExample, SIDES, Side};
 use crate::page::{Page, ToPage};
 use crate::terminal::Align::{Left, Right};
 use crate::terminal::{counted, grouped, listed, quoted, shorten};
@@ -22,21 +22,36 @@ impl ToPage for Diff {
             grouped(self.right.rows),
             grouped(self.rows_compared),
         ));
+        let has_tolerated = self.columns.values().any(|column| column.within_tolerance > 0);
         if !self.columns.is_empty() {
-            let headings = [
+            let [name, equal, within, rounded, different, null] = [
                 ("column", Left),
                 ("equal", Right),
+                ("within tolerance", Right),
                 ("rounded", Right),
                 ("different", Right),
                 ("null against value", Right),
             ];
-            let rows = self.columns.iter().map(|(name, column)| {
-                let [equal, rounded, different, null] =
-                    [column.equal, column.rounded, column.different, column.null_against_value]
-                        .map(grouped);
-                [shorten(name), equal, rounded, different, null]
+            let rows = self.columns.iter().map(|(name, it)| {
+                let counts = [
+                    it.equal,
+                    it.within_tolerance,
+                    it.rounded,
+                    it.different,
+                    it.null_against_value,
+                ];
+                (shorten(name), counts.map(grouped))
             });
-            page.paragraph().headed_table(headings, rows);
+            match has_tolerated {
+                true => page.paragraph().headed_table(
+                    [name, equal, within, rounded, different, null],
+                    rows.map(|(name, [a, b, c, d, e])| [name, a, b, c, d, e]),
+                ),
+                false => page.paragraph().headed_table(
+                    [name, equal, rounded, different, null],
+                    rows.map(|(name, [a, _, c, d, e])| [name, a, c, d, e]),
+                ),
+            };
         }
         for (name, column) in self.columns.iter().filter(|(_, column)| !column.examples.is_empty())
         {
@@ -49,7 +64,21 @@ impl ToPage for Diff {
                 page.line(line);
             }
         }
+        if let Some(KeyDamage { column, side, damage }) = &self.key_damage {
+            page.line(format!(
+                "The key {} is damaged on the {side}: {}. `recover` can give it its true values back.",
+                quoted(column),
+                damage.explained()
+            ));
+        }
+        if !self.ignored.is_empty() {
+            page.line(format!("Ignored: {}", listed(&self.ignored)));
+        }
+        let is_lenient = has_tolerated
+            || !self.ignored.is_empty()
+            || self.columns.values().any(|it| it.rounded > 0);
         page.line(match (self.ok, self.ok_if_rounded) {
+            (true, _) if is_lenient => "The tables agree, but for what was allowed.",
             (true, _) => "The tables are equal.",
             (false, true) => "The tables differ, by rounding alone.",
             (false, false) => "The tables differ.",
@@ -72,16 +101,20 @@ impl ColumnDiff {
                 &format!(" ({} against {})", shorten(&self.left_type), shorten(&self.right_type));
         }
         let rows = self.examples.iter().map(|example| {
-            let finding = match example.finding {
-                Finding::Rounded => "rounded",
-                Finding::Different => "different",
-                Finding::NullAgainstValue => "null against value",
-            };
             let place = place_of(example.key.as_ref(), example.left_row);
-            [place, cell(&example.left), cell(&example.right), finding.to_owned()]
+            [
+                place,
+                cell(&example.left),
+                cell(&example.right),
+                example.finding.name().replace('_', " "),
+            ]
         });
         let headings = [(place, Right), ("left", Right), ("right", Right), ("", Left)];
         page.paragraph().line(title + ":").headed_table(headings, rows);
+        if let Some(damage) = self.damage {
+            let cells = counted(self.damaged, "unequal cell");
+            page.line(format!("  Damage: {} explains {cells}.", damage.explained()));
+        }
     }
 }
 

@@ -40,6 +40,14 @@ impl Rational {
         Self(value.into(), 1.into())
     }
 
+    /// `math.isclose`'s rule, with each side multiplied by every denominator.
+    pub fn is_close(&self, other: &Self, relative: &Self, absolute: &Self) -> bool {
+        let (a, b) = (&self.0 * &other.1, &other.0 * &self.1);
+        let (distance, size) = ((&a - &b).abs(), a.abs().max(b.abs()));
+        &distance * &relative.1 <= size * &relative.0
+            || distance * &absolute.1 <= &absolute.0 * &self.1 * &other.1
+    }
+
     pub fn times_two_to(&self, power: i64) -> Self {
         Self(&self.0 << power.max(0), &self.1 << (-power).max(0))
     }

@@ -131,7 +131,7 @@ impl Selection for Condition {
         [self.left].into_iter().chain(self.right_column()).collect()
     }
 
-    fn keeps(&self, operands: &[ArrayRef]) -> Result<BooleanArray> {
+    fn keeps(&self, operands: &[ArrayRef], _: usize) -> Result<BooleanArray> {
         let options = Options::new().with_nan(self.nan).with_threading(Threading::Single);
         let answers = match &self.right {
             Right::Column(_) => options.apply(self.operator, &operands[0], &operands[1]),

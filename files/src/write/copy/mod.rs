@@ -1,5 +1,6 @@
 //! Copies some rows of a source to a target, with each cell as faithful as the format allows.
 
+mod added;
 mod settle;
 mod to_binary;
 mod to_text;
@@ -7,12 +8,14 @@ mod to_text;
 use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use arrow_array::{ArrayRef, BooleanArray};
+use arrow_buffer::BooleanBuffer;
 use arrow_select::filter::FilterBuilder;
 use exactcmp_tables::terminal::{counted, grouped};
 use serde::Serialize;
 
+pub use self::added::Added;
 use super::Target;
 use super::writer::NO_SPREADSHEETS;
 use crate::read::{Extent, Format, Reading, Request, Source};
@@ -23,7 +26,7 @@ pub trait Selection: Send + Sync {
     fn operands(&self) -> Vec<usize>;
 
     /// An answer for each row, with no nulls.
-    fn keeps(&self, operands: &[ArrayRef]) -> Result<BooleanArray>;
+    fn keeps(&self, operands: &[ArrayRef], rows: usize) -> Result<BooleanArray>;
 
     /// Whether some row could be kept, given the extent of each column's values.
     fn may_match(&self, extent: &dyn Fn(usize) -> Extent) -> bool;
@@ -55,10 +58,47 @@ pub fn copy(
     to: Format,
     target: &mut Target,
 ) -> Result<Counts> {
+    write(&mut source, &selection, &mut Added::none(), to, target)
+}
+
+/// Copies every row, with more columns.
+pub fn copy_with(
+    mut source: Source,
+    mut added: Added,
+    to: Format,
+    target: &mut Target,
+) -> Result<()> {
+    write(&mut source, &(Arc::new(Everything) as _), &mut added, to, target)?;
+    added.finish().with_context(|| source.name.clone())
+}
+
+fn write(
+    source: &mut Source,
+    selection: &Arc<dyn Selection>,
+    added: &mut Added,
+    to: Format,
+    target: &mut Target,
+) -> Result<Counts> {
     ensure!(to != Format::Xlsx, NO_SPREADSHEETS);
     match to.is_text() {
-        true => to_text::write(&mut source, &selection, to, target),
-        false => to_binary::write(&mut source, &selection, to, target),
+        true => to_text::write(source, selection, added, to, target),
+        false => to_binary::write(source, selection, added, to, target),
+    }
+}
+
+struct Everything;
+
+impl Selection for Everything {
+    fn operands(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
+    fn keeps(&self, _: &[ArrayRef], rows: usize) -> Result<BooleanArray> {
+        Ok(BooleanBuffer::new_set(rows).into())
+    }
+
+    fn may_match(&self, _: &dyn Fn(usize) -> Extent) -> bool {
+        true
     }
 }
 
@@ -81,7 +121,8 @@ impl dyn Selection {
         let mut scan = source.scan(request, move |batch| {
             let mut columns: Vec<_> = batch.columns.into_iter().map(|cells| cells.values).collect();
             let wanted = columns.split_off(first_wanted);
-            let filter = FilterBuilder::new(&selection.keeps(&columns)?).optimize().build();
+            let filter =
+                FilterBuilder::new(&selection.keeps(&columns, batch.rows)?).optimize().build();
             let kept = || {
                 convert(
                     wanted.iter().map(|column| filter.filter(column)).collect::<Result<_, _>>()?,

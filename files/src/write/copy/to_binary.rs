@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, FixedSizeBinaryArray, RecordBatch};
-use arrow_schema::{DataType, Schema};
+use arrow_schema::{DataType, Schema, SchemaRef};
 use exactcmp::wide;
 use exactcmp_tables::terminal::quoted;
 
-use super::{Counts, Selection, settle};
+use super::{Added, Counts, Selection, settle};
 use crate::read::typed::convert::converted;
 use crate::read::typed::leaves;
 use crate::read::{Format, Reading, Request, Shape, Source};
@@ -18,6 +18,7 @@ use crate::write::{Target, Writer};
 pub fn write(
     source: &mut Source,
     selection: &Arc<dyn Selection>,
+    added: &mut Added,
     to: Format,
     out: &mut Target,
 ) -> Result<Counts> {
@@ -33,8 +34,11 @@ pub fn write(
         },
         Shape::Text(_) => {
             let settled = settle::types(source, selection)?;
-            let mut writer = Writer::new(out, to, &settled.schema())?;
-            let counts = settled.for_kept(source, selection, |batch| writer.write(&batch))?;
+            let whole = added.after(&settled.schema());
+            let mut writer = Writer::new(out, to, &whole)?;
+            let counts = settled.for_kept(source, selection, |batch| {
+                writer.write(&extended(&batch, added, &whole)?)
+            })?;
             return writer.finish().map(|()| counts);
         }
         Shape::Uneven(name) => bail!(
@@ -44,6 +48,11 @@ pub fn write(
         ),
     };
     let is_for_polars = style.as_ref().is_some_and(|style| style.foreign_schema.is_some());
+    ensure!(
+        !is_for_polars || added.fields.is_empty(),
+        "{}: a Parquet copy with more columns would lose Polars' 128-bit types; write Arrow IPC",
+        source.name
+    );
     // An IPC file has one dictionary for a column, where other formats change it as they go.
     let decodes = to == Format::IpcFile && source.format != Format::IpcFile;
     let schema = leaves::of_schema(&schema, |_, leaf| match leaf {
@@ -62,7 +71,8 @@ pub fn write(
     let schema =
         Arc::new(Schema::new_with_metadata(fields.collect::<Vec<_>>(), schema.metadata().clone()));
 
-    let mut writer = Writer::in_style(out, to, &schema, style)?;
+    let whole = added.after(&schema);
+    let mut writer = Writer::in_style(out, to, &whole, style)?;
     let columns = (0..source.fields.len()).map(|index| (index, Reading::Verbatim)).collect();
     let assemble = move |columns: Vec<ArrayRef>| {
         let columns = columns
@@ -72,8 +82,14 @@ pub fn write(
         Ok(RecordBatch::try_new(schema.clone(), columns.collect::<Result<_>>()?)?)
     };
     let request = Request { columns, ..Request::default() };
-    let counts = selection.for_kept(source, request, assemble, |batch| writer.write(&batch))?;
+    let counts = selection.for_kept(source, request, assemble, |batch| {
+        writer.write(&extended(&batch, added, &whole)?)
+    })?;
     writer.finish().map(|()| counts)
+}
+
+fn extended(batch: &RecordBatch, added: &mut Added, whole: &SchemaRef) -> Result<RecordBatch> {
+    Ok(RecordBatch::try_new(whole.clone(), added.onto(batch.columns().to_vec())?)?)
 }
 
 fn stored(column: &ArrayRef, data_type: &DataType) -> Result<ArrayRef> {

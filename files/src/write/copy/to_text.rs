@@ -9,7 +9,7 @@ use arrow_array::cast::AsArray;
 use arrow_schema::Fields;
 use exactcmp_tables::texts;
 
-use super::{Counts, Selection};
+use super::{Added, Counts, Selection};
 use crate::read::{Format, Reading, Request, Shape, Source};
 use crate::write::Target;
 use crate::write::text::TextEncoder;
@@ -17,6 +17,7 @@ use crate::write::text::TextEncoder;
 pub fn write(
     source: &mut Source,
     selection: &Arc<dyn Selection>,
+    added: &mut Added,
     to: Format,
     out: &mut Target,
 ) -> Result<Counts> {
@@ -26,7 +27,7 @@ pub fn write(
     // An array's raw rows are lines of JSON.
     let is_alike =
         source.format == to || (source.format, to) == (Format::JsonArray, Format::JsonLines);
-    if let (true, Shape::Text(header)) = (is_alike, source.shape()) {
+    if let (true, Shape::Text(header)) = (is_alike && added.fields.is_empty(), source.shape()) {
         out.write_all(&as_lines(
             [header.as_slice()].into_iter().filter(|header| !header.is_empty()),
         ))?;
@@ -35,7 +36,7 @@ pub fn write(
         return selection.for_kept(source, request, join, |text| Ok(out.write_all(&text)?));
     }
 
-    let encoder = TextEncoder::of_source(source, to);
+    let encoder = TextEncoder::of_source(source, &added.fields, to);
     out.write_all(&encoder.header())?;
     let columns = (0..source.fields.len()).map(|index| (index, Reading::Verbatim)).collect();
     let request = Request { columns, ..Request::default() };
@@ -49,7 +50,12 @@ pub fn write(
         }
         encoder.rows(&columns)
     };
-    selection.for_kept(source, request, encode, |text| Ok(out.write_all(&text)?))
+    match added.fields.is_empty() {
+        true => selection.for_kept(source, request, encode, |text| Ok(out.write_all(&text)?)),
+        false => selection.for_kept(source, request, Ok, |columns| {
+            Ok(out.write_all(&encode(added.onto(columns)?)?)?)
+        }),
+    }
 }
 
 /// From a JSON array, with an object on each line.

@@ -64,6 +64,9 @@ class _Pandas(Library):
     def frame_from(self, columns: dict[str, Any]) -> Any:
         return pd.DataFrame(columns, copy=False)
 
+    def extended(self, frame: Any, columns: dict[str, Any]) -> Any:
+        return frame.assign(**{name: column.array for name, column in columns.items()})
+
     def frames_for(self, frame: Any) -> Frames | None:
         return FRAMES if isinstance(frame, pd.DataFrame) else None
 

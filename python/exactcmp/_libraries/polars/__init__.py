@@ -51,6 +51,12 @@ class _Polars(Library):
     def frame_from(self, columns: dict[str, Any]) -> Any:
         return pl.DataFrame(columns)
 
+    def collected(self, table: Any) -> Any:
+        return table.collect() if isinstance(table, pl.LazyFrame) else table
+
+    def extended(self, frame: Any, columns: dict[str, Any]) -> Any:
+        return frame.with_columns(column.alias(name) for name, column in columns.items())
+
     def frames_for(self, frame: Any) -> Frames | None:
         return FRAMES if isinstance(frame, pl.DataFrame) else None
 

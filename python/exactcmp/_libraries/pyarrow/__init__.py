@@ -29,6 +29,14 @@ class _PyArrow(Library):
     def frame_from(self, columns: dict[str, Any]) -> Any:
         return pa.table(columns)
 
+    def collected(self, table: Any) -> Any:
+        return table if isinstance(table, pa.Table) else pa.table(table)
+
+    def extended(self, frame: Any, columns: dict[str, Any]) -> Any:
+        for name, column in columns.items():
+            frame = frame.append_column(name, column)
+        return frame
+
     def frames_for(self, frame: Any) -> Frames | None:
         if not isinstance(frame, pa.Table | pa.RecordBatch):
             return None

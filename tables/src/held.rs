@@ -10,9 +10,9 @@ use arrow_select::take::take;
 use exactcmp::internal::{checkpoint, plain_bytes, require_room};
 use indexmap::IndexMap;
 
-use crate::layouts::plain;
+use crate::layouts::{is_bytes, mapped, plain};
 use crate::memory::reserve;
-use crate::{Cells, Text};
+use crate::{Batch, Cells, Text};
 
 /// A chunk with fewer rows costs more to keep than its values do.
 const FEW_ROWS: usize = 1024;
@@ -57,6 +57,25 @@ fn joined(chunks: Vec<Cells>) -> Result<Cells> {
     Ok(Cells { values: of_any_types(values)?, text })
 }
 
+/// The parts end to end. They have the same columns.
+pub fn batch_of(parts: Vec<Batch>) -> Result<Batch> {
+    let rows = parts.iter().map(|part| part.rows).sum();
+    let mut columns = vec![Vec::new(); parts.first().map_or(0, |part| part.columns.len())];
+    for part in parts {
+        columns.iter_mut().zip(part.columns).for_each(|(chunks, cells)| chunks.push(cells));
+    }
+    Ok(Batch {
+        columns: columns.into_iter().map(joined).collect::<Result<_>>()?,
+        rows,
+        lines: None,
+    })
+}
+
+pub fn picked_batch(batch: &Batch, rows: &UInt32Array) -> Result<Batch> {
+    let columns = batch.columns.iter().map(|cells| picked(cells, rows)).collect::<Result<_>>()?;
+    Ok(Batch { columns, rows: rows.len(), lines: None })
+}
+
 pub fn picked(cells: &Cells, rows: &UInt32Array) -> Result<Cells> {
     if cells.is_blank() && rows.len() <= cells.values.len() {
         return Ok(cells.slice(0, rows.len()));
@@ -73,15 +92,22 @@ fn end_to_end(chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
 
 /// Chunks of several numeric types become a union.
 fn of_any_types(chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
+    let is_final = |to: &DataType| to.is_primitive() || *to == DataType::LargeBinary;
+    let is_alike = |pair: &[ArrayRef]| pair[0].data_type() == pair[1].data_type();
+    if chunks.first().is_some_and(|it| is_final(it.data_type())) && chunks.windows(2).all(is_alike)
+    {
+        return end_to_end(chunks);
+    }
     let mut by_type: IndexMap<DataType, Vec<ArrayRef>> = IndexMap::new();
     let mut runs = Vec::new();
     for chunk in chunks {
         checkpoint();
         require_room(plain_bytes(&chunk))?;
-        // Dictionary keys and 32-bit offsets could overflow.
+        // Dictionary keys and 32-bit offsets could overflow, and views keep whole pages alive.
         let chunk = plain(&chunk)?;
         let chunk = match chunk.data_type() {
-            DataType::Utf8 | DataType::Binary => arrow_cast::cast(&chunk, &DataType::LargeBinary)?,
+            DataType::FixedSizeBinary(_) => chunk,
+            bytes if is_bytes(bytes) => arrow_cast::cast(&chunk, &DataType::LargeBinary)?,
             _ => chunk,
         };
         let entry = by_type.entry(chunk.data_type().clone());
@@ -102,5 +128,12 @@ fn of_any_types(chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
     }
     let fields = children.iter().map(|child| Field::new("", child.data_type().clone(), true));
     let fields = (0..=i8::MAX).zip(fields.map(Arc::new)).collect();
-    Ok(Arc::new(UnionArray::try_new(fields, type_ids.into(), Some(offsets.into()), children)?))
+    let is_nested = children.iter().any(|child| matches!(child.data_type(), DataType::Union(..)));
+    let union: ArrayRef =
+        Arc::new(UnionArray::try_new(fields, type_ids.into(), Some(offsets.into()), children)?);
+    // Unions of unions would gain a type each time that they are joined.
+    match is_nested && exactcmp::is_numeric(union.data_type()) {
+        true => mapped(&union, |_, number| Some(number)),
+        false => Ok(union),
+    }
 }

@@ -1,0 +1,77 @@
+//! `exactcmp recover`: a damaged file's IDs, from an intact one.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use exactcmp_files::reports::{self, Side};
+use exactcmp_files::{Added, Format, Wanted, copy_with};
+
+use super::{FIRST_ROW, Verdict};
+use crate::input::ReadFlags;
+use crate::memory::MemoryFlag;
+use crate::output;
+
+#[derive(Args)]
+#[command(
+    override_usage = "exactcmp recover [OPTIONS] <DAMAGED> <INTACT> --on <KEY> [--also <COLUMN>...]"
+)]
+#[command(after_help = "\
+Examples:
+  How many IDs can be told for sure?
+    exactcmp recover export.xlsx orders.parquet --on order_id
+  Among the orders of the same customer and day, into a copy of the export:
+    exactcmp recover export.csv orders.parquet --on order_id --also customer day -o mended.csv
+
+Exits with 0 if every row has its ID back, 1 if any is left, and 2 on an error.")]
+pub struct Recover {
+    /// The table whose IDs have lost digits: a data file, a folder of Parquet parts, or -
+    damaged: PathBuf,
+    /// A table that has the true IDs
+    intact: PathBuf,
+    /// The column of IDs
+    #[arg(long, value_name = "KEY")]
+    on: String,
+    /// Columns that must be equal too
+    #[arg(long, value_name = "COLUMN", num_args = 1..)]
+    also: Vec<String>,
+    /// Write DAMAGED's rows to this file, with the columns KEY_recovered and candidates
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    memory: MemoryFlag,
+    #[command(flatten)]
+    read_flags: ReadFlags,
+}
+
+impl Recover {
+    pub fn run(&self) -> Result<Verdict> {
+        let names: Vec<_> = [&self.on].into_iter().chain(&self.also).map(String::as_str).collect();
+        let wanted = Wanted { names: &names, all: self.output.is_some() };
+        let [mut damaged, intact] =
+            self.read_flags.open_pair([&self.damaged, &self.intact], wanted)?;
+        let output = self.output.as_deref().map(output::table_file).transpose()?;
+        if output.is_some() {
+            damaged.make_rereadable()?;
+        }
+        let mut sides = [damaged, intact].map(Side::File);
+        let recovered = reports::recover(&mut sides, &names, FIRST_ROW, self.memory.bytes)?;
+        let [Side::File(damaged), _] = sides else { unreachable!("both sides are files") };
+        if let Some((format, mut target)) = output {
+            let format = match (format, damaged.format) {
+                // The name .csv stands for semicolons too, which go with decimal commas.
+                (Format::Csv(b','), own @ Format::Csv(b';')) => own,
+                _ => format,
+            };
+            let added = Added::new(recovered.fields.into(), recovered.batches);
+            copy_with(damaged, added, format, &mut target)?;
+            target.commit()?;
+        }
+        let report = recovered.report;
+        output::report_with_notes(&report, self.json, &report.notes)?;
+        Ok(Verdict::of(report.recovered == report.rows))
+    }
+}

@@ -1,0 +1,78 @@
+"""Recovers damaged IDs on the executors."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from exactcmp import _native
+from exactcmp._libraries.any_column import read_column
+from exactcmp.spark._columns import core_function, numbered, position
+from exactcmp.spark._executors import (
+    arrow_table,
+    by_bucket,
+    hashables,
+    in_order,
+    restored,
+    summaries,
+)
+
+
+def recover(damaged: DataFrame, intact: DataFrame, names: list[str]) -> DataFrame:
+    """`names` are the ID's, and then those of the columns that must be equal."""
+    places = [position(damaged, name, "the damaged frame") for name in names]
+    own_names = list(damaged.columns)
+    theirs = [f"intact_{position(intact, name, 'the intact frame')}" for name in names]
+    names = [own_names[place] for place in places]
+    ours = in_order(numbered(damaged, "damaged_"))
+    known = numbered(intact, "intact_").select(*theirs)
+    own_id = ours.schema[places[0]]
+
+    def added(windows: str | None, rows: pa.Table, known_rows: pa.Table) -> pa.Table:
+        tables = restored(rows, own_names), restored(known_rows, names)
+        return arrow_table(_native.recover(*tables, names, windows))
+
+    new = added(None, ours.limit(0).toArrow(), known.limit(0).toArrow())
+    traces = summaries(ours.select(own_id.name), _traces_of)
+    windows = _native.damage_windows(traces, isinstance(own_id.dataType, T.FloatType))
+
+    def cell(name: str, which: int) -> Column:
+        plan = partial(_cells, windows, which)
+        found: Column = core_function(plan, T.LongType(), "recover", _read_ids)(name)
+        return found
+
+    kept = ours.columns
+
+    def of_bucket(rows: pa.Table, known_rows: pa.Table) -> pa.Table:
+        columns = [*rows.select(kept).columns, *added(windows, rows, known_rows).columns]
+        return pa.table(columns, names=[*kept, "id", "count"])
+
+    ends = F.array(cell(theirs[0], -1), cell(theirs[0], 1))
+    sides = [
+        # Rows without an ID match nothing, and need not meet.
+        ours.withColumn("own_cell", F.coalesce(cell(own_id.name, 0), "order")),
+        known.withColumn("near_cell", F.explode(F.array_distinct(ends))),
+    ]
+    also = hashables(sides, [(place, at) for at, place in enumerate(places) if at])
+    keys = [[F.col("own_cell"), *also[0]], [F.col("near_cell"), *also[1]]]
+    fields = from_arrow_schema(new.rename_columns(["id", "count"]).schema)
+    found = by_bucket(sides, keys, of_bucket, T.StructType([*ours.schema, *fields]))
+    return found.sort("order").drop("order").toDF(*own_names, *new.column_names)
+
+
+def _read_ids(ids: pa.Array) -> _native.Column:
+    column = read_column(ids, numbers_only=False)
+    assert isinstance(column, _native.Column)
+    return column
+
+
+def _traces_of(batches: Iterable[pa.RecordBatch]) -> str:
+    return _native.damage_traces(_read_ids(batch[0]) for batch in batches)
+
+
+def _cells(windows: str, which: int, ids: _native.Column) -> _native.PendingColumn:
+    return _native.damage_cells(ids, windows, which)

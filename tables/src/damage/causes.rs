@@ -1,0 +1,156 @@
+//! Which damage explains the difference between two numbers.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use arrow_array::ArrayRef;
+use serde::{Deserialize, Serialize};
+
+use super::value::{Digits, SINGLE_LIMIT, Value, wholes};
+use super::{Damage, FEWEST_DIGITS, SPREADSHEET_DIGITS};
+
+/// A bit for each of `Damage::ALL`.
+type Kinds = u16;
+
+fn kinds(test: impl Fn(Damage) -> bool) -> Kinds {
+    Damage::ALL.iter().rfold(0, |kinds, &damage| kinds << 1 | Kinds::from(test(damage)))
+}
+
+/// The kinds that could have made `damaged` of `original`, which is another number.
+fn explaining(original: Value, damaged: Value) -> Kinds {
+    // Every kind keeps five digits.
+    if (original.nearest - damaged.nearest).abs() > original.nearest.abs() * 1e-4 {
+        return 0;
+    }
+    let (kept, single) = (damaged.kept(), original.nearest as f32);
+    // Real damage has often been rounded twice, so a whole unit of the last digit is allowed.
+    let shared = shared_digits(original.own, kept).min(original.own.count().saturating_sub(1));
+    let (least, is_same_float) = (kept.count(), damaged.nearest == original.nearest);
+    kinds(|damage| match damage {
+        Damage::Float64 => is_same_float && damaged.is_float,
+        Damage::Float32 => {
+            (damaged.is_float && damaged.nearest == f64::from(single))
+                || (least <= 9 && single.is_finite() && kept == Digits::shortest(single))
+        }
+        Damage::ShortestDigits => is_same_float && damaged.own == Digits::shortest(damaged.nearest),
+        Damage::Digits(digits) => (least..=shared).contains(&digits),
+    })
+}
+
+/// The greatest `n` for which they are less than a unit of `kept`'s n-th digit apart.
+fn shared_digits(original: Digits, kept: Digits) -> u32 {
+    let exponent = original.exponent.min(kept.exponent);
+    let both = original.in_units_of(exponent).zip(kept.in_units_of(exponent));
+    both.map_or(0, |(a, b)| match a.abs_diff(b) {
+        0 => u32::MAX,
+        apart => (kept.length() - Digits::new(apart, exponent).length()).max(0).cast_unsigned(),
+    })
+}
+
+/// For a column's unequal pairs of numbers: how many each kind explains.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Causes {
+    pairs: u64,
+    explained: [u64; Damage::ALL.len()],
+    /// The kinds that explain some pair which a slip is not likely to have made.
+    convincing: Kinds,
+}
+
+impl Causes {
+    /// Either side may be the damaged one.
+    pub fn add_pairs(&mut self, [left, right]: [&ArrayRef; 2]) -> Result<()> {
+        for pair in Value::of_rows(left)?.into_iter().zip(Value::of_rows(right)?) {
+            let (Some(left), Some(right)) = pair else { continue };
+            self.add(explaining(left, right) | explaining(right, left), left);
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, found: Kinds, value: Value) {
+        self.pairs += 1;
+        for (index, count) in self.explained.iter_mut().enumerate() {
+            *count += u64::from(found >> index & 1);
+        }
+        let lost = |kept: u32| value.own.exponent >= 0 && value.own.length() >= kept as i32 + 3;
+        self.convincing |= found
+            & kinds(|damage| match damage {
+                Damage::Float64 => true,
+                Damage::Float32 => lost(9),
+                Damage::ShortestDigits => lost(SPREADSHEET_DIGITS),
+                Damage::Digits(kept) => {
+                    [FEWEST_DIGITS, SPREADSHEET_DIGITS].contains(&kept) && lost(kept)
+                }
+            });
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.pairs += other.pairs;
+        self.explained.iter_mut().zip(other.explained).for_each(|(count, more)| *count += more);
+        self.convincing |= other.convincing;
+    }
+
+    /// The kind that explains the most, and how many, unless that may be chance.
+    pub fn verdict(&self) -> Option<(Damage, u64)> {
+        let (index, count) = self.best()?;
+        let is_chance = 2 * count < self.pairs && self.convincing >> index & 1 == 0;
+        (!is_chance).then_some((Damage::ALL[index], count))
+    }
+
+    fn best(&self) -> Option<(usize, u64)> {
+        let counts = self.explained.iter().copied().enumerate();
+        counts.rev().max_by_key(|&(_, count)| count).filter(|&(_, count)| count > 0)
+    }
+}
+
+/// The largest magnitudes among one side's unpaired keys. Damage keeps order, so if one side's are
+/// damaged copies of the other's, the two samples have each other's partners.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct KeySample(BTreeSet<u128>);
+
+impl KeySample {
+    const SIZE: usize = 512;
+
+    pub fn add_rows(&mut self, numbers: &ArrayRef) -> Result<()> {
+        let keys = wholes(numbers)?;
+        let magnitudes = keys.iter().flatten().map(i128::unsigned_abs);
+        magnitudes.filter(|&key| key >= SINGLE_LIMIT).for_each(|key| self.insert(key));
+        Ok(())
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        other.0.into_iter().for_each(|key| self.insert(key));
+    }
+
+    fn insert(&mut self, key: u128) {
+        if self.0.len() < Self::SIZE {
+            self.0.insert(key);
+        } else if self.0.first() < Some(&key) && self.0.insert(key) {
+            self.0.pop_first();
+        }
+    }
+
+    /// The kind by which most of these keys are copies of `intact`'s, and most of those have one.
+    pub fn damage_from(&self, intact: &Self) -> Option<Damage> {
+        let value = |key: u128| Value::of_whole(key.cast_signed());
+        let originals = intact.against(self, |ours, theirs| explaining(value(ours), value(theirs)));
+        let copies = self.against(intact, |ours, theirs| explaining(value(theirs), value(ours)));
+        let (index, count) = copies.best()?;
+        let is_most = 2 * count > copies.pairs && 2 * originals.explained[index] > originals.pairs;
+        is_most.then_some(Damage::ALL[index])
+    }
+
+    /// Tries each key with its neighbours in the other sample, as far as that reaches.
+    fn against(&self, other: &Self, explain: impl Fn(u128, u128) -> Kinds) -> Causes {
+        let mut causes = Causes::default();
+        for &key in self.0.iter().rev() {
+            let (below, above) =
+                (other.0.range(..key).next_back(), other.0.range(key + 1..).next());
+            let found =
+                below.into_iter().chain(above).fold(0, |all, &near| all | explain(key, near));
+            if found != 0 || below.is_some() || other.0.len() < Self::SIZE {
+                causes.add(found, Value::of_whole(0));
+            }
+        }
+        causes
+    }
+}

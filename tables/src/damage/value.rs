@@ -1,0 +1,191 @@
+//! Numbers as their decimal digits and their nearest floats.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Decimal128Type, Float64Type, Int64Type};
+use arrow_array::{Array, ArrayRef, Decimal128Array, NullArray};
+use arrow_schema::DataType;
+use exactcmp::{ColumnBuilder, Number, Operator};
+
+use crate::layouts::is_bytes;
+use crate::spelling::{has_surplus_digits, is_code};
+use crate::{Cells, engine, texts};
+
+/// From here on, a float64 skips integers.
+pub const DOUBLE_LIMIT: u128 = 1 << f64::MANTISSA_DIGITS;
+pub const SINGLE_LIMIT: u128 = 1 << f32::MANTISSA_DIGITS;
+
+/// A magnitude: `digits * 10^exponent`, where `digits` does not end in zero.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Digits {
+    pub digits: u128,
+    pub exponent: i32,
+}
+
+impl Digits {
+    pub fn new(mut digits: u128, mut exponent: i32) -> Self {
+        while digits > u64::MAX.into() && digits.is_multiple_of(10) {
+            (digits, exponent) = (digits / 10, exponent + 1);
+        }
+        // Division in 64 bits is far quicker.
+        if let Ok(mut short @ 1..) = u64::try_from(digits) {
+            while short.is_multiple_of(10) {
+                (short, exponent) = (short / 10, exponent + 1);
+            }
+            digits = short.into();
+        }
+        Self { digits, exponent }
+    }
+
+    /// The fewest digits that give this finite float back.
+    pub fn shortest(float: impl zmij::Float) -> Self {
+        let mut buffer = zmij::Buffer::new();
+        let text = buffer.format_finite(float);
+        let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
+        let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len() as i32);
+        let digits = mantissa.bytes().filter(u8::is_ascii_digit);
+        let digits = digits.fold(0_u64, |value, digit| 10 * value + u64::from(digit - b'0'));
+        Self::new(digits.into(), exponent.parse().unwrap_or(0) - places)
+    }
+
+    pub fn count(self) -> u32 {
+        length(self.digits)
+    }
+
+    /// The number of digits before the point.
+    pub fn length(self) -> i32 {
+        self.count() as i32 + self.exponent
+    }
+
+    /// In units of `10^exponent`, if that is whole and fits.
+    pub fn in_units_of(self, exponent: i32) -> Option<u128> {
+        self.digits.checked_mul(10_u128.checked_pow((self.exponent - exponent).try_into().ok()?)?)
+    }
+}
+
+pub fn length(magnitude: u128) -> u32 {
+    let log = u64::try_from(magnitude).map_or(magnitude.checked_ilog10(), u64::checked_ilog10);
+    log.map_or(0, |log| log + 1)
+}
+
+/// Whether a float with this many bits of significand holds the magnitude.
+pub fn fits(magnitude: u128, bits: u32) -> bool {
+    magnitude.leading_zeros() + magnitude.trailing_zeros() + bits >= u128::BITS
+}
+
+/// A finite number.
+#[derive(Clone, Copy)]
+pub struct Value {
+    /// For a float with a fraction, its shortest digits.
+    pub own: Digits,
+    pub nearest: f64,
+    /// Whether `nearest` is the number itself.
+    pub is_float: bool,
+}
+
+impl Value {
+    pub fn of_whole(whole: i128) -> Self {
+        Self {
+            own: Digits::new(whole.unsigned_abs(), 0),
+            nearest: i64::try_from(whole).map_or_else(|_| whole as f64, |short| short as f64),
+            is_float: fits(whole.unsigned_abs(), f64::MANTISSA_DIGITS),
+        }
+    }
+
+    /// The digits that were left of it. Those of `1.23764870457714E+18` are still there once it has
+    /// been read as a float, and even once that has been made an integer.
+    pub fn kept(self) -> Digits {
+        match self.is_float && self.nearest.abs() >= DOUBLE_LIMIT as f64 {
+            true => Digits::shortest(self.nearest),
+            false => self.own,
+        }
+    }
+
+    /// Each row of a column of numbers.
+    pub fn of_rows(numbers: &ArrayRef) -> Result<Vec<Option<Self>>> {
+        let scale = match *numbers.data_type() {
+            DataType::Decimal32(_, at)
+            | DataType::Decimal64(_, at)
+            | DataType::Decimal128(_, at) => at.clamp(0, 38),
+            _ => 0,
+        };
+        let (unscaled, floats) = (scaled(numbers, scale)?, exactcmp::promote(numbers)?);
+        let are_floats = engine().apply(Operator::Eq, numbers, &floats)?;
+        let value = |(row, nearest): (usize, Option<f64>)| -> Result<_> {
+            let Some(nearest) = nearest.filter(|float| float.is_finite()) else { return Ok(None) };
+            let is_float = are_floats.value(row);
+            let own = match unscaled.is_valid(row) {
+                true => Some(Digits::new(unscaled.value(row).unsigned_abs(), (-scale).into())),
+                false if is_float => Some(Digits::shortest(nearest)),
+                false => Number::from_row(numbers, row)?.as_ref().and_then(leading_digits),
+            };
+            Ok(own.map(|own| Self { own, nearest, is_float }))
+        };
+        floats.iter().enumerate().map(value).collect()
+    }
+}
+
+/// Up to 36 digits, which is twice what any damage keeps.
+fn leading_digits(number: &Number) -> Option<Digits> {
+    let (unscaled, exponent) = number.as_decimal().filter(|(digits, _)| digits.bits() < 4096)?;
+    let text = unscaled.magnitude().to_string();
+    let (leading, rest) = text.split_at(text.len().min(36));
+    let exponent = i16::try_from(exponent.checked_add(rest.len() as i64)?).ok()?;
+    Some(Digits::new(leading.parse().ok()?, exponent.into()))
+}
+
+fn scaled(numbers: &ArrayRef, scale: i8) -> Result<Decimal128Array> {
+    if let Some(integers) = numbers.as_primitive_opt::<Int64Type>() {
+        return Ok(integers.unary(i128::from));
+    }
+    if let Some(floats) = numbers.as_primitive_opt::<Float64Type>() {
+        return Ok(floats.unary_opt(|float| match float.abs() < i64::MAX as f64 {
+            true => (float as i64 as f64 == float).then(|| (float as i64).into()),
+            false => (float.abs() < 1e38).then_some(float as i128),
+        }));
+    }
+    let decimals = engine().cast_or_null(numbers, &DataType::Decimal128(38, scale))?;
+    Ok(decimals.as_primitive::<Decimal128Type>().clone())
+}
+
+/// The whole numbers of up to 38 digits, with a null for any other.
+pub fn wholes(numbers: &ArrayRef) -> Result<Decimal128Array> {
+    scaled(numbers, 0)
+}
+
+/// A column's numbers. Strings count if they spell one, and any other cell is a null.
+pub fn numbers_in(cells: &Cells) -> Result<ArrayRef> {
+    if exactcmp::is_numeric(cells.values.data_type()) && !cells.has_words() {
+        return Ok(cells.values.clone());
+    }
+    let strings = match &cells.text {
+        Some(_) if cells.has_numbers() => return Ok(cells.values.clone()),
+        Some(text) => text.written.clone(),
+        None if is_bytes(cells.values.data_type()) => texts::as_text(&cells.values)?,
+        None => return Ok(Arc::new(NullArray::new(cells.values.len()))),
+    };
+    let mut numbers = ColumnBuilder::with_capacity(strings.len());
+    for cell in &strings {
+        match cell.and_then(spelt_number) {
+            Some(number) => numbers.push(number),
+            None => numbers.push_null(),
+        }
+    }
+    Ok(numbers.finish())
+}
+
+pub fn spelt_number(cell: &[u8]) -> Option<Number> {
+    let cell = cell.trim_ascii();
+    let is_numeric = |byte: &u8| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-');
+    if cell.is_empty() || !cell.iter().all(is_numeric) || is_code(cell) {
+        return None;
+    }
+    let text = str::from_utf8(cell).ok()?;
+    let number: Number = text.parse::<i64>().map(Into::into).or_else(|_| text.parse()).ok()?;
+    match number.as_float() {
+        Some(float) if has_surplus_digits(cell, float) => Number::parse_decimal(text).ok(),
+        _ => Some(number),
+    }
+}

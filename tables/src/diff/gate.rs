@@ -1,0 +1,100 @@
+//! What a diff lets pass.
+
+use anyhow::{Result, bail, ensure};
+use arrow_array::{ArrayRef, NullArray};
+use arrow_buffer::BooleanBuffer;
+use exactcmp::Number;
+
+use super::comparable::is_true;
+use crate::engine;
+use crate::terminal::{listed, quoted};
+
+/// Each is for the column that it names, or else for all but those of integers.
+pub type Tolerances = Vec<(Option<String>, Number)>;
+
+#[derive(Clone, Default)]
+pub struct Gate {
+    pub ignore: Vec<String>,
+    pub rel_tol: Tolerances,
+    pub abs_tol: Tolerances,
+    pub allow_rounded: Vec<String>,
+    pub allows_all_rounded: bool,
+}
+
+pub struct Tolerance {
+    relative: Number,
+    absolute: Number,
+}
+
+impl Tolerance {
+    pub fn holds(&self, [left, right]: &[ArrayRef; 2]) -> Result<BooleanBuffer> {
+        Ok(is_true(engine().isclose(left, right, &self.relative, &self.absolute)?))
+    }
+}
+
+impl Gate {
+    /// Every column's name that it has.
+    pub fn names_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let tolerated = self.rel_tol.iter_mut().chain(&mut self.abs_tol).flat_map(|it| &mut it.0);
+        self.ignore.iter_mut().chain(&mut self.allow_rounded).chain(tolerated)
+    }
+
+    /// `all` are the names in either table, and `compared` those with counts in the report.
+    pub(super) fn check(
+        &self,
+        all: &[&str],
+        on: &[String],
+        compared: &[(&str, bool)],
+    ) -> Result<()> {
+        if let Some(name) = self.clone().names_mut().find(|name| !all.contains(&name.as_str())) {
+            bail!("neither table has a column {}; their columns are {}", quoted(name), listed(all));
+        }
+        if let Some(key) = on.iter().find(|key| self.ignore.contains(key)) {
+            bail!("{} is a key, and cannot be ignored", quoted(key));
+        }
+        let tolerated = self.rel_tol.iter().chain(&self.abs_tol).flat_map(|it| &it.0);
+        for name in tolerated.chain(&self.allow_rounded) {
+            match compared.iter().find(|(other, _)| other == name) {
+                Some((_, true)) => {}
+                Some(_) => {
+                    bail!("{} is not a column of numbers, so it must be equal", quoted(name))
+                }
+                None if on.contains(name) => {
+                    bail!("{} is a key, and keys match exactly", quoted(name))
+                }
+                None => bail!(
+                    "{} is ignored, or is in one table only, so it is not compared",
+                    quoted(name)
+                ),
+            }
+        }
+        for limits in [&self.rel_tol, &self.abs_tol] {
+            for (at, (name, limit)) in limits.iter().enumerate() {
+                engine()
+                    .isclose(&NullArray::new(0), &NullArray::new(0), limit, 0)
+                    .map_err(|error| anyhow::anyhow!(crate::terminal::reason(error)))?;
+                let whose = name.as_deref().map_or_else(|| "all columns".to_owned(), quoted);
+                let is_first = limits[..at].iter().all(|(other, _)| other != name);
+                ensure!(is_first, "a tolerance for {whose} is given twice");
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn allows_rounded(&self, name: &str) -> bool {
+        self.allows_all_rounded || self.allow_rounded.iter().any(|other| other == name)
+    }
+
+    /// A column's tolerance if it is one of integers, and if it is not.
+    pub(super) fn tolerances(&self, name: &str) -> [Option<Tolerance>; 2] {
+        [false, true].map(|takes_general| {
+            let [relative, absolute] = [&self.rel_tol, &self.abs_tol].map(|limits| {
+                let of = |wanted| limits.iter().find(|(name, _)| name.as_deref() == wanted);
+                let limit = of(Some(name)).or_else(|| of(None).filter(|_| takes_general));
+                limit.map_or(0.into(), |(_, limit)| limit.clone())
+            });
+            let is_exact = relative == 0.into() && absolute == 0.into();
+            (!is_exact).then_some(Tolerance { relative, absolute })
+        })
+    }
+}

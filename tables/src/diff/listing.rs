@@ -1,0 +1,166 @@
+//! Every difference, as a table.
+//!
+//! Until the end, a batch has the table's columns, then each row's column and condition, and a mark
+//! that puts it in order: by left row, and after those the rows that only the right has.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use arrow_array::builder::LargeBinaryBuilder;
+use arrow_array::cast::AsArray;
+use arrow_array::types::UInt64Type;
+use arrow_array::{
+    ArrayRef, BooleanArray, Int64Array, LargeBinaryArray, RecordBatch, UInt32Array, UInt64Array,
+    new_null_array,
+};
+use arrow_buffer::BooleanBuffer;
+use arrow_schema::{DataType, Schema, SchemaRef};
+use arrow_select::filter::filter_record_batch;
+
+use super::Differ;
+use super::report::{Diff, Finding};
+use super::shown::shown;
+use super::tally::{Condition, Seen};
+use crate::held::picked;
+use crate::layouts::plain;
+use crate::sorter::Sorter;
+use crate::{Batch, Cells, Field, engine};
+
+const EXTRA: [&str; 2] = ["only_left", "only_right"];
+const COLUMNS: [&str; 4] = ["column", "finding", "left", "right"];
+/// After any table's last row.
+const RIGHT_ROWS: u64 = 1 << 43;
+
+pub type Sink<'a> = &'a mut dyn FnMut(Batch) -> Result<()>;
+
+pub struct Differences {
+    pub schema: SchemaRef,
+    pub batches: Box<dyn Iterator<Item = Result<RecordBatch>>>,
+}
+
+/// What some differing cells have in common.
+pub struct Cell {
+    pub column: usize,
+    pub condition: Condition,
+    pub finding: Finding,
+}
+
+fn repeated(text: Option<&str>, rows: usize) -> ArrayRef {
+    Arc::new(LargeBinaryArray::from_iter(std::iter::repeat_n(text, rows)))
+}
+
+impl Differ {
+    pub(super) fn listed_cells(
+        &self,
+        what: Cell,
+        left: &Batch,
+        rows: &BooleanBuffer,
+        cells: &[Cells; 2],
+    ) -> Result<Batch> {
+        let mut values = [LargeBinaryBuilder::new(), LargeBinaryBuilder::new()];
+        for row in rows.set_indices() {
+            values.iter_mut().zip(shown(cells, row)?).for_each(|(all, one)| all.append_option(one));
+        }
+        let keys = self.keys_of(left, &UInt32Array::from_iter_values(rows.set_indices_u32()))?;
+        let [left, right] = values.map(|mut values| Arc::new(values.finish()) as ArrayRef);
+        let [column, finding] = [self.shared[what.column].name.as_str(), what.finding.name()]
+            .map(|text| repeated(Some(text), keys.rows));
+        let code = (what.column - self.keys) * Condition::ALL.len() + what.condition as usize;
+        self.listed(&keys, [column, finding, left, right], code, 0)
+    }
+
+    pub(super) fn listed_rows(&self, side: usize, keys: &Batch) -> Result<Batch> {
+        let columns = [None, Some(EXTRA[side]), None, None].map(|text| repeated(text, keys.rows));
+        self.listed(keys, columns, Condition::Always as usize, side as u64 * RIGHT_ROWS)
+    }
+
+    /// The keys and the numbers of some rows.
+    pub(super) fn keys_of(&self, batch: &Batch, rows: &UInt32Array) -> Result<Batch> {
+        let wanted = batch.columns[..self.keys].iter().chain(batch.columns.last());
+        let columns = wanted.map(|cells| picked(cells, rows)).collect::<Result<_>>()?;
+        Ok(Batch { columns, rows: rows.len(), lines: None })
+    }
+
+    fn listed(&self, keys: &Batch, rest: [ArrayRef; 4], code: usize, start: u64) -> Result<Batch> {
+        let numbers = keys.last_numbers();
+        let mut columns: Vec<ArrayRef> = Vec::new();
+        for (cells, key) in keys.columns.iter().zip(&self.shared[..self.keys]) {
+            columns.push(match &key.integer_type {
+                Some(to) => engine().cast(&plain(&cells.values)?, to)?,
+                None => {
+                    let texts = (0..keys.rows).map(|row| cells.shown(row));
+                    Arc::new(texts.collect::<Result<LargeBinaryArray>>()?)
+                }
+            });
+        }
+        if self.keys == 0 {
+            let rows = numbers.iter().map(|row| (self.first_row + row).cast_signed());
+            columns.push(Arc::new(Int64Array::from_iter_values(rows)));
+        }
+        columns.extend(rest);
+        let batch = Batch {
+            columns: columns.into_iter().map(Into::into).collect(),
+            rows: keys.rows,
+            lines: None,
+        };
+        let marks = UInt64Array::from_iter_values(numbers.iter().map(|row| start + row));
+        Ok(batch.with_column(UInt64Array::from_value(code as u64, keys.rows)).with_column(marks))
+    }
+
+    /// `seen` settles which of the listed rows stand.
+    pub(super) fn differences(
+        &self,
+        listed: Sorter<1>,
+        seen: Vec<Seen>,
+        report: &Diff,
+    ) -> Result<Differences> {
+        let field = |name: &str, to: DataType| Field { name: name.to_owned(), data_type: Some(to) };
+        let mut fields = Vec::from(COLUMNS.map(|name| field(name, DataType::LargeUtf8)));
+        let key_type = |to: &Option<DataType>| to.clone().unwrap_or(DataType::LargeUtf8);
+        fields.extend(
+            self.shared[..self.keys].iter().map(|it| field(&it.name, key_type(&it.integer_type))),
+        );
+        fields.extend((self.keys == 0).then(|| field("row", DataType::Int64)));
+        // A key that has one of our names gives way.
+        let mut fields = Field::with_unique_names(&fields);
+        fields.rotate_left(COLUMNS.len());
+        let fields = fields
+            .into_iter()
+            .map(|it| arrow_schema::Field::new(it.name, key_type(&it.data_type), true));
+        let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
+
+        let typed = {
+            let schema = schema.clone();
+            move |columns: &mut dyn Iterator<Item = ArrayRef>| -> Result<RecordBatch> {
+                let cast = schema
+                    .fields()
+                    .iter()
+                    .zip(columns)
+                    .map(|(field, column)| arrow_cast::cast(&column, field.data_type()));
+                Ok(RecordBatch::try_new(schema.clone(), cast.collect::<Result<_, _>>()?)?)
+            }
+        };
+        let mut extra_columns = Vec::new();
+        for (side, finding) in [&report.left, &report.right].into_iter().zip(EXTRA) {
+            for name in &side.extra_columns {
+                let keys = (COLUMNS.len()..schema.fields().len())
+                    .map(|_| new_null_array(&DataType::Null, 1));
+                let rest =
+                    [Some(name.as_str()), Some(finding), None, None].map(|text| repeated(text, 1));
+                extra_columns.push(typed(&mut keys.chain(rest)));
+            }
+        }
+        let standing = listed.into_order()?.map(move |batch| {
+            let batch = batch?;
+            let codes = batch.columns[batch.columns.len() - 2].values.as_primitive::<UInt64Type>();
+            let stands = BooleanArray::from_unary(codes, |code| {
+                let (column, condition) =
+                    (code as usize / Condition::ALL.len(), code as usize % Condition::ALL.len());
+                seen.get(column).is_none_or(|seen| seen.holds(Condition::ALL[condition]))
+            });
+            let all = typed(&mut batch.columns.iter().map(|cells| cells.values.clone()))?;
+            Ok(filter_record_batch(&all, &stands)?)
+        });
+        Ok(Differences { schema, batches: Box::new(extra_columns.into_iter().chain(standing)) })
+    }
+}

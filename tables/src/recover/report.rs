@@ -1,0 +1,49 @@
+//! A recovery's result. `docs/reconcile.md` gives each field's meaning.
+
+use std::fmt::{self, Display, Formatter};
+
+use serde::Serialize;
+
+use crate::damage::Damage;
+use crate::terminal::{counted, grouped};
+
+#[derive(Default, Serialize)]
+pub struct Recovery {
+    pub rows: u64,
+    pub recovered: u64,
+    pub ambiguous: u64,
+    pub unmatched: u64,
+    pub damage: Option<Damage>,
+    pub notes: Vec<String>,
+}
+
+impl Recovery {
+    pub(super) fn new(damage: Option<Damage>) -> Self {
+        Self { damage, ..Self::default() }
+    }
+
+    pub(super) fn add(&mut self, &[none, one, several]: &[u64; 3]) {
+        self.rows += none + one + several;
+        self.unmatched += none;
+        self.recovered += one;
+        self.ambiguous += several;
+    }
+}
+
+impl Display for Recovery {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.damage {
+            Some(damage) => writeln!(f, "Damage: {}", damage.explained())?,
+            None => writeln!(f, "No one kind of damage fits the whole column.")?,
+        }
+        writeln!(f, "Recovered {} of {}.", grouped(self.recovered), counted(self.rows, "row"))?;
+        if self.ambiguous > 0 {
+            let advice = "--also narrows them by columns that must be equal";
+            writeln!(f, "{} with several candidates; {advice}.", counted(self.ambiguous, "row"))?;
+        }
+        if self.unmatched > 0 {
+            writeln!(f, "{} with no candidate.", counted(self.unmatched, "row"))?;
+        }
+        Ok(())
+    }
+}
