@@ -32,7 +32,7 @@ def last_job(spark):
         ("x IN (SELECT id FROM t)", [("IN", "double", "bigint")]),
         ("EXISTS (SELECT id FROM t EXCEPT SELECT x FROM t)", [("EXCEPT", "bigint", "double")]),
         ("array_contains(array(x), id)", [("array_contains", "array<double>", "bigint")]),
-        ("(id, n) = (x, n)", [("=", "struct<id:bigint,n:int>", "struct<x:double,n:int>")]),
+        ("struct(id AS v) = struct(x AS v)", [("=", "struct<v:bigint>", "struct<v:double>")]),
         ("amount = '1'", [("=", "decimal(20,2)", "string")]),
         ("n = x OR double(id) = x OR id = amount OR exact_eq(id, x)", []),
         ("id > 1.5d OR x = 5 OR x = 0.1 OR amount = 0.25d OR id = NULL", []),
@@ -43,6 +43,12 @@ def test_check(spark, condition, found):
     findings = xc.spark.check(spark.sql(f"SELECT * FROM t WHERE {condition}"))
     assert [(each.operation, each.left_type, each.right_type) for each in findings] == found
     assert last_job(spark) == before
+
+
+def test_a_parameter_moves_no_finding(spark):
+    query = "SELECT * FROM t WHERE n < :most AND id < x"
+    [found] = xc.spark.check(spark.sql(query, {"most": 123456789}))
+    assert found.position == query.index("id < x")
 
 
 def test_a_finding_has_its_place(spark):

@@ -35,12 +35,16 @@ def test_unchanged_sql_on_two_executors(spark):
         SELECT a.id FROM range({P}, {P + 8}, 1, 2) a
         JOIN (SELECT double(id) AS copy FROM range({P}, {P + 8}, 2, 2)) b ON a.id = b.copy"""
     with configured(spark, SHUFFLED):
-        before, frame = work_of_executors(spark), spark.sql(query)
+        frame = spark.sql(query)
         assert sorted(row.id for row in frame.collect()) == list(range(P, P + 8, 2))
         assert "Python" not in plan_of(frame)
+    # Both have the extension, whichever of them got the tasks above.
+    near = spark.range(P, P + 400, 1, 40).where("id = double(id)")
+    before = work_of_executors(spark)
+    assert near.count() == 200
     after = work_of_executors(spark)
     assert len(after) == 2
-    assert all(work[0] > before[executor][0] for executor, work in after.items())
+    assert all(work[0] > before.get(executor, [0])[0] for executor, work in after.items())
 
 
 def test_sky_survey_ids_on_two_executors(path, spark):
@@ -87,4 +91,6 @@ def test_sky_survey_ids_on_two_executors(path, spark):
 
     assert len(after) == 2
     for executor, work in after.items():
-        assert all(now > then for now, then in zip(work, before[executor], strict=True))
+        assert all(
+            now > then for now, then in zip(work, before.get(executor, (0, 0, 0)), strict=True)
+        )

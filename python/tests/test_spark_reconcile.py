@@ -44,7 +44,7 @@ def test_differences_under_a_gate(spark):
         k / 10 != k * 0.1 for k in keys[:-1] if k != 7
     )
     assert counts_of(report) == counts_of(xc.diff(pa.table(left), pa.table(right), **gate))
-    with pytest.raises(ValueError, match="no column"):
+    with pytest.raises(ValueError, match="neither table has"):
         xc.differences(*frames, on="k", ignore=["nowhere"])
 
 

@@ -44,7 +44,13 @@ def by_bucket(
         side.withColumn(name, F.pmod(F.xxhash64(*parts), F.lit(buckets))).groupBy(name)
         for side, parts, name in zip(sides, keys, ("left_bucket", "right_bucket"), strict=True)
     )
-    return left.cogroup(right).applyInArrow(work, schema)
+    wanted = sides[0].sparkSession.createDataFrame([], schema).limit(0).toArrow().schema
+
+    def typed(left_rows: pa.Table, right_rows: pa.Table) -> pa.Table:
+        # Spark sends instants in the session's zone, and takes back only UTC, and no large strings.
+        return work(left_rows, right_rows).cast(wanted)
+
+    return left.cogroup(right).applyInArrow(typed, schema)
 
 
 def hashables(sides: Sequence[DataFrame], places: Sequence[Sequence[int]]) -> list[list[Column]]:
@@ -74,6 +80,4 @@ def restored(rows: pa.Table, names: list[str]) -> _native.Table:
 
 def arrow_table(columns: list[tuple[str, _native.Column]]) -> pa.Table:
     arrays = [library_named("pyarrow").column_from(column) for _, column in columns]
-    # Spark takes no large strings.
-    arrays = [a.cast(pa.string()) if a.type == pa.large_string() else a for a in arrays]
     return pa.table(arrays, names=[name for name, _ in columns])

@@ -28,7 +28,7 @@ object Check {
     "operation" -> finding.operation,
     "sides" -> finding.sides.map(toPrettySQL(_)).asJava,
     "types" -> finding.sides.map(_.dataType.simpleString).asJava,
-    "position" -> finding.origin.startIndex.map(Int.box).orNull,
+    "position" -> Origins.position(finding.origin).map(Int.box).orNull,
     "call_site" -> finding.origin.pysparkErrorContext.map(_._2).orNull,
     "stays" -> finding.stays
   ).asJava

@@ -11,7 +11,9 @@ private object Origins {
 
   def text(origin: Origin): Option[CharSequence] =
     for {
-      whole <- origin.sqlText
+      // The indices are into the text that has the parameters' values in it.
+      whole <- origin.sqlText.map(written => origin.positionMapper
+        .filter(_.originalText == written).fold(written)(_.substitutedText))
       start <- origin.startIndex
       stop <- origin.stopIndex
       // The parser counts code points.
@@ -21,6 +23,10 @@ private object Origins {
       def offset(point: Int) = if (points == whole.length) point else whole.offsetByCodePoints(0, point)
       CharBuffer.wrap(whole, offset(start), offset(stop + 1))
     }
+
+  /** The index into the text as the user wrote it. */
+  def position(origin: Origin): Option[Int] =
+    origin.startIndex.map(start => origin.positionMapper.fold(start)(_.mapToOriginal(start)))
 
   /** Whether the text is one call such as `double(id)`. Spark's casts have their comparison's text. */
   def isCastFunction(origin: Origin): Boolean = text(origin).exists { written =>
