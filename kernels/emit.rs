@@ -53,11 +53,13 @@ impl Module<'_> {
     /// A kernel for each branch that the family can reach, and the pass that chains them.
     fn cascade(&self) -> TokenStream {
         let (float, integer) = (FloatFacts::new(), IntegerFacts::new(self.family));
+        let none = quote! { simd.mask_splat(false) };
         let (mut kernels, mut steps) = (Vec::new(), Vec::new());
-        for branch in &CASCADE {
-            let Verdict { applies, undecided, order } = (branch.define)(&float, &integer);
+        let mut claims = vec![none.clone(); CASCADE.len()];
+        for (branch, claim) in CASCADE.iter().zip(&mut claims) {
+            let Verdict { applies, undecided, order, is_covered } =
+                (branch.define)(&float, &integer);
             if applies.constant() == Some(false) {
-                steps.push(quote! { pass.skip(); });
                 continue;
             }
             let name = format_ident!("{}", branch.name);
@@ -65,24 +67,31 @@ impl Module<'_> {
             let masks = [&[applies, undecided], &order.0[..]].concat();
             let kernel = self.function(branch.name, "Simd", masks.len(), body(&masks));
             kernels.push(quote! { #[doc = #origin] #kernel });
-            steps.push(quote! { pass.take(#name(simd, lanes), relation); });
+            *claim = quote! { claim(simd, #name(simd, lanes), open) };
+            if !is_covered {
+                steps.push(quote! { let later = overrule(simd, #name(simd, lanes), relation, later); });
+            }
             if applies.constant() == Some(true) {
                 break;
             }
         }
+        // Backwards, no branch need know which rows are still open.
+        steps.reverse();
         let settle = self.relations(|index| {
             let index = Literal::usize_unsuffixed(index);
-            self.sweep(2, quote! { pass(simd, lanes, #index).settled() }, None)
+            self.sweep(2, quote! { pass(simd, lanes, #index) }, None)
         });
-        let classify = self.sweep(CASCADE.len(), quote! { pass(simd, lanes, 0).branches() }, None);
+        let claims = quote! { let open = &mut simd.mask_splat(true); [#(#claims),*] };
+        let classify = self.sweep(CASCADE.len(), claims, None);
         let limbs = &self.limbs;
         quote! {
             #(#kernels)*
             #[inline(always)]
-            fn pass<S: Simd>(simd: S, lanes: Lanes<S, #limbs>, relation: usize) -> Pass<S> {
-                let mut pass = Pass::new(simd);
+            #[allow(clippy::let_and_return)]
+            fn pass<S: Simd>(simd: S, lanes: Lanes<S, #limbs>, relation: usize) -> [S::Mask; 2] {
+                let later = [#none; 2];
                 #(#steps)*
-                pass
+                later
             }
             const CASCADE: Cascade<#limbs> =
                 Cascade { settle: #settle, classify: #classify };

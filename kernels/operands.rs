@@ -4,6 +4,8 @@ use super::families::{Family, Spelling};
 use super::vocabulary::{Float, Mask, Word, float, word};
 
 const SIGN_BIT: u64 = 1 << 63;
+/// What a word has beyond a float's 52 bits of fraction.
+const DROPPED_BITS: u64 = 12;
 
 /// The float side of a comparison.
 pub struct FloatFacts {
@@ -11,8 +13,6 @@ pub struct FloatFacts {
     pub finite: Mask,
     pub negative: Mask,
     pub positive: Mask,
-    /// `frexp`'s exponent. Subnormals give -1022, which is as far below any bit length.
-    pub exponent: Word,
     /// The significand of a normal float, with its first bit at the top.
     pub leading_word: Word,
 }
@@ -23,10 +23,9 @@ impl FloatFacts {
         let magnitude = (value.bits() & word(!SIGN_BIT)).named("float_magnitude");
         Self {
             value,
-            finite: magnitude.signed_lt(float(f64::INFINITY).bits()).named("finite"),
+            finite: (magnitude - float(f64::INFINITY).bits()).is_negative().named("finite"),
             negative: value.lt(float(0.0)).named("float_negative"),
             positive: float(0.0).lt(value).named("float_positive"),
-            exponent: ((magnitude >> word(52)) - word(1022)).named("frexp_exponent"),
             leading_word: ((value.bits() << word(11)) | word(SIGN_BIT)).named("significand"),
         }
     }
@@ -37,12 +36,14 @@ pub struct IntegerFacts {
     pub max_bits: u64,
     pub negative: Mask,
     pub positive: Mask,
-    /// Zero or less for zero.
+    /// For a magnitude of 12 bits or fewer, it may be any smaller number.
     pub bit_length: Word,
     /// The first 64 bits of the magnitude, with the first at the top.
     pub leading_word: Word,
     /// The value in two's complement, where it fits.
     low_word: Word,
+    /// A magnitude of one word, without its `DROPPED_BITS`.
+    upper_bits: Option<Word>,
 }
 
 impl IntegerFacts {
@@ -64,6 +65,7 @@ impl IntegerFacts {
             bit_length,
             leading_word,
             low_word: negate_if(negative, leading_word >> (word(64) - bit_length)),
+            upper_bits: None,
         }
     }
 
@@ -88,16 +90,22 @@ impl IntegerFacts {
             previous = magnitude;
             zero = zero & limb.is_zero();
         }
+        let positive = match (family.spelling, family.limbs) {
+            (Spelling::Signed, 1) => word(0).signed_lt(Word::limb(0)),
+            _ => !(negative | zero),
+        };
         let top_length = top.bit_length();
-        let bit_length = if family.limbs == 1 { top_length } else { below + top_length };
+        let upper_bits = (family.limbs == 1).then(|| (top >> word(DROPPED_BITS)).named("upper"));
+        let bit_length = upper_bits.map_or_else(|| below + top_length, length_from_upper_bits);
         let leading_word = (top << (word(64) - top_length)) | (next >> top_length);
         Self {
             max_bits: family.max_bits,
             negative,
-            positive: (!(negative | zero)).named("positive"),
+            positive: positive.named("positive"),
             bit_length: bit_length.named("bit_length"),
             leading_word: leading_word.named("leading_word"),
             low_word: Word::limb(0),
+            upper_bits,
         }
     }
 
@@ -105,7 +113,16 @@ impl IntegerFacts {
         if self.max_bits <= bits {
             return Mask::always(false);
         }
-        word(bits).signed_lt(self.bit_length)
+        match self.upper_bits {
+            Some(upper) => (word((1 << (bits - DROPPED_BITS)) - 1) - upper).is_negative(),
+            None => (word(bits) - self.bit_length).is_negative(),
+        }
+    }
+
+    /// A float with the value's sign and exponent, where the value has 13 to 1,024 bits.
+    pub fn power_of_two(&self) -> Float {
+        let magnitude = (self.bit_length + word(1022)) << word(52);
+        (magnitude | self.negative.select(word(SIGN_BIT), word(0))).as_float().named("power_of_two")
     }
 
     /// The value as a float, where its magnitude is below 2^51.
@@ -116,6 +133,12 @@ impl IntegerFacts {
         let middle = float((3_u64 << 51) as f64);
         ((self.low_word + middle.bits()).as_float() - middle).named("integer_as_float")
     }
+}
+
+/// They are a float exactly, whose exponent gives the length.
+fn length_from_upper_bits(upper: Word) -> Word {
+    let offset = float(2_f64.powi(64));
+    (((upper | offset.bits()).as_float() - offset).bits() >> word(52)) - word(1022)
 }
 
 fn negate_if(condition: Mask, value: Word) -> Word {

@@ -122,6 +122,14 @@ impl Float {
         Mask(call("float_eq", [self.0, other.0]))
     }
 
+    pub fn floor(self) -> Self {
+        Self(call("float_floor", [self.0]))
+    }
+
+    pub fn ceil(self) -> Self {
+        Self(call("float_ceil", [self.0]))
+    }
+
     /// `self * factor - subtrahend`, rounded once.
     pub fn mul_sub(self, factor: Self, subtrahend: Self) -> Self {
         Self(call("float_mul_sub", [self.0, factor.0, subtrahend.0]))
@@ -160,7 +168,7 @@ impl Word {
     }
 
     pub fn is_negative(self) -> Mask {
-        self.signed_lt(word(0))
+        Mask(call("is_negative", [self.0]))
     }
 
     pub fn with_high_half(self, other: Self) -> Self {

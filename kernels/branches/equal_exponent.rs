@@ -22,6 +22,7 @@ fn define(float: &FloatFacts, integer: &IntegerFacts) -> Verdict {
         applies: Mask::always(true),
         undecided: !is_wide | float.leading_word.eq(integer.leading_word),
         order: Order::unequal(is_wide & less, is_wide & !less),
+        is_covered: false,
     }
 }
 

@@ -1,5 +1,6 @@
 //! The `frexp` exponent differs from the bit length. A magnitude with either equal to `n` lies in
-//! [2^(n-1), 2^n), so the smaller of the two belongs to the value nearer to zero.
+//! [2^(n-1), 2^n). So a float outside the integer's range compares with it as with the range's end,
+//! and that holds for another sign, an infinity and NaN too.
 
 use super::*;
 
@@ -11,9 +12,9 @@ pub const BRANCH: Branch = Branch {
 };
 
 fn define(float: &FloatFacts, integer: &IntegerFacts) -> Verdict {
-    let nearer_to_zero = float.exponent.signed_lt(integer.bit_length).named("nearer_to_zero");
-    let less = nearer_to_zero ^ integer.negative;
-    Verdict::decides(!float.exponent.eq(integer.bit_length), Order::unequal(less, !less))
+    let end = integer.power_of_two();
+    let is_in_range = ((float.value.bits() ^ end.bits()) >> word(52)).is_zero().named("in_range");
+    Verdict::decides(!is_in_range, Order::unequal(float.value.lt(end), end.lt(float.value)))
 }
 
 fn applies_to_one() -> TokenStream {

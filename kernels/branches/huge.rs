@@ -5,7 +5,7 @@ use super::*;
 pub const BRANCH: Branch =
     Branch { name: "huge", when: "The integer has more than 1,024 bits.", define, applies_to_one };
 
-const BITS: u64 = 1024;
+pub const BITS: u64 = 1024;
 
 fn define(_: &FloatFacts, integer: &IntegerFacts) -> Verdict {
     Verdict::decides(

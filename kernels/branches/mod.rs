@@ -5,7 +5,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::operands::{FloatFacts, IntegerFacts};
-use super::vocabulary::{Mask, Order};
+use super::vocabulary::{Mask, Order, word};
 
 mod equal_exponent;
 mod exponent;
@@ -19,11 +19,18 @@ pub struct Verdict {
     /// The rows left to the slow path, whose `order` is ignored.
     pub undecided: Mask,
     pub order: Order,
+    /// Whether the branches after it give its rows the same answers, so that it only classifies.
+    pub is_covered: bool,
 }
 
 impl Verdict {
     fn decides(applies: Mask, order: Order) -> Self {
-        Self { applies, undecided: Mask::always(false), order }
+        Self { applies, undecided: Mask::always(false), order, is_covered: false }
+    }
+
+    /// `fits_48` and `exponent` compare two floats, which is right for every float. `huge` does not.
+    fn covered_unless_huge(self, integer: &IntegerFacts) -> Self {
+        Self { is_covered: integer.max_bits <= huge::BITS, ..self }
     }
 }
 

@@ -9,7 +9,7 @@ fn define(float: &FloatFacts, integer: &IntegerFacts) -> Verdict {
     let differ = (float.negative ^ integer.negative) | (float.positive ^ integer.positive);
     // Of two different signs, one is not zero.
     let less = float.negative | integer.positive;
-    Verdict::decides(differ, Order::unequal(less, !less))
+    Verdict::decides(differ, Order::unequal(less, !less)).covered_unless_huge(integer)
 }
 
 fn applies_to_one() -> TokenStream {

@@ -1,10 +1,11 @@
-//! Integers of up to 83 bits on any instruction set, using only additions.
+//! Integers of up to 83 bits on any instruction set, with no conversion.
 //!
 //! Split `i` at bit 32 and move 2^52 from the upper part to the lower: `high` and `low` are exact
-//! floats. Their rounded `sum` is an integer, so `sum - high`, an integer near 2^52, is exact, and
-//! so is `error = low - (sum - high) = i - sum`. If `f` is within a factor of two of `sum`, then
-//! `f - sum` is exact (Sterbenz). If it is not, the difference dwarfs `error` however it rounds.
-//! So `f - sum` is to `error` as `f` is to `i`.
+//! floats. If `f` is whole, so is `f - high`. `low` and the integers next to it are floats, so
+//! rounding cannot carry that difference onto `low` or across it: it is to `low` as `f` is to `i`.
+//!
+//! Any other `f` is first made whole, in the direction that keeps the answer: it is below `i`
+//! exactly when its floor is. It can equal `i` only if it is the rounded `high + low`, which is whole.
 
 use super::super::families::{Family, Spelling};
 use super::super::vocabulary::{Float, Mask, Order, Word, float, word};
@@ -27,9 +28,10 @@ pub fn define_wide(value: Float, family: &Family) -> Partial {
 }
 
 fn order(value: Float, high: Float) -> Order {
-    let sum = (high + low_half()).named("sum");
-    let error = (low_half() - (sum - high)).named("error");
-    Order::of((value - sum).named("difference"), error)
+    let low = low_half();
+    let (down, up) = ((value.floor() - high).named("down"), (value.ceil() - high).named("up"));
+    let equal = value.eq(high + low) & (value - high).eq(low);
+    Order([equal, down.lt(low), up.le(low), low.lt(up), low.le(down)])
 }
 
 /// The first limb's upper 32 bits, in place, less 2^52.

@@ -8,7 +8,8 @@ from exactcmp import _native
 from exactcmp._conditions import NanRule
 from exactcmp._errors import attempting, naming
 from exactcmp._gate import read_tolerance
-from exactcmp._libraries.kinds import kind_of
+from exactcmp._libraries.base import Request
+from exactcmp._libraries.kinds import kind_of, kind_of_class
 from exactcmp._signatures import (
     gives_branches,
     gives_mask,
@@ -21,6 +22,11 @@ Strategy: TypeAlias = Literal["auto", "cascade"]
 
 
 def _run(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
+    mask = kind_of_class(type(a)).compare_directly(operation, a, b, nan, strategy)
+    return _through_columns(operation, a, b, nan, strategy) if mask is None else mask
+
+
+def _through_columns(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
     return _of_pair(
         a,
         b,
@@ -33,16 +39,16 @@ def _of_pair(
     a: Any,
     b: Any,
     plan: Callable[[_native.Column, _native.Column], _native.PendingColumn],
-    request: dict[str, str],
+    request: Request,
 ) -> Any:
     """`request` is `plan` as the Polars plugin takes it."""
-    a_kind, b_kind = kind_of(a), kind_of(b)
+    a_kind, b_kind = kind_of_class(type(a)), kind_of_class(type(b))
     try:
         if a_kind.is_expression or b_kind.is_expression:
             kind = a_kind if a_kind.is_expression else b_kind
             # Bad options should fail here, not in the middle of a query.
             plan(_native.nulls(0), _native.nulls(0))
-            return kind.defer_comparison(request, {"left": a, "right": b})
+            return kind.defer(request, {"left": a, "right": b})
         a_is_scalar = a_kind.is_scalar(a)
         if a_is_scalar and not b_kind.is_scalar(b):
             kind = b_kind
@@ -231,8 +237,8 @@ def between(
         for kind in map(kind_of, operands):
             if kind.is_expression:
                 _native.between(_native.nulls(0), _native.nulls(0), _native.nulls(0), closed, nan)
-                request = {"operation": "between", "closed": closed, "nan": nan}
-                return kind.defer_comparison(request, {"a": a, "low": low, "high": high})
+                request: Request = {"operation": "between", "closed": closed, "nan": nan}
+                return kind.defer(request, {"a": a, "low": low, "high": high})
         columns = [operand for operand in operands if not kind_of(operand).is_scalar(operand)]
         first = columns[0] if columns else a
         kind = kind_of(first)

@@ -57,7 +57,7 @@ def _frames_for(frame: object) -> Frames | None:
 
 def _of_frames(parts: list[Any]) -> Any:
     frames = _frames_for(parts[0])
-    if frames is None or any(_frames_for(part) is not frames for part in parts):
+    if frames is None or frames.is_lazy or any(_frames_for(part) is not frames for part in parts):
         raise TypeError("concat takes frames of one library, and none that is lazy")
     parts = [frames.frame(part) for part in parts]
     by_name: dict[Hashable, list[Any]] = {}

@@ -8,7 +8,7 @@ from exactcmp._conditions import NanRule
 from exactcmp._errors import attempting
 from exactcmp._join import How, read_keys, read_numbers
 from exactcmp._libraries import ask
-from exactcmp._libraries.base import Frames
+from exactcmp._libraries.base import Frames, Request
 from exactcmp._libraries.kinds import kind_of
 from exactcmp._names import require_column, unused_names
 
@@ -116,12 +116,13 @@ def merge(
 
     The result has the left frame's columns and then the right's, keys included, each in its own
     type. A key with a null in it matches nothing. The order of rows is up to the library.
+    Two Polars `LazyFrame`s give a `LazyFrame`.
 
     Args:
         on: The key column, or a list of them. If their names differ, give `left_on` and `right_on`.
         how: "semi" and "anti" give the left rows that have a partner, and that have none.
         suffix: Goes after the name of a right column that the left frame has too.
-        report_rounded: Gives `(frame, RoundedKeys)`.
+        report_rounded: Gives `(frame, RoundedKeys)`. Of lazy frames, it computes the key columns.
 
     Raises:
         MemoryError: The result is too large.
@@ -152,24 +153,27 @@ def merge(
         )
     ]
 
-    payload = library.select(right, [])
-    if how not in ("semi", "anti"):
-        payload = library.renamed(right, _right_names(library, left, right, suffix))
-        row_bytes = _BOOKKEEPING_BYTES + library.row_bytes(left) + library.row_bytes(right)
-        if not _surely_fits(len(left) * len(right), exact, row_bytes):
-            read_keys(left_keys, right_keys, nan).require_room(how, row_bytes)
-    keys = [
-        tuple(kind_of(a).write(side.pending(), None) for side in pair) if pair else (a, b)
-        for pair, a, b in zip(exact, left_keys, right_keys, strict=True)
-    ]
-    joined = library.join(left, payload, [a for a, _ in keys], [b for _, b in keys], how)
+    has_right_columns = how not in ("semi", "anti")
+    new_names = _right_names(library, left, right, suffix) if has_right_columns else None
+    if library.is_lazy:
+        columns = zip(left_keys, right_keys, exact, strict=True)
+        keys = [_deferred_keys(library, a, b, pair, nan) for a, b, pair in columns]
+        joined = library.join_lazily(left, right, keys, how, new_names)
+    else:
+        payload = library.select(right, [])
+        if new_names is not None:
+            payload = library.renamed(right, new_names)
+            row_bytes = _BOOKKEEPING_BYTES + library.row_bytes(left) + library.row_bytes(right)
+            if not _surely_fits(len(left) * len(right), exact, row_bytes):
+                read_keys(left_keys, right_keys, nan).require_room(how, row_bytes)
+        keys = [
+            tuple(kind_of(a).write(side.pending(), None) for side in pair) if pair else (a, b)
+            for pair, a, b in zip(exact, left_keys, right_keys, strict=True)
+        ]
+        joined = library.join(left, payload, [a for a, _ in keys], [b for _, b in keys], how)
     if not report_rounded:
         return joined
-
-    left_counts, right_counts = read_keys(left_keys, right_keys, nan).rounded_matches()
-    left_report, pairs = _report(library, left, left_names, left_counts)
-    right_report, _ = _report(library, right, right_names, right_counts)
-    return joined, RoundedKeys(pairs, left_report, right_report)
+    return joined, _rounded_keys(library, (left, right), (left_names, right_names), nan)
 
 
 def _frames_for(frame: object) -> Frames:
@@ -213,6 +217,25 @@ def _exact_keys(
         return numbers and _native.JoinKeys([numbers[0]], [numbers[1]], nan).exact()
 
 
+def _deferred_keys(
+    library: Frames, a: Any, b: Any, exact: tuple[_native.Column, ...] | None, nan: NanRule
+) -> tuple[Any, ...]:
+    """The keys that `exact` has for no rows, as steps of a query."""
+
+    def request(other: Any) -> Request | None:
+        if exact is None:
+            return None
+        column = kind_of(other).read(other)
+        return {
+            "operation": "join_key",
+            "other": "int64" if column.is_untyped else column.type_name,
+            "to": "int64" if exact[0].is_numeric else "bytes",
+            "nan": nan,
+        }
+
+    return library.deferred_key(a, request(b), b), library.deferred_key(b, request(a), a)
+
+
 def _surely_fits(
     most_pairs: int, exact: Sequence[tuple[_native.Column, _native.Column] | None], row_bytes: int
 ) -> bool:
@@ -228,6 +251,22 @@ def _right_names(library: Frames, left: Any, right: Any, suffix: str) -> list[Ha
         if old in taken and (new in taken or new in own):
             raise ValueError(f"the right column {old!r} cannot become {new!r}; pass another suffix")
     return names
+
+
+def _rounded_keys(
+    library: Frames, frames: Sequence[Any], names: Sequence[list[Hashable]], nan: NanRule
+) -> RoundedKeys:
+    sides = list(zip(frames, names, strict=True))
+    if library.is_lazy:
+        # Counting needs the rows, so the key columns are computed now.
+        keys = [library.select(frame, list(dict.fromkeys(own))).collect() for frame, own in sides]
+        pairs, left, right = _rounded_keys(_frames_for(keys[0]), keys, names, nan)
+        return RoundedKeys(pairs, left.lazy(), right.lazy())
+    left_keys, right_keys = ([library.column(frame, name) for name in own] for frame, own in sides)
+    left_counts, right_counts = read_keys(left_keys, right_keys, nan).rounded_matches()
+    left, pairs = _report(library, *sides[0], left_counts)
+    right, _ = _report(library, *sides[1], right_counts)
+    return RoundedKeys(pairs, left, right)
 
 
 def _report(

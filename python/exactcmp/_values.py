@@ -1,12 +1,14 @@
 """The functions that give a result for each row of one column."""
 
 from collections.abc import Callable, Iterable
+from hashlib import sha256
 from typing import Any, Literal
 
 from exactcmp import _native
 from exactcmp._conditions import NanRule
 from exactcmp._errors import attempting
 from exactcmp._libraries.any_column import read_column
+from exactcmp._libraries.base import Request
 from exactcmp._libraries.kinds import SCALAR, kind_of, read_objects
 from exactcmp._libraries.types import read_type
 from exactcmp._native import Column, PendingColumn
@@ -19,12 +21,16 @@ from exactcmp._signatures import (
 )
 
 
-def _run(action: str, a: object, plan: Callable[[Column], PendingColumn]) -> Any:
-    """`action` has a `{}` for the operand."""
+def _run(
+    action: str, a: object, plan: Callable[[Column], PendingColumn], request: Callable[[], Request]
+) -> Any:
+    """`action` has a `{}` for the operand. `request` gives `plan` as the Polars plugin takes it."""
     kind = kind_of(a)
-    if kind.is_expression:
-        return kind.defer(a, lambda batch: _run(action, batch, plan))
     with attempting(action.replace("{}", kind.describe(a), 1)):
+        if kind.is_expression:
+            # A type that Polars lacks should fail here, not in the middle of a query.
+            kind.write(plan(_native.nulls(0)), None)
+            return kind.defer(request(), {"a": a})
         column, like = kind.read_alone(a)
         pending = plan(column)
         return pending.to_list()[0] if kind.is_scalar(a) else kind.write(pending, like)
@@ -40,7 +46,7 @@ def hash(a: object) -> Any:
     >>> hash([7, 7.0, 0.5, None])
     [7, 7, 1152921504606846976, None]
     """
-    return _run("hash {}", a, _native.hash)
+    return _run("hash {}", a, _native.hash, lambda: {"operation": "hash"})
 
 
 @gives_values
@@ -64,7 +70,10 @@ def cast(a: object, to: object, *, errors: Literal["raise", "null"] = "raise") -
     name = getattr(to, "__name__", to)
     kind_of(a).require_type(str(name))
     return _run(
-        f"cast {{}} to {name}", a, lambda rows: _native.cast(rows, target, errors == "raise")
+        f"cast {{}} to {name}",
+        a,
+        lambda rows: _native.cast(rows, target, errors == "raise"),
+        lambda: {"operation": "cast", "to": target.name, "errors": errors},
     )
 
 
@@ -89,8 +98,14 @@ def parse(strings: object, to: object = None, *, errors: Literal["raise", "null"
     kind = kind_of(strings)
     if kind.is_expression:
         # A query needs the type before it has seen a row.
-        fixed = "int64" if to is None else to
-        return kind.defer(strings, lambda batch: parse(batch, fixed, errors=errors))
+        fixed = read_type("int64" if to is None else to)
+        kind.require_type(fixed.name)
+        return _run(
+            "parse {}",
+            strings,
+            lambda rows: _native.cast(rows, fixed, False),
+            lambda: {"operation": "parse", "to": fixed.name, "errors": errors},
+        )
     if strings is None or isinstance(strings, str):
         return parse([strings], to, errors=errors)[0]
     target = None if to is None else read_type(to)
@@ -108,7 +123,7 @@ def parse(strings: object, to: object = None, *, errors: Literal["raise", "null"
 class ValueSet:
     """The values of `isin`, prepared once for any number of columns, batches and threads.
 
-    It keeps its own copy of them.
+    It keeps its own copy of them, and can be pickled.
 
     >>> wanted = ValueSet({2**53, 0.5})
     >>> isin([2.0**53, 2**53 + 1], wanted)
@@ -118,6 +133,13 @@ class ValueSet:
     def __init__(self, values: object, *, nan: NanRule = "ieee") -> None:
         self._nan = nan
         self._set = _prepare(values, nan, copy=True)
+
+    def __getstate__(self) -> tuple[bytes, NanRule]:
+        return self._set.to_ipc(), self._nan
+
+    def __setstate__(self, state: tuple[bytes, NanRule]) -> None:
+        values, self._nan = state
+        self._set = _native.ValueSet(_native.from_ipc(values), self._nan)
 
 
 def _prepare(values: object, nan: NanRule, copy: bool) -> _native.ValueSet:
@@ -145,12 +167,21 @@ def isin(a: object, values: object, *, nan: NanRule | None = None) -> Any:
     [False, True, False, None]
     """
     if not isinstance(values, ValueSet):
-        prepared = _prepare(values, "ieee" if nan is None else nan, copy=kind_of(a).is_expression)
+        rule = "ieee" if nan is None else nan
+        prepared = _prepare(values, rule, copy=kind_of(a).is_expression)
     elif nan in (None, values._nan):
-        prepared = values._set
+        rule, prepared = values._nan, values._set
     else:
         raise ValueError(f"the ValueSet was made with nan={values._nan!r}, not {nan!r}")
-    return _run(f"look up {{}} in {kind_of(values).describe(values)}", a, prepared.contains)
+    action = f"look up {{}} in {kind_of(values).describe(values)}"
+    return _run(action, a, prepared.contains, lambda: _membership_request(prepared, rule))
+
+
+def _membership_request(prepared: _native.ValueSet, nan: NanRule) -> Request:
+    """The plugin knows a set that it has already built by the digest, which must come first."""
+    values = prepared.to_ipc()
+    digest = f"{nan} {sha256(values).hexdigest()}"
+    return {"digest": digest, "operation": "isin", "nan": nan, "values": values}
 
 
 @gives_positions

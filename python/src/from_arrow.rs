@@ -2,22 +2,18 @@
 
 use std::sync::Arc;
 
-use arrow_array::cast::AsArray;
-use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
-use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::types::RunEndIndexType;
 use arrow_array::{
-    Array, ArrayRef, PrimitiveArray, RunArray, downcast_run_array, make_array, new_empty_array,
+    Array, ArrayRef, PrimitiveArray, RunArray, downcast_run_array,
 };
 use arrow_data::ArrayData;
-use arrow_schema::{ArrowError, DataType, Field, FieldRef};
-use exactcmp::wide;
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use arrow_schema::{ArrowError, Field, FieldRef};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use pyo3_arrow::{PyArray, PyChunkedArray};
 
-use crate::column::{Column, nulls};
+use crate::column::Column;
 use crate::duckdb_types;
 use crate::errors::{importing, to_python};
 
@@ -61,7 +57,7 @@ fn chunks_of(source: &Bound<PyAny>) -> PyResult<(Vec<ArrayRef>, FieldRef)> {
 }
 
 /// Booleans, periods and the like are stored as integers, but are not numbers.
-fn refuse_extension(name: Option<&str>) -> PyResult<()> {
+pub fn refuse_extension(name: Option<&str>) -> PyResult<()> {
     name.map_or(Ok(()), |name| {
         Err(PyTypeError::new_err(format!(
             "the extension type {name} is not a number; pass its storage if that is what you mean"
@@ -132,79 +128,4 @@ fn own_runs(chunk: &ArrayRef) -> Result<ArrayRef, ArrowError> {
         },
         _ => Ok(chunk.clone()),
     }
-}
-
-/// From a Polars Series. Arrow's own stream reader would refuse Polars' private formats.
-#[pyfunction]
-pub fn from_polars(series: &Bound<PyAny>) -> PyResult<Column> {
-    from_polars_any(series)?.require_numbers()
-}
-
-/// From a Polars Series of numbers or of any flat type.
-#[pyfunction]
-pub fn from_polars_any(series: &Bound<PyAny>) -> PyResult<Column> {
-    let capsule = series.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
-    let pointer = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
-    // SAFETY: a capsule of this name holds a stream. Moving it out leaves a released one there.
-    let mut stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.cast().as_ptr()) };
-    let (Some(_), Some(get_schema), Some(get_next)) =
-        (stream.release(), stream.get_schema(), stream.get_next())
-    else {
-        return Err(PyValueError::new_err("the Series' stream was already read"));
-    };
-    let check = |code| match code {
-        0 => Ok(()),
-        _ => {
-            Err(PyValueError::new_err(format!("Polars could not export the Series (error {code})")))
-        }
-    };
-    let mut schema = FFI_ArrowSchema::empty();
-    // SAFETY: the callback is this stream's own, and the stream is live.
-    check(unsafe { get_schema(&raw mut stream, &raw mut schema) })?;
-    let mut arrays = Vec::new();
-    loop {
-        let mut array = FFI_ArrowArray::empty();
-        // SAFETY: as above.
-        check(unsafe { get_next(&raw mut stream, &raw mut array) })?;
-        if array.is_released() {
-            // SAFETY: the arrays come from the stream that gave the schema.
-            return unsafe { from_polars_chunks(&schema, arrays) };
-        }
-        arrays.push(array);
-    }
-}
-
-/// Polars has formats of its own for Int128 and UInt128, with the buffers of a 16-byte binary
-/// column, and gives its Null type one buffer too many.
-///
-/// # Safety
-/// The arrays must be of the schema's type.
-pub unsafe fn from_polars_chunks(
-    schema: &FFI_ArrowSchema,
-    arrays: Vec<FFI_ArrowArray>,
-) -> PyResult<Column> {
-    const BYTES: DataType = DataType::FixedSizeBinary(16);
-    let metadata = schema.metadata().map_err(to_python)?;
-    refuse_extension(metadata.get("ARROW:extension:name").map(String::as_str))?;
-    let (storage, wrap): (_, fn(ArrayRef) -> _) = match schema.format() {
-        "n" => return Ok(nulls(arrays.iter().map(FFI_ArrowArray::len).sum())),
-        "_pli128" => (BYTES, |bytes| wide::int128_from_bytes(bytes.as_fixed_size_binary().clone())),
-        "_plu128" => {
-            (BYTES, |bytes| wide::uint128_from_bytes(bytes.as_fixed_size_binary().clone()))
-        }
-        nested if nested.starts_with('+') => match DataType::try_from(schema) {
-            Ok(wide) if exactcmp::is_numeric(&wide) => (wide, Ok),
-            _ => {
-                let advice = "a nested type is not a number; pass one of its fields or columns";
-                return Err(PyTypeError::new_err(advice));
-            }
-        },
-        _ => (DataType::try_from(schema).map_err(to_python)?, Ok),
-    };
-    let chunks = arrays.into_iter().map(|array| {
-        // SAFETY: the caller vouches for the type, and `storage` has the same buffers.
-        wrap(make_array(unsafe { from_ffi_and_data_type(array, storage.clone()) }?))
-    });
-    let chunks = chunks.collect::<Result<_, _>>().map_err(to_python)?;
-    Ok(Column::chunked(chunks, wrap(new_empty_array(&storage)).map_err(to_python)?.data_type()))
 }

@@ -8,6 +8,7 @@ mod between;
 mod column;
 mod command;
 mod compare;
+mod compare_numpy;
 mod concat;
 mod duckdb_types;
 mod errors;
@@ -15,7 +16,9 @@ mod files;
 mod from_arrow;
 mod from_numpy;
 mod from_objects;
+mod from_polars;
 mod interrupt;
+mod ipc;
 mod isclose;
 mod join;
 mod methods;
@@ -23,11 +26,15 @@ mod observe;
 mod parse;
 mod pending;
 mod polars_plugin;
+mod polars_request;
+mod polars_series;
+mod polars_sets;
 mod pool;
 mod read;
 mod reconcile;
 mod reports;
 mod scalar_text;
+mod strided;
 mod table;
 mod to_arrow;
 mod to_numpy;
@@ -50,10 +57,13 @@ mod _native {
     #[pymodule_export]
     use crate::duckdb_types::duckdb_footer;
     #[pymodule_export]
-    use crate::from_arrow::{
-        from_arrow_any, from_arrow_array, from_arrow_stream, from_duckdb, from_polars,
-        from_polars_any,
-    };
+    use crate::from_arrow::{from_arrow_any, from_arrow_array, from_arrow_stream, from_duckdb};
+    #[pymodule_export]
+    use crate::from_polars::{from_polars, from_polars_any};
+    #[pymodule_export]
+    use crate::ipc::from_ipc;
+    #[pymodule_export]
+    use crate::compare_numpy::compare_numpy;
     #[pymodule_export]
     use crate::from_numpy::from_numpy;
     #[pymodule_export]

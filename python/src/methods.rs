@@ -7,7 +7,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_array::{Array, DictionaryArray};
 use arrow_schema::DataType;
-use exactcmp::internal::plain_type;
+use exactcmp::internal::{plain_type, type_name};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
@@ -15,6 +15,7 @@ use pyo3::types::PyList;
 use crate::column::{Column, decoded, end_to_end};
 use crate::errors::{from_report, to_python};
 use crate::pending::PendingColumn;
+use crate::polars_series::Series;
 use crate::to_arrow::{ArrowColumn, PolarsChunk};
 use crate::{to_numpy, to_objects};
 
@@ -49,6 +50,12 @@ impl Column {
     fn decoded(&self) -> PyResult<Self> {
         let chunks = self.chunks.iter().map(decoded).collect::<anyhow::Result<_>>();
         Ok(Self { chunks: chunks.map_err(from_report)?, ..*self })
+    }
+
+    /// As `type_named` takes it.
+    #[getter]
+    fn type_name(&self) -> String {
+        type_name(self.data_type())
     }
 
     /// Whether it is of the Null type, which goes with numbers and anything else.
@@ -88,6 +95,16 @@ impl PendingColumn {
 
     fn to_arrow(&self, py: Python) -> PyResult<ArrowColumn> {
         self.to_column(py).map(ArrowColumn)
+    }
+
+    /// `import` is `polars.Series._import`, which takes a Series over from an address.
+    fn to_polars_series<'py>(
+        &self,
+        import: &Bound<'py, PyAny>,
+        name: &str,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let mut series = Series::new(name, &self.to_column(import.py())?.chunks)?;
+        import.call1(((&raw mut series).expose_provenance(),))
     }
 
     fn to_polars(&self, py: Python) -> PyResult<Vec<PolarsChunk>> {

@@ -31,22 +31,10 @@ pub fn parse(
     wide: &Type,
     raises: bool,
 ) -> PyResult<Column> {
-    use DataType::{Decimal128, Float64, Int64, LargeUtf8, Null, UInt64, Utf8, Utf8View};
-    let from = plain_type(column.data_type());
-    if column.rows() > 0 && !matches!(from, Utf8 | LargeUtf8 | Utf8View | Null) {
-        let advice = if exactcmp::is_numeric(from) { "; xc.cast converts numbers" } else { "" };
-        return Err(PyTypeError::new_err(format!("{} is not text{advice}", type_name(from))));
-    }
-    require_room(9 * column.rows()).map_err(to_python)?;
+    use DataType::{Decimal128, Float64, Int64, UInt64};
     let parser = Parser { to: to.map(|to| &to.0), raises };
     pool::install(py, column.rows(), || {
-        let mut end = 0;
-        let numbered = pieces(&column.chunks).into_iter().map(|piece| {
-            end += piece.len();
-            (end - piece.len(), piece)
-        });
-        let parsed = each(numbered.collect(), |(start, piece)| parser.piece(&piece, start));
-        let parsed = parsed.into_iter().collect::<PyResult<Vec<_>>>()?;
+        let parsed = parser.column(column)?;
         if to.is_some() {
             return Ok(Column::chunked(parsed, &Int64));
         }
@@ -56,12 +44,33 @@ pub fn parse(
     })
 }
 
+/// `parse` where there is no Python, and no pool of ours.
+pub fn parse_here(column: &Column, to: &Type, raises: bool) -> PyResult<Column> {
+    Ok(Column::chunked(Parser { to: Some(&to.0), raises }.column(column)?, &DataType::Int64))
+}
+
 struct Parser<'a> {
     to: Option<&'a DataType>,
     raises: bool,
 }
 
 impl Parser<'_> {
+    fn column(&self, column: &Column) -> PyResult<Vec<ArrayRef>> {
+        use DataType::{LargeUtf8, Null, Utf8, Utf8View};
+        let from = plain_type(column.data_type());
+        if column.rows() > 0 && !matches!(from, Utf8 | LargeUtf8 | Utf8View | Null) {
+            let advice = if exactcmp::is_numeric(from) { "; xc.cast converts numbers" } else { "" };
+            return Err(PyTypeError::new_err(format!("{} is not text{advice}", type_name(from))));
+        }
+        require_room(9 * column.rows()).map_err(to_python)?;
+        let mut end = 0;
+        let numbered = pieces(&column.chunks).into_iter().map(|piece| {
+            end += piece.len();
+            (end - piece.len(), piece)
+        });
+        each(numbered.collect(), |(start, piece)| self.piece(&piece, start)).into_iter().collect()
+    }
+
     fn drops_nan(&self) -> bool {
         self.to.is_none() && !self.raises
     }

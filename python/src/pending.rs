@@ -9,13 +9,13 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
-use crate::column::{Column, Part};
+use crate::column::{Column, Part, end_to_end};
 use crate::errors::{to_python, without_panics};
 use crate::{interrupt, pool};
 
-/// This many primitive rows take a few microseconds, and getting the GIL back from another thread
-/// takes fifty. It is the size of DuckDB's batches.
-const BRIEF_ROWS: usize = 2048;
+/// Up to this many rows, a mask is made in short pieces and put together. Beyond, waking the pool
+/// costs less than that copy.
+const JOINED_ROWS: usize = 1 << 22;
 
 /// Rows over which every input has one chunk.
 pub struct Piece {
@@ -82,7 +82,7 @@ impl PendingColumn {
             rows,
             output,
             work: Box::new(work),
-            serial_rows: 1 << 17,
+            serial_rows: pool::QUICK_SERIAL_ROWS,
             is_ready: false,
         };
         Ok(if is_quick { pending } else { pending.slow_per_row() })
@@ -101,7 +101,15 @@ impl PendingColumn {
 
     /// Pieces short enough to share out among threads, and for their results to stay in cache.
     pub fn short_pieces(&self) -> Vec<Piece> {
-        self.pieces(self.serial_rows / 2)
+        self.pieces(self.piece_rows())
+    }
+
+    fn is_quick(&self) -> bool {
+        self.serial_rows > pool::SERIAL_ROWS
+    }
+
+    fn piece_rows(&self) -> usize {
+        if self.is_quick() { pool::piece_rows(self.rows) } else { self.serial_rows / 2 }
     }
 
     /// Cuts the rows wherever an input's chunk ends, and after at most `longest` rows.
@@ -155,12 +163,14 @@ impl PendingColumn {
                 Ok(finish((self.work)(&piece).map_err(to_python)?, extra))
             })
         };
-        if self.rows <= BRIEF_ROWS && self.serial_rows > pool::SERIAL_ROWS {
+        if self.rows <= pool::BRIEF_ROWS && self.is_quick() {
             return pieces.into_iter().map(step).collect();
         }
+        // The core would not split these.
+        let longest_shared = if self.is_quick() { 1 << 17 } else { self.serial_rows };
         let all = || match pool {
             None => pieces.into_iter().map(step).collect(),
-            Some(pool) if pieces.iter().all(|(piece, _)| piece.rows <= self.serial_rows) => {
+            Some(pool) if pieces.iter().all(|(piece, _)| piece.rows <= longest_shared) => {
                 pool::share(pool, pieces, step).into_iter().collect()
             }
             Some(pool) => {
@@ -183,7 +193,14 @@ impl PendingColumn {
         if self.is_ready {
             return Ok(self.inputs[0].clone());
         }
-        let pieces = self.pieces(usize::MAX).into_iter().map(|piece| (piece, ())).collect();
-        Ok(Column::chunked(self.run(py, pieces, |array, ()| array)?, &self.output))
+        let compute = |pieces: Vec<Piece>| {
+            self.run(py, pieces.into_iter().map(|piece| (piece, ())).collect(), |array, ()| array)
+        };
+        let is_whole = self.inputs.iter().all(|input| input.chunks.len() == 1);
+        let is_mask = self.output == DataType::Boolean && self.is_quick();
+        if is_mask && is_whole && (self.serial_rows + 1..=JOINED_ROWS).contains(&self.rows) {
+            return end_to_end(&compute(self.short_pieces())?).map(Column::new);
+        }
+        Ok(Column::chunked(compute(self.pieces(usize::MAX))?, &self.output))
     }
 }

@@ -3,9 +3,12 @@
 //! A child process inherits rayon's global pool without its threads, and waits on it for ever. So
 //! we keep our own, and start another whenever the process ID has changed.
 
+use std::hint::spin_loop;
+use std::mem::transmute;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::process;
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
@@ -37,6 +40,17 @@ pub fn current(py: Python) -> Option<&'static ThreadPool> {
 
 /// The core keeps this many rows on the calling thread, whatever the work.
 pub const SERIAL_ROWS: usize = 1 << 13;
+
+/// This many rows of work at the speed of memory are not worth waking a thread for.
+pub const QUICK_SERIAL_ROWS: usize = (1 << 16) - 1;
+/// This many such rows take a few microseconds, and getting the GIL back from another thread takes
+/// fifty. It is the size of DuckDB's batches.
+pub const BRIEF_ROWS: usize = 2048;
+
+/// The length of a piece of such work. Short ones let a helper that wakes late still take a share.
+pub fn piece_rows(rows: usize) -> usize {
+    if rows <= QUICK_SERIAL_ROWS { rows.max(1) } else { (rows / 4).next_power_of_two().min(1 << 16) }
+}
 
 /// Runs work of the core's on this many rows, without the GIL.
 pub fn install<R: Send>(
@@ -89,9 +103,44 @@ pub fn share<T: Send, R: Send>(
             *result = Some(work(item));
         }
     };
-    pool.in_place_scope(|scope| {
-        (0..helpers).for_each(|_| scope.spawn(|_| drain()));
-        drain();
-    });
+    with_helpers(pool, helpers, &drain);
     results.into_iter().flatten().collect()
+}
+
+/// About as long as a helper's last piece can take.
+const SPINS: usize = 2000;
+
+type Job<'a> = &'a (dyn Fn() + Sync);
+
+/// Runs `job` here, and on each helper that starts before that is done. A scope would wait for the
+/// others too, and sleep while it waits, which takes longer than a short job.
+fn with_helpers(pool: &ThreadPool, helpers: usize, job: Job) {
+    struct Gate(Arc<RwLock<Option<Job<'static>>>>);
+
+    impl Drop for Gate {
+        fn drop(&mut self) {
+            let spun = (0..SPINS).find_map(|_| self.0.try_write().inspect_err(|_| spin_loop()).ok());
+            *spun.unwrap_or_else(|| self.0.write().unwrap_or_else(PoisonError::into_inner)) = None;
+        }
+    }
+
+    // SAFETY: a helper holds the lock while it uses the job, and the gate empties the lock before
+    // this returns or unwinds.
+    let gate = Gate(Arc::new(RwLock::new(Some(unsafe { transmute::<Job, Job<'static>>(job) }))));
+    let panicked = Arc::new(Mutex::new(None));
+    for _ in 0..helpers {
+        let (open, panicked) = (gate.0.clone(), panicked.clone());
+        pool.spawn(move || {
+            if let Ok(Some(job)) = open.read().as_deref()
+                && let Err(panic) = catch_unwind(AssertUnwindSafe(job))
+            {
+                *panicked.lock().unwrap_or_else(PoisonError::into_inner) = Some(panic);
+            }
+        });
+    }
+    job();
+    drop(gate);
+    if let Some(panic) = panicked.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        resume_unwind(panic);
+    }
 }

@@ -83,8 +83,16 @@ impl PolarsChunk {
         Ok(Self { array, format })
     }
 
-    pub fn into_array(self) -> Arc<dyn Array> {
-        self.array
+    pub fn field(&self, name: &str) -> PyResult<FFI_ArrowSchema> {
+        let schema = match self.format {
+            Some(format) => FFI_ArrowSchema::try_new(format, Vec::new(), None),
+            None => FFI_ArrowSchema::try_from(self.array.data_type()),
+        };
+        schema.and_then(|schema| schema.with_name(name)).map_err(to_python)
+    }
+
+    pub fn exported(&self) -> FFI_ArrowArray {
+        FFI_ArrowArray::new(&self.array.to_data())
     }
 }
 
@@ -97,15 +105,9 @@ impl PolarsChunk {
         py: Python<'py>,
         requested_schema: Option<Bound<PyAny>>,
     ) -> PyResult<(Bound<'py, PyCapsule>, Bound<'py, PyCapsule>)> {
-        let schema = match self.format {
-            Some(format) => FFI_ArrowSchema::try_new(format, Vec::new(), None),
-            None => FFI_ArrowSchema::try_from(self.array.data_type()),
-        };
-        let schema = schema.and_then(|schema| schema.with_name("")).map_err(to_python)?;
-        let array = FFI_ArrowArray::new(&self.array.to_data());
         Ok((
-            PyCapsule::new_with_value(py, schema, c"arrow_schema")?,
-            PyCapsule::new_with_value(py, array, c"arrow_array")?,
+            PyCapsule::new_with_value(py, self.field("")?, c"arrow_schema")?,
+            PyCapsule::new_with_value(py, self.exported(), c"arrow_array")?,
         ))
     }
 }

@@ -1,11 +1,12 @@
 //! Gives a pending column as NumPy arrays.
 
 use std::mem::MaybeUninit;
+use std::slice;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrowPrimitiveType};
-use arrow_buffer::{NullBuffer, NullBufferBuilder};
+use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder};
 use arrow_schema::DataType;
 use exactcmp::internal::unpack_bits;
 use numpy::{Element, PyArray1};
@@ -23,8 +24,8 @@ pub fn run<'py>(py: Python<'py>, pending: &PendingColumn) -> PyResult<Arrays<'py
             // False under a null, so that the values alone select the right rows.
             let values = array.as_boolean().values();
             match array.nulls() {
-                Some(nulls) => unpack_bits(&(values & nulls.inner()), out),
-                None => unpack_bits(values, out),
+                Some(nulls) => unpack(&(values & nulls.inner()), out),
+                None => unpack(values, out),
             }
         }),
         DataType::Dictionary(..) => {
@@ -92,10 +93,15 @@ fn arrays<T: Element>(py: Python<'_>, values: Vec<T>, nulls: Option<NullBuffer>)
 
 fn mask(nulls: &NullBuffer) -> Vec<bool> {
     let mut mask = Vec::with_capacity(nulls.len());
-    unpack_bits(&!nulls.inner(), &mut mask.spare_capacity_mut()[..nulls.len()]);
-    // SAFETY: `unpack_bits` wrote every row.
+    unpack(&!nulls.inner(), &mut mask.spare_capacity_mut()[..nulls.len()]);
+    // SAFETY: `unpack` wrote every row.
     unsafe { mask.set_len(nulls.len()) };
     mask
+}
+
+fn unpack(bits: &BooleanBuffer, out: &mut [MaybeUninit<bool>]) {
+    // SAFETY: the bytes that it writes are 0 and 1.
+    unpack_bits(bits, unsafe { slice::from_raw_parts_mut(out.as_mut_ptr().cast(), out.len()) });
 }
 
 fn copy_bytes(array: &dyn Array, out: &mut [MaybeUninit<i8>]) {

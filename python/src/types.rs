@@ -14,6 +14,15 @@ use crate::to_objects;
 #[pyclass(frozen, module = "exactcmp._native")]
 pub struct Type(pub DataType);
 
+#[pymethods]
+impl Type {
+    /// As `type_named` takes it.
+    #[getter]
+    fn name(&self) -> String {
+        exactcmp::internal::type_name(&self.0)
+    }
+}
+
 #[pyfunction]
 pub fn type_named(name: &str) -> PyResult<Type> {
     exactcmp::internal::type_named(name).map(Type).ok_or_else(|| {

@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 
 use crate::column::Column;
 use crate::errors::to_python;
+use crate::ipc::to_ipc;
 use crate::pending::PendingColumn;
 use crate::pool;
 use crate::types::Type;
@@ -68,7 +69,7 @@ pub fn searchsorted(sorted: &Column, values: &Column, side: &str) -> PyResult<Pe
 #[pyclass(frozen, module = "exactcmp._native")]
 pub struct ValueSet {
     set: Arc<exactcmp::ValueSet>,
-    rows: usize,
+    values: ArrayRef,
 }
 
 #[pymethods]
@@ -76,21 +77,30 @@ impl ValueSet {
     #[new]
     fn new(values: &Column, nan: &str) -> PyResult<Self> {
         let options = Options::new().with_nan(nan.parse().map_err(to_python)?);
-        let set = exactcmp::ValueSet::new(&values.whole()?, options).map_err(to_python)?;
-        Ok(Self { set: Arc::new(set), rows: values.rows() })
+        let values = values.whole()?;
+        let set = exactcmp::ValueSet::new(&values, options).map_err(to_python)?;
+        Ok(Self { set: Arc::new(set), values })
+    }
+
+    /// The values, for `from_ipc`.
+    fn to_ipc(&self) -> PyResult<Vec<u8>> {
+        to_ipc(&self.values).map_err(to_python)
     }
 
     fn contains(&self, py: Python, column: &Column) -> PyResult<PendingColumn> {
         // The first column of a type makes the set build a table: do that once, in our own pool.
         let no_rows = column.chunks[0].slice(0, 0);
-        pool::install(py, self.rows, || self.set.contains(&no_rows).map_err(to_python))?;
+        pool::install(py, self.values.len(), || self.set.contains(&no_rows).map_err(to_python))?;
         if column.rows() > pool::SERIAL_ROWS {
             pool::required(py)?;
         }
-        let set = self.set.clone();
-        let pending = PendingColumn::new(vec![column.clone()], DataType::Boolean, move |piece| {
-            Ok(Arc::new(set.contains(&piece.parts[0].array)?) as ArrayRef)
-        });
-        pending.map(PendingColumn::slow_per_row)
+        membership(self.set.clone(), column)
     }
+}
+
+pub fn membership(set: Arc<exactcmp::ValueSet>, column: &Column) -> PyResult<PendingColumn> {
+    let pending = PendingColumn::new(vec![column.clone()], DataType::Boolean, move |piece| {
+        Ok(Arc::new(set.contains(&piece.parts[0].array)?) as ArrayRef)
+    });
+    pending.map(PendingColumn::slow_per_row)
 }

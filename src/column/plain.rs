@@ -87,6 +87,7 @@ values! {
     U8(u8), U16(u16), U32(u32), U64(u64), U128(u128),
 }
 
+/// Numbers of one type, known only when the program runs.
 #[derive(Clone)]
 pub struct Column<'a> {
     pub(crate) values: Values<'a>,
@@ -97,7 +98,8 @@ pub struct Column<'a> {
 }
 
 impl<'a> Column<'a> {
-    pub(crate) fn new<T: Native>(values: impl Into<Cow<'a, [T]>>) -> Self {
+    /// A column of these values.
+    pub fn new<T: Native>(values: impl Into<Cow<'a, [T]>>) -> Self {
         Self { values: T::wrap(values.into()), scale: 0, repeats: false }
     }
 
@@ -109,7 +111,8 @@ impl<'a> Column<'a> {
         Self { scale, ..self }
     }
 
-    pub(crate) fn repeated(self) -> Self {
+    /// Its first value, for every row.
+    pub fn repeated(self) -> Self {
         Self { repeats: true, ..self }
     }
 

@@ -105,50 +105,27 @@ pub(crate) trait FamilyWork {
     fn run<T: Limbs<N>, const N: usize>(self, family: &Family<N>) -> Bitmaps;
 }
 
-/// Chains branch kernels: each one takes the rows it applies to from those still open.
-pub(crate) struct Pass<S: Simd> {
+/// What a branch's kernel gives: where it applies, where it cannot decide, then each relation's rows.
+type Verdict<S> = [<S as Simd>::Mask; 7];
+
+/// Where a relation holds and the rows that are pending, given those from the branches after this one.
+#[inline(always)]
+fn overrule<S: Simd>(
     simd: S,
-    open: S::Mask,
-    holds: S::Mask,
-    pending: S::Mask,
-    branches: [S::Mask; Branch::ALL.len()],
-    next: usize,
+    [applies, undecided, relations @ ..]: Verdict<S>,
+    relation: usize,
+    [holds, pending]: [S::Mask; 2],
+) -> [S::Mask; 2] {
+    let holds = simd.mask_select(applies, relations[relation], holds);
+    [holds, simd.mask_select(applies, undecided, pending)]
 }
 
-impl<S: Simd> Pass<S> {
-    #[inline(always)]
-    pub(crate) fn new(simd: S) -> Self {
-        let (open, none) = (simd.mask_splat(true), simd.mask_splat(false));
-        Self { simd, open, holds: none, pending: none, branches: [none; _], next: 0 }
-    }
-
-    /// `verdict` is where the branch applies, where it cannot decide, then each relation's rows.
-    #[inline(always)]
-    pub(crate) fn take(&mut self, verdict: [S::Mask; 7], relation: usize) {
-        let (simd, [applies, undecided, relations @ ..]) = (self.simd, verdict);
-        let taken = simd.mask_and(self.open, applies);
-        self.open = simd.mask_and(self.open, simd.mask_not(applies));
-        self.holds = simd.mask_or(self.holds, simd.mask_and(taken, relations[relation]));
-        self.pending = simd.mask_or(self.pending, simd.mask_and(taken, undecided));
-        self.branches[self.next] = taken;
-        self.next += 1;
-    }
-
-    /// Passes over a branch that the family cannot reach.
-    #[inline(always)]
-    pub(crate) fn skip(&mut self) {
-        self.next += 1;
-    }
-
-    #[inline(always)]
-    pub(crate) fn branches(self) -> [S::Mask; Branch::ALL.len()] {
-        self.branches
-    }
-
-    #[inline(always)]
-    pub(crate) fn settled(self) -> [S::Mask; 2] {
-        [self.holds, self.pending]
-    }
+/// Takes the rows that a branch applies to from those still open.
+#[inline(always)]
+fn claim<S: Simd>(simd: S, [applies, ..]: Verdict<S>, open: &mut S::Mask) -> S::Mask {
+    let taken = simd.mask_and(*open, applies);
+    *open = simd.mask_and(*open, simd.mask_not(applies));
+    taken
 }
 
 pub(crate) fn sweep<G: Kernel<N, K>, const N: usize, const K: usize>(
@@ -178,25 +155,27 @@ fn for_each_block<S: Simd, const N: usize, const K: usize>(
             prefetch_beyond(simd, floats);
             prefetch_beyond(simd, integers);
         }
+        if K == 1 {
+            let halves: &mut [[u8; 4]] = cast_slice_mut(words);
+            for (half, out) in halves.iter_mut().enumerate() {
+                simd.store_bits(
+                    out,
+                    #[inline(always)]
+                    |first| kernel(load(floats, integers, 32 * half + first, power_of_ten))[0],
+                );
+            }
+            continue;
+        }
         // A byte at a time: asked for whole words, the compiler assembles them in vector
         // registers, which takes longer than the comparison.
         let bytes: &mut [[u8; 8]] = cast_slice_mut(words);
-        let (floats, integers) = (floats.as_chunks::<8>().0, integers.as_chunks::<8>().0);
         for eight in 0..8 {
-            if K > 1 {
-                prefetch_beyond(simd, &floats[eight]);
-                prefetch_beyond(simd, &integers[eight]);
-            }
+            prefetch_beyond(simd, &floats.as_chunks::<8>().0[eight]);
+            prefetch_beyond(simd, &integers.as_chunks::<8>().0[eight]);
             let mut bits = [0; K];
             for group in 0..8 / S::LANES {
                 let first = group * S::LANES;
-                let integers = &integers[eight][first..][..S::LANES];
-                let float = pod_read_unaligned(cast_slice(&floats[eight][first..][..S::LANES]));
-                let mut limbs = [S::Vector::zeroed(); N];
-                for (index, limb) in limbs.iter_mut().enumerate() {
-                    *limb = load_limb::<S, N>(integers, index);
-                }
-                let masks = kernel(Lanes { float, limbs, power_of_ten });
+                let masks = kernel(load(floats, integers, 8 * eight + first, power_of_ten));
                 for index in 0..K {
                     bits[index] |= simd.mask_bits(masks[index]) << first;
                 }
@@ -206,6 +185,22 @@ fn for_each_block<S: Simd, const N: usize, const K: usize>(
             }
         }
     }
+}
+
+/// The lanes of a block from row `first` on.
+#[inline(always)]
+fn load<S: Simd, const N: usize>(
+    floats: &Block<f64>,
+    integers: &Block<[u64; N]>,
+    first: usize,
+    power_of_ten: S::Vector,
+) -> Lanes<S, N> {
+    let float = pod_read_unaligned(cast_slice(&floats[first..][..S::LANES]));
+    let mut limbs = [S::Vector::zeroed(); N];
+    for (index, limb) in limbs.iter_mut().enumerate() {
+        *limb = load_limb::<S, N>(&integers[first..][..S::LANES], index);
+    }
+    Lanes { float, limbs, power_of_ten }
 }
 
 /// The same limb of each row. The compiler turns this into loads and shuffles.

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::routes::{self, exact_power_of_ten};
-use crate::column::{Column, Values};
+use crate::column::{Column, Kind, Values};
 use crate::exec::bitmaps::Bitmaps;
 use crate::exec::context::{Context, Grain};
 use crate::exec::map::each;
 use crate::exec::simd::vectorize;
-use crate::exec::tiles::{Block, Lane, TILE_ROWS, Tiles, tiles};
+use crate::exec::sweep::sweep;
+use crate::exec::tiles::{Block, Lane, TILE_ROWS, TILE_WORDS, Tiles, tiles};
 use crate::number::{Precision, Rounding, Truncated};
 use crate::options::predicate::Predicate;
 use crate::options::{NanRule, Operator, Token};
@@ -156,36 +157,58 @@ pub(crate) fn eq_rounded(
         );
     }
     let (token, both_floats) = (context.token, others.precision().is_some());
+    match (others.kind(), others.scale, precision) {
+        (Kind::I64, 0, Precision::Double) => {
+            let by_halves = |value: i64| from_halves(value.cast_unsigned(), 1 << 63);
+            return eq_converted(context, floats, others, len, |value| value as f64, by_halves);
+        }
+        (Kind::U64, 0, Precision::Double) => {
+            let by_halves = |value| from_halves(value, 0);
+            return eq_converted(context, floats, others, len, |value| value as f64, by_halves);
+        }
+        _ => {}
+    }
     context.fill(1, len, Grain::Fine, &|rows, [out, ..]| {
         let (mut floats, mut wider) =
             (Tiles::<f64>::new(token, floats), Tiles::<f64>::new(token, others));
-        let mut rounded = [0.0; TILE_ROWS];
+        let (mut rounded, mut unrounded) = ([0.0; TILE_ROWS], [0; TILE_WORDS]);
         for (rows, words) in tiles(rows) {
             nearest(token, others, precision, rows.clone(), &mut rounded);
-            let floats = floats.get(rows.clone());
-            for ((floats, rounded), word) in
-                floats.iter().zip(rounded.as_chunks().0).zip(&mut out[words.clone()])
-            {
-                *word = matches(floats, rounded, |float, rounded| {
-                    (float == rounded) & float.is_finite()
-                });
-            }
+            let (floats, out) = (floats.get(rows.clone()), &mut out[words]);
+            let is_nearest = |float: f64, rounded| (float == rounded) & float.is_finite();
+            sweep(token, floats, rounded.as_chunks().0, out, is_nearest);
             if both_floats {
                 // Nothing rounds to NaN or an infinity, but another float can equal one.
                 let nans_match = nan == NanRule::Greatest;
-                for ((floats, wider), word) in
-                    floats.iter().zip(wider.get(rows)).zip(&mut out[words])
-                {
-                    *word |= matches(floats, wider, |a, b| {
-                        (a == b) | (nans_match & a.is_nan() & b.is_nan())
-                    });
-                }
+                let is_same = |a: f64, b: f64| (a == b) | (nans_match & a.is_nan() & b.is_nan());
+                sweep(token, floats, wider.get(rows), &mut unrounded, is_same);
+                out.iter_mut().zip(unrounded).for_each(|(word, same)| *word |= same);
             }
         }
     })
 }
 
-#[inline]
-fn matches(left: &[f64; 64], right: &[f64; 64], holds: impl Fn(f64, f64) -> bool) -> u64 {
-    (0..64).fold(0, |word, bit| word | u64::from(holds(left[bit], right[bit])) << bit)
+/// Doubles against 64-bit integers, in one pass. The conversions are those of [`convert`].
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+fn eq_converted<T: Lane>(
+    context: Context,
+    floats: &Column,
+    integers: &Column,
+    len: usize,
+    direct: impl Fn(T) -> f64 + Sync,
+    by_halves: impl Fn(T) -> f64 + Sync,
+) -> Bitmaps {
+    let token = context.token;
+    context.fill(1, len, Grain::Coarse, &|rows, [out, ..]| {
+        let (mut floats, mut integers) =
+            (Tiles::<f64>::new(token, floats), Tiles::<T>::new(token, integers));
+        for (rows, words) in tiles(rows) {
+            let (left, right, out) = (floats.get(rows.clone()), integers.get(rows), &mut out[words]);
+            match token {
+                #[cfg(target_arch = "x86_64")]
+                Token::Avx512(_) => sweep(token, left, right, out, |a, b| a == direct(b)),
+                _ => sweep(token, left, right, out, |a, b| a == by_halves(b)),
+            }
+        }
+    })
 }

@@ -4,6 +4,9 @@ use std::mem::MaybeUninit;
 
 use arrow_buffer::{BooleanBuffer, Buffer};
 
+use super::simd::{Simd, vectorize};
+use crate::options::{Isa, Token};
+
 /// Up to three bitmaps over the same rows. The unused ones are empty, and bits past the last row
 /// are arbitrary.
 pub(crate) type Bitmaps = [Vec<u64>; 3];
@@ -51,22 +54,21 @@ fn spread(bits: u8) -> u64 {
     (kept + 0x7f7f_7f7f_7f7f_7f7f) >> 7 & 0x0101_0101_0101_0101
 }
 
-/// Sets every element of `out`, which must have one for each bit.
-pub fn unpack_bits(bits: &BooleanBuffer, out: &mut [MaybeUninit<bool>]) {
-    static BYTES: [[MaybeUninit<bool>; 8]; 256] = {
-        let (mut table, mut index) = ([[MaybeUninit::new(false); 8]; 256], 0);
-        while index < 8 * 256 {
-            table[index / 8][index % 8] = MaybeUninit::new((index / 8) >> (index % 8) & 1 == 1);
-            index += 1;
-        }
-        table
-    };
+/// Sets every element of `out`, which must have one for each bit, to 0 or 1.
+pub fn unpack_bits(bits: &BooleanBuffer, out: &mut [MaybeUninit<u8>]) {
+    let token = Isa::current().ok().and_then(Token::new).unwrap_or(Token::Scalar);
     let bits = bits.sliced();
-    let (eights, rest) = out.as_chunks_mut();
-    for (eight, &byte) in eights.iter_mut().zip(bits.as_slice()) {
-        *eight = BYTES[usize::from(byte)];
-    }
-    if !rest.is_empty() {
-        rest.copy_from_slice(&BYTES[usize::from(bits[eights.len()])][..rest.len()]);
+    let (blocks, rest) = out.as_chunks_mut::<32>();
+    let (fours, ragged) = bits.split_at(4 * blocks.len());
+    vectorize!(token, |simd| {
+        for (block, &four) in blocks.iter_mut().zip(fours.as_chunks().0) {
+            let bytes = simd.spread_bits(four);
+            for index in 0..32 {
+                block[index].write(bytes[index]);
+            }
+        }
+    });
+    for (index, out) in rest.iter_mut().enumerate() {
+        out.write(ragged[index / 8] >> (index % 8) & 1);
     }
 }

@@ -8,4 +8,5 @@ pub(crate) mod limits;
 pub(crate) mod map;
 pub(crate) mod one_pass;
 pub(crate) mod simd;
+pub(crate) mod sweep;
 pub(crate) mod tiles;

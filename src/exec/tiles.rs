@@ -29,7 +29,7 @@ pub(crate) fn tiles_of(
     rows: Range<usize>,
     unbroken: bool,
 ) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
-    let size = if unbroken { TILE_ROWS.max(rows.len() / 64 * 64) } else { TILE_ROWS };
+    let size = if unbroken { 64.max(rows.len() / 64 * 64) } else { TILE_ROWS };
     rows.clone().step_by(size).map(move |start| {
         let end = rows.end.min(start + size);
         (start..end, (start - rows.start) / 64..(end - rows.start).div_ceil(64))

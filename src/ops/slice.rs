@@ -39,6 +39,12 @@ mod sealed {
         }
     }
 
+    impl AsColumn for Column<'_> {
+        fn as_column(&self) -> Column<'_> {
+            self.clone()
+        }
+    }
+
     impl<T: Element> AsColumn for &[T] {
         fn as_column(&self) -> Column<'_> {
             Column::new(*self)

@@ -9,6 +9,8 @@ from exactcmp._native import Column, PendingColumn, UntypedColumn
 
 # "null" is a null anywhere. "no time" and "masked" are nulls among cells that are not numbers.
 Role: TypeAlias = Literal["null", "no time", "masked", "bool", "list"]
+# An operation and its options, as the Polars plugin takes them.
+Request: TypeAlias = dict[str, str | bytes]
 
 
 class Kind:
@@ -16,12 +18,16 @@ class Kind:
 
     #: The library whose columns, scalars or expressions these are.
     library: str | None = None
-    #: Whether it has no rows yet, and so takes `defer_comparison` and `defer` rather than `read`.
+    #: Whether it has no rows yet, and so takes `defer` rather than `read`.
     is_expression = False
     #: Whether its columns have the Arrow capsule methods, and nothing is lost through them.
     is_arrow = False
     #: The type of its results that are integers beyond 64 bits.
     wide_integers = "bigint"
+
+    def compare_directly(self, operation: str, a: Any, b: Any, nan: str, strategy: str, /) -> Any:
+        """The result by a shorter way, if `a` is of this kind and there is one. Else `None`."""
+        return None
 
     def describe(self, value: Any) -> str:
         """The value's type, for an error."""
@@ -77,12 +83,8 @@ class Kind:
         """Computes the column. `like` has the result's shape, index or name, or is `None`."""
         return pending.to_list()
 
-    def defer_comparison(self, request: dict[str, str], operands: dict[str, Any]) -> Any:
-        """The comparison as an expression. At least one operand is of this kind."""
-        raise NotImplementedError
-
-    def defer(self, value: Any, function: Callable[[Any], Any]) -> Any:
-        """A row-by-row function of a column, as an expression."""
+    def defer(self, request: Request, operands: dict[str, Any]) -> Any:
+        """A row-by-row function as an expression. At least one operand is of this kind."""
         raise NotImplementedError
 
 
@@ -90,6 +92,8 @@ class Frames:
     """The steps of a join or a concatenation of one library's frames, which never change."""
 
     name: str
+    #: Whether its frames are queries. `column` then gives a column's type, with no rows.
+    is_lazy = False
 
     def frame(self, value: Any) -> Any:
         """Any of the library's frames, as the class that the other methods take."""
@@ -114,6 +118,16 @@ class Frames:
         self, left: Any, right: Any, left_keys: list[Any], right_keys: list[Any], how: str
     ) -> Any:
         """Joins on columns that are not in the frames. No name is in both frames."""
+        raise NotImplementedError
+
+    def deferred_key(self, column: Any, request: Request | None, other: Any) -> Any:
+        """For `join_lazily`: the column, or what `request` makes of it, to match with `other`."""
+        raise NotImplementedError
+
+    def join_lazily(
+        self, left: Any, right: Any, keys: list[Any], how: str, right_names: list[Hashable] | None
+    ) -> Any:
+        """Joins on pairs from `deferred_key`. `right_names` are for the right columns, if kept."""
         raise NotImplementedError
 
     def have_one_type(self, column: Any, other: Any) -> bool:

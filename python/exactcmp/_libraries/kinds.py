@@ -14,11 +14,11 @@ from exactcmp._native import Column, PendingColumn
 def kind_of(value: object) -> Kind:
     """Anything unknown counts as a scalar, and is refused when it is read."""
     cls: type = type(value)
-    return _kind_of_class(cls)
+    return kind_of_class(cls)
 
 
 @lru_cache(maxsize=256)
-def _kind_of_class(cls: type[Any]) -> Kind:
+def kind_of_class(cls: type[Any]) -> Kind:
     kind = ask(cls, lambda library: library.kind_of(cls))
     if kind is not None:
         return kind

@@ -32,6 +32,8 @@ def _check(operation: str, a: Any, b: Any, column: object) -> None:
 
 
 def _merge(_: Any, left: Any, right: Any, on: Any = None, **options: Any) -> None:
+    if hasattr(type(left), "collect"):
+        return
     sides = (options["left_on"], options["right_on"]) if on is None else (on, on)
     names = [side if isinstance(side, list) else [side] for side in sides]
     for a, b in zip(*names, strict=True):

@@ -4,8 +4,8 @@ use super::Comparison;
 use crate::column::Kind;
 use crate::exec::bitmaps::Bitmaps;
 use crate::exec::context::Grain;
-use crate::exec::simd::{Simd, vectorize};
-use crate::exec::tiles::{Block, Lane, Tiles, prefetch_beyond, tiles};
+use crate::exec::sweep::sweep;
+use crate::exec::tiles::{Block, Lane, Tiles, tiles};
 use crate::options::predicate::{Predicate, Relation};
 use crate::options::{NanRule, Token};
 
@@ -119,26 +119,4 @@ relate! {
 fn finish_total(predicate: Predicate, out: &mut [u64]) {
     let opposite = matches!(predicate.relation, Relation::LtEq | Relation::GtEq);
     Predicate { negated: predicate.negated ^ opposite, ..predicate }.finish(out);
-}
-
-/// The compiler vectorises the comparisons; only gathering their bits needs our help.
-#[inline(never)]
-fn sweep<A: Copy, B: Copy>(
-    token: Token,
-    left: &[Block<A>],
-    right: &[Block<B>],
-    out: &mut [u64],
-    holds: impl Fn(A, B) -> bool,
-) {
-    vectorize!(token, |simd| {
-        for ((left, right), word) in left.iter().zip(right).zip(out) {
-            prefetch_beyond(simd, left);
-            prefetch_beyond(simd, right);
-            let mut bytes = [0; 64];
-            for index in 0..64 {
-                bytes[index] = u8::from(holds(left[index], right[index])).wrapping_neg();
-            }
-            *word = simd.pack_bytes(bytes);
-        }
-    })
 }

@@ -21,6 +21,8 @@ impl Simd for V4 {
         float_add(a: Vector, b: Vector) -> Vector = cast(simd.avx512f._mm512_add_pd(cast(a), cast(b)));
         float_sub(a: Vector, b: Vector) -> Vector = cast(simd.avx512f._mm512_sub_pd(cast(a), cast(b)));
         float_max(a: Vector, b: Vector) -> Vector = cast(simd.avx512f._mm512_max_pd(cast(a), cast(b)));
+        float_floor(a: Vector) -> Vector = cast(simd.avx512f._mm512_roundscale_pd::<DOWN>(cast(a)));
+        float_ceil(a: Vector) -> Vector = cast(simd.avx512f._mm512_roundscale_pd::<UP>(cast(a)));
         float_mul_sub(a: Vector, b: Vector, c: Vector) -> Vector =
             cast(simd.avx512f._mm512_fmsub_pd(cast(a), cast(b), cast(c)));
         float_lt(a: Vector, b: Vector) -> Mask = simd.avx512f._mm512_cmp_pd_mask::<_CMP_LT_OQ>(cast(a), cast(b));
@@ -64,6 +66,11 @@ impl Simd for V4 {
     #[inline(always)]
     fn pack_bytes(self, bytes: [u8; 64]) -> u64 {
         self.avx512bw._mm512_movepi8_mask(cast(bytes))
+    }
+
+    #[inline(always)]
+    fn spread_bits(self, bits: [u8; 4]) -> [u8; 32] {
+        Simd::spread_bits(*self, bits)
     }
 
     #[inline(always)]

@@ -25,6 +25,8 @@ pub(crate) trait Simd: Copy {
     fn float_add(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn float_sub(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn float_max(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn float_floor(self, a: Self::Vector) -> Self::Vector;
+    fn float_ceil(self, a: Self::Vector) -> Self::Vector;
     /// `a * b - c`, rounded once.
     fn float_mul_sub(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
     fn float_lt(self, a: Self::Vector, b: Self::Vector) -> Self::Mask;
@@ -65,6 +67,43 @@ pub(crate) trait Simd: Copy {
     #[inline(always)]
     fn mask_not(self, mask: Self::Mask) -> Self::Mask {
         self.mask_xor(mask, self.mask_splat(true))
+    }
+
+    #[inline(always)]
+    fn is_negative(self, a: Self::Vector) -> Self::Mask {
+        self.signed_lt(a, self.splat(0))
+    }
+
+    #[inline(always)]
+    fn mask_select(self, mask: Self::Mask, if_true: Self::Mask, if_false: Self::Mask) -> Self::Mask {
+        self.mask_or(self.mask_and(mask, if_true), self.mask_and(self.mask_not(mask), if_false))
+    }
+
+    /// Writes a bit for each of 32 rows. `mask_at` gives the mask of the lanes from a row on.
+    #[inline(always)]
+    fn store_bits(self, out: &mut [u8; 4], mask_at: impl Fn(usize) -> Self::Mask) {
+        for (eight, out) in out.iter_mut().enumerate() {
+            let mut bits = 0;
+            for group in 0..8 / Self::LANES {
+                let first = group * Self::LANES;
+                bits |= self.mask_bits(mask_at(8 * eight + first)) << first;
+            }
+            *out = bits as u8;
+        }
+    }
+
+    /// A byte for each bit: 0 or 1.
+    #[inline(always)]
+    fn spread_bits(self, bits: [u8; 4]) -> [u8; 32] {
+        static BYTES: [[u8; 8]; 256] = {
+            let (mut table, mut index) = ([[0; 8]; 256], 0);
+            while index < 8 * 256 {
+                table[index / 8][index % 8] = (index / 8) as u8 >> (index % 8) & 1;
+                index += 1;
+            }
+            table
+        };
+        bytemuck::cast(bits.map(|byte| BYTES[usize::from(byte)]))
     }
 
     /// The low 32 bits of `a` under the high 32 of `b`, whose low ones are zero.

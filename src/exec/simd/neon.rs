@@ -15,6 +15,8 @@ impl Simd for Neon {
         float_add(a: Vector, b: Vector) -> Vector = cast(simd.neon.vaddq_f64(cast(a), cast(b)));
         float_sub(a: Vector, b: Vector) -> Vector = cast(simd.neon.vsubq_f64(cast(a), cast(b)));
         float_max(a: Vector, b: Vector) -> Vector = cast(simd.neon.vmaxq_f64(cast(a), cast(b)));
+        float_floor(a: Vector) -> Vector = cast(simd.neon.vrndmq_f64(cast(a)));
+        float_ceil(a: Vector) -> Vector = cast(simd.neon.vrndpq_f64(cast(a)));
         float_mul_sub(a: Vector, b: Vector, c: Vector) -> Vector =
             cast(simd.neon.vfmaq_f64(simd.neon.vnegq_f64(cast(c)), cast(a), cast(b)));
         float_lt(a: Vector, b: Vector) -> Mask = simd.neon.vcltq_f64(cast(a), cast(b));

@@ -19,6 +19,8 @@ impl Simd for Portable {
         float_add(a: Vector, b: Vector) -> Vector = (float(a) + float(b)).to_bits();
         float_sub(a: Vector, b: Vector) -> Vector = (float(a) - float(b)).to_bits();
         float_max(a: Vector, b: Vector) -> Vector = float(a).max(float(b)).to_bits();
+        float_floor(a: Vector) -> Vector = float(a).floor().to_bits();
+        float_ceil(a: Vector) -> Vector = float(a).ceil().to_bits();
         float_mul_sub(a: Vector, b: Vector, c: Vector) -> Vector =
             float(a).mul_add(float(b), -float(c)).to_bits();
         float_lt(a: Vector, b: Vector) -> Mask = float(a) < float(b);

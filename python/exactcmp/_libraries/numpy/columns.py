@@ -126,6 +126,7 @@ def arrangement_of(*arrays: Any) -> Arrangement:
 
 class _NumPy(Kind):
     library = "numpy"
+    compare_directly = staticmethod(_native.compare_numpy)
 
     def describe(self, value: Any) -> str:
         if isinstance(value, np.generic):
@@ -143,12 +144,6 @@ class _NumPy(Kind):
         raise ValueError("only NumPy arrays and scalars go with an array of several dimensions")
 
     def read_pair(self, value: Any, other: Any, other_kind: Kind) -> tuple[Column, Column, Any]:
-        if (
-            type(value) is type(other) is np.ndarray
-            and value.ndim == other.ndim == 1
-            and value.size == other.size
-        ):
-            return read_array(value), read_array(other), None
         if other_kind is SEQUENCE and value.ndim > 1:
             other, other_kind = _as_objects(other), self
         if other_kind.is_scalar(other) and value.ndim > 1:

@@ -151,10 +151,27 @@ class _Series(_Pandas):
 
     def write(self, pending: PendingColumn, like: Any) -> Any:
         index, name = like or (None, None)
-        return pd.Series(_write(pending), index=index, name=name, copy=False)
+        values = _write(pending)
+        if index is not None and pending.result == "bool":
+            try:
+                return _unchecked_series(values, index, name)
+            except (AttributeError, TypeError):
+                pass
+        return pd.Series(values, index=index, name=name, copy=False)
+
+
+def _unchecked_series(values: Any, index: Any, name: Any) -> Any:
+    """pandas' private way, since its constructor takes longer than comparing 40,000 rows."""
+    private: Any = pd
+    manager = private.core.internals.managers.SingleBlockManager.from_array(values, index)
+    series = private.Series._from_mgr(manager, [index])
+    object.__setattr__(series, "_name", name)
+    return series
 
 
 def _same_index(left: Any, right: Any) -> bool:
+    if left is right:
+        return True
     if not left.equals(right):
         return False
     if isinstance(left, pd.MultiIndex) and isinstance(right, pd.MultiIndex):

@@ -12,7 +12,7 @@ from exactcmp._libraries.kinds import FRAME
 from exactcmp._libraries.polars.columns import SERIES
 from exactcmp._libraries.polars.expressions import EXPRESSION
 from exactcmp._libraries.polars.filters import predicate
-from exactcmp._libraries.polars.frames import FRAMES
+from exactcmp._libraries.polars.frames import FRAMES, LAZY_FRAMES
 
 _KINDS = {pl.Series: SERIES, pl.Expr: EXPRESSION, pl.DataFrame: FRAME, pl.LazyFrame: FRAME}
 
@@ -58,6 +58,8 @@ class _Polars(Library):
         return frame.with_columns(column.alias(name) for name, column in columns.items())
 
     def frames_for(self, frame: Any) -> Frames | None:
+        if isinstance(frame, pl.LazyFrame):
+            return LAZY_FRAMES
         return FRAMES if isinstance(frame, pl.DataFrame) else None
 
     def filters_for(self, schema: Any) -> tuple[list[tuple[str, Any]], Filter] | None:

@@ -38,6 +38,17 @@ def _read_nested(series: Any) -> Column:
         raise ValueError("a nested integer has over 38 digits; unnest or explode it") from None
 
 
+def _written(pending: PendingColumn, name: str) -> Any:
+    # Polars' way in for its plugins is private, and several times as quick as its constructor.
+    take_over = getattr(pl.Series, "_import", None)
+    if take_over is not None and "\0" not in name:
+        return pending.to_polars_series(take_over, name)
+    first, *others = map(pl.Series, pending.to_polars())
+    for chunk in others:
+        first.append(chunk)
+    return first.alias(name)
+
+
 class _Series(Kind):
     library = "polars"
     is_arrow = True
@@ -73,13 +84,11 @@ class _Series(Kind):
         return list(value.to_list())
 
     def write(self, pending: PendingColumn, like: Any) -> Any:
-        first, *others = map(pl.Series, pending.to_polars())
-        for chunk in others:
-            first.append(chunk)
-        if pending.result == "branch":
-            first = pl.Series(_native.BRANCHES, dtype=BRANCH).gather(first)
         name = "" if like is None else like.name
-        return first.alias(name) if name else first
+        if pending.result == "branch":
+            codes = _written(pending, "")
+            return pl.Series(_native.BRANCHES, dtype=BRANCH).gather(codes).alias(name)
+        return _written(pending, name)
 
 
 SERIES = _Series()

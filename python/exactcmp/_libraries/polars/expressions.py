@@ -1,16 +1,15 @@
 """Our functions inside a Polars query."""
 
-from collections.abc import Callable
 from typing import Any
 
 import polars as pl
 from polars.plugins import register_plugin_function
 
 from exactcmp import _native
-from exactcmp._libraries.base import Kind
+from exactcmp._libraries.base import Kind, Request
 from exactcmp._libraries.kinds import kind_of
 from exactcmp._libraries.polars.columns import BRANCH, SERIES
-from exactcmp._native import Column
+from exactcmp._native import Column, PendingColumn
 
 
 class _Expression(Kind):
@@ -26,8 +25,11 @@ class _Expression(Kind):
     def require_type(self, name: str) -> None:
         SERIES.require_type(name)
 
-    def defer_comparison(self, request: dict[str, str], operands: dict[str, Any]) -> pl.Expr:
-        """The comparison as a call of our plugin. Scalars bypass Polars, which might round them."""
+    def write(self, pending: PendingColumn, like: Any) -> Any:
+        return SERIES.write(pending, None)
+
+    def defer(self, request: Request, operands: dict[str, Any]) -> pl.Expr:
+        """A call of our plugin. Scalars bypass Polars, which might round them."""
         columns: list[pl.Expr] = []
         for side, operand in operands.items():
             kind = kind_of(operand)
@@ -51,12 +53,6 @@ class _Expression(Kind):
         if request["operation"] != "classify":
             return result
         return result.replace_strict(dict(enumerate(_native.BRANCHES)), return_dtype=BRANCH)
-
-    def defer(self, value: Any, function: Callable[[pl.Series], pl.Series]) -> Any:
-        """A row-by-row function of a Series, applied to each batch."""
-        # No rows are enough to check the arguments now, and to learn the result's type.
-        dtype = function(pl.Series(dtype=pl.Int64)).dtype
-        return value.map_batches(function, return_dtype=dtype, is_elementwise=True)
 
 
 EXPRESSION = _Expression()

@@ -9,14 +9,14 @@ from exactcmp._conditions import OPERATORS, Condition, NanRule, holds_for_nan, w
 from exactcmp._versions import require_version
 
 
-def _column(name: str) -> pl.Expr:
+def column_named(name: str) -> pl.Expr:
     """`pl.col` would take some names for patterns."""
     is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
     return pl.col(f"^{pl.escape_regex(name)}$" if is_pattern else name)
 
 
 def predicate(name: str, dtype: Any, condition: Condition, nan: NanRule) -> Any:
-    column = _column(name)
+    column = column_named(name)
     if isinstance(dtype, pl.Decimal):
         condition = within_precision(condition, dtype.precision, dtype.scale)
     if isinstance(condition, bool):

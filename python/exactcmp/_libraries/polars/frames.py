@@ -5,7 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from exactcmp._libraries.base import Frames
+from exactcmp._libraries.base import Frames, Request
+from exactcmp._libraries.polars.expressions import EXPRESSION
+from exactcmp._libraries.polars.filters import column_named
 from exactcmp._names import unused_names
 
 
@@ -20,6 +22,12 @@ def _joinable(key: pl.Series, other: pl.Series) -> pl.Series:
         return key
     key = key.cast(other.dtype) if key.dtype == pl.Null else key
     return key.cast(pl.String) if isinstance(key.dtype, pl.Categorical | pl.Enum) else key
+
+
+def _joined(left: pl.LazyFrame, right: pl.LazyFrame, keys: list[str], how: str) -> pl.LazyFrame:
+    """In a lazy query, the keys are never gathered."""
+    kind: Any = "full" if how == "outer" else how
+    return left.join(right, keys, kind, coalesce=True).drop(keys)
 
 
 class _Frames(Frames):
@@ -52,10 +60,7 @@ class _Frames(Frames):
             list(map(_joinable, left_keys, right_keys)),
             list(map(_joinable, right_keys, left_keys)),
         )
-        kind: Any = "full" if how == "outer" else how
-        joined = keyed(left, left_keys).join(keyed(right, right_keys), names, kind, coalesce=True)
-        # In a lazy query, the keys are never gathered.
-        return joined.drop(names).collect()
+        return _joined(keyed(left, left_keys), keyed(right, right_keys), names, how).collect()
 
     def chained(self, pieces: list[Any], lengths: list[int]) -> Any:
         dtypes = {piece.dtype for piece in pieces if piece is not None} - {pl.Null()}
@@ -74,4 +79,33 @@ class _Frames(Frames):
         return frame.with_columns(counts.alias(name)).filter(counts > 0), int(counts.sum())
 
 
+class _LazyFrames(Frames):
+    name = "Polars lazy"
+    is_lazy = True
+
+    def names(self, frame: Any) -> list[Hashable]:
+        return list(frame.collect_schema())
+
+    def column(self, frame: Any, name: Hashable) -> Any:
+        return pl.Series(str(name), dtype=frame.collect_schema()[name])
+
+    def select(self, frame: Any, names: list[Hashable]) -> Any:
+        return frame.select(column_named(str(name)) for name in names)
+
+    def deferred_key(self, column: Any, request: Request | None, other: Any) -> Any:
+        key = column_named(column.name)
+        if request is not None:
+            return EXPRESSION.defer(request, {"a": key})
+        return key.cast(_joinable(column, other).dtype)
+
+    def join_lazily(
+        self, left: Any, right: Any, keys: list[Any], how: str, right_names: list[Hashable] | None
+    ) -> Any:
+        kept = [pl.nth(place).alias(str(name)) for place, name in enumerate(right_names or [])]
+        names = unused_names([*self.names(left), *(right_names or [])], len(keys))
+        left_keys, right_keys = (map(pl.Expr.alias, side, names) for side in zip(*keys, strict=True))
+        return _joined(left.with_columns(left_keys), right.select(*kept, *right_keys), names, how)
+
+
 FRAMES = _Frames()
+LAZY_FRAMES = _LazyFrames()

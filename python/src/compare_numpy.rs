@@ -1,0 +1,136 @@
+//! Compares NumPy arrays in one call, with no Arrow arrays between them and the kernels. A small
+//! call is over in less time than those take to make, and no array is copied for its strides.
+
+use std::mem::MaybeUninit;
+
+use exactcmp::internal::{require_room, unpack_bits};
+use exactcmp::{Operator, Options, Threading, slice};
+use numpy::ndarray::{ArrayD, ShapeBuilder};
+use numpy::{PyArray, PyUntypedArray};
+use pyo3::prelude::*;
+use pyo3::types::{PyFloat, PyInt, PyString};
+
+use crate::errors::{to_python, without_panics};
+use crate::strided::{Pair, Side};
+use crate::{interrupt, pool};
+
+/// The `numpy` crate's limit.
+const MOST_DIMENSIONS: usize = 32;
+
+enum Operand<'a, 'py> {
+    Array(&'a Bound<'py, PyUntypedArray>),
+    Float(f64),
+    Integer(i64),
+}
+
+impl<'a, 'py> Operand<'a, 'py> {
+    fn new(value: &'a Bound<'py, PyAny>) -> Option<Self> {
+        if let Ok(float) = value.cast_exact::<PyFloat>() {
+            Some(Self::Float(float.value()))
+        } else if value.is_exact_instance_of::<PyInt>() {
+            value.extract().ok().map(Self::Integer)
+        } else {
+            value.cast_exact().ok().map(Self::Array)
+        }
+    }
+
+    fn side(&self) -> Option<Side<'_>> {
+        match self {
+            Self::Array(array) => Side::of_array(array),
+            Self::Float(float) => Some(Side::of_scalar(float)),
+            Self::Integer(integer) => Some(Side::of_scalar(integer)),
+        }
+    }
+}
+
+/// The mask, or `None` for all that is unusual or wrong, which `compare` then takes or refuses.
+#[pyfunction]
+#[pyo3(signature = (operation, left, right, nan, strategy, /))]
+pub fn compare_numpy<'py>(
+    operation: &str,
+    left: &Bound<'py, PyAny>,
+    right: &Bound<'py, PyAny>,
+    nan: &Bound<PyAny>,
+    strategy: &Bound<PyAny>,
+) -> PyResult<Option<Bound<'py, PyAny>>> {
+    mask(operation, left, right, nan, strategy).transpose()
+}
+
+fn mask<'py>(
+    operation: &str,
+    left: &Bound<'py, PyAny>,
+    right: &Bound<'py, PyAny>,
+    nan: &Bound<PyAny>,
+    strategy: &Bound<PyAny>,
+) -> Option<PyResult<Bound<'py, PyAny>>> {
+    let operator = match operation {
+        "eq_rounded" => None,
+        symbol => Some(symbol.parse().ok()?),
+    };
+    let options = Options::new()
+        .with_nan(nan.cast::<PyString>().ok()?.to_str().ok()?.parse().ok()?)
+        .with_strategy(strategy.cast::<PyString>().ok()?.to_str().ok()?.parse().ok()?)
+        .with_threading(Threading::Single);
+    let operands = [Operand::new(left)?, Operand::new(right)?];
+    let sides = [operands[0].side()?, operands[1].side()?];
+    // Columns of a matrix lie in Fortran order, and the result follows them.
+    let is_fortran = sides.iter().all(|side| side.is_fortran);
+    let pair = Pair::new(sides, is_fortran)?;
+    let dimensions = Some(pair.dimensions()).filter(|count| (1..=MOST_DIMENSIONS).contains(count))?;
+    let shape = (dimensions > 1).then(|| pair.shape());
+    let py = left.py();
+    Some(answers(py, &pair, operator, &options).map(|mask| match shape {
+        None => PyArray::from_vec(py, mask).into_any(),
+        Some(shape) => {
+            let mask = ArrayD::from_shape_vec(shape.set_f(is_fortran), mask);
+            PyArray::from_owned_array(py, mask.expect("a row for each index")).into_any()
+        }
+    }))
+}
+
+/// With no operator, those of `eq_rounded`.
+fn answers(
+    py: Python,
+    pair: &Pair,
+    operator: Option<Operator>,
+    options: &Options,
+) -> PyResult<Vec<bool>> {
+    let fill = |mut start: usize, mut out: &mut [MaybeUninit<u8>]| {
+        while !out.is_empty() {
+            let ([left, right], rows) = pair.tile(start..start + out.len());
+            let bits = match operator {
+                Some(operator) => slice::apply(operator, left, right, options),
+                None => slice::eq_rounded(left, right, options),
+            };
+            unpack_bits(&bits.map_err(to_python)?, out.split_off_mut(..rows).unwrap_or_default());
+            start += rows;
+        }
+        Ok(())
+    };
+    require_room(pair.rows).map_err(to_python)?;
+    let mut mask = Vec::<bool>::with_capacity(pair.rows);
+    // SAFETY: that is the vector's spare room, and a byte that is not yet a `bool` may be anything.
+    let out = unsafe { std::slice::from_raw_parts_mut(mask.as_mut_ptr().cast(), pair.rows) };
+    if pair.rows <= pool::BRIEF_ROWS {
+        without_panics(|| fill(0, out))?;
+    } else {
+        let pool = if pair.rows > pool::QUICK_SERIAL_ROWS { pool::current(py) } else { None };
+        let length = pool::piece_rows(pair.rows);
+        let pieces = out.chunks_mut(length).enumerate();
+        let step = |(index, out)| {
+            without_panics(|| {
+                interrupt::checkpoint();
+                fill(index * length, out)
+            })
+        };
+        py.detach(|| {
+            without_panics(|| match pool {
+                Some(pool) => pool::share(pool, pieces.collect(), step).into_iter().collect(),
+                None => pieces.into_iter().try_for_each(step),
+            })
+        })?;
+    }
+    // SAFETY: every row was set to 0 or 1.
+    unsafe { mask.set_len(pair.rows) };
+    Ok(mask)
+}
