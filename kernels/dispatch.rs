@@ -53,7 +53,7 @@ pub fn with_family(families: &[Family]) -> TokenStream {
     });
     quote! {
         /// Runs `work` with the family of an integer kind.
-        pub(crate) fn with_family(kind: Kind, work: impl FamilyWork) -> Bitmaps {
+        pub(crate) fn with_family<W: FamilyWork>(kind: Kind, work: W) -> W::Output {
             match kind {
                 #(#arms)*
                 Kind::F16 | Kind::F32 | Kind::F64 => unreachable!("floats are in no family"),
@@ -62,8 +62,11 @@ pub fn with_family(families: &[Family]) -> TokenStream {
     }
 }
 
-/// `fits_48` gives `Fits48`.
 fn variant(branch: &Branch) -> Ident {
-    let words = branch.name.split('_').map(|word| word[..1].to_uppercase() + &word[1..]);
-    format_ident!("{}", words.collect::<String>())
+    format_ident!("{}", camel_case(branch.name))
+}
+
+/// `fits_48` gives `Fits48`.
+pub fn camel_case(name: &str) -> String {
+    name.split('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect()
 }

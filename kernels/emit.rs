@@ -1,9 +1,10 @@
 //! Writes one module of kernels for each type family. `src/compare/kernel.rs` has their types.
 
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
 use super::branches::{CASCADE, Verdict};
+use super::dispatch::camel_case;
 use super::families::{Family, Spelling};
 use super::fused::{Partial, decimal, directed_rounding, two_halves};
 use super::operands::{FloatFacts, IntegerFacts};
@@ -24,7 +25,7 @@ pub fn family_module(family: &Family) -> TokenStream {
     };
     let decimal =
         family.stores_decimals.then(|| module.partial("decimal", decimal::define(float, family)));
-    let optional = [("fused", &fused), ("two_halves", &two_halves), ("decimal", &decimal)];
+    let optional = [("fused", &fused), ("fused_bytes", &fused), ("two_halves", &two_halves), ("decimal", &decimal)];
     let fields = optional.map(|(name, kernels)| {
         let (field, constant) = (format_ident!("{name}"), format_ident!("{}", name.to_uppercase()));
         match kernels {
@@ -79,10 +80,10 @@ impl Module<'_> {
         steps.reverse();
         let settle = self.relations(|index| {
             let index = Literal::usize_unsuffixed(index);
-            self.sweep(2, quote! { pass(simd, lanes, #index) }, None)
+            self.sweep(2, quote! { pass(simd, lanes, #index) })
         });
         let claims = quote! { let open = &mut simd.mask_splat(true); [#(#claims),*] };
-        let classify = self.sweep(CASCADE.len(), claims, None);
+        let classify = self.sweep(CASCADE.len(), claims);
         let limbs = &self.limbs;
         quote! {
             #(#kernels)*
@@ -103,18 +104,29 @@ impl Module<'_> {
         let float = FloatFacts::new().value;
         let anywhere = two_halves::define(float, self.family).0;
         let directed = directed_rounding::define(float, self.family).0;
-        let kernels = self.relations(|index| {
-            self.sweep(1, body(&[anywhere[index]]), Some(body(&[directed[index]])))
+        let names = RELATIONS.map(|relation| format_ident!("Fused{}", camel_case(relation)));
+        let kernels = names.iter().enumerate().map(|(index, name)| {
+            self.kernel(name, 1, body(&[anywhere[index]]), Some(body(&[directed[index]])))
+        });
+        let bits = self.relations(|index| {
+            let name = &names[index];
+            quote! { sweep::<#name, 1, 1> }
+        });
+        let bytes = self.relations(|index| {
+            let name = &names[index];
+            quote! { sweep_bytes::<#name, 1> }
         });
         quote! {
+            #(#kernels)*
             /// From kernels/fused/two_halves.rs and kernels/fused/directed_rounding.rs.
-            const FUSED: Relations<1, 1> = #kernels;
+            const FUSED: Relations<1, 1> = #bits;
+            const FUSED_BYTES: ByRelation<ByteSweep<1>> = #bytes;
         }
     }
 
     /// Kernels that leave the rows outside their range pending.
     fn partial(&self, name: &str, Partial { covers, order }: Partial) -> TokenStream {
-        let kernels = self.relations(|index| self.sweep(2, body(&[order.0[index], !covers]), None));
+        let kernels = self.relations(|index| self.sweep(2, body(&[order.0[index], !covers])));
         let origin = format!(" From kernels/fused/{name}.rs.");
         let (name, limbs) = (format_ident!("{}", name.to_uppercase()), &self.limbs);
         quote! {
@@ -126,20 +138,31 @@ impl Module<'_> {
     fn relations(&self, sweep: impl Fn(usize) -> TokenStream) -> TokenStream {
         let names = RELATIONS.map(|relation| format_ident!("{relation}"));
         let sweeps = (0..RELATIONS.len()).map(sweep);
-        quote! { Relations { #(#names: #sweeps),* } }
+        quote! { ByRelation { #(#names: #sweeps),* } }
     }
 
     /// A function pointer that runs `body` over a tile, on the instruction set it is given.
-    fn sweep(&self, masks: usize, body: TokenStream, directed: Option<TokenStream>) -> TokenStream {
+    fn sweep(&self, masks: usize, body: TokenStream) -> TokenStream {
+        let kernel = self.kernel(&format_ident!("Generated"), masks, body, None);
+        let (limbs, masks) = (&self.limbs, Literal::usize_unsuffixed(masks));
+        quote! {{ #kernel sweep::<Generated, #limbs, #masks> }}
+    }
+
+    fn kernel(
+        &self,
+        name: &Ident,
+        masks: usize,
+        body: TokenStream,
+        directed: Option<TokenStream>,
+    ) -> TokenStream {
         let run = self.function("run", "Simd", masks, body);
         let directed =
             directed.map(|body| self.function("run_directed", "DirectedRounding", masks, body));
         let (limbs, masks) = (&self.limbs, Literal::usize_unsuffixed(masks));
-        quote! {{
-            struct Generated;
-            impl Kernel<#limbs, #masks> for Generated { #run #directed }
-            sweep::<Generated, #limbs, #masks>
-        }}
+        quote! {
+            struct #name;
+            impl Kernel<#limbs, #masks> for #name { #run #directed }
+        }
     }
 
     fn function(&self, name: &str, bound: &str, masks: usize, body: TokenStream) -> TokenStream {

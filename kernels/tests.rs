@@ -22,7 +22,7 @@ fn a_family_gets_only_the_branches_it_can_reach() {
     assert_eq!(of("narrow"), "non_finite sign fits_48 pass CASCADE FAMILY");
     assert_eq!(
         of("uint64"),
-        "non_finite sign fits_48 exponent equal_exponent pass CASCADE FUSED FAMILY"
+        "non_finite sign fits_48 exponent equal_exponent pass CASCADE FUSED FUSED_BYTES FAMILY"
     );
     assert_eq!(
         of("big"),

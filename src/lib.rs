@@ -51,6 +51,7 @@ pub mod internal {
     pub use crate::exec::bitmaps::unpack_bits;
     pub use crate::exec::limits::{checkpoint, plain_bytes, require_room, set_checkpoint};
     pub use crate::number::{Ratio, all_digits};
+    pub use crate::ops::bytes::apply_into_bytes;
     pub use crate::ops::promote_to_float32;
     pub use crate::options::{mirrored, operator_word};
 }

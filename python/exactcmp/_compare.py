@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
 from exactcmp import _native
 from exactcmp._conditions import NanRule
 from exactcmp._errors import attempting, naming
 from exactcmp._gate import read_tolerance
-from exactcmp._libraries.base import Request
+from exactcmp._libraries.base import Comparison, Request
 from exactcmp._libraries.kinds import kind_of, kind_of_class
 from exactcmp._signatures import (
     gives_branches,
@@ -21,9 +22,9 @@ from exactcmp._signatures import (
 Strategy: TypeAlias = Literal["auto", "cascade"]
 
 
-def _run(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
-    mask = kind_of_class(type(a)).compare_directly(operation, a, b, nan, strategy)
-    return _through_columns(operation, a, b, nan, strategy) if mask is None else mask
+@lru_cache(maxsize=256)
+def _way_for(cls: type[Any]) -> Comparison:
+    return kind_of_class(cls).shortened(_through_columns)
 
 
 def _through_columns(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
@@ -82,7 +83,7 @@ def eq(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     >>> eq([2**53, 2**53 + 1, None], float(2**53))
     [True, False, None]
     """
-    return _run("==", a, b, nan, strategy)
+    return _way_for(type(a))("==", a, b, nan, strategy)
 
 
 @gives_mask
@@ -92,7 +93,7 @@ def ne(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     >>> ne([2**53, 2**53 + 1], float(2**53))
     [False, True]
     """
-    return _run("!=", a, b, nan, strategy)
+    return _way_for(type(a))("!=", a, b, nan, strategy)
 
 
 @gives_mask
@@ -102,7 +103,7 @@ def lt(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     >>> lt([2**53, 2**53 + 1], float(2**53))
     [False, False]
     """
-    return _run("<", a, b, nan, strategy)
+    return _way_for(type(a))("<", a, b, nan, strategy)
 
 
 @gives_mask
@@ -112,7 +113,7 @@ def le(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     >>> le([2**53, 2**53 + 1], float(2**53))
     [True, False]
     """
-    return _run("<=", a, b, nan, strategy)
+    return _way_for(type(a))("<=", a, b, nan, strategy)
 
 
 @gives_mask
@@ -122,7 +123,7 @@ def gt(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     >>> gt([2**53, 2**53 + 1], float(2**53))
     [False, True]
     """
-    return _run(">", a, b, nan, strategy)
+    return _way_for(type(a))(">", a, b, nan, strategy)
 
 
 @gives_mask
@@ -132,7 +133,7 @@ def ge(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     >>> ge([2**53, 2**53 + 1], float(2**53))
     [True, True]
     """
-    return _run(">=", a, b, nan, strategy)
+    return _way_for(type(a))(">=", a, b, nan, strategy)
 
 
 @gives_mask_without_nulls
@@ -142,7 +143,7 @@ def distinct(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy 
     >>> distinct([1, None, None], [1.0, 1.0, None])
     [False, True, False]
     """
-    return _run("IS DISTINCT FROM", a, b, nan, strategy)
+    return _way_for(type(a))("IS DISTINCT FROM", a, b, nan, strategy)
 
 
 @gives_mask_without_nulls
@@ -154,7 +155,7 @@ def not_distinct(
     >>> not_distinct([1, None, None], [1.0, 1.0, None])
     [True, False, True]
     """
-    return _run("IS NOT DISTINCT FROM", a, b, nan, strategy)
+    return _way_for(type(a))("IS NOT DISTINCT FROM", a, b, nan, strategy)
 
 
 @gives_order
@@ -164,7 +165,7 @@ def compare(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy =
     >>> compare([0.5, 1.0, 1.5, float("nan")], 1)
     [-1, 0, 1, None]
     """
-    return _run("compare", a, b, nan, strategy)
+    return _way_for(type(a))("compare", a, b, nan, strategy)
 
 
 @gives_branches
@@ -176,7 +177,7 @@ def classify(a: object, b: object) -> Any:
     >>> classify([-1.0, 1.0, 1e18], 10**18)
     ['sign', 'exponent', 'equal_exponent']
     """
-    return _run("classify", a, b, "ieee", "auto")
+    return _way_for(type(a))("classify", a, b, "ieee", "auto")
 
 
 @gives_mask
@@ -186,7 +187,7 @@ def eq_rounded(a: object, b: object, *, nan: NanRule = "ieee") -> Any:
     >>> eq_rounded([2**60 + 1, 2**60 + 200], float(2**60))
     [True, False]
     """
-    return _run("eq_rounded", a, b, nan, "auto")
+    return _way_for(type(a))("eq_rounded", a, b, nan, "auto")
 
 
 @gives_mask

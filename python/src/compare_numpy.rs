@@ -3,17 +3,19 @@
 
 use std::mem::MaybeUninit;
 
-use exactcmp::internal::{require_room, unpack_bits};
+use exactcmp::internal::{apply_into_bytes, require_room, unpack_bits};
 use exactcmp::{Operator, Options, Threading, slice};
 use numpy::ndarray::{ArrayD, ShapeBuilder};
 use numpy::{PyArray, PyUntypedArray};
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt, PyString};
 
-use crate::errors::{to_python, without_panics};
+use crate::errors::{catching_panics, to_python, without_panics};
 use crate::strided::{Pair, Side};
 use crate::{interrupt, pool};
 
+/// These take less time than getting the GIL back from another thread.
+const BRIEF_ROWS: usize = 1 << 14;
 /// The `numpy` crate's limit.
 const MOST_DIMENSIONS: usize = 32;
 
@@ -43,17 +45,19 @@ impl<'a, 'py> Operand<'a, 'py> {
     }
 }
 
-/// The mask, or `None` for all that is unusual or wrong, which `compare` then takes or refuses.
+/// `general` gets all that is unusual or wrong.
 #[pyfunction]
-#[pyo3(signature = (operation, left, right, nan, strategy, /))]
+#[pyo3(signature = (general, operation, left, right, nan, strategy, /))]
 pub fn compare_numpy<'py>(
-    operation: &str,
+    general: &Bound<'py, PyAny>,
+    operation: &Bound<'py, PyString>,
     left: &Bound<'py, PyAny>,
     right: &Bound<'py, PyAny>,
-    nan: &Bound<PyAny>,
-    strategy: &Bound<PyAny>,
-) -> PyResult<Option<Bound<'py, PyAny>>> {
-    mask(operation, left, right, nan, strategy).transpose()
+    nan: &Bound<'py, PyAny>,
+    strategy: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyAny>> {
+    mask(operation.to_str()?, left, right, nan, strategy)
+        .unwrap_or_else(|| general.call1((operation, left, right, nan, strategy)))
 }
 
 fn mask<'py>(
@@ -98,11 +102,12 @@ fn answers(
     let fill = |mut start: usize, mut out: &mut [MaybeUninit<u8>]| {
         while !out.is_empty() {
             let ([left, right], rows) = pair.tile(start..start + out.len());
-            let bits = match operator {
-                Some(operator) => slice::apply(operator, left, right, options),
-                None => slice::eq_rounded(left, right, options),
-            };
-            unpack_bits(&bits.map_err(to_python)?, out.split_off_mut(..rows).unwrap_or_default());
+            let out = out.split_off_mut(..rows).unwrap_or_default();
+            match operator {
+                Some(operator) => apply_into_bytes(operator, left, right, options, out),
+                None => slice::eq_rounded(left, right, options).map(|bits| unpack_bits(&bits, out)),
+            }
+            .map_err(to_python)?;
             start += rows;
         }
         Ok(())
@@ -111,8 +116,8 @@ fn answers(
     let mut mask = Vec::<bool>::with_capacity(pair.rows);
     // SAFETY: that is the vector's spare room, and a byte that is not yet a `bool` may be anything.
     let out = unsafe { std::slice::from_raw_parts_mut(mask.as_mut_ptr().cast(), pair.rows) };
-    if pair.rows <= pool::BRIEF_ROWS {
-        without_panics(|| fill(0, out))?;
+    if pair.rows <= BRIEF_ROWS {
+        catching_panics(|| fill(0, out))?;
     } else {
         let pool = if pair.rows > pool::QUICK_SERIAL_ROWS { pool::current(py) } else { None };
         let length = pool::piece_rows(pair.rows);

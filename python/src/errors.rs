@@ -62,10 +62,13 @@ pub fn importing<T>(import: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
 
 /// For work of ours, on data that has been checked. Ctrl-C stops it.
 pub fn without_panics<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
-    watching(|| {
-        catching(work, |cause| {
-            PyRuntimeError::new_err(format!("internal error, which is a bug in exactcmp: {cause}"))
-        })
+    watching(|| catching_panics(work))
+}
+
+/// For such work that is too brief to be stopped.
+pub fn catching_panics<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    catching(work, |cause| {
+        PyRuntimeError::new_err(format!("internal error, which is a bug in exactcmp: {cause}"))
     })
 }
 

@@ -9,6 +9,7 @@ mod column;
 mod command;
 mod compare;
 mod compare_numpy;
+mod compare_polars;
 mod concat;
 mod duckdb_types;
 mod errors;
@@ -64,6 +65,8 @@ mod _native {
     use crate::ipc::from_ipc;
     #[pymodule_export]
     use crate::compare_numpy::compare_numpy;
+    #[pymodule_export]
+    use crate::compare_polars::compare_polars;
     #[pymodule_export]
     use crate::from_numpy::from_numpy;
     #[pymodule_export]

@@ -97,14 +97,12 @@ impl PendingColumn {
         self.to_column(py).map(ArrowColumn)
     }
 
-    /// `import` is `polars.Series._import`, which takes a Series over from an address.
     fn to_polars_series<'py>(
         &self,
         import: &Bound<'py, PyAny>,
         name: &str,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let mut series = Series::new(name, &self.to_column(import.py())?.chunks)?;
-        import.call1(((&raw mut series).expose_provenance(),))
+        Series::new(name, &self.to_column(import.py())?.chunks)?.give(import)
     }
 
     fn to_polars(&self, py: Python) -> PyResult<Vec<PolarsChunk>> {

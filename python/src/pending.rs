@@ -13,6 +13,9 @@ use crate::column::{Column, Part, end_to_end};
 use crate::errors::{to_python, without_panics};
 use crate::{interrupt, pool};
 
+/// This many primitive rows take a few microseconds, and getting the GIL back from another thread
+/// takes fifty. It is the size of DuckDB's batches.
+const BRIEF_ROWS: usize = 2048;
 /// Up to this many rows, a mask is made in short pieces and put together. Beyond, waking the pool
 /// costs less than that copy.
 const JOINED_ROWS: usize = 1 << 22;
@@ -163,7 +166,7 @@ impl PendingColumn {
                 Ok(finish((self.work)(&piece).map_err(to_python)?, extra))
             })
         };
-        if self.rows <= pool::BRIEF_ROWS && self.is_quick() {
+        if self.rows <= BRIEF_ROWS && self.is_quick() {
             return pieces.into_iter().map(step).collect();
         }
         // The core would not split these.

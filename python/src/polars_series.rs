@@ -45,6 +45,11 @@ impl Series {
         })
     }
 
+    /// `import` is `polars.Series._import`, which takes a series over from an address.
+    pub fn give<'py>(mut self, import: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        import.call1(((&raw mut self).expose_provenance(),))
+    }
+
     /// Its name and rows.
     ///
     /// # Safety

@@ -42,10 +42,7 @@ pub fn current(py: Python) -> Option<&'static ThreadPool> {
 pub const SERIAL_ROWS: usize = 1 << 13;
 
 /// This many rows of work at the speed of memory are not worth waking a thread for.
-pub const QUICK_SERIAL_ROWS: usize = (1 << 16) - 1;
-/// This many such rows take a few microseconds, and getting the GIL back from another thread takes
-/// fifty. It is the size of DuckDB's batches.
-pub const BRIEF_ROWS: usize = 2048;
+pub const QUICK_SERIAL_ROWS: usize = 1 << 16;
 
 /// The length of a piece of such work. Short ones let a helper that wakes late still take a share.
 pub fn piece_rows(rows: usize) -> usize {

@@ -133,6 +133,7 @@ impl<'a> Pair<'a> {
     }
 
     /// The first rows of `rows` on each side, and how many they are. At most one side repeats.
+    #[inline]
     pub fn tile(&self, rows: Range<usize>) -> ([PlainColumn<'_>; 2], usize) {
         let Axis { length, strides } = self.run;
         let is_borrowed = strides.iter().all(|stride| matches!(stride, 0..=8));
@@ -144,7 +145,8 @@ impl<'a> Pair<'a> {
         let rows = rows.start..rows.end.min(rows.start + count);
         assert!(rows.end <= self.rows);
         // SAFETY: the rows are the result's, and each side's `read` is for its own type.
-        ([0, 1].map(|side| unsafe { (self.sides[side].read)(self, side, rows.clone()) }), rows.len())
+        let read = |side: usize| unsafe { (self.sides[side].read)(self, side, rows.clone()) };
+        ([read(0), read(1)], rows.len())
     }
 
     /// Where a row is stored on one side, and the rows from there to the end of its run.

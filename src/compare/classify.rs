@@ -28,6 +28,8 @@ struct Classification<'a> {
 }
 
 impl FamilyWork for Classification<'_> {
+    type Output = Bitmaps;
+
     fn run<T: Limbs<N>, const N: usize>(self, family: &Family<N>) -> Bitmaps {
         let token = self.context.token;
         self.context.fill(3, self.len, Grain::Coarse, &|rows, out| {

@@ -1,10 +1,11 @@
 //! The generated kernels, and the loop that runs one over a tile of rows.
 
+use std::mem::MaybeUninit;
+
 use arrow_buffer::i256;
 use bytemuck::{Zeroable, bytes_of_mut, cast_slice, cast_slice_mut, pod_read_unaligned};
 
 use crate::column::Kind;
-use crate::exec::bitmaps::Bitmaps;
 use crate::exec::heads::HeadRow;
 use crate::exec::simd::{DirectedRounding, Simd, vectorize};
 use crate::exec::tiles::{Block, Limbs, prefetch_beyond};
@@ -61,18 +62,23 @@ pub(crate) trait Kernel<const N: usize, const K: usize> {
 /// A kernel bound to its loop: writes `K` mask words for each block.
 pub(crate) type Sweep<const N: usize, const K: usize> = fn(Token, Tile<N>, &mut [[u64; K]]);
 
+/// The same for a kernel of one mask, as a byte for each row. With `true`, it negates them.
+pub(crate) type ByteSweep<const N: usize> = fn(Token, Tile<N>, bool, &mut [Block<MaybeUninit<u8>>]);
+
 /// A kernel for each relation. The first mask is where the relation holds; the second, if any, is
 /// the rows that the kernel leaves pending.
-pub(crate) struct Relations<const N: usize, const K: usize> {
-    pub eq: Sweep<N, K>,
-    pub lt: Sweep<N, K>,
-    pub lt_eq: Sweep<N, K>,
-    pub gt: Sweep<N, K>,
-    pub gt_eq: Sweep<N, K>,
+pub(crate) type Relations<const N: usize, const K: usize> = ByRelation<Sweep<N, K>>;
+
+pub(crate) struct ByRelation<T> {
+    pub eq: T,
+    pub lt: T,
+    pub lt_eq: T,
+    pub gt: T,
+    pub gt_eq: T,
 }
 
-impl<const N: usize, const K: usize> Relations<N, K> {
-    pub(crate) fn get(&self, relation: Relation) -> Sweep<N, K> {
+impl<T: Copy> ByRelation<T> {
+    pub(crate) fn get(&self, relation: Relation) -> T {
         match relation {
             Relation::Eq => self.eq,
             Relation::Lt => self.lt,
@@ -95,6 +101,7 @@ pub(crate) struct Family<const N: usize> {
     pub cascade: Cascade<N>,
     /// Decides every row, with no branches.
     pub fused: Option<Relations<N, 1>>,
+    pub fused_bytes: Option<ByRelation<ByteSweep<N>>>,
     /// Decides the rows whose integer is small.
     pub two_halves: Option<Relations<N, 2>>,
     pub decimal: Option<Relations<N, 2>>,
@@ -102,7 +109,9 @@ pub(crate) struct Family<const N: usize> {
 
 /// What to do with a family, whose rows are read as `T`. `with_family` picks it for a column.
 pub(crate) trait FamilyWork {
-    fn run<T: Limbs<N>, const N: usize>(self, family: &Family<N>) -> Bitmaps;
+    type Output;
+
+    fn run<T: Limbs<N>, const N: usize>(self, family: &Family<N>) -> Self::Output;
 }
 
 /// What a branch's kernel gives: where it applies, where it cannot decide, then each relation's rows.
@@ -182,6 +191,46 @@ fn for_each_block<S: Simd, const N: usize, const K: usize>(
             }
             for index in 0..K {
                 bytes[index][eight] = bits[index] as u8;
+            }
+        }
+    }
+}
+
+pub(crate) fn sweep_bytes<G: Kernel<N, 1>, const N: usize>(
+    token: Token,
+    tile: Tile<N>,
+    negated: bool,
+    out: &mut [Block<MaybeUninit<u8>>],
+) {
+    vectorize!(
+        token,
+        |simd| write_bytes(simd, tile, negated, out, #[inline(always)] |lanes| G::run(simd, lanes)),
+        avx512: write_bytes(simd, tile, negated, out, #[inline(always)] |lanes| G::run_directed(simd, lanes))
+    )
+}
+
+#[inline(always)]
+fn write_bytes<S: Simd, const N: usize>(
+    simd: S,
+    tile: Tile<N>,
+    negated: bool,
+    out: &mut [Block<MaybeUninit<u8>>],
+    kernel: impl Fn(Lanes<S, N>) -> [S::Mask; 1],
+) {
+    let power_of_ten = simd.splat(tile.power_of_ten.to_bits());
+    for ((floats, integers), out) in tile.floats.iter().zip(tile.integers).zip(out) {
+        if !tile.cached {
+            prefetch_beyond(simd, floats);
+            prefetch_beyond(simd, integers);
+        }
+        for (half, out) in out.as_chunks_mut::<32>().0.iter_mut().enumerate() {
+            let bytes = simd.mask_bytes(
+                negated,
+                #[inline(always)]
+                |first| kernel(load(floats, integers, 32 * half + first, power_of_ten))[0],
+            );
+            for index in 0..32 {
+                out[index].write(bytes[index]);
             }
         }
     }

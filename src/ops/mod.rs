@@ -2,6 +2,7 @@
 
 mod arrays;
 mod bound;
+pub(crate) mod bytes;
 mod cast;
 mod close;
 mod hash;

@@ -9,6 +9,8 @@ from exactcmp._native import Column, PendingColumn, UntypedColumn
 
 # "null" is a null anywhere. "no time" and "masked" are nulls among cells that are not numbers.
 Role: TypeAlias = Literal["null", "no time", "masked", "bool", "list"]
+# Takes an operation, both operands, a NaN rule and a strategy.
+Comparison: TypeAlias = Callable[[str, Any, Any, str, str], Any]
 # An operation and its options, as the Polars plugin takes them.
 Request: TypeAlias = dict[str, str | bytes]
 
@@ -25,9 +27,9 @@ class Kind:
     #: The type of its results that are integers beyond 64 bits.
     wide_integers = "bigint"
 
-    def compare_directly(self, operation: str, a: Any, b: Any, nan: str, strategy: str, /) -> Any:
-        """The result by a shorter way, if `a` is of this kind and there is one. Else `None`."""
-        return None
+    def shortened(self, general: Comparison) -> Comparison:
+        """The quickest way to `general`'s results, when the first operand is of this kind."""
+        return general
 
     def describe(self, value: Any) -> str:
         """The value's type, for an error."""

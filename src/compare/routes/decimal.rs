@@ -19,6 +19,8 @@ pub(super) fn run(comparison: Comparison) -> Bitmaps {
 struct AgainstDecimals<'a>(Comparison<'a>);
 
 impl FamilyWork for AgainstDecimals<'_> {
+    type Output = Bitmaps;
+
     #[inline(always)]
     fn run<T: Limbs<N>, const N: usize>(self, family: &Family<N>) -> Bitmaps {
         let kernels = family.decimal.as_ref().expect("only families of decimals have a scale");

@@ -7,7 +7,7 @@ use crate::exec::context::Grain;
 use crate::exec::tiles::{Limbs, Tiles, tiles_of};
 
 /// Half a megabyte: within the second-level cache of current server CPUs.
-const CACHED_ROWS: usize = 1 << 15;
+pub(super) const CACHED_ROWS: usize = 1 << 15;
 
 pub(super) fn run<T: Limbs<N>, const N: usize>(
     comparison: Comparison,

@@ -12,6 +12,7 @@ use crate::options::Strategy;
 use crate::options::predicate::{Order, Predicate};
 
 mod by_row;
+mod bytes;
 mod cascade;
 mod decimal;
 mod fused;
@@ -21,6 +22,7 @@ mod slow_path;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use bytes::test_into_bytes;
 pub(crate) use decimal::exact_power_of_ten;
 
 /// One bitmap for each of one or two predicates.
@@ -111,6 +113,8 @@ impl Comparison<'_> {
 
 /// Floats against integers.
 impl FamilyWork for Comparison<'_> {
+    type Output = Bitmaps;
+
     #[inline(always)]
     fn run<T: Limbs<N>, const N: usize>(self, family: &Family<N>) -> Bitmaps {
         match (self.context.strategy, &family.fused) {

@@ -92,6 +92,15 @@ pub(crate) trait Simd: Copy {
         }
     }
 
+    /// Those 32 rows as a byte each, 0 or 1.
+    #[inline(always)]
+    fn mask_bytes(self, negated: bool, mask_at: impl Fn(usize) -> Self::Mask) -> [u8; 32] {
+        let mut bits = [0; 4];
+        self.store_bits(&mut bits, mask_at);
+        let flip = u32::from(negated).wrapping_neg();
+        self.spread_bits((u32::from_le_bytes(bits) ^ flip).to_le_bytes())
+    }
+
     /// A byte for each bit: 0 or 1.
     #[inline(always)]
     fn spread_bits(self, bits: [u8; 4]) -> [u8; 32] {

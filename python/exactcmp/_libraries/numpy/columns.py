@@ -1,12 +1,13 @@
 """NumPy's arrays and scalars."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from exactcmp import _native
-from exactcmp._libraries.base import Kind
+from exactcmp._libraries.base import Comparison, Kind
 from exactcmp._libraries.kinds import SEQUENCE, read_objects
 from exactcmp._native import Column, PendingColumn
 
@@ -126,7 +127,9 @@ def arrangement_of(*arrays: Any) -> Arrangement:
 
 class _NumPy(Kind):
     library = "numpy"
-    compare_directly = staticmethod(_native.compare_numpy)
+
+    def shortened(self, general: Comparison) -> Comparison:
+        return partial(_native.compare_numpy, general)
 
     def describe(self, value: Any) -> str:
         if isinstance(value, np.generic):

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from exactcmp import _native
-from exactcmp._libraries.base import Kind
+from exactcmp._libraries.base import Comparison, Kind
 from exactcmp._libraries.kinds import read_objects
 from exactcmp._libraries.objects import unread
 from exactcmp._native import Column, PendingColumn
 from exactcmp._versions import require_version
 
 BRANCH = pl.Enum(_native.BRANCHES)
+# Polars' way in for its plugins is private, and several times as quick as its constructor.
+_TAKE_OVER = getattr(pl.Series, "_import", None)
 # Old versions take narrow decimals for 128 bits wide, and panic on their own 128-bit integers.
 _FIRST_VERSIONS = {r"uint *128": "1.35", r"decimal *(32|64)": "1.31", r"int *128": "1.25"}
 
@@ -39,10 +42,8 @@ def _read_nested(series: Any) -> Column:
 
 
 def _written(pending: PendingColumn, name: str) -> Any:
-    # Polars' way in for its plugins is private, and several times as quick as its constructor.
-    take_over = getattr(pl.Series, "_import", None)
-    if take_over is not None and "\0" not in name:
-        return pending.to_polars_series(take_over, name)
+    if _TAKE_OVER is not None and "\0" not in name:
+        return pending.to_polars_series(_TAKE_OVER, name)
     first, *others = map(pl.Series, pending.to_polars())
     for chunk in others:
         first.append(chunk)
@@ -53,6 +54,11 @@ class _Series(Kind):
     library = "polars"
     is_arrow = True
     wide_integers = "int128"
+
+    def shortened(self, general: Comparison) -> Comparison:
+        if _TAKE_OVER is None:
+            return general
+        return partial(_native.compare_polars, general, pl.Object, _TAKE_OVER)
 
     def describe(self, value: Any) -> str:
         return f"Polars {value.dtype} Series"
