@@ -47,7 +47,7 @@ pub fn from_numpy(
     Ok(Some(Column::new(build(values, nulls.filter(|nulls| nulls.null_count() > 0)))))
 }
 
-fn primitive<T: ArrowPrimitiveType>(values: Buffer, nulls: Option<NullBuffer>) -> ArrayRef {
+pub fn primitive<T: ArrowPrimitiveType>(values: Buffer, nulls: Option<NullBuffer>) -> ArrayRef {
     Arc::new(PrimitiveArray::<T>::new(ScalarBuffer::from(values), nulls))
 }
 

@@ -42,7 +42,7 @@ pub fn current(py: Python) -> Option<&'static ThreadPool> {
 pub const SERIAL_ROWS: usize = 1 << 13;
 
 /// This many rows of work at the speed of memory are not worth waking a thread for.
-pub const QUICK_SERIAL_ROWS: usize = 1 << 16;
+pub const QUICK_SERIAL_ROWS: usize = (1 << 16) - 1;
 
 /// The length of a piece of such work. Short ones let a helper that wakes late still take a share.
 pub fn piece_rows(rows: usize) -> usize {

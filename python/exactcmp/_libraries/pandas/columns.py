@@ -4,6 +4,7 @@ They are read through their own buffers: the Arrow capsule needs pyarrow, and tu
 """
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from pandas.api.extensions import ExtensionArray
 
 from exactcmp import _native
 from exactcmp._libraries.any_column import read_column
-from exactcmp._libraries.base import Kind
+from exactcmp._libraries.base import Comparison, Kind
 from exactcmp._libraries.kinds import read_objects
 from exactcmp._libraries.numpy.columns import read_array, read_viewed, write_array
 from exactcmp._libraries.pandas.encoded import decoded
@@ -21,6 +22,8 @@ from exactcmp._native import Column, PendingColumn, UntypedColumn
 
 _NULLABLE_NUMBERS = (pd.arrays.IntegerArray, pd.arrays.FloatingArray)
 _BRANCH = pd.CategoricalDtype(_native.BRANCHES)
+# Gives `None` for what it does not take.
+_compare_arrays = partial(_native.compare_numpy, lambda *_: None)
 
 
 def _array(column: Any) -> Any:
@@ -129,6 +132,21 @@ class Labels(NamedTuple):
 
 
 class _Series(_Pandas):
+    def shortened(self, general: Comparison) -> Comparison:
+        def by_numpy(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
+            mask, name = None, a.name
+            if isinstance(a.dtype, np.dtype):
+                if type(b) in (int, float):
+                    mask = _compare_arrays(operation, a.values, b, nan, strategy)
+                elif type(b) is pd.Series and isinstance(b.dtype, np.dtype) and _is_aligned(a, b):
+                    mask = _compare_arrays(operation, a.values, b.values, nan, strategy)
+                    name = name if _same_name(name, b.name) else None
+            if mask is None:
+                return general(operation, a, b, nan, strategy)
+            return _mask_series(mask, a.index, name)
+
+        return by_numpy
+
     def read_pair(self, value: Any, other: Any, other_kind: Kind) -> tuple[Column, Column, Any]:
         index, name = value.index, value.name
         if other_kind is self:
@@ -153,25 +171,29 @@ class _Series(_Pandas):
         index, name = like or (None, None)
         values = _write(pending)
         if index is not None and pending.result == "bool":
-            try:
-                return _unchecked_series(values, index, name)
-            except (AttributeError, TypeError):
-                pass
+            return _mask_series(values, index, name)
         return pd.Series(values, index=index, name=name, copy=False)
 
 
-def _unchecked_series(values: Any, index: Any, name: Any) -> Any:
-    """pandas' private way, since its constructor takes longer than comparing 40,000 rows."""
+def _mask_series(mask: Any, index: Any, name: Any) -> Any:
+    """By pandas' private way, since its constructor takes longer than comparing 40,000 rows."""
     private: Any = pd
-    manager = private.core.internals.managers.SingleBlockManager.from_array(values, index)
-    series = private.Series._from_mgr(manager, [index])
+    try:
+        manager = private.core.internals.managers.SingleBlockManager.from_array(mask, index)
+        series = private.Series._from_mgr(manager, [index])
+    except (AttributeError, TypeError):
+        return pd.Series(mask, index=index, name=name, copy=False)
     object.__setattr__(series, "_name", name)
     return series
 
 
+def _is_aligned(a: Any, b: Any) -> bool:
+    """Whether the indexes are plainly the same."""
+    left, right = a.index, b.index
+    return bool(left.is_(right) or (type(left) is type(right) is pd.RangeIndex and left.equals(right)))
+
+
 def _same_index(left: Any, right: Any) -> bool:
-    if left is right:
-        return True
     if not left.equals(right):
         return False
     if isinstance(left, pd.MultiIndex) and isinstance(right, pd.MultiIndex):

@@ -58,7 +58,7 @@ class _Series(Kind):
     def shortened(self, general: Comparison) -> Comparison:
         if _TAKE_OVER is None:
             return general
-        return partial(_native.compare_polars, general, pl.Object, _TAKE_OVER)
+        return partial(_native.compare_polars, general, _TAKE_OVER)
 
     def describe(self, value: Any) -> str:
         return f"Polars {value.dtype} Series"
