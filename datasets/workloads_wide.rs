@@ -38,16 +38,6 @@ impl WideWorkload {
         }
     }
 
-    pub fn description(self) -> &'static str {
-        match self {
-            Self::Decimal64Bits => "Decimal128(38,0), 64-bit values",
-            Self::Prices => "Decimal128(18,2), prices",
-            Self::Decimal100Bits => "Decimal128(38,0), 100-bit values",
-            Self::Decimal200Bits => "Decimal256(76,0), 200-bit values",
-            Self::BigIntegers => "Big integers, 65 to 1,000 bits",
-        }
-    }
-
     pub fn generate(self, rows: usize) -> WideColumns {
         let rng = &mut SmallRng::seed_from_u64(self as u64);
         let unscaled: Vec<BigInt> = (0..rows).map(|_| self.unscaled_value(rng)).collect();

@@ -25,7 +25,12 @@ pub fn family_module(family: &Family) -> TokenStream {
     };
     let decimal =
         family.stores_decimals.then(|| module.partial("decimal", decimal::define(float, family)));
-    let optional = [("fused", &fused), ("fused_bytes", &fused), ("two_halves", &two_halves), ("decimal", &decimal)];
+    let optional = [
+        ("fused", &fused),
+        ("fused_bytes", &fused),
+        ("two_halves", &two_halves),
+        ("decimal", &decimal),
+    ];
     let fields = optional.map(|(name, kernels)| {
         let (field, constant) = (format_ident!("{name}"), format_ident!("{}", name.to_uppercase()));
         match kernels {
@@ -70,7 +75,9 @@ impl Module<'_> {
             kernels.push(quote! { #[doc = #origin] #kernel });
             *claim = quote! { claim(simd, #name(simd, lanes), open) };
             if !is_covered {
-                steps.push(quote! { let later = overrule(simd, #name(simd, lanes), relation, later); });
+                steps.push(
+                    quote! { let later = overrule(simd, #name(simd, lanes), relation, later); },
+                );
             }
             if applies.constant() == Some(true) {
                 break;

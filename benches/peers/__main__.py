@@ -1,38 +1,55 @@
-"""The command line: `python -m benches.peers`, from the repository's root."""
+"""The command line: `scripts/bench python`."""
 
 import argparse
 import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import case, comparisons, in_duckdb, in_spark, joins, keys, loading, reconciling, report
+from . import (
+    command,
+    growth,
+    in_duckdb,
+    in_spark,
+    joins,
+    keys,
+    loading,
+    reconciling,
+    report,
+    sizes,
+    watching,
+)
 from .harness import WrongAnswerError
 
-CASES = {
-    each.name: each
-    for module in (comparisons, keys, joins, loading, reconciling, in_duckdb, in_spark)
-    for each in module.CASES
+FUNCTIONS = [
+    case for module in (sizes, reconciling, keys, joins, loading, watching) for case in module.CASES
+]
+
+TABLES: dict[str, Callable[[argparse.Namespace], Iterable[str]]] = {
+    "sizes": lambda arguments: sizes.table(arguments.chart),
+    "functions": lambda _: report.table("Python", FUNCTIONS),
+    "duckdb": lambda _: report.table("DuckDB", in_duckdb.CASES),
+    "spark": lambda _: report.table("Spark", in_spark.CASES),
+    "command": lambda arguments: command.table(arguments.command, arguments.rows),
+    "growth": lambda arguments: growth.table(arguments.command),
+    "datacompy": lambda _: report.table("Frames", [reconciling.FRAMES]),
 }
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="scripts/bench-peers",
+        prog="scripts/bench python",
         description="Times exactcmp beside other libraries and prints Markdown tables.",
     )
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"any of {', '.join(TABLES)}")
+    parser.add_argument("--command", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--chart", type=Path, metavar="PATH", help="draw the sizes, as SVG")
     parser.add_argument(
-        "cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)} (default: all)"
+        "--rows", type=int, nargs="+", default=[10**7, 10**8], help="of the command's files"
     )
-    parser.add_argument("--rounds", type=int, metavar="N", help="turns that each contender takes")
-    parser.add_argument("--chart", type=Path, metavar="PATH", help="draw the README's chart as SVG")
     arguments = parser.parse_args()
-    arguments.cases = arguments.cases or list(CASES)
-    for name in arguments.cases:
-        if name not in CASES:
-            parser.error(f"no case is named {name!r}: choose from {', '.join(CASES)}")
-    if arguments.rounds is not None and arguments.rounds < 1:
-        parser.error("--rounds must be at least 1")
-    if arguments.chart and comparisons.CHARTED.name not in arguments.cases:
-        parser.error(f"--chart needs the case {comparisons.CHARTED.name}")
+    for name in arguments.tables:
+        if name not in TABLES:
+            parser.error(f"no table is named {name!r}: choose from {', '.join(TABLES)}")
     if arguments.chart and (arguments.chart.is_dir() or not arguments.chart.parent.is_dir()):
         parser.error(f"--chart needs a file in an existing folder, not {arguments.chart}")
     return arguments
@@ -40,17 +57,16 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    print(report.setting(), flush=True)
-    for name in arguments.cases:
+    print(report.setting(), end="\n\n", flush=True)
+    for name in arguments.tables or TABLES:
+        if name == "datacompy" and reconciling.rerun_with_datacompy():
+            continue
         try:
-            outcome = case.run(CASES[name], arguments.rounds or CASES[name].rounds)
+            for line in TABLES[name](arguments):
+                print(line, flush=True)
         except WrongAnswerError as error:
             sys.exit(f"{name}: {error}")
-        print(f"\n{report.section(outcome)}", flush=True)
-        if arguments.chart and outcome.case is comparisons.CHARTED:
-            from . import chart
-
-            chart.save(outcome, arguments.chart)
+        print()
 
 
 if __name__ == "__main__":

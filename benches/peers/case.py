@@ -1,48 +1,29 @@
-"""What a case of the benchmark consists of, and what running it gives."""
+"""What a case of the benchmark consists of."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Literal
 
-from . import harness
-from .harness import Race, Timing
+from .harness import Race
 
 
 @dataclass(frozen=True)
-class Target:
-    """A least value for a peer's time over ours. With several peers, the fastest one counts."""
+class Line:
+    """A row of a table for each race: these contenders of ours, against the fastest of the peers.
 
-    ours: str
+    The label may have the race's `{job}` in it.
+    """
+
+    label: str
+    ours: Sequence[str]
     peers: Sequence[str]
-    times_faster: float | None
 
 
 @dataclass(frozen=True)
 class Case:
     """Races on one input, which `prepare` builds for a number of rows and later frees."""
 
-    name: str
-    title: str
     rows: int
     prepare: Callable[[int], AbstractContextManager[Sequence[Race]]]
-    targets: Sequence[Target]
+    lines: Sequence[Line]
     rounds: int
-    unit: Literal["ns per row", "µs per call"] = "ns per row"
-
-    def in_unit(self, timing: Timing) -> float:
-        return timing.seconds * (1e9 / self.rows if self.unit == "ns per row" else 1e6)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A case's timings, by job and then by contender."""
-
-    case: Case
-    timings: Mapping[str, Mapping[str, Timing]]
-
-
-def run(case: Case, rounds: int) -> Outcome:
-    with case.prepare(case.rows) as races:
-        timings = {race.job: harness.run(race, rounds) for race in races}
-    return Outcome(case, timings)

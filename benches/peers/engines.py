@@ -6,13 +6,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from .case import Target
 from .harness import Contender
 
 # IDs this far apart are all floats, so the inexact queries give the same rows and do the same work.
 STEP = 256
-IDLE_UDF = "UDF that does nothing"
-PAIRS = {"bigint < double": "id", "decimal < double": "amount"}
 
 
 def make_table(rows: int) -> Any:
@@ -24,20 +21,5 @@ def make_table(rows: int) -> Any:
     return pa.table(columns | {"shuffled": random.permutation(ids).astype(np.float64)})
 
 
-def idle_udf() -> Callable[[Any, Any], Any]:
-    """Keeps every other row, so that its result has the same size."""
-    mask = pa.array(np.arange(2**14) % 2 == 0)
-
-    def keep_half(a: pa.Array, b: pa.Array) -> pa.Array:
-        return mask.slice(0, len(a))
-
-    return keep_half
-
-
 def counting(name: str, count: Callable[[], int], is_ours: bool = False) -> Contender:
     return Contender(name, lambda: [count()], is_ours=is_ours)
-
-
-def function_targets(*ours: str) -> list[Target]:
-    limits = {IDLE_UDF: 1 / 1.2, "native": None}
-    return [Target(name, [peer], limit) for name in ours for peer, limit in limits.items()]

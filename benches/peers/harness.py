@@ -16,6 +16,8 @@ Array: TypeAlias = NDArray[Any]
 
 # A turn repeats a call, at least once, for this long untimed and then for as long timed.
 TURN_SECONDS = 0.01
+# A longer call gains nothing from warm caches.
+SLOW_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,14 @@ class Timing:
     name: str
     is_ours: bool
     seconds: float
-    wrong_rows: int
 
 
 class WrongAnswerError(Exception):
     """exactcmp disagrees with the oracle, or a result has the wrong shape."""
 
 
-def count_wrong_rows(race: Race, contender: Contender) -> int:
+def check(race: Race, contender: Contender) -> None:
+    """A peer rounds, so only ours must be right."""
     answer = np.asarray((contender.answer or contender.call)())
     place = f"{race.job}, {contender.name}"
     if answer.shape != race.expected.shape:
@@ -59,38 +61,34 @@ def count_wrong_rows(race: Race, contender: Contender) -> int:
     wrong_rows = int(np.count_nonzero(answer != race.expected))
     if wrong_rows and contender.is_ours:
         raise WrongAnswerError(f"{place}: {wrong_rows:,} of {len(answer):,} rows are wrong")
-    return wrong_rows
 
 
-def calls_per_turn(call: Callable[[], Any]) -> int:
+def turn_of(race: Race, contender: Contender) -> Callable[[], float]:
+    """Checks the contender. The result takes a turn, and gives the time of one call."""
+    timer, start = timeit.Timer(contender.call), time.perf_counter()
+    check(race, contender)
+    if contender.answer is None and time.perf_counter() - start > SLOW_SECONDS:
+        return lambda: timer.timeit(1)
     calls, deadline = 0, time.perf_counter() + TURN_SECONDS
     while calls == 0 or time.perf_counter() < deadline:
-        call()
+        contender.call()
         calls += 1
-    return calls
-
-
-def take_turn(call: Callable[[], Any], calls: int) -> float:
     # Warming refills the caches, and the allocator's pool if it gave pages back while idle.
-    timeit.timeit(call, number=calls)
-    return timeit.timeit(call, number=calls) / calls
+    return lambda: timer.repeat(2, calls)[1] / calls
 
 
 def run(race: Race, rounds: int) -> dict[str, Timing]:
     """Each contender's timing, by name."""
     contenders = race.contenders
-    wrong_rows = {each.name: count_wrong_rows(race, each) for each in contenders}
-    calls = {each.name: calls_per_turn(each.call) for each in contenders}
+    turns = {each.name: turn_of(race, each) for each in contenders}
     samples: dict[str, list[float]] = {each.name: [] for each in contenders}
     order = random.Random(0)
     gc.collect()
     for _ in range(rounds):
         # Shuffled, so that nobody always follows the same neighbour.
         for each in order.sample(contenders, len(contenders)):
-            samples[each.name].append(take_turn(each.call, calls[each.name]))
+            samples[each.name].append(turns[each.name]())
     return {
-        each.name: Timing(
-            each.name, each.is_ours, statistics.median(samples[each.name]), wrong_rows[each.name]
-        )
+        each.name: Timing(each.name, each.is_ours, statistics.median(samples[each.name]))
         for each in contenders
     }

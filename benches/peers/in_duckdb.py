@@ -8,7 +8,7 @@ import numpy as np
 
 import duckdb
 
-from .case import Case, Target
+from .case import Case, Line
 from .engines import counting, make_table
 from .harness import Contender, Race
 
@@ -61,20 +61,14 @@ def join(rows: int) -> Iterator[Sequence[Race]]:
 
 
 CASES = [
+    Case(2**24, filters, [Line("Filter, {job}", ["exact_lt", "exact_lt = true"], [NATIVE])], 15),
     Case(
-        "duckdb",
-        "DuckDB filters, 2^24 rows",
-        2**24,
-        filters,
-        [Target(ours, [NATIVE], None) for ours in ("exact_lt", "exact_lt = true")],
-        rounds=15,
-    ),
-    Case(
-        "duckdb-join",
-        "DuckDB join, 2^24 rows on each side",
         2**24,
         join,
-        [Target(ours, [NATIVE], None) for ours in ("rewrite", "exact_key")],
-        rounds=3,
+        [
+            Line("Join, after `rewrite`", ["rewrite"], [NATIVE]),
+            Line("Join, on `exact_key`", ["exact_key"], [NATIVE]),
+        ],
+        5,
     ),
 ]

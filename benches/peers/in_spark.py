@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .case import Case, Target
+from .case import Case, Line
 from .engines import counting, make_table
 from .harness import Race
 
-EXACT, NATIVE = "exact session", "native"
+EXACT, NATIVE = "exact session", "A plain session"
 
 
 def make_prices(rows: int) -> Any:
@@ -63,23 +63,21 @@ def race(job: str, table: Any, query: str, expected: int) -> Iterator[Sequence[R
 
 def bigint_filter(rows: int) -> Any:
     table = make_table(rows).select(["id", "rounded"])
-    return race("bigint < double", table, "t WHERE id < rounded", rows // 2)
+    return race("Filter, BIGINT < DOUBLE", table, "t WHERE id < rounded", rows // 2)
 
 
 def decimal_filter(rows: int) -> Any:
-    return race("decimal(12, 2) < double", make_prices(rows), "t WHERE price < quote", rows // 2)
+    return race(
+        "Filter, DECIMAL(12, 2) < DOUBLE", make_prices(rows), "t WHERE price < quote", rows // 2
+    )
 
 
 def join(rows: int) -> Any:
     table = make_table(rows).select(["id", "shuffled"])
-    return race("bigint = double", table, "t a JOIN t b ON a.id = b.shuffled", rows)
+    return race("Join", table, "t a JOIN t b ON a.id = b.shuffled", rows)
 
 
 CASES = [
-    Case(name, f"Spark {title}", 2**24, prepare, [Target(EXACT, [NATIVE], 1 / most)], rounds)
-    for name, title, prepare, most, rounds in (
-        ("spark", "filter on a bigint, 2^24 rows", bigint_filter, 1.1, 15),
-        ("spark-decimal", "filter on a decimal, 2^24 rows", decimal_filter, 1.25, 9),
-        ("spark-join", "join, 2^24 rows on each side", join, 1.1, 3),
-    )
+    Case(2**24, prepare, [Line("{job}", [EXACT], [NATIVE])], rounds)
+    for prepare, rounds in ((bigint_filter, 15), (decimal_filter, 9), (join, 3))
 ]

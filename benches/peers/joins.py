@@ -12,17 +12,17 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .case import Case, Target
-from .comparisons import LIBRARIES, PANDAS, POLARS, PYARROW, ours_on
+from .case import Case, Line
+from .contenders import PANDAS, POLARS, PYARROW, ours_on
 from .harness import Array, Contender, Race
-from .keys import COLUMNS, ROWS, TO_FLOAT, exact_floats
+from .keys import COLUMNS, ROWS, against_the_fastest, exact_floats
+from .sizes import TO_FLOAT
 
 FRAMES: dict[str, Callable[[dict[str, Array]], Any]] = {
     PANDAS: pd.DataFrame,
     PYARROW: pa.table,
     POLARS: pl.DataFrame,
 }
-AT_MOST_A_FIFTH_SLOWER = 1 / 1.2
 
 
 def sides(rows: int) -> tuple[Array, Array, Array]:
@@ -101,20 +101,6 @@ def frames(rows: int) -> Iterator[list[Race]]:
 
 
 CASES = (
-    Case(
-        name="join",
-        title="`join_indices`, 2^22 rows on each side",
-        rows=ROWS,
-        prepare=row_numbers,
-        targets=[Target(ours_on(each), list(FRAMES), AT_MOST_A_FIFTH_SLOWER) for each in LIBRARIES],
-        rounds=3,
-    ),
-    Case(
-        name="merge",
-        title="`merge`, 2^22 rows and two columns on each side",
-        rows=ROWS,
-        prepare=frames,
-        targets=[Target(ours_on(each), [each], AT_MOST_A_FIFTH_SLOWER) for each in FRAMES],
-        rounds=5,
-    ),
+    Case(ROWS, row_numbers, against_the_fastest("`join_indices`"), rounds=3),
+    Case(ROWS, frames, [Line(f"`merge` in {each}", [ours_on(each)], [each]) for each in FRAMES], 5),
 )

@@ -12,10 +12,11 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .case import Case, Target
-from .comparisons import LIBRARIES, NUMPY, PANDAS, POLARS, PYARROW, STREAMING, ours, ours_on
+from .case import Case, Line
+from .contenders import LIBRARIES, NUMPY, PANDAS, POLARS, PYARROW, STREAMING, ours, ours_on
 from .data import make_ids
 from .harness import Array, Contender, Race
+from .sizes import TO_FLOAT
 
 ROWS = 2**22
 COLUMNS: Mapping[str, Callable[[Array], Any]] = {
@@ -24,7 +25,6 @@ COLUMNS: Mapping[str, Callable[[Array], Any]] = {
     PYARROW: pa.array,
     POLARS: pl.Series,
 }
-TO_FLOAT = pc.CastOptions.unsafe(pa.float64())
 
 
 def race(
@@ -130,15 +130,13 @@ def searching(rows: int) -> Iterator[list[Race]]:
     yield [race("searchsorted", expected, [ids, floats], xc.searchsorted, peers)]
 
 
-def against_the_fastest(times_faster: float) -> list[Target]:
-    return [Target(ours_on(each), (*LIBRARIES, STREAMING), times_faster) for each in LIBRARIES]
+def against_the_fastest(label: str) -> list[Line]:
+    return [Line(label, list(map(ours_on, LIBRARIES)), (*LIBRARIES, STREAMING))]
 
 
 CASES = (
-    Case("isin", "`isin`, 2^22 rows", ROWS, membership, against_the_fastest(1.5), rounds=9),
-    Case("hash", "`hash`, 2^22 rows", ROWS, hashing, against_the_fastest(1), rounds=9),
-    Case("cast", "`cast`, 2^22 rows", ROWS, casting, against_the_fastest(1), rounds=9),
-    Case(
-        "search", "`searchsorted`, 2^22 in 2^22 rows", ROWS, searching, against_the_fastest(1.5), 2
-    ),
+    Case(ROWS, membership, against_the_fastest("`isin`, {job}"), rounds=9),
+    Case(ROWS, hashing, against_the_fastest("`hash` of {job}"), rounds=9),
+    Case(ROWS, casting, against_the_fastest("`cast` {job}"), rounds=9),
+    Case(ROWS, searching, against_the_fastest("`searchsorted`"), rounds=2),
 )

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from .case import Case, Target
-from .comparisons import PANDAS, POLARS, ours_on
+from .case import Case, Line
+from .contenders import PANDAS, POLARS, ours_on
 from .data import make_ids
 from .harness import Array, Contender, Race
 
@@ -66,9 +66,12 @@ def parsing(rows: int) -> Iterator[list[Race]]:
     yield [Race("parse", ids, contenders)]
 
 
-READ_TARGETS = [Target(ours_on(PANDAS), [PANDAS], 1), Target(ours_on(POLARS), [POLARS], 1 / 1.5)]
-PARSE_TARGETS = [Target(ours_on(POLARS), [POLARS], 1)]
 CASES = (
-    Case("read", "`read`, 10 million CSV rows", ROWS, reading, READ_TARGETS, rounds=3),
-    Case("parse", "`parse`, 10 million strings", ROWS, parsing, PARSE_TARGETS, rounds=9),
+    Case(
+        ROWS,
+        reading,
+        [Line("`read` of CSV", [ours_on(each)], [each]) for each in (PANDAS, POLARS)],
+        3,
+    ),
+    Case(ROWS, parsing, [Line("`parse`, against a cast", [ours_on(POLARS)], [POLARS])], 9),
 )

@@ -1,16 +1,21 @@
 """The cases for `isclose`, and for a diff of frames."""
 
+import os
+import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import exactcmp as xc
 import numpy as np
 import polars as pl
 
-from .case import Case, Target
-from .comparisons import NUMPY, PANDAS, POLARS, ours, ours_on
+from .case import Case, Line
+from .contenders import NUMPY, PANDAS, POLARS, ours, ours_on
 from .data import make_ids
 from .harness import Contender, Race
 
@@ -59,25 +64,32 @@ def frames(rows: int) -> Iterator[list[Race]]:
         (POLARS, datacompy.PolarsCompare, (left, right)),
     ):
         contenders.append(ours(library, partial(wrong_amounts, *tables)))
-        contenders.append(Contender(library, partial(by_datacompy, compare, *tables)))
+        contenders.append(
+            Contender(f"datacompy on {library}", partial(by_datacompy, compare, *tables))
+        )
     yield [Race("diff", np.array([rows // EVERY]), contenders)]
 
 
-CASES = (
-    Case(
-        "isclose",
-        "`isclose`, 2^20 rows",
-        2**20,
-        closeness,
-        [Target(ours_on(NUMPY), [NUMPY], None)],
-        15,
-    ),
-    Case(
-        "diff",
-        "`diff` against datacompy, 10 million rows",
-        10_000_000,
-        frames,
-        [Target(ours_on(library), [library], None) for library in (PANDAS, POLARS)],
-        rounds=1,
-    ),
+def rerun_with_datacompy() -> bool:
+    """Prints its table from a process that has datacompy's own libraries, unless this is one."""
+    if find_spec("datacompy"):
+        return False
+    folder = Path(sys.prefix, "for-datacompy")
+    if not folder.is_dir():
+        sys.exit(f"datacompy is not in {folder}; scripts/bench installs it")
+    path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+    command = [sys.executable, "-m", "benches.peers", "datacompy"]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": path}, check=True)
+    return True
+
+
+CASES = (Case(2**20, closeness, [Line("`isclose` of {job}", [ours_on(NUMPY)], [NUMPY])], 15),)
+FRAMES = Case(
+    10_000_000,
+    frames,
+    [
+        Line(f"`diff` in {each}", [ours_on(each)], [f"datacompy on {each}"])
+        for each in (PANDAS, POLARS)
+    ],
+    rounds=1,
 )

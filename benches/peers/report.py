@@ -1,71 +1,50 @@
-"""The outcomes of one run, as Markdown."""
+"""Runs cases, and gives their outcomes as Markdown."""
 
 import os
 import platform
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import version
 
-from .case import Outcome, Target
-from .databases import HAS_CLICKHOUSE
+from . import harness
+from .case import Case, Line
+from .harness import Timing
 
 
-def three_digits(value: float) -> str:
-    return f"{value:.0f}" if value >= 100 else f"{value:#.3g}"
+def rounded(value: float) -> str:
+    return f"{value:,.{0 if value >= 10 else 1 if value >= 2 else 2}f}"
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [headings, ["---"] * len(headings), *rows]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+def span(values: Iterable[float]) -> str:
+    ordered = sorted(values)
+    return "\N{EN DASH}".join(dict.fromkeys(map(rounded, (ordered[0], ordered[-1]))))
+
+
+def row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
 def setting() -> str:
     packages = ["exactcmp", "numpy", "pandas", "pyarrow", "polars", "duckdb", "pyspark"]
-    packages += ["chdb"] if HAS_CLICKHOUSE else []
     versions = ", ".join(f"{package} {version(package)}" for package in packages)
-    skipped = "" if HAS_CLICKHOUSE else " **ClickHouse was skipped: chdb is not installed.**"
-    return (
-        f"{platform.machine()}, {os.cpu_count()} logical cores; "
-        f"Python {platform.python_version()}, {versions}. Times are medians. DuckDB and "
-        f"ClickHouse only count the matching rows, and the others return a mask.{skipped}"
+    return f"{os.cpu_count()} logical cores; Python {platform.python_version()}, {versions}."
+
+
+def outcome(line: Line, job: str, rows: int, timings: Mapping[str, Timing]) -> str:
+    ours = [timings[name].seconds for name in line.ours]
+    peers = (timings[name] for name in line.peers if name in timings)
+    peer = min(peers, key=lambda timing: timing.seconds)
+    times, ratios = (
+        span(1e9 * own / rows for own in ours),
+        span(peer.seconds / own for own in ours),
     )
+    return row(line.label.format(job=job), times, peer.name, ratios)
 
 
-def times_table(outcome: Outcome) -> str:
-    case, jobs = outcome.case, outcome.timings
-    headings = ["Contender"]
-    for job in jobs:
-        headings += [f"`{job}`, {case.unit}", f"`{job}`, wrong rows"]
-    rows = []
-    for name in next(iter(jobs.values())):
-        row = [name]
-        for timings in jobs.values():
-            row += [three_digits(case.in_unit(timings[name])), f"{timings[name].wrong_rows:,}"]
-        rows.append(row)
-    return table(headings, rows)
-
-
-def target_row(outcome: Outcome, target: Target) -> list[str]:
-    peers, ratios = [], []
-    for timings in outcome.timings.values():
-        present = [timings[name] for name in target.peers if name in timings]
-        fastest = min(present, key=lambda timing: timing.seconds)
-        peers.append(fastest.name)
-        ratios.append(fastest.seconds / timings[target.ours].seconds)
-    against = " / ".join(dict.fromkeys(peers))
-    if len(target.peers) > 1:
-        against = f"fastest peer: {against}"
-    row = [target.ours, against, " / ".join(map(three_digits, ratios))]
-    if target.times_faster is None:
-        return [*row, "none", ""]
-    is_met = min(ratios) >= target.times_faster
-    return [*row, f"≥ {target.times_faster:.3g}", "yes" if is_met else "**no**"]
-
-
-def targets_table(outcome: Outcome) -> str:
-    jobs = " / ".join(f"`{job}`" for job in outcome.timings)
-    headings = ["Contender", "Against", f"Times faster, {jobs}", "Target", "Met"]
-    return table(headings, (target_row(outcome, target) for target in outcome.case.targets))
-
-
-def section(outcome: Outcome) -> str:
-    return f"### {outcome.case.title}\n\n{times_table(outcome)}\n\n{targets_table(outcome)}"
+def table(subject: str, cases: Iterable[Case]) -> Iterator[str]:
+    yield row(subject, "exactcmp, ns per row", "Against", "Times faster")
+    yield "|---|--:|---|--:|"
+    for case in cases:
+        with case.prepare(case.rows) as races:
+            for race in races:
+                timings = harness.run(race, case.rounds)
+                yield from (outcome(line, race.job, case.rows, timings) for line in case.lines)

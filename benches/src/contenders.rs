@@ -3,16 +3,18 @@
 use arrow_array::{Array, BooleanArray, Datum};
 use arrow_ord::cmp;
 use arrow_schema::DataType;
-use exactcmp::{Branch, Isa, Operator, Options, Threading};
+use exactcmp::{Branch, Operator, Options, Threading};
 use rayon::ThreadPoolBuilder;
 
 use crate::harness::Contender;
 use crate::oracle::{Answers, Op};
 
+pub const ARROW: &str = "arrow's `cast`, then `cmp`";
+
 pub type Side<'a> = &'a (dyn Datum + Sync);
 
-pub fn one_thread(isa: Isa) -> Options {
-    Options::new().with_isa(isa).with_threading(Threading::Single)
+pub fn one_thread() -> Options {
+    Options::new().with_threading(Threading::Single)
 }
 
 pub fn exact<'a>(

@@ -14,6 +14,8 @@ use crate::oracle::{Answers, Op};
 
 const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/cpython_loop.py");
 
+pub const CPYTHON: &str = "CPython's loop";
+
 pub struct CPython {
     child: Child,
     pipes: RefCell<(BufWriter<ChildStdin>, BufReader<ChildStdout>)>,

@@ -9,10 +9,8 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use criterion::{Criterion, SamplingMode, Throughput};
-use exactcmp::Isa;
 
-use crate::oracle::Op;
-use crate::report::{Measurement, Report, Table, Target};
+use crate::report::{Report, Times};
 
 /// A turn repeats a quick call for about this long.
 const TURN: Duration = Duration::from_millis(2);
@@ -62,7 +60,7 @@ impl<'a> Contender<'a> {
     }
 
     /// Whichever of two forms of a peer is faster in a short trial.
-    #[cfg(target_arch = "x86_64")]
+    #[allow(dead_code, reason = "not every benchmark has such a peer")]
     pub fn faster_of(mut self, mut other: Self) -> Self {
         for _ in 0..3 {
             self.take_turn();
@@ -91,28 +89,23 @@ impl<'a> Contender<'a> {
     }
 }
 
-/// What exactcmp is measured against, and where the ratio goes.
-pub struct Peer<'a> {
-    pub table: &'static Table,
-    pub target: Option<Target>,
-    pub contender: Contender<'a>,
-}
+/// What exactcmp is measured against, and its name.
+pub type Peer<'a> = (&'static str, Contender<'a>);
 
-/// One benchmark. Its ID is `group/name/op`.
+/// One benchmark. Its ID is `group/name/operator`.
 pub struct Case {
     pub group: &'static str,
     pub name: String,
-    pub op: Op,
+    pub operator: String,
     pub rows: usize,
-    /// The first cells of its row in each table.
-    pub labels: Vec<String>,
+    /// Cases of one job share a row of the report.
+    pub job: String,
     pub measurement_time: Duration,
 }
 
 pub struct Harness {
     criterion: Criterion,
-    report: Report,
-    isas: Vec<Isa>,
+    pub report: Report,
 }
 
 impl Harness {
@@ -123,23 +116,7 @@ impl Harness {
             .nresamples(1001)
             .without_plots()
             .configure_from_args();
-        let mut report = Report::default();
-        let (mut isas, absent): (Vec<Isa>, Vec<Isa>) =
-            [Isa::Avx512, Isa::Avx2].into_iter().partition(|isa| isa.is_available());
-        for isa in absent {
-            let note = format!("Skipped {isa}: this processor does not have it.");
-            eprintln!("{note}");
-            report.note(note);
-        }
-        if isas.is_empty() {
-            isas.push(Isa::current().expect("a usable EXACTCMP_ISA"));
-        }
-        Self { criterion, report, isas }
-    }
-
-    /// Those of AVX-512 and AVX2 that the processor has, or else its best instruction set.
-    pub fn isas(&self) -> Vec<Isa> {
-        self.isas.clone()
+        Self { criterion, report: Report::default() }
     }
 
     /// Measures a case if criterion's filter selects it. Only then is `prepare` called.
@@ -155,7 +132,7 @@ impl Harness {
             .sampling_mode(SamplingMode::Flat)
             .measurement_time(case.measurement_time)
             .throughput(Throughput::Elements(case.rows as u64))
-            .bench_function(format!("{}/{}", case.name, case.op), |bencher| {
+            .bench_function(format!("{}/{}", case.name, case.operator), |bencher| {
                 let (subject, peers) = prepared.get_or_insert_with(&prepare);
                 bencher.iter_custom(|rounds| {
                     let mut total = Duration::ZERO;
@@ -176,24 +153,15 @@ impl Harness {
         let Some((mut subject, peers)) = prepared else {
             return;
         };
-        for mut peer in peers {
-            let measurement = Measurement {
-                op: case.op,
-                subject_ns: subject.median(),
-                peer_ns: peer.contender.median(),
-                target: peer.target,
-            };
-            self.report.add(peer.table, &case.labels, measurement);
+        for (name, mut peer) in peers {
+            let times = Times { ours: subject.median(), peer: peer.median() };
+            self.report.add(&case.job, name, &case.operator, times);
         }
-    }
-
-    pub fn into_report(self) -> Report {
-        self.report
     }
 }
 
 fn take_turns(peers: &mut [Peer], round: u64) {
-    for Peer { contender, .. } in peers {
+    for (_, contender) in peers {
         if contender.latest_call < SLOW || round.is_multiple_of(4) {
             contender.take_turn();
         }

@@ -5,12 +5,10 @@ use std::time::Duration;
 
 use arrow_array::{ArrayRef, Scalar};
 use arrow_schema::DataType::{self, *};
-use exactcmp::Isa;
 
-use crate::contenders::{arrow_promotion, exact, one_thread};
-use crate::harness::{Case, Harness, Peer};
+use crate::contenders::{ARROW, arrow_promotion, exact, one_thread};
+use crate::harness::{Case, Harness};
 use crate::oracle::{Answers, Op, Value};
-use crate::report::{Ratio, Shape, Table, Target};
 use crate::workloads::{Halves, column_of, shared_numbers};
 
 const ROWS: usize = 1 << 20;
@@ -31,20 +29,8 @@ static TYPES: [(&str, DataType); 11] = [
     ("u64", UInt64),
 ];
 
-static COLUMNS: Table = Table {
-    title: "Every pair of column types",
-    caption: "2^20 rows, against arrow's `cast` to NumPy's common type, then `cmp`. The target is 2 times \
-              faster, or no slower where arrow casts nothing (†).",
-    ratio: Ratio::Speedup,
-    shape: Shape::Matrix,
-};
-static SCALARS: Table = Table {
-    title: "A column (down) against a scalar (across)",
-    caption: "2^20 rows and the scalar 100, against arrow's `cast` to NumPy's common type, then `cmp`. The \
-              target is 2 times faster, or no slower where arrow need not cast the column (†).",
-    ratio: Ratio::Speedup,
-    shape: Shape::Matrix,
-};
+const COLUMNS: (&str, &str) = ("pairs/columns", "Every pair of the 11 primitive types");
+const SCALARS: (&str, &str) = ("pairs/scalar", "The same, with a scalar");
 
 struct Column {
     array: ArrayRef,
@@ -76,18 +62,16 @@ fn answers(
 }
 
 pub fn run(harness: &mut Harness) {
-    let isa = Isa::current().expect("a usable EXACTCMP_ISA");
-    let options = one_thread(isa);
+    let options = one_thread();
     let numbers = LazyCell::new(|| shared_numbers(ROWS));
-    let case = |group, left: &str, right: &str, op| Case {
+    let case = |(group, job): (_, &str), left: &str, right: &str, op: Op| Case {
         group,
-        name: format!("{left}-{right}/{isa}"),
-        op,
+        name: format!("{left}-{right}"),
+        operator: op.to_string(),
         rows: ROWS,
-        labels: vec![left.into(), right.into(), isa.to_string()],
+        job: job.into(),
         measurement_time: Duration::from_millis(60),
     };
-    let target = |casts_a_column| Some(Target(if casts_a_column { 2.0 } else { 1.0 }));
 
     for (index, (left_name, left_type)) in TYPES.iter().enumerate() {
         let left = LazyCell::new(|| Column::new(&numbers.0, left_type));
@@ -99,13 +83,10 @@ pub fn run(harness: &mut Harness) {
                 answers(left.values.iter().copied().zip(right.values.iter().copied()), &common)
             });
             for op in Op::ALL {
-                harness.measure(case("pairs/columns", left_name, right_name, op), || {
+                harness.measure(case(COLUMNS, left_name, right_name, op), || {
                     let (left, right) = (&left.array, &right.array);
-                    let arrow = Peer {
-                        table: &COLUMNS,
-                        target: target(left_type != right_type),
-                        contender: arrow_promotion(common.clone(), op, left, right, &answers.1),
-                    };
+                    let arrow =
+                        (ARROW, arrow_promotion(common.clone(), op, left, right, &answers.1));
                     (exact(options, op, left, right, &answers.0), vec![arrow])
                 });
             }
@@ -121,19 +102,12 @@ pub fn run(harness: &mut Harness) {
                 answers(left.values.iter().map(|&left| (left, values[0])), &common)
             });
             for op in Op::ALL {
-                harness.measure(case("pairs/scalar", left_name, right_name, op), || {
+                harness.measure(case(SCALARS, left_name, right_name, op), || {
                     let left = &left.array;
-                    let arrow = Peer {
-                        table: &SCALARS,
-                        target: target(left_type != &common),
-                        contender: arrow_promotion(
-                            common.clone(),
-                            op,
-                            left,
-                            &cast_scalar,
-                            &answers.1,
-                        ),
-                    };
+                    let arrow = (
+                        ARROW,
+                        arrow_promotion(common.clone(), op, left, &cast_scalar, &answers.1),
+                    );
                     (exact(options, op, left, &scalar, &answers.0), vec![arrow])
                 });
             }

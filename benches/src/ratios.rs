@@ -1,5 +1,4 @@
-//! Times exactcmp against its peers. `scripts/bench` runs this and prints the tables that it
-//! writes to the file named by `EXACTCMP_BENCH_REPORT`.
+//! Times the core against its peers. `scripts/bench` runs this.
 
 mod contenders;
 mod cpython;
@@ -16,13 +15,10 @@ mod workloads;
 #[path = "../../datasets/workloads_wide.rs"]
 mod workloads_wide;
 
-fn main() -> std::io::Result<()> {
+fn main() {
     let mut harness = harness::Harness::from_args();
     engine::run(&mut harness);
     pairs::run(&mut harness);
     wide::run(&mut harness);
-    match std::env::var_os("EXACTCMP_BENCH_REPORT") {
-        Some(path) => std::fs::write(path, harness.into_report().to_markdown()),
-        None => Ok(()),
-    }
+    harness.report.print("Rust");
 }

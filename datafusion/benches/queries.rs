@@ -1,8 +1,8 @@
-//! Each query in an exact session, beside the same query in a plain one. Prints a Markdown table.
+//! Each query in an exact session, beside the same query in a plain one.
 
 use std::fs::File;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::Duration;
 
 use datafusion::arrow::array::{ArrayRef, AsArray, Float64Array, Int64Array, RecordBatch};
 use datafusion::arrow::datatypes::Int64Type;
@@ -12,17 +12,24 @@ use datafusion::parquet::arrow::ArrowWriter;
 use datafusion::prelude::{ParquetReadOptions, SessionContext};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
+use tokio::runtime::Runtime;
+
+use crate::harness::{Case, Contender, Harness};
+
+#[path = "../../benches/src/harness.rs"]
+mod harness;
+#[path = "../../benches/src/report.rs"]
+mod report;
 
 const ROWS: usize = 1 << 24;
 const BATCH_ROWS: usize = 8192;
 const FIRST_ID: i64 = 1 << 60;
 /// IDs this far apart are all floats, so both sessions give the same rows and do the same work.
 const STEP: i64 = 256;
-const SECONDS_PER_CASE: f64 = 6.0;
 
-struct Case {
-    name: &'static str,
-    query: String,
+struct Query {
+    job: &'static str,
+    sql: String,
     rows: usize,
 }
 
@@ -45,43 +52,35 @@ fn batches(partners: &[usize]) -> Result<Vec<RecordBatch>> {
     partners.chunks(BATCH_ROWS).enumerate().map(batch).collect()
 }
 
-fn cases(partners: &[usize]) -> [Case; 6] {
+fn queries(partners: &[usize]) -> [Query; 4] {
     let below = partners.iter().enumerate().filter(|(row, partner)| row < partner).count();
-    let equal = partners.iter().enumerate().filter(|(row, partner)| row == *partner).count();
     let above = format!("WHERE i > {}.0", id(ROWS - ROWS / 4 - 1));
-    let case = |name, query: &str, rows| Case {
-        name,
-        query: format!("SELECT count(*) FROM {query}"),
-        rows,
-    };
+    let query =
+        |job, from: &str, rows| Query { job, sql: format!("SELECT count(*) FROM {from}"), rows };
+    let against_literal = "Filter against a literal, in memory and in Parquet";
     [
-        case("Filter, `i < f`", "t WHERE i < f", below),
-        case("Filter, `i = f`", "t WHERE i = f", equal),
-        Case {
-            name: "Filter, `i < f`, with the rows returned",
-            query: "SELECT i FROM t WHERE i < f".to_owned(),
-            rows: below,
-        },
-        case("Filter against a literal", &format!("t {above}"), ROWS / 4),
-        case("Filter against a literal, in Parquet", &format!("stored {above}"), ROWS / 4),
-        case("Join", "t a JOIN t b ON a.i = b.f", ROWS),
+        query("Filter, BIGINT < DOUBLE", "t WHERE i < f", below),
+        query(against_literal, &format!("t {above}"), ROWS / 4),
+        query(against_literal, &format!("stored {above}"), ROWS / 4),
+        query("Join", "t a JOIN t b ON a.i = b.f", ROWS),
     ]
 }
 
-async fn seconds(context: &SessionContext, case: &Case) -> Result<f64> {
-    let start = Instant::now();
-    let result = context.sql(&case.query).await?.collect().await?;
-    let seconds = start.elapsed().as_secs_f64();
-    let rows = match case.query.contains("count(*)") {
-        true => result[0].column(0).as_primitive::<Int64Type>().value(0) as usize,
-        false => result.iter().map(RecordBatch::num_rows).sum(),
-    };
-    assert_eq!(rows, case.rows, "{}", case.query);
-    Ok(seconds)
+fn contender<'a>(
+    runtime: &'a Runtime,
+    context: &'a SessionContext,
+    query: &'a Query,
+) -> Contender<'a> {
+    let call = move || runtime.block_on(async { context.sql(&query.sql).await?.collect().await });
+    Contender::checked(ROWS, call, |result| {
+        let count =
+            result.expect("a valid query")[0].column(0).as_primitive::<Int64Type>().value(0);
+        assert_eq!(count as usize, query.rows, "{}", query.sql);
+    })
 }
 
-#[tokio::main]
-async fn main() -> Result<()> {
+fn main() -> Result<()> {
+    let runtime = Runtime::new()?;
     let mut random = StdRng::seed_from_u64(7);
     let partners: Vec<_> = (0..ROWS).map(|_| random.random_range(0..ROWS)).collect();
     let batches = batches(&partners)?;
@@ -98,25 +97,25 @@ async fn main() -> Result<()> {
         let partitions = batches.chunks(per_partition).map(<[_]>::to_vec).collect();
         context
             .register_table("t", Arc::new(MemTable::try_new(batches[0].schema(), partitions)?))?;
-        context
-            .register_parquet("stored", &path.to_string_lossy(), ParquetReadOptions::default())
-            .await?;
+        let options = ParquetReadOptions::default();
+        runtime.block_on(context.register_parquet("stored", &path.to_string_lossy(), options))?;
     }
 
-    println!("| DataFusion | Native, ms | Exact, ms | Exact / native |\n|---|--:|--:|--:|");
-    for case in cases(&partners) {
-        // Taking turns spreads a noisy neighbour over both.
-        let (mut times, start) = ([Vec::new(), Vec::new()], Instant::now());
-        while times[0].len() < 9 || start.elapsed().as_secs_f64() < SECONDS_PER_CASE {
-            for (context, times) in contexts.iter().zip(&mut times) {
-                times.push(seconds(context, &case).await?);
-            }
-        }
-        let [native, exact] = times.map(|mut times| {
-            times.sort_by(f64::total_cmp);
-            1e3 * times[times.len() / 2]
+    let mut harness = Harness::from_args();
+    for (index, query) in queries(&partners).iter().enumerate() {
+        let case = Case {
+            group: "datafusion",
+            name: index.to_string(),
+            operator: "count".into(),
+            rows: ROWS,
+            job: query.job.into(),
+            measurement_time: Duration::from_secs(3),
+        };
+        harness.measure(case, || {
+            let [plain, exact] = contexts.each_ref().map(|each| contender(&runtime, each, query));
+            (exact, vec![("A plain session", plain)])
         });
-        println!("| {} | {native:.1} | {exact:.1} | {:.2} |", case.name, exact / native);
     }
+    harness.report.print("DataFusion");
     Ok(())
 }

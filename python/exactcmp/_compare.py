@@ -22,9 +22,12 @@ from exactcmp._signatures import (
 Strategy: TypeAlias = Literal["auto", "cascade"]
 
 
-@lru_cache(maxsize=256)
-def _way_for(cls: type[Any]) -> Comparison:
+def _find_way(cls: type) -> Comparison:
     return kind_of_class(cls).shortened(_through_columns)
+
+
+# By the first operand's class. On a few rows, each Python call on the way counts.
+_way_for: Callable[[Any], Comparison] = lru_cache(maxsize=256)(_find_way)
 
 
 def _through_columns(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
@@ -43,7 +46,7 @@ def _of_pair(
     request: Request,
 ) -> Any:
     """`request` is `plan` as the Polars plugin takes it."""
-    a_kind, b_kind = kind_of_class(type(a)), kind_of_class(type(b))
+    a_kind, b_kind = kind_of(a), kind_of(b)
     try:
         if a_kind.is_expression or b_kind.is_expression:
             kind = a_kind if a_kind.is_expression else b_kind

@@ -135,9 +135,9 @@ def merge(
     """
     library = _frames_for(left)
     if _frames_for(right) is not library:
-        raise TypeError(
-            f"cannot merge a {library.name} frame with a {_frames_for(right).name} frame"
-        )
+        other = _frames_for(right)
+        advice = "; make both lazy, or collect it first" if library.is_lazy or other.is_lazy else ""
+        raise TypeError(f"cannot merge a {library.name} frame with a {other.name} frame{advice}")
     if how not in get_args(How):
         raise ValueError(f"unknown how={how!r}: expected one of {', '.join(get_args(How))}")
     if nan not in get_args(NanRule):

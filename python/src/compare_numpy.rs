@@ -80,7 +80,8 @@ fn mask<'py>(
     // Columns of a matrix lie in Fortran order, and the result follows them.
     let is_fortran = sides.iter().all(|side| side.is_fortran);
     let pair = Pair::new(sides, is_fortran)?;
-    let dimensions = Some(pair.dimensions()).filter(|count| (1..=MOST_DIMENSIONS).contains(count))?;
+    let dimensions =
+        Some(pair.dimensions()).filter(|count| (1..=MOST_DIMENSIONS).contains(count))?;
     let shape = (dimensions > 1).then(|| pair.shape());
     let py = left.py();
     Some(answers(py, &pair, operator, &options).map(|mask| match shape {

@@ -41,13 +41,15 @@ pub fn compare_polars<'py>(
         let series = inner(left)?;
         let name = series.call_method0(intern!(py, "name")).ok()?.cast_into::<PyString>().ok()?;
         // A name crosses as a C string.
-        let is_plain = !name.to_str().ok()?.contains('\0');
+        name.to_str().ok().filter(|name| !name.contains('\0'))?;
         let (nan, strategy) = (nan.extract().ok()?, strategy.extract().ok()?);
         let pending = compare(operation, &read(&series)?, &other, nan, strategy).ok()?;
-        is_plain.then_some((name, pending))
+        Some((name, pending))
     };
     match plan() {
-        Some((name, pending)) => Series::new(name.to_str()?, &pending.to_column(py)?.chunks)?.give(import),
+        Some((name, pending)) => {
+            Series::new(name.to_str()?, &pending.to_column(py)?.chunks)?.give(import)
+        }
         None => general.call1((operation, left, right, nan, strategy)),
     }
 }

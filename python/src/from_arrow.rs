@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::types::RunEndIndexType;
-use arrow_array::{
-    Array, ArrayRef, PrimitiveArray, RunArray, downcast_run_array,
-};
+use arrow_array::{Array, ArrayRef, PrimitiveArray, RunArray, downcast_run_array};
 use arrow_data::ArrayData;
 use arrow_schema::{ArrowError, Field, FieldRef};
 use pyo3::exceptions::PyTypeError;

@@ -31,7 +31,9 @@ pub fn from_polars(series: &Bound<PyAny>) -> PyResult<Column> {
 /// From a Polars Series of numbers or of any flat type.
 #[pyfunction]
 pub fn from_polars_any(series: &Bound<PyAny>) -> PyResult<Column> {
-    let capsule = series.call_method0(intern!(series.py(), "__arrow_c_stream__"))?.cast_into::<PyCapsule>()?;
+    let capsule = series
+        .call_method0(intern!(series.py(), "__arrow_c_stream__"))?
+        .cast_into::<PyCapsule>()?;
     let pointer = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
     // SAFETY: a capsule of this name holds a stream. Moving it out leaves a released one there.
     let mut stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.cast().as_ptr()) };
@@ -118,7 +120,8 @@ unsafe fn primitive<T: ArrowPrimitiveType>(array: FFI_ArrowArray) -> ArrayRef {
     let [valid, values] = [0, 1].map(|index| NonNull::new(array.buffer(index).cast_mut()));
     let owner = Arc::new(AssertUnwindSafe(array));
     // SAFETY: the C interface gives each buffer this much, until the array is released.
-    let buffer = |start, bytes| unsafe { Buffer::from_custom_allocation(start, bytes, owner.clone()) };
+    let buffer =
+        |start, bytes| unsafe { Buffer::from_custom_allocation(start, bytes, owner.clone()) };
     let valid = valid.filter(|_| owner.null_count_opt() != Some(0));
     let valid = valid.map(|bits| buffer(bits, (offset + rows).div_ceil(8)));
     let nulls = valid.map(|bits| NullBuffer::new(BooleanBuffer::new(bits, offset, rows)));

@@ -54,23 +54,23 @@ mod _native {
     #[pymodule_export]
     use crate::compare::compare;
     #[pymodule_export]
+    use crate::compare_numpy::compare_numpy;
+    #[pymodule_export]
+    use crate::compare_polars::compare_polars;
+    #[pymodule_export]
     use crate::concat::concat;
     #[pymodule_export]
     use crate::duckdb_types::duckdb_footer;
     #[pymodule_export]
     use crate::from_arrow::{from_arrow_any, from_arrow_array, from_arrow_stream, from_duckdb};
     #[pymodule_export]
-    use crate::from_polars::{from_polars, from_polars_any};
-    #[pymodule_export]
-    use crate::ipc::from_ipc;
-    #[pymodule_export]
-    use crate::compare_numpy::compare_numpy;
-    #[pymodule_export]
-    use crate::compare_polars::compare_polars;
-    #[pymodule_export]
     use crate::from_numpy::from_numpy;
     #[pymodule_export]
     use crate::from_objects::from_objects;
+    #[pymodule_export]
+    use crate::from_polars::{from_polars, from_polars_any};
+    #[pymodule_export]
+    use crate::ipc::from_ipc;
     #[pymodule_export]
     use crate::isclose::isclose;
     #[pymodule_export]

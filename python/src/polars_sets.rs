@@ -49,7 +49,9 @@ fn drop_idle() {
     loop {
         thread::sleep(IDLE);
         let mut sets = kept();
-        sets.retain_mut(|kept| std::mem::take(&mut kept.was_used) || Arc::strong_count(&kept.set) > 1);
+        sets.retain_mut(|kept| {
+            std::mem::take(&mut kept.was_used) || Arc::strong_count(&kept.set) > 1
+        });
         if sets.is_empty() {
             return;
         }

@@ -46,7 +46,11 @@ pub const QUICK_SERIAL_ROWS: usize = (1 << 16) - 1;
 
 /// The length of a piece of such work. Short ones let a helper that wakes late still take a share.
 pub fn piece_rows(rows: usize) -> usize {
-    if rows <= QUICK_SERIAL_ROWS { rows.max(1) } else { (rows / 4).next_power_of_two().min(1 << 16) }
+    if rows <= QUICK_SERIAL_ROWS {
+        rows.max(1)
+    } else {
+        (rows / 4).next_power_of_two().min(1 << 16)
+    }
 }
 
 /// Runs work of the core's on this many rows, without the GIL.
@@ -116,7 +120,8 @@ fn with_helpers(pool: &ThreadPool, helpers: usize, job: Job) {
 
     impl Drop for Gate {
         fn drop(&mut self) {
-            let spun = (0..SPINS).find_map(|_| self.0.try_write().inspect_err(|_| spin_loop()).ok());
+            let spun =
+                (0..SPINS).find_map(|_| self.0.try_write().inspect_err(|_| spin_loop()).ok());
             *spun.unwrap_or_else(|| self.0.write().unwrap_or_else(PoisonError::into_inner)) = None;
         }
     }

@@ -171,7 +171,9 @@ impl<'a> Pair<'a> {
         let is_one_run = rows.len() <= in_run;
         // SAFETY, throughout: NumPy has an element at each index within an array's shape.
         if is_one_run && stride == size_of::<T>() as isize {
-            return PlainColumn::new(unsafe { slice::from_raw_parts(first.cast::<T>(), rows.len()) });
+            return PlainColumn::new(unsafe {
+                slice::from_raw_parts(first.cast::<T>(), rows.len())
+            });
         }
         if pair.sides[side].shape.is_empty()
             || (is_one_run && stride == 0 && pair.run.strides[1 - side] != 0)
@@ -182,7 +184,9 @@ impl<'a> Pair<'a> {
         while values.len() < rows.len() {
             let (first, in_run) = pair.locate(side, rows.start + values.len());
             let steps = 0..in_run.min(rows.len() - values.len()) as isize;
-            values.extend(steps.map(|step| unsafe { first.offset(step * stride).cast::<T>().read() }));
+            values.extend(
+                steps.map(|step| unsafe { first.offset(step * stride).cast::<T>().read() }),
+            );
         }
         PlainColumn::new(values)
     }

@@ -253,7 +253,7 @@ def test_polars_expressions_in_groups_and_failing():
     frame = pl.DataFrame({"group": [0, 1, 0], "id": [P, P, P + 1]})
     found = xc.isin(pl.col("id"), [float(P)])
     assert sorted(frame.group_by("group").agg(found).rows()) == [(0, [True, False]), (1, [True])]
-    with pytest.raises(ValueError, match=str(P + 1)):
+    with pytest.raises(pl.exceptions.ComputeError, match=str(P + 1)):
         frame.select(xc.cast(pl.col("id"), "float64"))
 
 

@@ -78,7 +78,7 @@ def test_polars_without_the_arrow_stream(monkeypatch):
     monkeypatch.delattr(pl.Series, "__arrow_c_stream__")
     monkeypatch.setattr(pl, "__version__", "1.0.0")
     with pytest.raises(ImportError, match=r"Int64 Series needs polars 1\.33"):
-        xc.eq(series, 1)
+        xc.hash(series)
 
 
 @pytest.mark.parametrize(("dtype", "first"), [("Int64", P + 1), ("Float64", P + 2.0)])

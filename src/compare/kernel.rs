@@ -178,9 +178,11 @@ fn for_each_block<S: Simd, const N: usize, const K: usize>(
         // A byte at a time: asked for whole words, the compiler assembles them in vector
         // registers, which takes longer than the comparison.
         let bytes: &mut [[u8; 8]] = cast_slice_mut(words);
+        let lines = (floats.as_chunks::<8>().0, integers.as_chunks::<8>().0);
+        #[allow(clippy::needless_range_loop)]
         for eight in 0..8 {
-            prefetch_beyond(simd, &floats.as_chunks::<8>().0[eight]);
-            prefetch_beyond(simd, &integers.as_chunks::<8>().0[eight]);
+            prefetch_beyond(simd, &lines.0[eight]);
+            prefetch_beyond(simd, &lines.1[eight]);
             let mut bits = [0; K];
             for group in 0..8 / S::LANES {
                 let first = group * S::LANES;

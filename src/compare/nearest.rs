@@ -203,7 +203,8 @@ fn eq_converted<T: Lane>(
         let (mut floats, mut integers) =
             (Tiles::<f64>::new(token, floats), Tiles::<T>::new(token, integers));
         for (rows, words) in tiles(rows) {
-            let (left, right, out) = (floats.get(rows.clone()), integers.get(rows), &mut out[words]);
+            let (left, right, out) =
+                (floats.get(rows.clone()), integers.get(rows), &mut out[words]);
             match token {
                 #[cfg(target_arch = "x86_64")]
                 Token::Avx512(_) => sweep(token, left, right, out, |a, b| a == direct(b)),

@@ -6,6 +6,7 @@ mod support;
 mod big_integers;
 mod bounds;
 mod builder;
+mod bytes;
 mod casts;
 mod closeness;
 mod decimals;

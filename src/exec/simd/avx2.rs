@@ -94,15 +94,15 @@ impl Simd for V3 {
 /// Eight masks as one of bytes, which costs less than taking each out of its register.
 #[inline(always)]
 fn narrowed(simd: V3, mask_at: impl Fn(usize) -> __m256i) -> __m256i {
-        const IN_ORDER: [[u8; 16]; 2] = [[0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15]; 2];
-        let avx2 = simd.avx2;
-        let a = avx2._mm256_packs_epi32(mask_at(0), mask_at(4));
-        let b = avx2._mm256_packs_epi32(mask_at(8), mask_at(12));
-        let low = avx2._mm256_packs_epi32(a, b);
-        let c = avx2._mm256_packs_epi32(mask_at(16), mask_at(20));
-        let d = avx2._mm256_packs_epi32(mask_at(24), mask_at(28));
-        let bytes = avx2._mm256_packs_epi16(low, avx2._mm256_packs_epi32(c, d));
-        // Each half of a register was packed on its own.
-        let bytes = avx2._mm256_permute4x64_epi64::<0b11_01_10_00>(bytes);
+    const IN_ORDER: [[u8; 16]; 2] = [[0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15]; 2];
+    let avx2 = simd.avx2;
+    let a = avx2._mm256_packs_epi32(mask_at(0), mask_at(4));
+    let b = avx2._mm256_packs_epi32(mask_at(8), mask_at(12));
+    let low = avx2._mm256_packs_epi32(a, b);
+    let c = avx2._mm256_packs_epi32(mask_at(16), mask_at(20));
+    let d = avx2._mm256_packs_epi32(mask_at(24), mask_at(28));
+    let bytes = avx2._mm256_packs_epi16(low, avx2._mm256_packs_epi32(c, d));
+    // Each half of a register was packed on its own.
+    let bytes = avx2._mm256_permute4x64_epi64::<0b11_01_10_00>(bytes);
     avx2._mm256_shuffle_epi8(bytes, cast(IN_ORDER))
 }

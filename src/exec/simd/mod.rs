@@ -75,7 +75,12 @@ pub(crate) trait Simd: Copy {
     }
 
     #[inline(always)]
-    fn mask_select(self, mask: Self::Mask, if_true: Self::Mask, if_false: Self::Mask) -> Self::Mask {
+    fn mask_select(
+        self,
+        mask: Self::Mask,
+        if_true: Self::Mask,
+        if_false: Self::Mask,
+    ) -> Self::Mask {
         self.mask_or(self.mask_and(mask, if_true), self.mask_and(self.mask_not(mask), if_false))
     }
 

@@ -71,7 +71,10 @@ impl Differ {
                 side.push(batch_of(parts)?);
             }
             let (mut tally, mut listed) = (self.new_tally(), Vec::new());
-            self.pair(sides, &mut tally, &mut |batch| Ok(listed.push(batch)))?;
+            self.pair(sides, &mut tally, &mut |batch| {
+                listed.push(batch);
+                Ok(())
+            })?;
             Ok((tally, listed))
         };
         in_order(sorter.groups()?, pair, |(more, listed)| {

@@ -190,7 +190,9 @@ def _mask_series(mask: Any, index: Any, name: Any) -> Any:
 def _is_aligned(a: Any, b: Any) -> bool:
     """Whether the indexes are plainly the same."""
     left, right = a.index, b.index
-    return bool(left.is_(right) or (type(left) is type(right) is pd.RangeIndex and left.equals(right)))
+    return bool(
+        left.is_(right) or (type(left) is type(right) is pd.RangeIndex and left.equals(right))
+    )
 
 
 def _same_index(left: Any, right: Any) -> bool:

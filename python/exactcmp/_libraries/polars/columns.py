@@ -67,7 +67,8 @@ class _Series(Kind):
         if type(value.dtype) is pl.Object:
             return read_objects(value.to_list())
         try:
-            return _native.from_polars(value)
+            # Polars panics on exporting such a name.
+            return _native.from_polars(value.alias("") if "\0" in value.name else value)
         except (AttributeError, ValueError):
             # Old versions export no Arrow stream at all, or none of categories.
             require_version(pl, "1.33", f"reading a {value.dtype} Series")

@@ -103,7 +103,9 @@ class _LazyFrames(Frames):
     ) -> Any:
         kept = [pl.nth(place).alias(str(name)) for place, name in enumerate(right_names or [])]
         names = unused_names([*self.names(left), *(right_names or [])], len(keys))
-        left_keys, right_keys = (map(pl.Expr.alias, side, names) for side in zip(*keys, strict=True))
+        left_keys, right_keys = (
+            map(pl.Expr.alias, side, names) for side in zip(*keys, strict=True)
+        )
         return _joined(left.with_columns(left_keys), right.select(*kept, *right_keys), names, how)
 
 

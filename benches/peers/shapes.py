@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 # Odd, and past 2^53, so that a float changes it and each of its even steps.
 FIRST_ID = 2**53 + 1
 
@@ -23,10 +26,6 @@ class Pair:
 
 
 def _parquet(folder: Path, sides: list[dict[str, Any]], **options: Any) -> tuple[Path, Path]:
-    # Imported here, since the process that measures memory imports this module too.
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     paths = folder / "left.parquet", folder / "right.parquet"
     for path, columns in zip(paths, sides, strict=True):
         pq.write_table(pa.table(columns), path, **options)
@@ -47,8 +46,6 @@ def long_strings(folder: Path, rows: int) -> Pair:
 
 
 def many_columns(folder: Path, columns: int) -> Pair:
-    import pyarrow as pa
-
     ids = pa.array([FIRST_ID, FIRST_ID + 2])
     left = {"row": pa.array([0, 1])} | {f"c{index}": ids for index in range(columns)}
     sides = [left, left | {"c0": pa.array([FIRST_ID, 0])}]

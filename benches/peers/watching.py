@@ -1,21 +1,23 @@
-"""What watching costs a pipeline: `python -m benches.watching`, from the repository's root.
+"""What watching costs a pipeline.
 
 Each pipeline reads orders and customers with 63-bit IDs, and fills, joins, filters, casts and sums.
 It is sound, so every check runs and none may report anything.
 """
 
-import argparse
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import TypeAlias
 
 import exactcmp as xc
 import numpy as np
 import pandas as pd
 import polars as pl
+
+from .case import Case, Line
+from .harness import Contender, Race
 
 REGIONS = 20
 FIRST_ID = 2**62 + 1
@@ -79,45 +81,33 @@ def polars_query(read: Callable[[Path], pl.LazyFrame | pl.DataFrame], folder: Pa
 
 PIPELINES: dict[str, Callable[[Path], Revenues]] = {
     "pandas": with_pandas,
-    "Polars, eager": lambda folder: polars_query(pl.read_parquet, folder),
-    "Polars, lazy": lambda folder: polars_query(pl.scan_parquet, folder),
+    "eager Polars": lambda folder: polars_query(pl.read_parquet, folder),
+    "lazy Polars": lambda folder: polars_query(pl.scan_parquet, folder),
 }
 
 
-def seconds(name: str, folder: Path, expected: Revenues, is_watched: bool) -> float:
-    """The time of one run. Setting and undoing the hooks counts."""
-    start = time.perf_counter()
-    if is_watched:
-        with xc.watch(errors="raise"):
-            answer = PIPELINES[name](folder)
-    else:
-        answer = PIPELINES[name](folder)
-    elapsed = time.perf_counter() - start
-    if answer != expected:
-        raise SystemExit(f"{name}: got {answer}, not {expected}")
-    return elapsed
+def watched(pipeline: Callable[[Path], Revenues], folder: Path) -> Revenues:
+    """Setting and undoing the hooks counts."""
+    with xc.watch(errors="raise"):
+        return pipeline(folder)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benches.watching")
-    parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--rounds", type=int, default=5)
-    arguments = parser.parse_args()
-
-    print("| Pipeline | Rows | Unwatched, s | Watched, s | Ratio |\n|---|--:|--:|--:|--:|")
+@contextmanager
+def pipelines(rows: int) -> Iterator[list[Race]]:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        expected = write_files(folder, arguments.rows)
-        for name in PIPELINES:
-            # The two take turns, and the first round only warms the caches.
-            _, *rounds = (
-                [seconds(name, folder, expected, is_watched) for is_watched in (False, True)]
-                for _ in range(arguments.rounds + 1)
+        expected = np.array(write_files(folder, rows))
+        yield [
+            Race(
+                name,
+                expected,
+                [
+                    Contender("Watched", partial(watched, pipeline, folder), is_ours=True),
+                    Contender("Unwatched", partial(pipeline, folder)),
+                ],
             )
-            plain, watched = map(median, zip(*rounds, strict=True))
-            cells = f"{plain:.2f} | {watched:.2f} | {watched / plain:.2f}"
-            print(f"| {name} | {arguments.rows:,} | {cells} |", flush=True)
+            for name, pipeline in PIPELINES.items()
+        ]
 
 
-if __name__ == "__main__":
-    main()
+CASES = (Case(10_000_000, pipelines, [Line("`watch`, {job}", ["Watched"], ["Unwatched"])], 5),)

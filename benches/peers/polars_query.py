@@ -2,11 +2,9 @@
 
 import json
 import sys
-import time
 
 import polars as pl
 
-start = time.perf_counter()
 path = sys.argv[1]
 schema = pl.Schema({"id": pl.Int64, "rounded": pl.Float64})
 frame = pl.scan_csv(path, schema=schema) if path.endswith(".csv") else pl.scan_parquet(path)
@@ -15,4 +13,4 @@ query = frame.select(
     less=(left < right).sum(), equal=(left == right).sum(), greater=(left > right).sum()
 )
 counts = query.collect(engine="streaming").row(0, named=True)
-print(json.dumps(counts | {"query_seconds": time.perf_counter() - start}))
+print(json.dumps(counts))

@@ -3,36 +3,30 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+
 PIECE_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
 class Files:
-    """`parquet` and `csv` have 64-bit IDs in `id`, and the floats they round to in `rounded`.
-    `damaged` has the floats in both."""
+    """`parquet` and `csv` have 64-bit IDs in `id`, and the floats they round to in `rounded`."""
 
-    rows: int
     parquet: Path
     csv: Path
-    damaged: Path
     less: int
     equal: int
 
 
 def write(folder: Path, rows: int) -> Files:
-    # Imported here, since the process that measures memory imports this module too.
-    import numpy as np
-    import pyarrow as pa
-    import pyarrow.csv
-    import pyarrow.parquet as pq
-
-    parquet, csv, damaged = (folder / name for name in ("ids.parquet", "ids.csv", "copy.parquet"))
+    parquet, csv = folder / "ids.parquet", folder / "ids.csv"
     random, less, equal = np.random.default_rng(0), 0, 0
     schema = pa.schema({"id": pa.int64(), "rounded": pa.float64(), "row": pa.int64()})
-    damaged_schema = schema.set(0, pa.field("id", pa.float64()))
     with (
         pq.ParquetWriter(parquet, schema) as intact,
-        pq.ParquetWriter(damaged, damaged_schema) as copy,
         pyarrow.csv.CSVWriter(str(csv), schema.remove(2)) as text,
     ):
         for start in range(0, rows, PIECE_ROWS):
@@ -43,7 +37,5 @@ def write(folder: Path, rows: int) -> Files:
             less += int(np.count_nonzero(ids < rounded.astype(np.int64)))
             equal += int(np.count_nonzero(ids == rounded.astype(np.int64)))
             intact.write_table(pa.table([ids, rounded, numbers], schema))
-            floats = pa.table([rounded, rounded, numbers], damaged_schema)
-            copy.write_table(floats)
             text.write_table(pa.table([ids, rounded], schema.remove(2)))
-    return Files(rows, parquet, csv, damaged, less, equal)
+    return Files(parquet, csv, less, equal)

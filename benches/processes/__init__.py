@@ -1,1 +1,0 @@
-"""The command as a whole process: its time beside Polars, and its memory."""
