@@ -117,8 +117,8 @@ fn a_copy_closes_its_source_before_the_target_is_committed() {
             vec![0]
         }
 
-        fn keeps(&self, operands: &[ArrayRef]) -> Result<BooleanArray> {
-            Ok(vec![true; operands[0].len()].into())
+        fn keeps(&self, _: &[ArrayRef], rows: usize) -> Result<BooleanArray> {
+            Ok(vec![true; rows].into())
         }
 
         fn may_match(&self, _: &dyn Fn(usize) -> Extent) -> bool {
