@@ -82,6 +82,10 @@ pub unsafe fn from_polars_chunks(
         "_plu128" => {
             (BYTES, |bytes| wide::uint128_from_bytes(bytes.as_fixed_size_binary().clone()))
         }
+        "w:8" => {
+            let advice = "in a query, an Object column is not a number; pass its Series";
+            return Err(PyTypeError::new_err(advice));
+        }
         nested if nested.starts_with('+') => match DataType::try_from(schema) {
             Ok(wide) if exactcmp::is_numeric(&wide) => (wide, Ok),
             _ => {

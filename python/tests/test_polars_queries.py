@@ -65,6 +65,23 @@ def test_parse_takes_any_text_and_names_a_bad_cell(engine):
         parsed(["1", "twelve"], pl.String)
 
 
+@each_engine
+def test_a_row_that_the_query_removes_fails_nothing(engine):
+    frame, is_good = pl.LazyFrame({"g": [1, 1, 2], "x": ["1", "n/a", "3"]}), X != "n/a"
+    sums = frame.group_by("g").agg(xc.parse(X.filter(is_good)).sum()).sort("g")
+    assert sums.collect(engine=engine).rows() == [(1, 1), (2, 3)]
+    kept = frame.filter(is_good).filter(xc.parse(X) > 1)
+    assert kept.collect(engine=engine).rows() == [(2, "3")]
+
+
+def test_an_object_column_is_refused_by_name():
+    frame = pl.DataFrame({"x": pl.Series([2**70], dtype=pl.Object)})
+    with pytest.raises(pl.exceptions.ComputeError, match="Object column"):
+        frame.select(xc.hash(X))
+    with pytest.raises(TypeError, match="Object column 'x'"):
+        xc.merge(frame.lazy(), pl.LazyFrame({"x": [1.0]}), "x")
+
+
 def test_a_type_that_polars_lacks_fails_before_the_query():
     for function in (xc.cast, xc.parse):
         with pytest.raises(TypeError, match="Polars has no type"):

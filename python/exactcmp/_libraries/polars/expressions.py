@@ -48,7 +48,8 @@ class _Expression(Kind):
             function_name="compare",
             args=columns,
             kwargs=request,
-            is_elementwise=True,
+            # Polars may give an elementwise plugin rows that the query has removed.
+            is_elementwise=request.get("errors") != "raise",
         )
         if request["operation"] != "classify":
             return result

@@ -93,7 +93,10 @@ class _LazyFrames(Frames):
         return frame.select(column_named(str(name)) for name in names)
 
     def deferred_key(self, column: Any, request: Request | None, other: Any) -> Any:
-        key = column_named(column.name)
+        if column.dtype == pl.Object:
+            raise TypeError(f"a query cannot join on the Object column {column.name!r}; collect it")
+        # Some names do not cross into a plugin.
+        key = column_named(column.name).alias("key")
         if request is not None:
             return EXPRESSION.defer(request, {"a": key})
         return key.cast(_joinable(column, other).dtype)
