@@ -67,6 +67,16 @@ def test_an_audit_spots_it_in_integers_strings_and_floats(name):
         assert report["not_numeric"] == []
 
 
+def test_an_audit_spots_a_spreadsheets_notation_among_short_ids():
+    ids = [n % 10**12 for n in IDS]
+    shown = [n if n < 10**11 else DAMAGES["digits_6"](n) for n in ids]
+    assert xc.audit({"id": shown})["columns"]["id"]["damage"] == "digits_6"
+
+
+def test_noise_in_the_last_digit_is_no_float32():
+    assert xc.diff({"x": [0.1 + 0.2]}, {"x": [0.3]})["columns"]["x"]["damage"] != "float32"
+
+
 def ticks(unit, now=1_700_000_000_000_000_000):
     steps = random.Random(unit).sample(range(10**6 if unit < 10**10 else 3000), 2000)
     return [(now // unit + step) * unit for step in steps]
@@ -80,6 +90,8 @@ INTACT = {
     "days in seconds": ticks(86_400, now=1_700_000_000),
     "days in nanoseconds": ticks(86_400 * 10**9),
     "whole ether": [n % 500 * 10**18 for n in IDS],
+    "whole millions": [n % 10**6 * 10**6 for n in IDS],
+    "pages of 4 KB": [n % 2**24 * 4096 for n in IDS],
     "counts": list(range(16_000_000, 16_002_000)),
     **{f"a clock of 10^{n} ns": ticks(10**n) for n in (1, 2, 3, 5, 6, 7, 8, 9)},
 }
@@ -94,9 +106,10 @@ def test_an_audit_accuses_nothing_intact(name):
 @pytest.mark.skipif(not DATA, reason="EXACTCMP_TEST_DATA is not set")
 @pytest.mark.filterwarnings("ignore")
 def test_real_files():
+    others = "aggregate_test_100.csv", "byte_stream_split_extended.gzip.parquet"
     found = {
         (path.name, name): column["damage"]
-        for path in [*Path(DATA).glob("*.csv"), Path(DATA, "formats/aggregate_test_100.csv")]
+        for path in [*Path(DATA).glob("*.csv"), *(Path(DATA, "formats", name) for name in others)]
         for name, column in xc.audit(path)["columns"].items()
         if column["damage"]
     }

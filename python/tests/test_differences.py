@@ -62,6 +62,15 @@ def test_a_general_tolerance_leaves_integers_exact(tmp_path):
     assert not xc.diff({"id": [BIG]}, {"id": [float(BIG)]}, rel_tol=1e-9)["ok"]
 
 
+@pytest.mark.parametrize("gap", ["NaN", "inf"])
+def test_a_gap_does_not_make_a_column_of_integers_tolerant(tmp_path, gap):
+    ids = [1301234567890123457, 1301234567890124457]
+    for name, number in zip("ab", ids, strict=True):
+        (tmp_path / f"{name}.csv").write_text(f"k,id\n1,{number}\n2,{gap}\n")
+    assert not xc.diff(tmp_path / "a.csv", tmp_path / "b.csv", "k", rel_tol=1e-9)["ok"]
+    assert not xc.diff(*({"id": [number, float(gap)]} for number in ids), rel_tol=1e-9)["ok"]
+
+
 def test_the_commands_tolerance_is_as_written(tmp_path):
     pq.write_table(pa.table({"Price": [Decimal("1.00")]}), path := tmp_path / "a.parquet")
     for limit, code in ("price=0.03", 0), ("0.0299", 1), ("-1", 2), ("cost=1", 2), ("x", 2):

@@ -57,6 +57,9 @@ FIRST_ROW = [
     ("BETWEEN", "SELECT n FROM a WHERE ^i BETWEEN 0 AND f"),
     ("CASE", "SELECT n FROM a WHERE CASE ^i WHEN f THEN true END"),
     ("NULLIF", "SELECT n FROM a WHERE ^nullif(i, f) IS NULL"),
+    ("NULLIF", "SELECT n FROM a WHERE ^a.i.nullif(f) IS NULL"),
+    ("USING", "SELECT n FROM a ^JOIN b USING (k) ORDER BY ALL"),
+    ("USING", "SELECT n AS k FROM a ^JOIN b USING (k) ORDER BY -k"),
     ("IS NOT DISTINCT FROM", "SELECT n FROM a WHERE ^i IS NOT DISTINCT FROM f"),
     ("ANY", "SELECT n FROM a WHERE ^i <= ANY (SELECT k FROM b)"),
     ("ALL", "SELECT n FROM a WHERE ^i = ALL (SELECT k FROM b)"),
@@ -227,3 +230,24 @@ def test_data_frames_are_found(db):
     frame = pd.DataFrame({"i": [1], "f": [1.0]})
     db.register("registered", frame)
     assert len(xc.duckdb.check(db, "FROM frame x, registered y WHERE x.i = y.f")) == 1
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT x = y, count(*) FROM {} GROUP BY ALL HAVING x = y",
+        "SELECT x > y AS z, count(*) FROM {} GROUP BY 1 HAVING x > y",
+        "SELECT x > y AS z, count(*) FROM {} GROUP BY z ORDER BY x > y",
+        "SELECT y / 10 FROM {} EXCEPT SELECT 0.3 ORDER BY 1",
+        "SELECT 0.3 AS z INTERSECT SELECT y / 10 FROM {}",
+        "SELECT x FROM {} WHERE y / 10 = if(x > 0, 0.3, 0.4) AND y / 10 = abs(-0.3)",
+    ],
+)
+def test_what_nothing_rounds_keeps_its_answer(db, sql):
+    sql = sql.format("(VALUES (5::BIGINT, 5::DOUBLE), (3, 3), (4, 1)) t(x, y)")
+    assert db.sql(xc.duckdb.rewrite(db, sql)).fetchall() == db.sql(sql).fetchall() != []
+
+
+@pytest.mark.skipif(not HAS_EXTENSION, reason="DuckDB 1.4 has no such function")
+def test_an_operator_called_by_its_name(db):
+    assert db.sql(xc.duckdb.rewrite(db, 'SELECT n FROM a WHERE "="(i, f)')).fetchall() == [(0,)]

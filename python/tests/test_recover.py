@@ -34,7 +34,7 @@ def test_candidates(name):
     expected = [
         [n for n, as_damaged in zip(ids, damaged, strict=True) if as_damaged == x]
         if unit is None
-        else [n for n in ids if abs(n - x) <= unit]
+        else [n for n in ids if abs(n - x) <= unit or x <= float(n) < x + unit]
         for x in damaged
     ]
     assert {1, 2} <= set(map(len, expected))
@@ -54,6 +54,38 @@ def test_rows_with_different_damage_get_no_wrong_id():
         assert all(x in (None, n) for x, n in zip(found["id_recovered"], ids, strict=True))
         assert 0 not in found["candidates"]
         assert found["candidates"].count(1) > 200
+
+
+def dense(start, width):
+    return [start + step for step in random.Random(start).sample(range(width), 2000)]
+
+
+def to_16_digits(n):
+    return float(f"{Decimal(n):.15e}")
+
+
+@pytest.mark.parametrize(
+    ("ids", "damage"),
+    [
+        (dense(5 * 10**16, 10**5), to_16_digits),
+        ([1301234567890123457, 1301234567890124000], to_16_digits),
+        ([12345678901, 1234567890123, 1234570000007], lambda n: n if n < 10**11 else 1.23457e12),
+        (dense(4000123412340000, 10**5), lambda n: n - n % 10 * (n // 10 % 2)),
+        (dense(1234567890123450000, 10**8), lambda n: int(float(n)) // 10**4 * 10**4),
+        ([844297261340346510, 844297249344192512], lambda n: float(DAMAGES["float32"](n))),
+    ],
+)
+def test_damage_that_leaves_little_trace_gets_no_wrong_id(ids, damage):
+    for some in ids, ids[:1], ids[:2]:
+        found = xc.recover({"id": [*map(damage, some)]}, {"id": ids}, "id")
+        assert all(x in (None, n) for x, n in zip(found["id_recovered"], some, strict=True))
+        assert 0 not in found["candidates"]
+
+
+def test_a_damaged_table_is_not_taken_for_intact_in_silence():
+    table = {"id": [*map(DAMAGES["digits_15"], some_ids(20))]}
+    with pytest.warns(UserWarning, match="intact table's .id. looks damaged too: digits_15"):
+        xc.recover(table, table, "id")
 
 
 def test_an_exact_match_is_only_a_candidate_and_also_narrows():

@@ -49,7 +49,8 @@ MEASURE_MEMORY = """
         "polars_int128": lambda x: pl.Series(x).cast(pl.Int128) if x.dtype == int else pl.Series(x),
         "pyarrow": pa.array,
         "pyarrow_chunked": lambda x: pa.chunked_array(np.split(x, 3 if x.dtype == int else 4)),
-        "copied": lambda x: x[::-1],
+        "numpy_backwards": lambda x: x[::-1],
+        "copied": lambda x: x.astype(x.dtype.newbyteorder()),
     }
     ids, growth = np.arange(6 << 20), {}
     floats = ids.astype(float)

@@ -34,6 +34,7 @@ def last_job(spark):
         ("array_contains(array(x), id)", [("array_contains", "array<double>", "bigint")]),
         ("struct(id AS v) = struct(x AS v)", [("=", "struct<v:bigint>", "struct<v:double>")]),
         ("amount = '1'", [("=", "decimal(20,2)", "string")]),
+        ("double /* why */ (id) = x", []),
         ("n = x OR double(id) = x OR id = amount OR exact_eq(id, x)", []),
         ("id > 1.5d OR x = 5 OR x = 0.1 OR amount = 0.25d OR id = NULL", []),
     ],

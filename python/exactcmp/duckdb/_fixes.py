@@ -53,7 +53,7 @@ def _node(operand: Operand) -> Node:
     return operand.node
 
 
-def _meant(node: Node, operand: Operand, other: Operand) -> Node:
+def meant(node: Node, operand: Operand, other: Operand) -> Node:
     """The rule for literals, where they are not one constant."""
     if operand.is_literal and "DECIMAL" in operand.type and other.type in FLOATS:
         return expression(f"CAST(CAST(_0 AS VARCHAR) AS {other.type})", node)
@@ -68,8 +68,8 @@ def _limit(symbol: str, column: Operand, constant: Operand) -> tuple[str, str] |
     exact = exact_type(column.type)
     dtype = exact.dtype if exact else "float32" if column.type == "FLOAT" else "float64"
     operator: Any = _PYTHON.get(symbol, symbol)
-    meant = constant.constants[0].against(column.type)
-    limit: Condition = bound(operator, meant, dtype, nan="greatest")
+    number = constant.constants[0].against(column.type)
+    limit: Condition = bound(operator, number, dtype, nan="greatest")
     if exact and exact.precision:
         limit = within_precision(limit, exact.precision, exact.scale)
     if isinstance(limit, bool):
@@ -125,7 +125,7 @@ def _pair(site: Site, symbol: str, a: Operand, b: Operand, is_condition: bool = 
         a, b, symbol = b, a, symbol if symbol in _EQUALITIES else MIRRORED[symbol]
     if b.is_constant and b.constants:
         return _bounded(symbol, a, b)
-    x, y = _node(a), _meant(_node(b), b, a)
+    x, y = _node(a), meant(_node(b), b, a)
     if symbol.startswith("IS") or (symbol == "=" and is_condition):
         keys = _key_functions(a, b, symbol == "=")
         return expression(f"_0 {symbol} _1", *map(_key, keys, (x, y)))
@@ -162,7 +162,7 @@ def _in_subquery(site: Site, groups: list[list[Operand]]) -> Node:
     source = f"FROM _0 AS exactcmp_rows({', '.join(names)})"
     ours, theirs = [], []
     for name, (a, b) in zip(names, groups, strict=True):
-        x, y = _meant(_node(a), a, b), _meant(trees.column(name), b, a)
+        x, y = meant(_node(a), a, b), meant(trees.column(name), b, a)
         if symbol == "=" and rounding_pair(site, [a, b]):
             x, y = map(_key, _key_functions(a, b, site.is_condition and len(groups) == 1), (x, y))
         ours.append(x)
@@ -191,7 +191,7 @@ def _keyed_tuples(site: Site, groups: list[list[Operand]]) -> Node:
             for operand in group:
                 other = group[1] if operand is group[0] else group[0]
                 node = _node(operand)
-                trees.become(node, _once("exact_key(_0)", _meant(dict(node), operand, other)))
+                trees.become(node, _once("exact_key(_0)", meant(dict(node), operand, other)))
     return site.node
 
 
@@ -207,9 +207,9 @@ def fixed(site: Site, groups: list[list[Operand]]) -> Node:
     if site.form == "search":
         if site.types[0][1].startswith("MAP"):
             raise Refusal("it searches a map: search its map_keys")
-        item = _meant(trees.column("exactcmp_item"), others[0], first)
+        item = meant(trees.column("exactcmp_item"), others[0], first)
         keys = "list_transform(_0, lambda exactcmp_item: exact_key(_1))"
-        sought = _once("exact_key(_0)", _meant(_node(first), first, others[0]))
+        sought = _once("exact_key(_0)", meant(_node(first), first, others[0]))
         name = function_of(site.node)
         return expression(f"{name}({keys}, _2)", site.operands[1], item, sought)
     if site.form == "pair":

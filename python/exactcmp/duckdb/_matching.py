@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from exactcmp.duckdb import _trees as trees
 from exactcmp.duckdb._binder import Binder
-from exactcmp.duckdb._rounding import Operand, can_round, is_number
+from exactcmp.duckdb._fixes import meant
+from exactcmp.duckdb._rounding import Operand, can_round, is_number, operands_of
 from exactcmp.duckdb._tokens import quoted
 from exactcmp.duckdb._trees import Node, Refusal, column, expression, walk
 
@@ -41,8 +42,19 @@ def matches(binder: Binder, query: Node, node: Node) -> list[Match]:
     ]
 
 
+def _follow_literal_rule(node: Node, columns: list[Match]) -> None:
+    items = [side.get("select_list", ()) for side in trees.sides(node)]
+    for place, (_, left, right, rounds) in enumerate(columns):
+        nodes = [None if not own or trees.has(own, "STAR") else own[place] for own in items]
+        pair = operands_of(nodes, [left, right]) if rounds else []
+        for own, other in zip(pair, reversed(pair), strict=True):
+            if own.node is not None and own.is_literal:
+                trees.become(own.node, meant(dict(own.node), own, other), changed=True)
+
+
 def fix_set_operation(node: Node, columns: list[Match]) -> None:
     """A semi or anti join. It gives the left side's own values, where DuckDB would round them."""
+    _follow_literal_rule(node, columns)
     names = [f"c{n}" for n in range(len(columns))]
     tests = []
     for name, (_, left, right, rounds) in zip(names, columns, strict=True):
@@ -130,12 +142,22 @@ def spell_out_joins(binder: Binder, query: Node, join: Node) -> None:
         items += _expanded(item, columns) if is_star else [item]
     select["select_list"] = items
     aliases = {item["alias"].lower() for item in items}
+    # Alone in ORDER BY, a name is first an alias, and a star is ALL.
+    ordered = [
+        order["expression"] for each in select["modifiers"] for order in each.get("orders", ())
+    ]
+    ordered += [
+        target for each in select["modifiers"] for target in each.get("distinct_on_targets", ())
+    ]
     for key, clause in select.items():
         for node in list(_own_nodes(clause)) if key != "cte_map" else ():
+            is_alone = any(node is each for each in ordered)
+            if is_alone and node.get("columns") and not node["expr"] and not node["exclude_list"]:
+                continue
             if node.get("class") == "STAR" and not node["relation_name"]:
                 raise Refusal("its query has a * or COLUMNS within an expression")
             name, *fields = node.get("column_names") or [""]
-            is_alias = key == "modifiers" and name.lower() in aliases
+            is_alias = is_alone and name.lower() in aliases
             if name.lower() in merged and not fields and not is_alias:
                 alias = node["alias"] or name * any(node is item for item in items)
                 trees.become(node, trees.rebuilt(merged[name.lower()]), alias=alias, changed=True)

@@ -16,7 +16,7 @@ from exactcmp.duckdb._definitions import Definitions, fill_parameters, restore
 from exactcmp.duckdb._fixes import fixed
 from exactcmp.duckdb._macros import register
 from exactcmp.duckdb._rounding import groups_of, rounding_pair, untyped
-from exactcmp.duckdb._sites import Site, find_sites, find_types
+from exactcmp.duckdb._sites import Site, find_sites, find_types, spell_out_calls
 from exactcmp.duckdb._statements import Piece, pieces, redefined
 from exactcmp.duckdb._tokens import Token, split, tokenize
 from exactcmp.duckdb._trees import Node, Refusal, walk
@@ -48,8 +48,8 @@ def rewrite(connection: duckdb.DuckDBPyConnection, sql: str) -> str:
     If the result calls `exact_eq` or its kin and the connection lacks them, they are registered.
     What cannot be fixed is a `ValueError` that names the place.
 
-    >>> rewrite(duckdb.connect(), "FROM range(3) t(id) WHERE id > 1e18")
-    "SELECT * FROM ... WHERE (id > CAST('1000000000000000000' AS BIGINT))"
+    >>> print(rewrite(duckdb.connect(), "FROM range(3) t(id) WHERE id > 1e18"))
+    SELECT * FROM ... WHERE (id > CAST('1000000000000000000' AS BIGINT))
     """
     script = Script(Binder(connection, sys._getframe(1)), sql, None)
     edits = [edit for statement in script.statements for edit in script.fix(statement)]
@@ -120,6 +120,7 @@ class Script:
             called = {trees.function_of(node) for node in walk(query)}
             fill_parameters(query, self.parameters)
             self._definitions.expand(query)
+            spell_out_calls(query)
             part = piece.own_part(query)
             sites = find_sites(part)
             compares = sites or any(map(trees.matches_rows, walk(part)))

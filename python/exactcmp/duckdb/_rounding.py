@@ -17,7 +17,7 @@ from exactcmp.duckdb._trees import Node, Refusal, arguments, function_of
 _BITS = {"TINYINT": 8, "SMALLINT": 16, "INTEGER": 32, "BIGINT": 64, "HUGEINT": 128}
 #: Each float type's bits of precision, and the last power of ten that it holds.
 FLOATS = {"FLOAT": (24, 10), "DOUBLE": (53, 22)}
-_ARITHMETIC = {"+", "-", "*", "/", "//", "%", "**", "^", "<<", "pow", "power"}
+_ARITHMETIC = {"+", "-", "*", "/", "//", "%", "**", "^", "<<", "pow", "power", "abs"}
 
 
 class Exact(NamedTuple):
@@ -97,6 +97,8 @@ def _choices(node: Node) -> list[Node]:
         inner = [check["then_expr"] for check in node["case_checks"]] + [node["else_expr"]]
     elif function_of(node) in ("list_value", "unnest") or node["type"] == "OPERATOR_COALESCE":
         inner = arguments(node)
+    elif function_of(node) == "if":
+        inner = arguments(node)[1:]
     elif node.get("subquery_type") == "SCALAR":
         inner = [node["subquery"]["node"]]
     elif node.get("setop_type") == "UNION":
@@ -135,7 +137,7 @@ def _constants(nodes: list[Node]) -> list[list[Constant]]:
     return found
 
 
-def _operands(nodes: list[Node | None], types: list[str]) -> list[Operand]:
+def operands_of(nodes: list[Node | None], types: list[str]) -> list[Operand]:
     operands = [Operand(node, kind) for node, kind in zip(nodes, types, strict=True)]
     known = [(o, _choices(o.node)) for o in operands if o.node and is_number(o.type)]
     known = [(o, choices) for o, choices in known if choices and all(map(_is_constant, choices))]
@@ -157,16 +159,16 @@ def groups_of(site: Site, types: list[str]) -> list[list[Operand]]:
     if site.form == "subquery" and len(kinds[1]) > 1 and len(kinds[1]) == len(row):
         items = nodes[1].get("select_list", ())
         items = items if len(items) == len(row) else [None] * len(row)
-        return [_operands([x, items[n]], [k[n] for k in kinds]) for n, x in enumerate(row)]
+        return [operands_of([x, items[n]], [k[n] for k in kinds]) for n, x in enumerate(row)]
     if site.form in ("subquery", "search") and kinds[1]:
         is_one = len(kinds[1]) == 1 or site.form == "search"
-        return [_operands([*nodes], [types[0], kinds[1][0] if is_one else types[1]])]
+        return [operands_of([*nodes], [types[0], kinds[1][0] if is_one else types[1]])]
     if row and all(function_of(n) == "row" and len(arguments(n)) == len(row) for n in nodes):
         return [
-            _operands([arguments(node)[n] for node in nodes], [k[n] for k in kinds])
+            operands_of([arguments(node)[n] for node in nodes], [k[n] for k in kinds])
             for n in range(len(row))
         ]
-    return [_operands([*nodes], types)]
+    return [operands_of([*nodes], types)]
 
 
 def _common_float(types: list[str]) -> str | None:

@@ -1,5 +1,6 @@
 """Finds the expressions that compare, and has the binder tell their operands' types."""
 
+import json
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -63,6 +64,20 @@ def _shape(node: Node, parent: Node) -> tuple[str, str, list[Node]] | None:
     return None
 
 
+def spell_out_calls(query: Node) -> None:
+    """`a.nullif(b)` and `"="(a, b)` become the usual forms, which are sites."""
+    for node in reversed(list(walk(query))):
+        name, given = function_of(node), arguments(node)
+        if name in {"nullif", *_SEARCHES} and len(given) == 1 and node["schema"]:
+            first = trees.column(*filter(None, (node["catalog"], node["schema"])))
+            usual = trees.expression(f"{name}(_0, _1)", first, *given)
+        elif name in {"==", "!=", *SYMBOLS.values()} and len(given) == 2:
+            usual = trees.expression(f"_0 {name} _1", *given)
+        else:
+            continue
+        trees.become(node, usual, stands_for=json.dumps(node))
+
+
 def find_sites(root: Node) -> list[Site]:
     """Each comes after those within it."""
     sites: list[Site] = []
@@ -104,13 +119,21 @@ def _spelling(node: Node) -> list[Any]:
 def _unite_groups(query: Node, sites: list[Site]) -> None:
     """An expression that repeats one of GROUP BY must stay the same as that one."""
     by_node = {id(site.node): site for site in sites}
+
+    def within(tree: Any) -> list[Site]:
+        return [by_node[id(node)] for node in walk(tree) if id(node) in by_node]
+
     for select in walk(query):
-        groups = select.get("group_expressions")
-        keys = [by_node[id(node)] for node in walk(groups) if id(node) in by_node]
+        groups, items = select.get("group_expressions"), select.get("select_list")
+        later = [*map(select.get, ("having", "qualify", "modifiers"))]
+        keys = within(groups)
+        # By its place, its alias or ALL, a select item may be a key too.
+        if groups or select.get("aggregate_handling") == "FORCE_AGGREGATES":
+            repeated = [_spelling(site.node) for site in within(later)]
+            keys += [site for site in within(items) if _spelling(site.node) in repeated]
         first = {repr(_spelling(key.node)): key for key in reversed(keys)}
-        clauses = [groups, *map(select.get, ("select_list", "having", "qualify", "modifiers"))]
-        for twin in (by_node.get(id(node)) for node in walk(clauses)) if keys else ():
-            if twin and (key := first.get(repr(_spelling(twin.node)))):
+        for twin in within([groups, items, later]) if keys else ():
+            if key := first.get(repr(_spelling(twin.node))):
                 twin.types, twin.is_condition = key.types, False
 
 

@@ -26,11 +26,13 @@ fn explaining(original: Value, damaged: Value) -> Kinds {
     // Real damage has often been rounded twice, so a whole unit of the last digit is allowed.
     let shared = shared_digits(original.own, kept).min(original.own.count().saturating_sub(1));
     let (least, is_same_float) = (kept.count(), damaged.nearest == original.nearest);
+    // Any short decimal is some float32's digits, as 0.3 is beside 0.1 + 0.2.
+    let may_be_printed = least <= 9 && shared < SPREADSHEET_DIGITS;
     kinds(|damage| match damage {
         Damage::Float64 => is_same_float && damaged.is_float,
         Damage::Float32 => {
             (damaged.is_float && damaged.nearest == f64::from(single))
-                || (least <= 9 && single.is_finite() && kept == Digits::shortest(single))
+                || (may_be_printed && single.is_finite() && kept == Digits::shortest(single))
         }
         Damage::ShortestDigits => is_same_float && damaged.own == Digits::shortest(damaged.nearest),
         Damage::Digits(digits) => (least..=shared).contains(&digits),

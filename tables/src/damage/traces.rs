@@ -31,8 +31,10 @@ pub struct Traces {
     /// The most significant digits that a value has kept.
     pub(super) most_digits: u32,
     pub(super) largest: u128,
-    /// Some value of 16 digits or more has only six, which is all but never chance.
+    /// Of the values too long for a spreadsheet to show in full, whether some have only six digits,
+    /// and whether some have more.
     pub(super) has_cut_to_six: bool,
+    pub(super) has_long_beyond_six: bool,
     /// Distinct magnitudes, chosen by a hash, with the long ones first. Repeats prove nothing.
     sample: BTreeSet<(u64, u128)>,
 }
@@ -88,10 +90,15 @@ impl Traces {
                 traces.most_digits = traces.most_digits.max(value().kept().count());
                 longer_from = 10_u128.pow(traces.most_digits);
             }
-            // Ten zeros make it a multiple of 2^10, and so does the float of such a number.
-            if magnitude >= 10_u128.pow(SPREADSHEET_DIGITS) && magnitude.trailing_zeros() >= 10 {
-                traces.has_cut_to_six =
-                    traces.has_cut_to_six || value().kept().count() <= FEWEST_DIGITS;
+            if magnitude >= 10_u128.pow(SHORTEST_CUT_TO_SIX - 1) {
+                let is_news = !(traces.has_cut_to_six && traces.has_long_beyond_six);
+                // Each decimal zero is a binary one too, in the number and in its float.
+                let zeros = if magnitude >= 10_u128.pow(SPREADSHEET_DIGITS) { 10 } else { 6 };
+                let is_cut = is_news
+                    && magnitude.trailing_zeros() >= zeros
+                    && value().kept().count() <= FEWEST_DIGITS;
+                traces.has_cut_to_six |= is_cut;
+                traces.has_long_beyond_six |= !is_cut;
             }
             if magnitude > DOUBLE_LIMIT && !traces.misses_shortest {
                 traces.misses_shortest = value().own != Digits::shortest(value().nearest);
@@ -124,6 +131,7 @@ impl Traces {
         self.misses_shortest |= other.misses_shortest;
         self.most_digits = self.most_digits.max(other.most_digits);
         self.has_cut_to_six |= other.has_cut_to_six;
+        self.has_long_beyond_six |= other.has_long_beyond_six;
         self.largest = self.largest.max(other.largest);
         other.sample.into_iter().for_each(|entry| _ = self.sample_in(entry));
     }
@@ -148,7 +156,7 @@ impl Traces {
 
     /// Only a spreadsheet's two lengths count, since a coarse clock keeps any other.
     fn cut_to_digits(&self) -> Option<(Damage, String)> {
-        let kept = self.most_digits;
+        let kept = if self.has_long_beyond_six { self.most_digits } else { FEWEST_DIGITS };
         let (shortest, telling_digits) = match kept {
             FEWEST_DIGITS => (SHORTEST_CUT_TO_SIX, 3),
             // Any later zeros may be a float's doing.
@@ -163,11 +171,14 @@ impl Traces {
             long.iter().map(|&it| 3 * (length(it) - kept).min(telling_digits)).sum();
         let leading: Vec<_> =
             digits.iter().filter_map(|it| it.in_units_of(it.length() - kept as i32)).collect();
-        let is_cut = surprise >= SURPRISE && 3 * full >= 2 * long.len() && !is_grid(&leading);
+        let is_cut = surprise >= SURPRISE
+            && 3 * full >= 2 * long.len()
+            && !is_grid(&leading)
+            && !self.has_fixed_unit(10, kept, 4);
         is_cut.then(|| {
             let evidence = format!(
-                "no value has more than {kept} significant digits, and {full} of a sample of {} \
-                 longer ones have just that many",
+                "no value of {shortest} digits or longer has more than {kept} significant ones, and \
+                 {full} of a sample of {} have just that many",
                 long.len()
             );
             (Damage::Digits(kept), evidence)
@@ -181,7 +192,8 @@ impl Traces {
         let odd = large.iter().filter(|&&it| !fits(it, bits - 1)).count();
         let surprise: u32 = large.iter().map(|it| it.ilog2() + 1 - bits).sum();
         let is_about_half = (large.len()..=3 * large.len()).contains(&(4 * odd));
-        (large.len() >= 4 && surprise >= SURPRISE && is_about_half && !is_grid(&large)).then(|| {
+        let is_regular = is_grid(&large) || self.has_fixed_unit(2, bits, 12);
+        (large.len() >= 4 && surprise >= SURPRISE && is_about_half && !is_regular).then(|| {
             let evidence = format!(
                 "every value fits a {damage}, and the last bit that one keeps is set in {odd} of a \
                  sample of {} from 2^{bits} up",
@@ -189,6 +201,16 @@ impl Traces {
             );
             (damage, evidence)
         })
+    }
+
+    /// Whether at least so many shorter values all end in as many zeros as the longest must, as
+    /// amounts in whole millions do. Damage leaves a shorter value fewer.
+    fn has_fixed_unit(&self, base: u128, kept: u32, fewest: usize) -> bool {
+        let last_place = self.largest.max(1).ilog(base);
+        let unit = base.pow((last_place + 1).saturating_sub(kept));
+        let mut shorter = self.sampled_from(1);
+        shorter.retain(|value| value.ilog(base) < last_place);
+        shorter.len() >= fewest && shorter.iter().all(|&value| value.is_multiple_of(unit))
     }
 
     fn printed_shortest(&self) -> Option<(Damage, String)> {

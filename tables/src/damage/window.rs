@@ -13,6 +13,8 @@ use super::{Damage, FEWEST_DIGITS, MOST_DIGITS, SPREADSHEET_DIGITS};
 
 /// A float32's shortest digits are at most these.
 const SINGLE_DIGITS: u32 = 9;
+/// One float32 in 4,096 has no more significant bits than these.
+const ROUND_BITS: u32 = 12;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Windows {
@@ -31,9 +33,10 @@ impl Windows {
         let (longest, kept) = (length(traces.largest), traces.most_digits.max(FEWEST_DIGITS));
         let is_large = traces.largest >= DOUBLE_LIMIT;
         let are_singles = !traces.misses_float32 && traces.largest >= SINGLE_LIMIT;
-        // A few round numbers fit a float32 too.
-        let uses_last_bit = || traces.sampled_from(SINGLE_LIMIT).iter().any(|&it| !fits(it, 23));
-        let through_float32 = are_singles && (is_single || !is_large || uses_last_bit());
+        // Powers of two and their like fit a float32, and have 16 digits, with no damage.
+        let uses_bits = |bits| traces.sampled_from(SINGLE_LIMIT).iter().any(|&it| !fits(it, bits));
+        let is_round = !uses_bits(ROUND_BITS);
+        let through_float32 = are_singles && (is_single || !is_large || uses_bits(23));
         let are_doubles = !(traces.misses_float64 && traces.misses_shortest);
         let is_cut = longest > kept
             && match kept {
@@ -44,20 +47,27 @@ impl Windows {
             };
         let damage = match () {
             _ if through_float32 => Some(Damage::Float32),
+            _ if traces.has_cut_to_six && !traces.has_long_beyond_six => {
+                Some(Damage::Digits(FEWEST_DIGITS))
+            }
             _ if is_cut => Some(Damage::Digits(kept)),
             _ if is_large && !traces.misses_float64 => Some(Damage::Float64),
             _ if is_large && !traces.misses_shortest => Some(Damage::ShortestDigits),
             _ => None,
         };
-        let mut cuts = Vec::from_iter(is_cut.then_some((kept, kept + 1)));
+        // Most programs write 16 digits to a workbook.
+        let may_be_cut = is_cut || (kept == 16 && longest > kept && !is_round);
+        let mut cuts = Vec::from_iter(may_be_cut.then_some((kept, kept + 1)));
         // Rows of several sources may each have their own damage, or none.
-        if (!is_cut && !are_doubles) || has_surplus_of_short_values(traces) {
+        let is_mixed = !is_cut && longest > SPREADSHEET_DIGITS && !(are_doubles && is_large);
+        if is_mixed || has_surplus_of_short_values(traces) {
             cuts.push((SPREADSHEET_DIGITS, SPREADSHEET_DIGITS + 1));
         }
         if traces.has_cut_to_six {
             cuts.push((FEWEST_DIGITS, SHORTEST_CUT_TO_SIX));
         }
-        let through_float32 = through_float32 || (is_cut && kept <= SINGLE_DIGITS);
+        let through_float32 =
+            through_float32 || (are_singles && !is_round) || (is_cut && kept <= SINGLE_DIGITS);
         Self { damage, cuts, through_float32, is_printed: is_cut }
     }
 
@@ -75,6 +85,13 @@ impl Windows {
                 let unit = 10_u128.pow(kept.length() as u32 - digits);
                 let middle = kept.in_units_of(0).unwrap_or(magnitude);
                 widen((middle - unit, middle + unit));
+                // Or the digits were dropped from a float64, which was rounded down to get there.
+                let nearest = (middle + unit) as f64;
+                let last =
+                    if (nearest as u128) < middle + unit { nearest } else { nearest.next_down() };
+                if last as u128 >= DOUBLE_LIMIT.max(middle) {
+                    widen(rounding_to(last as u128, f64::MANTISSA_DIGITS));
+                }
             }
         }
         let single = value.nearest as f32;

@@ -202,8 +202,14 @@ fn has_non_integers(cells: &Cells) -> Result<bool> {
     if !exactcmp::is_numeric(cells.values.data_type()) {
         return Ok(false);
     }
-    Ok(leaves(&cells.values)?.iter().any(|leaf| {
+    for leaf in leaves(&cells.values)? {
         let stored = leaf.values.data_type();
-        (stored.is_floating() || is_decimal(stored)) && validity(&leaf.values).count_set_bits() > 0
-    }))
+        // NaN is how a column of integers often spells a gap.
+        let has_floats = stored.is_floating()
+            && exactcmp::promote(&leaf.values)?.iter().flatten().any(f64::is_finite);
+        if has_floats || (is_decimal(stored) && validity(&leaf.values).count_set_bits() > 0) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -3,7 +3,7 @@
 mod matching;
 mod report;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use ahash::RandomState;
 use anyhow::{Context, Result, bail, ensure};
@@ -125,8 +125,12 @@ impl Recoverer {
             let marks = UInt64Array::from_iter_values(ids.iter().enumerate().map(mark));
             Ok(batch.with_column(marks))
         })?;
+        let intact_traces = Mutex::new(Traces::default());
         both.extend(1, Batch::numbered(intact), |batch| {
-            let batch = self.narrowed(self.intact_ids(&batch)?, &batch)?;
+            let ids = self.intact_ids(&batch)?;
+            let more = Traces::of_wholes(&ids);
+            intact_traces.lock().unwrap_or_else(PoisonError::into_inner).merge(more);
+            let batch = self.narrowed(ids, &batch)?;
             let ((ids, also), (mut rows, mut marks)) = (keyed(&batch), (Vec::new(), Vec::new()));
             for (row, id) in ids.iter().enumerate() {
                 let Some([low, high]) = id.map(|id| windows.cells_near(id)) else { continue };
@@ -141,6 +145,12 @@ impl Recoverer {
 
         let mut results = Sorter::<1>::new(share, piece);
         let (mut report, mut range) = (Recovery::new(windows.damage), [0, 0]);
+        let verdict = intact_traces.into_inner().unwrap_or_else(PoisonError::into_inner).verdict();
+        if let Some((damage, _)) = verdict.filter(|_| self.windows.is_none()) {
+            let (on, damage) = (quoted(&self.on), damage.explained());
+            report.notes.push(format!("the intact table's {on} looks damaged too: {damage}"));
+        }
+        report.is_narrowed = !self.also.is_empty();
         in_order(
             both.groups()?,
             |group| candidates(group, &windows),

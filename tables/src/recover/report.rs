@@ -15,6 +15,8 @@ pub struct Recovery {
     pub unmatched: u64,
     pub damage: Option<Damage>,
     pub notes: Vec<String>,
+    #[serde(skip)]
+    pub(super) is_narrowed: bool,
 }
 
 impl Recovery {
@@ -42,7 +44,8 @@ impl Display for Recovery {
             writeln!(f, "{} with several candidates; {advice}.", counted(self.ambiguous, "row"))?;
         }
         if self.unmatched > 0 {
-            writeln!(f, "{} with no candidate.", counted(self.unmatched, "row"))?;
+            let among = if self.is_narrowed { " whose --also columns are equal" } else { "" };
+            writeln!(f, "{} with no candidate{among}.", counted(self.unmatched, "row"))?;
         }
         Ok(())
     }

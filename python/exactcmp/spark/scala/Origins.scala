@@ -6,7 +6,8 @@ import org.apache.spark.sql.catalyst.trees.Origin
 
 /** What a plan remembers of how it was written. Nothing else tells `double(id)` from coercion. */
 private object Origins {
-  private val CastFunction = """(?i)`?(tinyint|smallint|int|bigint|float|double|decimal)`?\s*\(""".r
+  private val CastFunction =
+    """(?is)`?(tinyint|smallint|int|bigint|float|double|decimal)`?(?:\s|/\*.*?\*/|--[^\n]*+)*+\(""".r
   private val ParenthesisOrQuoted = """(?s)[()]|'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`""".r
 
   def text(origin: Origin): Option[CharSequence] =
