@@ -114,6 +114,24 @@ def test_the_gil_is_released(library):
     assert lets_another_thread_run(lambda: xc.lt(a, b, strategy="cascade"))
 
 
+def test_the_thread_that_imported_it_may_end():
+    script = """
+        import threading
+
+        def work():
+            import exactcmp as xc
+            print(xc.lt([1], 1.5))
+
+        for _ in range(3):
+            thread = threading.Thread(target=work)
+            thread.start()
+            thread.join()
+            # Until the system has ended it, the next thread gets another identity.
+            threading.Event().wait(0.05)
+    """
+    assert run_python(script).split() == ["[True]"] * 3
+
+
 def test_calls_from_many_threads():
     ids = np.arange(P, P + 300_000)
     columns = [wrap(ids) for wrap in WRAPPERS.values()]
