@@ -1,5 +1,7 @@
 //! Reads NumPy arrays of any strides, broadcast against each other, a tile at a time.
 
+use std::iter::repeat_n;
+use std::mem::replace;
 use std::ops::Range;
 use std::slice;
 
@@ -13,7 +15,7 @@ use pyo3::prelude::*;
 /// Gathered rows stay in the first-level cache.
 const TILE_ROWS: usize = 2048;
 /// A shorter run is not worth a call of its own, and is gathered with its neighbours.
-const SHORTEST_RUN: usize = 256;
+const SHORTEST_RUN: usize = 512;
 
 /// An axis of the result, and the bytes that each side moves for a step along it.
 #[derive(Clone, Copy)]
@@ -136,11 +138,16 @@ impl<'a> Pair<'a> {
     #[inline]
     pub fn tile(&self, rows: Range<usize>) -> ([PlainColumn<'_>; 2], usize) {
         let Axis { length, strides } = self.run;
-        let is_borrowed = strides.iter().all(|stride| matches!(stride, 0..=8));
-        let mut count = if is_borrowed && strides != [0; 2] { rows.len() } else { TILE_ROWS };
-        count = match length {
-            SHORTEST_RUN.. => count.min(length - rows.start % length),
-            _ => TILE_ROWS,
+        let is_borrowed = strides.iter().all(|stride| matches!(stride, 0..=8)) && strides != [0; 2];
+        // A side that repeats is a scalar, which takes longer to prepare.
+        let shortest = if strides.contains(&0) { 8 * SHORTEST_RUN } else { SHORTEST_RUN };
+        let count = match length >= shortest || self.outer.is_empty() {
+            true => (length - self.within_run(rows.start)).min(if is_borrowed {
+                length
+            } else {
+                TILE_ROWS
+            }),
+            false => TILE_ROWS,
         };
         let rows = rows.start..rows.end.min(rows.start + count);
         assert!(rows.end <= self.rows);
@@ -149,15 +156,30 @@ impl<'a> Pair<'a> {
         ([read(0), read(1)], rows.len())
     }
 
-    /// Where a row is stored on one side, and the rows from there to the end of its run.
-    fn locate(&self, side: usize, row: usize) -> (*const u8, usize) {
-        let (mut rest, within) = (row / self.run.length, row % self.run.length);
-        let mut offset = within as isize * self.run.strides[side];
-        for axis in &self.outer {
-            offset += (rest % axis.length) as isize * axis.strides[side];
-            rest /= axis.length;
+    fn within_run(&self, row: usize) -> usize {
+        if row < self.run.length { row } else { row % self.run.length }
+    }
+
+    /// Where a run starts on one side, and how many runs from it on are evenly spaced.
+    fn locate(&self, side: usize, run: usize) -> (*const u8, usize) {
+        let (mut rest, mut offset) = (run, 0);
+        for (index, axis) in self.outer.iter().enumerate() {
+            let is_last = index + 1 == self.outer.len();
+            let (above, place) =
+                if is_last { (0, rest) } else { (rest / axis.length, rest % axis.length) };
+            (rest, offset) = (above, offset + place as isize * axis.strides[side]);
         }
-        (self.sides[side].data.wrapping_offset(offset), self.run.length - within)
+        let evenly = self.outer.first().map_or(1, |axis| axis.length - run % axis.length);
+        (self.sides[side].data.wrapping_offset(offset), evenly)
+    }
+
+    /// Whether each of a side's rows is one step after the one before, from run to run too.
+    fn is_flat(&self, side: usize) -> bool {
+        let mut next = self.run.strides[side].wrapping_mul(self.run.length as isize);
+        self.outer.iter().all(|axis| {
+            replace(&mut next, axis.strides[side].wrapping_mul(axis.length as isize))
+                == axis.strides[side]
+        })
     }
 
     /// # Safety
@@ -167,27 +189,53 @@ impl<'a> Pair<'a> {
         side: usize,
         rows: Range<usize>,
     ) -> PlainColumn<'b> {
-        let (stride, (first, in_run)) = (pair.run.strides[side], pair.locate(side, rows.start));
-        let is_one_run = rows.len() <= in_run;
+        let (length, stride) = (pair.run.length, pair.run.strides[side]);
+        let is_contiguous = stride == size_of::<T>() as isize;
+        let data = pair.sides[side].data;
         // SAFETY, throughout: NumPy has an element at each index within an array's shape.
-        if is_one_run && stride == size_of::<T>() as isize {
-            return PlainColumn::new(unsafe {
-                slice::from_raw_parts(first.cast::<T>(), rows.len())
-            });
+        let borrow =
+            |first: *const u8, count| unsafe { slice::from_raw_parts(first.cast::<T>(), count) };
+        if pair.sides[side].shape.is_empty() {
+            return PlainColumn::new(borrow(data, 1)).repeated();
         }
-        if pair.sides[side].shape.is_empty()
-            || (is_one_run && stride == 0 && pair.run.strides[1 - side] != 0)
-        {
-            return PlainColumn::new(slice::from_ref(unsafe { &*first.cast::<T>() })).repeated();
+        if is_contiguous && pair.is_flat(side) {
+            return PlainColumn::new(borrow(
+                data.wrapping_offset(rows.start as isize * stride),
+                rows.len(),
+            ));
+        }
+        let (mut run, mut within) = (rows.start / length, rows.start % length);
+        let (mut start, mut evenly) = pair.locate(side, run);
+        if within + rows.len() <= length {
+            let first = start.wrapping_offset(within as isize * stride);
+            if is_contiguous {
+                return PlainColumn::new(borrow(first, rows.len()));
+            } else if stride == 0 && pair.run.strides[1 - side] != 0 {
+                return PlainColumn::new(borrow(first, 1)).repeated();
+            }
         }
         let mut values = Vec::with_capacity(rows.len());
-        while values.len() < rows.len() {
-            let (first, in_run) = pair.locate(side, rows.start + values.len());
-            let steps = 0..in_run.min(rows.len() - values.len()) as isize;
-            values.extend(
-                steps.map(|step| unsafe { first.offset(step * stride).cast::<T>().read() }),
+        loop {
+            let (first, count) = (
+                start.wrapping_offset(within as isize * stride),
+                (length - within).min(rows.len() - values.len()),
             );
+            match stride {
+                0 => values.extend(repeat_n(borrow(first, 1)[0], count)),
+                _ if is_contiguous && count > 8 => values.extend_from_slice(borrow(first, count)),
+                _ => values.extend(
+                    (0..count as isize)
+                        .map(|step| borrow(first.wrapping_offset(step * stride), 1)[0]),
+                ),
+            }
+            if values.len() == rows.len() {
+                return PlainColumn::new(values);
+            }
+            (run, within) = (run + 1, 0);
+            (start, evenly) = match evenly {
+                1 => pair.locate(side, run),
+                _ => (start.wrapping_offset(pair.outer[0].strides[side]), evenly - 1),
+            };
         }
-        PlainColumn::new(values)
     }
 }

@@ -56,7 +56,7 @@ VIEWS = {
 }
 
 
-@pytest.mark.parametrize("shape", [(230, 300), (3, 4500), (1500, 3)])
+@pytest.mark.parametrize("shape", [(110, 600), (3, 4500), (1500, 3)])
 @pytest.mark.parametrize("left", VIEWS)
 def test_long_arrays_in_every_layout(left, shape):
     a = VIEWS[left](near_ties(shape, "float64", 0))
