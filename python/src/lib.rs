@@ -103,6 +103,12 @@ mod _native {
     #[pymodule_export]
     use crate::values::{ValueSet, cast, hash, key, searchsorted};
 
+    #[pymodule_init]
+    fn init(_module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        crate::allocator::keep_large_blocks();
+        Ok(())
+    }
+
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
