@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use arrow_array::{Array, ArrayRef, NullArray, UInt32Array, UnionArray};
+use arrow_array::{Array, ArrayRef, NullArray, UInt32Array, UnionArray, new_null_array};
 use arrow_schema::{DataType, Field};
 use arrow_select::concat::concat;
 use arrow_select::take::take;
@@ -91,7 +91,14 @@ fn end_to_end(chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
 }
 
 /// Chunks of several numeric types become a union.
-fn of_any_types(chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
+fn of_any_types(mut chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
+    // Blank chunks make no union.
+    if let Some(typed) = chunks.iter().find(|it| it.data_type().is_primitive()).cloned() {
+        for chunk in chunks.iter_mut().filter(|chunk| chunk.data_type().is_null()) {
+            require_room(32 * chunk.len())?;
+            *chunk = new_null_array(typed.data_type(), chunk.len());
+        }
+    }
     let is_final = |to: &DataType| to.is_primitive() || *to == DataType::LargeBinary;
     let is_alike = |pair: &[ArrayRef]| pair[0].data_type() == pair[1].data_type();
     if chunks.first().is_some_and(|it| is_final(it.data_type())) && chunks.windows(2).all(is_alike)

@@ -26,6 +26,7 @@ const PAIRED: u32 = u32::MAX - 1;
 const PICKED_BYTES: usize = 16 << 20;
 /// Sorting a table of more columns than this costs more than it saves, while memory lasts.
 const FEW_COLUMNS: usize = 64;
+const WIDEST_PIECE: usize = 64 << 20;
 
 #[derive(Default)]
 struct Keys {
@@ -39,8 +40,12 @@ type Batches<'a> = &'a mut dyn Iterator<Item = Result<Batch>>;
 impl Differ {
     /// Tables that are not small are split by their keys' hashes, into groups that fit the cache.
     pub(super) fn by_key(&self, tables: [Batches; 2], tally: &mut Tally, sink: Sink) -> Result<()> {
-        let piece = piece_bytes(self.memory);
-        let room = if self.shared.len() > FEW_COLUMNS { self.memory / 6 } else { piece };
+        let (mut piece, is_wide) = (piece_bytes(self.memory), self.shared.len() > FEW_COLUMNS);
+        let room = if is_wide { self.memory / 3 } else { piece };
+        if is_wide {
+            // Each group slices every column of every piece, so there must be few of both.
+            piece = piece.max((self.memory / 48).min(WIDEST_PIECE));
+        }
         let (mut first, mut bytes) = ([Vec::new(), Vec::new()], 0);
         for (side, first) in first.iter_mut().enumerate() {
             while bytes <= room
@@ -54,7 +59,14 @@ impl Differ {
             return self.pair(first, tally, sink);
         }
 
-        let held = self.memory / 20 * if self.lists { 9 } else { 12 };
+        let held = self.memory / 20
+            * if is_wide {
+                6
+            } else if self.lists {
+                9
+            } else {
+                12
+            };
         let (mut sorter, hasher) = (Sorter::<2>::new(held, piece), RandomState::new());
         for (side, (first, rest)) in first.into_iter().zip(tables).enumerate() {
             sorter.extend(side, first.into_iter().map(Ok).chain(rest), |batch| {

@@ -85,6 +85,8 @@ class _Series(Kind):
     def read_other(self, value: Any, numbers_only: bool) -> Column | None:
         if value.dtype.is_nested():
             return unread(len(value)) if numbers_only else _read_nested(value)
+        if value.dtype == pl.String:  # Polars' own strings need no validation.
+            return self.read_text(value)
         return None if type(value.dtype) is pl.Object else _native.from_arrow_any(value)
 
     def cells(self, value: Any) -> Iterable[object]:
