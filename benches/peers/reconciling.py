@@ -91,5 +91,5 @@ FRAMES = Case(
         Line(f"`diff` in {each}", [ours_on(each)], [f"datacompy on {each}"])
         for each in (PANDAS, POLARS)
     ],
-    rounds=1,
+    rounds=3,
 )
