@@ -12,5 +12,6 @@ use mimalloc::MiMalloc;
 static ALLOCATOR: Reporting<MiMalloc> = Reporting(MiMalloc);
 
 fn main() -> ExitCode {
+    exactcmp_cli::keep_large_blocks();
     exactcmp_cli::run(std::env::args_os()).into()
 }

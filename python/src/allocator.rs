@@ -3,7 +3,6 @@
 //! With the system's, faulting in a fresh result takes four times as long as computing it.
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::ffi::c_long;
 use std::thread;
 use std::time::Duration;
 
@@ -18,12 +17,6 @@ struct Allocator;
 
 #[global_allocator]
 static ALLOCATOR: Reporting<Allocator> = Reporting(Allocator);
-
-/// By default mimalloc gives a block of 32 MB straight back to the system.
-pub fn keep_large_blocks() {
-    let kibibytes = (SYSTEM_BYTES >> 10) as c_long;
-    mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_immediate_size, kibibytes);
-}
 
 fn source(size: usize) -> &'static dyn GlobalAlloc {
     if size < SYSTEM_BYTES { &MiMalloc } else { &System }

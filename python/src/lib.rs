@@ -105,7 +105,7 @@ mod _native {
 
     #[pymodule_init]
     fn init(_module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
-        crate::allocator::keep_large_blocks();
+        exactcmp_cli::keep_large_blocks();
         Ok(())
     }
 
