@@ -106,6 +106,13 @@ fn execute(command: &Command) -> Result<Verdict> {
     command.run()
 }
 
+/// By default mimalloc gives a freed block of 32 MB straight back to the system, and the next one
+/// then takes longer to fault in than to fill.
+pub fn keep_large_blocks() {
+    const KIBIBYTES: std::ffi::c_long = 1 << 20;
+    mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_immediate_size, KIBIBYTES);
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -118,11 +125,4 @@ mod tests {
         );
         assert_eq!(exit_code(outcome), 2);
     }
-}
-
-/// By default mimalloc gives a freed block of 32 MB straight back to the system, and the next one
-/// then takes longer to fault in than to fill.
-pub fn keep_large_blocks() {
-    const KIBIBYTES: std::ffi::c_long = 1 << 20;
-    mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_immediate_size, KIBIBYTES);
 }
