@@ -33,7 +33,7 @@ fn send(signal: i32, child: &Child) {
 
 #[test]
 fn running_out_of_memory_is_an_error_that_leaves_no_file() {
-    for megabytes in [500, 700] {
+    for megabytes in [420, 500] {
         let folder = tempfile::tempdir().unwrap();
         let mut child = filtering(folder.path(), &format!("ulimit -v {}", megabytes << 10));
         // One endless cell.
