@@ -135,6 +135,17 @@ def test_a_lazy_merge_reports_rounded_keys():
     assert (rounded.pairs, rounded.left.collect().rows()) == (1, [(P + 1, 1)])
 
 
+def test_the_watch_leaves_our_lazy_joins_and_expressions_alone():
+    ids, floats = pl.DataFrame({"x": [P]}), pl.DataFrame({"x": [float(P)]})
+    with xc.watch() as findings:
+        xc.merge(ids.lazy(), floats.lazy(), "x").collect()
+        ids.select(xc.isin(X, [float(P)]))
+    assert (list(findings), findings.unwatched) == ([], [])
+    with xc.watch() as findings:
+        xc.merge(ids, floats, "x")
+    assert [found.kind for found in findings] == ["suspect_key"]
+
+
 def test_a_lazy_merge_refuses_bad_keys_at_once():
     frame = pl.LazyFrame({"id": [1], "text": ["1"]})
     with pytest.raises(TypeError, match=r"cannot join 'id'.*'text'"):
