@@ -1,30 +1,30 @@
-"""Puts the bodies of views and macros, and the values of parameters, where a query names them."""
+"""Puts the bodies of views and macros, and the values of parameters, where a query names them.
+
+A body is put in if it compares, or if it holds something that the binder must be kept from. So this
+also notes each call that might have an effect, and each source that the query reads.
+"""
 
 import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import duckdb
+from exactcmp._conditions import WORDS
+from exactcmp.duckdb import _catalog as catalog
+from exactcmp.duckdb import _sources as sources
 from exactcmp.duckdb import _trees as trees
 from exactcmp.duckdb._binder import Binder
 from exactcmp.duckdb._sites import find_sites
 from exactcmp.duckdb._tokens import quoted, string, tokenize
-from exactcmp.duckdb._trees import Node, Refusal, arguments, function_of, walk
+from exactcmp.duckdb._trees import Node, Refusal, arguments, function_of, path_of, walk
 
 _RUN_TEXT = ("query", "query_table", "json_execute_serialized_sql")
+_OUR_FUNCTIONS = {f"exact_{word}" for word in (*WORDS.values(), "key", "bigint")}
+_SYNTAX = ("row", "list_value", "unnest", "count_star")
 _DEEPEST = 40
-
-
-@cache
-def built_in_functions() -> dict[str, bool]:
-    """Whether each is volatile."""
-    volatile = "bool_or(stability = 'VOLATILE' AND function_name <> 'error')"
-    return dict(
-        trees.evaluate(f"SELECT function_name, {volatile} FROM duckdb_functions() GROUP BY 1")
-    )
 
 
 def _literal(value: Any) -> str:
@@ -75,20 +75,22 @@ def restore(tree: Node) -> None:
 class Definitions:
     def __init__(self, binder: Binder) -> None:
         self._binder = binder
-        self._macros: dict[str, list[Any]] = {}
+        self._sources: list[Node] = []
 
     @cached_property
     def _tables(self) -> list[Any]:
-        """Each table and view: its path, its SQL if a view, and whether a bare name finds it."""
-        path = "database_name, schema_name"
-        found = f"in_search_path({path})"
-        return self._binder.rows(
-            f"SELECT [{path}, view_name], sql, {found} FROM duckdb_views() WHERE NOT internal "
-            f"UNION ALL SELECT [{path}, table_name], NULL, {found} FROM duckdb_tables()"
-        )
+        return catalog.tables(self._binder.connection)
+
+    @cached_property
+    def _functions(self) -> catalog.Functions:
+        if self._binder.may_read:
+            return catalog.functions(self._binder.connection)
+        # A cursor leaves the open result alone, but does not see temporary or uncommitted macros.
+        with self._binder.connection.cursor() as cursor:
+            return catalog.functions(cursor)
 
     def _resolve(self, reference: Node, home: list[str] | None) -> tuple[list[str], str | None]:
-        *within, name = (part.lower() for part in _path(reference))
+        *within, name = (part.lower() for part in path_of(reference))
         matches = []
         for path, sql, is_found in self._tables:
             database, schema, own = (part.lower() for part in path)
@@ -102,7 +104,13 @@ class Definitions:
             raise Refusal(f"several schemas have {name}: qualify it", reference.get("at"))
         return best[0] if best else ([], None)
 
-    def expand(
+    def expand(self, query: Node) -> list[Node]:
+        """Gives the table functions and files that the query reads, itself or through a body."""
+        self._sources = []
+        self._expand(query)
+        return self._sources
+
+    def _expand(
         self,
         tree: Any,
         ctes: frozenset[str] = frozenset(),
@@ -112,98 +120,149 @@ class Definitions:
         """`home` is the schema of the view that the tree is the body of."""
         if isinstance(tree, list):
             for item in tree:
-                self.expand(item, ctes, home, depth)
+                self._expand(item, ctes, home, depth)
         if not isinstance(tree, dict):
             return
         if depth > _DEEPEST:
             raise Refusal("its views or macros refer to themselves", tree.get("at"))
         for entry in tree.get("cte_map", {}).get("map", ()):
-            self.expand(entry["value"], ctes, home, depth)
+            self._expand(entry["value"], ctes, home, depth)
             ctes |= {entry["key"].lower()}
         ctes |= {tree.get("cte_name", "").lower()}
         is_table_call = tree.get("type") == "TABLE_FUNCTION"
         inner = [value for key, value in tree.items() if key != "cte_map"]
-        self.expand(arguments(tree["function"]) if is_table_call else inner, ctes, home, depth)
-        if tree.get("type") == "BASE_TABLE":
-            if len(_path(tree)) > 1 or tree["table_name"].lower() not in ctes:
-                self._expand_view(tree, home, depth)
+        self._expand(arguments(tree["function"]) if is_table_call else inner, ctes, home, depth)
+        kind = str(tree.get("type"))
+        if kind == "BASE_TABLE":
+            if len(path_of(tree)) > 1 or tree["table_name"].lower() not in ctes:
+                self._expand_name(tree, home, depth)
         elif is_table_call or (function_of(tree) and not tree["is_operator"]):
-            self._expand_macro(tree, lambda body: self.expand(body, ctes, home, depth + 1))
+            self._expand_call(tree, lambda body: self._expand(body, ctes, home, depth + 1))
+        elif kind == "SHOW_REF" and not tree.get("query"):
+            tree["unbindable"] = "SHOW binds SQL that is not in the text"
+        elif kind.endswith("_QUERY_NODE"):
+            tree["unbindable"] = f"it has {kind.partition('_')[0]} within WITH"
 
-    def _expand_view(self, reference: Node, home: list[str] | None, depth: int) -> None:
+    def _expand_name(self, reference: Node, home: list[str] | None, depth: int) -> None:
         name, at = reference["table_name"], reference.get("at")
         if not self._binder.may_read:
-            # Only a table has a rowid. A name with a dot is a file.
-            source = f"FROM {quoted(*_path(reference))}"
-            exists = "." not in name and self._binder.binds(source)
-            if exists and not self._binder.binds(f"SELECT rowid {source}"):
+            kind = self._binder.kind_of(path_of(reference))
+            if kind == "view":
                 raise Refusal(f"a result or transaction is open, so {name} was not read", at)
+            if kind == "absent":
+                self._expand_outside(reference, depth)
             return
         path, sql = self._resolve(reference, home)
-        alias = reference["alias"] or name
-        names = {"alias": alias, "column_name_alias": reference["column_name_alias"]}
-        kept = {key: reference.get(key) for key in ("sample", "at_clause")}
         if path and home:
-            trees.become(reference, trees.table(quoted(*path)) | names | kept)
-        if sql == "":
-            ((_, plan),) = self._binder.rows(f"EXPLAIN (FORMAT JSON) FROM {quoted(*path)}")[-1:]
-            if any(step.get("children") or "Filters" in step for step in walk(json.loads(plan))):
-                raise Refusal(f"DuckDB keeps no SQL for the view {name}", at)
-        if not sql:
+            trees.become(reference, trees.table(quoted(*path)) | _kept(reference))
+        if not path:
+            self._expand_outside(reference, depth)
+        elif sql:
+            self._expand_view(reference, path, sql, depth)
+        elif sql == "" and path[0] == "temp":  # An object that was registered, on DuckDB 1.4.
+            _stand_in(reference, catalog.temporary_columns(self._binder.connection, path[2]))
+        elif sql == "":
+            raise Refusal(f"DuckDB keeps no SQL for the view {name}", at)
+
+    def _expand_outside(self, reference: Node, depth: int) -> None:
+        """A name that the catalog lacks is a Python object, or a file if it has a dot."""
+        name = ".".join(path_of(reference))
+        value = sources.variable(self._binder.frame, name)
+        if value is None:
+            self._sources += [reference] * ("." in name)
+        elif isinstance(value, duckdb.DuckDBPyRelation):
+            self._expand_relation(reference, value, depth)
+        elif (safe := sources.rereadable(value)) is not None:
+            self._binder.variables[name] = safe
+        else:
+            kind = type(value).__name__
+            reference["unbindable"] = f"DuckDB would read {name}, a {kind}, to learn its columns"
+
+    def _expand_relation(
+        self, reference: Node, relation: duckdb.DuckDBPyRelation, depth: int
+    ) -> None:
+        """DuckDB 1 keeps a relation's columns but not always its SQL. DuckDB 2 binds it anew."""
+        name = reference["table_name"]
+        if duckdb.__version__.startswith("1."):
+            _stand_in(reference, list(zip(relation.columns, map(str, relation.types), strict=True)))
             return
-        start = next(t.end for t in tokenize(sql) if t.word == "AS" and not t.depth)
-        body = _parse_body(sql[start:], f"view {name}", at)
-        self.expand(body, home=path[:2], depth=depth + 1)
-        if _compares(body):
-            given = names["column_name_alias"]
-            names["column_name_alias"] = (
-                given + self._binder.names(f"FROM {quoted(*path)}")[len(given) :]
+        body = _parse_body(relation.sql_query(), f"relation {name}", reference.get("at"))
+        self._expand(body, depth=depth + 1)
+        if _needs_care(body):
+            reference["unbindable"] = f"DuckDB might call a function to bind the relation {name}"
+        else:
+            self._binder.variables[name] = relation
+
+    def _expand_view(self, reference: Node, path: list[str], sql: str, depth: int) -> None:
+        tokens = list(tokenize(sql))
+        start = next(token.end for token in tokens if token.word == "AS" and not token.depth)
+        body = _parse_body(sql[start:], f"view {reference['table_name']}", reference.get("at"))
+        self._expand(body, home=path[:2], depth=depth + 1)
+        if _compares(body) or _needs_care(body):
+            declared = [t.name for t in tokens if t.end < start and t.depth and t.text != ","]
+            kept, given = _kept(reference), reference["column_name_alias"]
+            kept["column_name_alias"] = given + declared[len(given) :]
+            trees.become(
+                reference, trees.table("_0", body) | kept, stands_for=json.dumps(reference)
             )
-            inlined = trees.table("_0", body) | names | kept
-            trees.become(reference, inlined, stands_for=json.dumps(reference))
 
-    def _overloads(self, name: str, at: int | None) -> list[Any]:
-        if name.startswith("exact_") or name in ("row", "list_value", "unnest", "count_star"):
-            return []
-        if not self._binder.may_read:
-            if name in built_in_functions():
-                return []
-            raise Refusal(f"a result or transaction is open, so {name} was not read", at)
-        if not self._macros:
-            self._macros[""] = []
-            for own, *overload in self._binder.rows(
-                "SELECT lower(function_name), function_type = 'table_macro', parameters, "
-                "parameter_types, macro_definition FROM duckdb_functions() "
-                "WHERE NOT internal AND macro_definition IS NOT NULL"
-            ):
-                self._macros.setdefault(own, []).append(overload)
-        return self._macros.get(name, [])
-
-    def _expand_macro(self, node: Node, expand: Callable[[Node], None]) -> None:
+    def _expand_call(self, node: Node, expand: Callable[[Node], None]) -> None:
         call, at, is_table = node.get("function", node), node.get("at"), "function" in node
-        name, given = function_of(call), arguments(call)
+        name, built_in = function_of(call), catalog.built_in_functions()
         if is_table and name in _RUN_TEXT:
             raise Refusal(f"{name}() runs SQL that is not in the text", at)
+        if name in _OUR_FUNCTIONS or name in _SYNTAX:
+            return
+        if not self._binder.may_read and (name not in built_in or name in self._functions.macros):
+            raise Refusal(f"a result or transaction is open, so {name} was not read", at)
+        macros = [m for m in self._functions.macros.get(name, ()) if m.gives_table == is_table]
+        if not is_table:
+            if name in self._functions.scalars or built_in.get(name, not macros):
+                node["has_effect"] = True
+        elif sources.only_reads(name):
+            self._sources.append(dict(node))
+        elif name in built_in or not macros:
+            node["unbindable"] = f"{name}() might do more than read while DuckDB binds it"
+        self._expand_macro(node, macros, expand)
+
+    def _expand_macro(
+        self, node: Node, macros: list[catalog.Macro], expand: Callable[[Node], None]
+    ) -> None:
+        call, at, is_table = node.get("function", node), node.get("at"), "function" in node
+        name, given = function_of(call), arguments(call)
         bodies = []
-        for gives_table, parameters, types, sql in self._overloads(name, at):
-            if gives_table == is_table and len(parameters) >= len(given):
+        for _, parameters, types, sql in macros:
+            if len(parameters) >= len(given):
                 body = _parse_body(sql if is_table else f"SELECT {sql}", f"macro {name}", at)
                 bodies.append((parameters, types, body))
                 expand(body)
-        if not any(_compares(body) for _, _, body in bodies):
+        compares = any(_compares(body) for _, _, body in bodies)
+        # A table function within it may get a file's name from a parameter.
+        if not compares and not any(
+            _needs_care(body) or (parameters and trees.notes(body, "function"))
+            for parameters, _, body in bodies
+        ):
             return
         fitting = [overload for overload in bodies if len(overload[0]) == len(given)]
+        has_scope = is_table or any(
+            trees.has(body, kind) for _, _, body in fitting for kind in ("SUBQUERY", "LAMBDA")
+        )
+        obstacle = None
         if len(fitting) != 1:
-            raise Refusal(f"macro {name} compares, and has defaults or overloads", at)
+            obstacle = f"macro {name} has defaults or overloads: pass every argument"
+        elif has_scope and any(len(part.get("column_names", ())) == 1 for part in walk(given)):
+            obstacle = f"qualify the columns that are passed to macro {name}"
+        if obstacle and compares:
+            raise Refusal(obstacle, at)
+        if obstacle:
+            node["unbindable"] = obstacle
+            return
         parameters, types, body = fitting[0]
         values = {}
         for parameter, value in zip(parameters, given, strict=True):
             key = (value["alias"] or parameter).lower()
             kind = dict(zip(map(str.lower, parameters), types, strict=False)).get(key)
             values[key] = trees.expression(f"CAST(_0 AS {kind})" if kind else "_0", value)
-        has_scope = is_table or trees.has(body, "SUBQUERY") or trees.has(body, "LAMBDA")
-        if has_scope and any(len(part.get("column_names", ())) == 1 for part in walk(given)):
-            raise Refusal(f"qualify the columns that are passed to macro {name}", at)
         for part in list(walk(body)):
             first, *fields = part.get("column_names") or [""]
             if first.lower() in values:
@@ -217,10 +276,22 @@ class Definitions:
         trees.become(node, inlined, stands_for=json.dumps(node))
 
 
-def _path(reference: Node) -> list[str]:
-    return [
-        reference[key] for key in ("catalog_name", "schema_name", "table_name") if reference[key]
-    ]
+def _kept(reference: Node) -> Node:
+    """What a table's reference passes on to the one that replaces it."""
+    kept = {key: reference.get(key) for key in ("column_name_alias", "sample", "at_clause")}
+    return kept | {"alias": reference["alias"] or reference["table_name"]}
+
+
+def _stand_in(reference: Node, columns: list[tuple[str, str]]) -> None:
+    """Replaces a table whose query cannot be seen by one row of NULLs with the same types."""
+    items = ", ".join(f"CAST(NULL AS {kind}) AS {quoted(name)}" for name, kind in columns)
+    row = trees.table(f"(SELECT {items})") | _kept(reference)
+    trees.become(reference, row, stands_for=json.dumps(reference), is_stand_in=True)
+
+
+def _needs_care(body: Node) -> bool:
+    """Whether it would be unsafe to let DuckDB bind the body as it is stored."""
+    return trees.notes(body, "has_effect", "unbindable", "is_stand_in")
 
 
 def _compares(body: Node) -> bool:

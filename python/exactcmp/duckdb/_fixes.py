@@ -6,7 +6,7 @@ from typing import Any
 from exactcmp._bounds import bound
 from exactcmp._conditions import MIRRORED, WORDS, Condition, within_precision
 from exactcmp.duckdb import _trees as trees
-from exactcmp.duckdb._definitions import built_in_functions
+from exactcmp.duckdb._catalog import built_in_functions
 from exactcmp.duckdb._rounding import (
     FLOATS,
     Operand,

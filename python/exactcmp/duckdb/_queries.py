@@ -17,6 +17,7 @@ from exactcmp.duckdb._fixes import fixed
 from exactcmp.duckdb._macros import register
 from exactcmp.duckdb._rounding import groups_of, rounding_pair, untyped
 from exactcmp.duckdb._sites import Site, find_sites, find_types, spell_out_calls
+from exactcmp.duckdb._sources import refuse_streams
 from exactcmp.duckdb._statements import Piece, pieces, redefined
 from exactcmp.duckdb._tokens import Token, split, tokenize
 from exactcmp.duckdb._trees import Node, Refusal, walk
@@ -45,7 +46,8 @@ def check(
 def rewrite(connection: duckdb.DuckDBPyConnection, sql: str) -> str:
     """`sql` with what `check` finds made exact, or as it was if there is nothing to fix.
 
-    If the result calls `exact_eq` or its kin and the connection lacks them, they are registered.
+    `sql` is not run. If the result calls `exact_eq` or its kin and the connection lacks them, they
+    are registered.
     What cannot be fixed is a `ValueError` that names the place.
 
     >>> print(rewrite(duckdb.connect(), "FROM range(3) t(id) WHERE id > 1e18"))
@@ -119,7 +121,7 @@ class Script:
             query = piece.parse(self.text)
             called = {trees.function_of(node) for node in walk(query)}
             fill_parameters(query, self.parameters)
-            self._definitions.expand(query)
+            sources = self._definitions.expand(query)
             spell_out_calls(query)
             part = piece.own_part(query)
             sites = find_sites(part)
@@ -136,6 +138,7 @@ class Script:
                 if "untyped" in node and "at" in node and id(node) not in operands:
                     raise untyped(node)
             if compares:
+                refuse_streams(self.binder, sources)
                 yield piece, query
 
     def _sites(self, piece: Piece, query: Node) -> list[Site]:
@@ -183,9 +186,9 @@ class Script:
                 if not self._fix_query(piece, query, statement):
                     continue
                 # A form that DuckDB does not take must fail here, and not for the user.
-                names = self.binder.names(trees.sql_of(query))
+                names = self.binder.names(query)
                 has_names = piece.role in ("query", "subquery", "items", "table")
-                if has_names and names != self.binder.names(trees.sql_of(before)):
+                if has_names and names != self.binder.names(before):
                     raise Refusal("its columns' names would change: give them aliases", piece.start)
                 restore(query)
                 yield piece, piece.text(query)
@@ -214,7 +217,7 @@ class Script:
 
     def _provide_functions(self, tree: Node) -> None:
         is_needed = any(trees.function_of(node).startswith("exact_") for node in walk(tree))
-        if is_needed and not self.binder.binds("SELECT exact_bigint(1)"):
+        if is_needed and not self.binder.has_functions():
             register(self.binder.connection)
 
 

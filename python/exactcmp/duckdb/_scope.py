@@ -1,10 +1,15 @@
 """DuckDB looks for data frames among the variables of the Python frame that calls it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import FrameType
 from typing import Any
 
 _CALL = compile("__exactcmp[0](*__exactcmp[1], **__exactcmp[2])", "", "eval")
+
+
+def call_with(variables: Mapping[str, object], function: Callable[..., Any], *args: Any) -> Any:
+    """Calls from a frame that has only these variables."""
+    return eval(_CALL, {"__name__": __name__}, {**variables, "__exactcmp": (function, args, {})})
 
 
 def call_from(frame: FrameType, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from exactcmp.duckdb import _trees as trees
-from exactcmp.duckdb._binder import SEPARATOR, Binder, probe
+from exactcmp.duckdb._binder import SEPARATOR, Binder, Guarded, guarded, probe
 from exactcmp.duckdb._trees import MARK, Node, arguments, function_of, walk
 
 SYMBOLS = {
@@ -157,9 +157,9 @@ def find_types(binder: Binder, query: Node, sites: list[Site]) -> None:
     _unite_groups(query, sites)
     numbers = {id(site.types): number for number, site in enumerate(sites)}
     swaps = {id(site.node): partial(_probed, site, numbers[id(site.types)]) for site in sites}
-    sql = trees.sql_of(trees.rebuilt(query, swaps))
+    sql = guarded(trees.rebuilt(query, swaps))
     while (message := binder.message(sql)) is not None:
         number, *types = message.split(SEPARATOR)
         sites[int(number)].types.append(types)
         seen = f"{MARK}seen{number};"
-        sql = sql.replace(seen, f"{seen}{message.encode().hex().upper()};")
+        sql = Guarded(sql.replace(seen, f"{seen}{message.encode().hex().upper()};"))

@@ -6,6 +6,9 @@ A node is a dict. Besides DuckDB's keys, it may have:
 - `digits`, the text of a literal that the parser made a DOUBLE;
 - `source`, a select item as it was parsed, from which its name comes;
 - `stands_for`, the view, macro call or parameter that it replaces while the query is checked;
+- `has_effect`, on a call that the binder must not evaluate;
+- `unbindable`, the reason why it must not be bound at all;
+- `is_stand_in`, on a row of NULLs that replaces a table while the query is checked;
 - `changed`, once it is rewritten.
 """
 
@@ -212,6 +215,12 @@ def arguments(call: Node) -> list[Node]:
 
 def function_of(node: Node) -> str:
     return node["function_name"].lower() if node.get("class") == "FUNCTION" else ""
+
+
+def path_of(reference: Node) -> list[str]:
+    """A table's name, after its catalog and schema if the query gives them."""
+    keys = ("catalog_name", "schema_name", "table_name")
+    return [reference[key] for key in keys if reference[key]]
 
 
 def sides(operation: Node) -> list[Node]:

@@ -4,9 +4,8 @@ This loads within `import duckdb`, which a sibling module may be in the middle o
 those that need DuckDB only inside its checks.
 """
 
-import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from types import FrameType
@@ -20,15 +19,14 @@ from exactcmp.duckdb._scope import call_from
 
 _FIX = "run xc.duckdb.rewrite(connection, sql) in its place"
 _LAZY = ("sql", "query", "from_query")
-# Binding reads the start of a file, which a stream gives only once.
-_STREAM = re.compile(r"/dev/(stdin|fd/)|/proc/self/fd/")
 _MOST_ROWS = 100
 
 
 def _check(binder: Any, sql: str, parameters: Any) -> tuple[list[Any], list[ValueError]]:
     from exactcmp.duckdb._queries import Script
 
-    script = Script(binder, sql, parameters)
+    # An iterator would be spent before the user's own call.
+    script = Script(binder, sql, parameters if isinstance(parameters, Sequence | Mapping) else None)
     findings, gaps = [], []
     for statement in script.statements:
         try:
@@ -56,8 +54,6 @@ def _inspect(
     )
     if not isinstance(sql, str):
         return []
-    if _STREAM.search(sql):
-        return [ValueError("cannot check a query that reads a stream")]
     binder = Binder(connection, frame)
     if name in _LAZY:
         try:
@@ -91,16 +87,7 @@ def _hook(hooks: Hooks, name: str, is_method: bool, original: Any) -> Any:
         # DuckDB's own Python code runs again what was checked on its way in.
         if module_of(frame).partition(".")[0] != "duckdb" and is_outermost(None):
             gaps = observe(_inspect, frame, name, is_method, args, kwargs)
-        try:
-            result = call_from(frame, original, *args, **kwargs)
-        except sys.modules["duckdb"].TransactionException:
-            # A file that is missing ends the transaction for the check, as it would have here.
-            for cause in (gap.__cause__ for gap in gaps or ()):
-                if isinstance(cause, sys.modules["duckdb"].Error) and "Transaction" not in repr(
-                    cause
-                ):
-                    raise cause from None
-            raise
+        result = call_from(frame, original, *args, **kwargs)
         if gaps:
             observe(_note, gaps)
         return result
