@@ -49,7 +49,7 @@ pub use options::{Branch, Isa, NanRule, Operator, Options, Strategy, Threading};
 pub mod internal {
     pub use crate::column::{Column as PlainColumn, plain_type, stored, type_name, type_named};
     pub use crate::exec::bitmaps::unpack_bits;
-    pub use crate::exec::limits::{checkpoint, plain_bytes, require_room, set_checkpoint};
+    pub use crate::exec::limits::{Room, checkpoint, plain_bytes, require_room, set_checkpoint};
     pub use crate::number::{Ratio, all_digits};
     pub use crate::ops::bytes::apply_into_bytes;
     pub use crate::ops::promote_to_float32;

@@ -3,15 +3,46 @@
 //! With the system's, faulting in a fresh result takes four times as long as computing it.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::Duration;
 
+use exactcmp::internal::Room;
 use exactcmp_cli::Reporting;
 use mimalloc::MiMalloc;
+use pyo3::prelude::*;
 
 /// mimalloc promises any amount of memory. The system refuses what it cannot have, which is how a
 /// join that is too large becomes an error.
 const SYSTEM_BYTES: usize = 1 << 30;
+
+/// Smaller blocks are not counted, so that counting costs nothing that can be measured.
+const COUNTED_BYTES: usize = 16 << 10;
+
+static IN_USE: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+
+/// The bytes of this module's large blocks that are in use, and the most that were since the last
+/// call. Unlike resident memory, they do not depend on what the allocator has kept. For the tests.
+#[pyfunction]
+pub fn allocated_bytes() -> (usize, usize) {
+    let in_use = IN_USE.load(Relaxed);
+    (in_use, PEAK.swap(in_use, Relaxed))
+}
+
+#[inline]
+fn is_counted(layout: Layout) -> bool {
+    layout.size() >= COUNTED_BYTES && layout.align() != align_of::<Room>()
+}
+
+#[inline]
+fn counted(layout: Layout, block: *mut u8) -> *mut u8 {
+    if is_counted(layout) && !block.is_null() {
+        PEAK.fetch_max(IN_USE.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
+    }
+    block
+}
 
 struct Allocator;
 
@@ -40,14 +71,17 @@ fn patiently(allocate: impl Fn() -> *mut u8) -> *mut u8 {
 // default, which allocates, copies and frees.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        patiently(|| unsafe { source(layout.size()).alloc(layout) })
+        counted(layout, patiently(|| unsafe { source(layout.size()).alloc(layout) }))
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        patiently(|| unsafe { source(layout.size()).alloc_zeroed(layout) })
+        counted(layout, patiently(|| unsafe { source(layout.size()).alloc_zeroed(layout) }))
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        if is_counted(layout) {
+            IN_USE.fetch_sub(layout.size(), Relaxed);
+        }
         unsafe { source(layout.size()).dealloc(block, layout) }
     }
 }

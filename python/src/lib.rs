@@ -46,6 +46,8 @@ mod values;
 #[pymodule]
 mod _native {
     #[pymodule_export]
+    use crate::allocator::allocated_bytes;
+    #[pymodule_export]
     use crate::between::between;
     #[pymodule_export]
     use crate::column::{Column, nulls};

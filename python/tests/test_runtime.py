@@ -21,15 +21,28 @@ from support import P, near_tie_columns, run_python
 
 WRAPPERS = {"numpy": np.asarray, "pandas": pd.Series, "polars": pl.Series, "pyarrow": pa.array}
 
-# Prints how far each call raises the peak of resident memory, as a share of one input's size.
+# Prints how many bytes each call takes from all the allocators, as a share of one input's size.
 MEASURE_MEMORY = """
-    import json, re
+    import json, re, tracemalloc
     from pathlib import Path
-    import numpy as np, pandas as pd, polars as pl, pyarrow as pa
+    import numpy as np, pandas as pd, polars as pl, pyarrow as pa, pyarrow.compute as pc
     import exactcmp as xc
+    from exactcmp._native import allocated_bytes
 
-    def peak():
+    def resident_peak():
         return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
+
+    def bytes_taken(call):
+        pool = pa.default_memory_pool()
+        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+        ours, arrow, resident = allocated_bytes()[0], pool.total_bytes_allocated(), resident_peak()
+        tracemalloc.start()  # Python's and NumPy's
+        call()
+        python = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        counted = allocated_bytes()[1] - ours + python + pool.total_bytes_allocated() - arrow
+        # Polars counts nothing. Its allocator is told to keep nothing, so its copies are new pages.
+        return max(counted, resident_peak() - resident)
 
     def nullable(x):
         array = pd.arrays.FloatingArray if x.dtype == float else pd.arrays.IntegerArray
@@ -50,25 +63,32 @@ MEASURE_MEMORY = """
         "pyarrow": pa.array,
         "pyarrow_chunked": lambda x: pa.chunked_array(np.split(x, 3 if x.dtype == int else 4)),
         "numpy_backwards": lambda x: x[::-1],
-        "copied": lambda x: x.astype(x.dtype.newbyteorder()),
     }
     ids, growth = np.arange(6 << 20), {}
     floats = ids.astype(float)
     for name, wrap in wrappers.items():
         xc.lt(wrap(ids[: 3 << 16]), wrap(floats[: 3 << 16]))
         a, b = wrap(ids), wrap(floats)
-        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-        before = peak()
-        xc.lt(a, b)
-        growth[name] = (peak() - before) / ids.nbytes
-    print(json.dumps(growth))
+        growth[name] = bytes_taken(lambda: xc.lt(a, b)) / ids.nbytes
+
+    swapped, chunked = ids.astype(ids.dtype.newbyteorder()), wrappers["polars_chunked"](ids)
+    copies = {
+        "by NumPy": lambda: xc.lt(swapped, floats),
+        "by us": lambda: xc.cast(pa.array(ids), "float64"),
+        "by pyarrow": lambda: pc.negate(pa.array(ids)),
+        "by Polars": lambda: chunked.rechunk(),
+    }
+    # The second copy of each kind could reuse the memory of the first.
+    seen = {by: min(bytes_taken(copy) for _ in "12") / ids.nbytes for by, copy in copies.items()}
+    print(json.dumps([growth, seen]))
 """
 
 
 @pytest.mark.skipif(not Path("/proc/self/clear_refs").exists(), reason="needs Linux's /proc")
 def test_contiguous_inputs_are_not_copied():
-    growth = json.loads(run_python(MEASURE_MEMORY))
-    assert growth.pop("copied") > 0.9, "the measurement must notice a copy"
+    keep_nothing = "dirty_decay_ms:0,muzzy_decay_ms:0"
+    growth, copies = json.loads(run_python(MEASURE_MEMORY, _RJEM_MALLOC_CONF=keep_nothing))
+    assert {name: share for name, share in copies.items() if share < 0.9} == {}, "a copy was missed"
     assert {name: share for name, share in growth.items() if share > 0.6} == {}
 
 

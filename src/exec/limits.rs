@@ -19,6 +19,12 @@ const UNCHECKED: usize = 4 << 20;
 /// fails only at a real limit.
 const PIECE: usize = 1 << 30;
 
+/// The unit in which [`require_room`] asks for address space. No other type has its alignment, so an
+/// allocator that counts bytes can tell those requests from memory that is used.
+#[derive(Clone, Copy)]
+#[repr(align(256))]
+pub struct Room(#[allow(dead_code)] u8);
+
 static CHECK: OnceLock<fn()> = OnceLock::new();
 
 /// Has [`checkpoint`] call `check`, which stops the work by unwinding.
@@ -43,8 +49,9 @@ pub fn require_room(bytes: usize) -> Result<()> {
     SPENT.store(0, Relaxed);
     let total = bytes.saturating_add(HEADROOM);
     let count = (total / PIECE).clamp(1, 1024);
-    let mut pieces = vec![Vec::<u8>::new(); count];
-    let fits = pieces.iter_mut().all(|piece| piece.try_reserve_exact(total / count).is_ok());
+    let mut pieces = vec![Vec::<Room>::new(); count];
+    let units = total / count / size_of::<Room>();
+    let fits = pieces.iter_mut().all(|piece| piece.try_reserve_exact(units).is_ok());
     drop(black_box(pieces));
     let cause = || format!("out of memory: there is no room for {} MB more", total / 1_000_000);
     if fits { Ok(()) } else { Err(ArrowError::MemoryError(cause())) }
