@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use num_bigint::Sign;
 
-use super::{Number, Value};
+use super::{Number, Precision, Value};
 
 impl Display for Number {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
@@ -37,18 +37,11 @@ fn float(value: f64) -> String {
     if !value.is_finite() {
         return value.to_string().to_lowercase();
     }
-    // Where two shortest forms are equally near, Python takes the even one. Rust does so only
-    // when given the length.
-    let shortest = format!("{value:e}");
-    let length =
-        shortest.bytes().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit).count();
-    let nearest = format!("{value:.*e}", length - 1);
-    let text = if nearest.parse() == Ok(value) { nearest } else { shortest };
-    let (significand, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-    let exponent: i128 = exponent.parse().unwrap_or(0);
-    let digits = significand.replace('.', "");
+    let (digits, last_place) = Precision::Double.shortest_digits(value);
+    let digits = digits.to_string();
+    let (length, exponent) = (digits.len(), i128::from(last_place) + digits.len() as i128 - 1);
     if !(-4..16).contains(&exponent) {
-        format!("{significand}e{exponent:+03}")
+        format!("{}e{exponent:+03}", with_point(&digits, 1))
     } else if exponent + 1 >= length as i128 {
         format!("{digits:0<width$}.0", width = exponent as usize + 1)
     } else {

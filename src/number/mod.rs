@@ -13,14 +13,17 @@ mod display;
 mod exact;
 mod head;
 mod parse;
+mod printing;
 mod ratio;
 mod round;
 mod size;
 
 pub(crate) use close::are_close;
 pub(crate) use head::{Head, float_parts};
+pub use printing::{as_written, prints_as};
 pub use ratio::{Ratio, all_digits};
-pub(crate) use round::{Precision, Rounding, Truncated};
+pub use round::Precision;
+pub(crate) use round::{Rounding, Truncated};
 pub(crate) use size::Size;
 
 /// A float, an integer of any size or a decimal of any size.

@@ -6,15 +6,18 @@ use super::{Head, Number, Value};
 
 /// A binary float format, narrowest first. Values of all three are carried as `f64`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Precision {
+pub enum Precision {
+    /// float16.
     Half,
+    /// float32.
     Single,
+    /// float64.
     Double,
 }
 
 impl Precision {
     /// The significand's bits, and the least and greatest `frexp` exponents of a normal value.
-    fn shape(self) -> (i64, i64, i64) {
+    pub(super) fn shape(self) -> (i64, i64, i64) {
         match self {
             Self::Half => (11, -13, 16),
             Self::Single => (24, -125, 128),
