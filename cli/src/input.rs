@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use exactcmp_files::{
-    DecimalMark, Format, Origin, ReadOptions, Source, TypeOverride, Wanted, apply_types,
+    DecimalMark, Format, Origin, ReadOptions, Separator, Source, TypeOverride, Wanted, apply_types,
 };
 
 use crate::output;
@@ -22,6 +22,9 @@ pub struct ReadFlags {
     /// Read a column as integer, int64, uint64, float32, float64, decimal or text (repeatable)
     #[arg(long = "type", value_name = "COLUMN=TYPE")]
     types: Vec<TypeOverride>,
+    /// What stands between a CSV file's cells: comma, semicolon, tab, pipe or space. Only a space is never detected
+    #[arg(long, value_name = "NAME")]
+    separator: Option<Separator>,
     /// The decimal mark of numbers in text; the other mark then separates thousands
     #[arg(long, value_name = "MARK")]
     decimal_mark: Option<Mark>,
@@ -76,6 +79,7 @@ impl ReadFlags {
 
     fn open_nth(&self, file: usize, path: &Path, wanted: Wanted) -> Result<Source> {
         let options = ReadOptions {
+            separator: self.separator,
             decimal_mark: self.decimal_mark.map(|mark| match mark {
                 Mark::Point => DecimalMark::Point,
                 Mark::Comma => DecimalMark::Comma,

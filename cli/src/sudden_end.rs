@@ -29,6 +29,7 @@ pub struct Running;
 impl Running {
     pub fn start() -> Self {
         IS_RUNNING.store(true, SeqCst);
+        share_one_arena();
         watch_for_signals();
         Self
     }
@@ -37,6 +38,16 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         IS_RUNNING.store(false, SeqCst);
+    }
+}
+
+/// glibc reserves 64 MB of address space for each thread that calls its `malloc`, as starting one
+/// does. Under `ulimit -v`, that is taken from our own allocator, which does nearly all the work.
+fn share_one_arena() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the call sets a number, and takes no pointer.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
     }
 }
 

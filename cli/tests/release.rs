@@ -193,7 +193,7 @@ fn filter_keeps_its_operators_and_defaults() {
         ("lt nan", 0),
         ("lt nan --nan ieee", 0),
         ("lt nan --nan greatest", 4),
-        ("eq 2.00000000000000000001", 2),
+        ("eq 2.00000000000000000001", 0),
         ("eq 2.00000000000000000001 --decimal", 0),
         ("eq 2 -o -", 2),
     ] {

@@ -20,6 +20,6 @@ mod write;
 pub use load::{Chunk, Loaded, load};
 pub use read::{
     DecimalMark, Extent, Format, Monitor, Observed, Origin, ReadOptions, Reading, Request, Scan,
-    Source, TextType, TypeOverride, Wanted, apply_types, simplified,
+    Separator, Source, TextType, TypeOverride, Wanted, apply_types, simplified,
 };
 pub use write::{Added, Counts, Selection, Target, Writer, copy, copy_with};

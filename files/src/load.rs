@@ -8,13 +8,15 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
 use exactcmp::internal::{plain_bytes, require_room};
-use exactcmp::{ColumnBuilder, Number};
 use exactcmp_tables::terminal::{counted, quoted};
-use exactcmp_tables::{Batch, Cells, Field, texts};
+use exactcmp_tables::{Batch, Cells, Field, mapped, texts};
 
 use crate::read::typed::convert::converted;
 use crate::read::{Format, Reading, Request, Shape, Source, TextType};
-use crate::write::evidence::{Evidence, engine, in_type};
+use crate::write::evidence::{Evidence, engine, in_type, numbers_written};
+
+/// With its big integer, and the copies that are made of it.
+const BYTES_PER_DECIMAL: usize = 192;
 
 /// A column whose type is settled.
 pub struct Loaded {
@@ -136,23 +138,22 @@ pub fn load(
             (fields[index].clone(), source.text_types[index]);
         let data_type = match (route, evidence.data_type(text_type)) {
             (Route::Stored(stored), _) => stored.or(data_type).unwrap_or(DataType::Null),
-            (_, DataType::Utf8) => 'text: {
-                if evidence.has_only_numbers()
-                    && text_type.is_none()
-                    && let Some((whole, integers)) = as_integers(&chunks)
-                {
-                    chunks = integers;
-                    break 'text whole;
+            (_, DataType::Utf8) if !evidence.needs_decimals(text_type) => text.clone(),
+            (_, DataType::Utf8) if text_type == Some(TextType::Text) => text.clone(),
+            (_, DataType::Utf8) => match as_exact_numbers(&chunks)? {
+                Some((exact, numbers)) if text_type.is_none() => {
+                    chunks = numbers;
+                    exact
                 }
-                if evidence.has_only_numbers() && text_type != Some(TextType::Text) {
+                _ => {
                     let (file, name) = (&source.name, quoted(&name));
                     notes.push(format!(
-                        "{file}: column {name} stays text, since neither an integer type nor \
-                         float64 holds all its numbers; xc.parse reads them exactly"
+                        "{file}: column {name} stays text, since no integer, float or decimal type \
+                         holds all its numbers; xc.parse reads them exactly"
                     ));
+                    text.clone()
                 }
-                text.clone()
-            }
+            },
             (_, settled) => settled,
         };
         loaded.push(Loaded { name, data_type, rows, chunks });
@@ -160,29 +161,29 @@ pub fn load(
     Ok((loaded, notes))
 }
 
-/// For numbers that no float64 holds: IDs among which some were written as `7.0`, or a gap as `nan`.
-fn as_integers(chunks: &[Chunk]) -> Option<(DataType, Vec<Chunk>)> {
-    let as_written = |Chunk(held): &Chunk| match held {
-        Held::Stored(values) | Held::Integers(values) => Some(values.clone()),
-        Held::Text { numbers, written, .. } => {
-            let mut builder = ColumnBuilder::with_capacity(numbers.len());
-            let floats = exactcmp::promote(numbers).ok()?;
-            for (cell, float) in written.as_binary::<i64>().iter().zip(&floats) {
-                match cell.filter(|_| float.is_some_and(|float| !float.is_nan())) {
-                    Some(cell) => {
-                        builder.push(Number::parse_decimal(str::from_utf8(cell).ok()?).ok()?)
-                    }
-                    None => builder.push_null(),
-                }
+/// For numbers that float64 does not hold: each as it is written, in an integer type or else a
+/// decimal. Among such numbers, `nan` marks a gap.
+fn as_exact_numbers(chunks: &[Chunk]) -> Result<Option<(DataType, Vec<Chunk>)>> {
+    let (mut exact, mut evidence) = (Vec::new(), Evidence::none(Some(TextType::Decimal)));
+    for Chunk(held) in chunks {
+        let numbers = match held {
+            Held::Stored(values) | Held::Integers(values) => values.clone(),
+            Held::Text { numbers, written, .. } => {
+                require_room(BYTES_PER_DECIMAL * numbers.len())?;
+                mapped(&numbers_written(numbers, written)?, |_, number| {
+                    (!number.as_float().is_some_and(f64::is_nan)).then_some(number)
+                })?
             }
-            Some(builder.finish())
-        }
-    };
-    [DataType::Int64, DataType::UInt64].into_iter().find_map(|to| {
-        let cast = |chunk| Some(Chunk(Held::Stored(engine().cast(&as_written(chunk)?, &to).ok()?)));
-        let integers = chunks.iter().map(cast).collect::<Option<_>>()?;
-        Some((to, integers))
-    })
+        };
+        evidence.add_decimals(&numbers)?;
+        exact.push(numbers);
+    }
+    let decimal = Some(evidence.data_type(Some(TextType::Decimal))).filter(DataType::is_decimal);
+    Ok([DataType::Int64, DataType::UInt64].into_iter().chain(decimal).find_map(|to| {
+        let cast = |numbers| Some(Chunk(Held::Stored(engine().cast(numbers, &to).ok()?)));
+        let chunks = exact.iter().map(|numbers| cast(numbers)).collect::<Option<_>>()?;
+        Some((to, chunks))
+    }))
 }
 
 impl Route {

@@ -21,7 +21,7 @@ pub fn audit(mut source: Source, first_row: u64, memory: usize) -> Result<Audit>
     let shared = gauge.clone();
     let mut scan = source.scan(request, move |batch| shared.measure(&batch))?;
     let audit = gauge.total(&mut scan, first_row, memory)?.concluded();
-    Ok(Audit { notes: source.notes.into_iter().chain(scan.lost_digits()).collect(), ..audit })
+    Ok(Audit { notes: source.notes, ..audit })
 }
 
 pub type Batches = Box<dyn Iterator<Item = Result<Batch>>>;
@@ -130,7 +130,7 @@ pub fn diff(mut sides: [Side; 2], mut settings: Settings) -> Result<(Diff, Diffe
     let are_uneven = matches!(blank_rows, [Some(left), Some(right)] if left != right);
     for (side, feed, other) in [(left, left_feed, &diff.right), (right, right_feed, &diff.left)] {
         let (Side::File(source), Feed::File(scan)) = (side, feed) else { continue };
-        notes.extend(source.notes.into_iter().chain(scan.lost_digits()));
+        notes.extend(source.notes);
         if scan.observed.blank_rows > 0
             && (other.extra_rows > 0 || are_uneven && source.fields.len() == 1)
             && keys.is_empty()
@@ -171,7 +171,7 @@ impl Side<'_> {
             Self::Frame { batches, .. } => return Ok(Feed::Frame(batches(needed.to_vec()))),
         };
         let reading = |other: &&Field| match other.may_hold_numbers() {
-            true => Reading::Exact { faces_decimals: other.is_decimal() },
+            true => Reading::Exact,
             false => Reading::Words,
         };
         let columns = needed.iter().copied().zip(counterparts.iter().map(reading)).collect();

@@ -45,7 +45,7 @@ fn for_each_format(check: impl Fn(&Path)) {
 }
 
 fn open(path: &Path, monitor: impl Monitor + 'static) -> Result<Source> {
-    let wanted = Wanted { names: &[], all: true };
+    let wanted = Wanted::columns(&[], true);
     Source::open(Origin::Path(path), wanted, &ReadOptions::new(Arc::new(monitor)))
 }
 

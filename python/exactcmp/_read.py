@@ -40,6 +40,7 @@ def read(
     sheet: str | None = None,
     header_line: int | None = None,
     decimal_mark: Literal["point", "comma"] | None = None,
+    separator: Literal["comma", "semicolon", "tab", "pipe", "space"] | None = None,
 ) -> Any:
     """Any file or folder that the `exactcmp` command reads, with no integer rounded.
 
@@ -53,6 +54,7 @@ def read(
         sheet: A workbook's sheet, if several have anything in them.
         header_line: The line of the header, from 1, or 0 if there is none. By default it is found.
         decimal_mark: For numbers like `1.234,5`. The other mark then separates thousands.
+        separator: What stands between a CSV file's cells. Only a space is never detected.
 
     >>> from pathlib import Path
     >>> _ = Path("ids.csv").write_text("id,n\\n9007199254740993,1\\n,2\\n")
@@ -73,7 +75,7 @@ def read(
             )
     library = library_named(into)
     file = os.path.expanduser(os.fsdecode(path))
-    layout = sheet, header_line, decimal_mark and decimal_mark == "comma"
+    layout = sheet, header_line, decimal_mark and decimal_mark == "comma", separator
     try:
         contents, notes = _native.read(
             file, names, list((types or {}).items()), _TEXT_TYPES[into], layout

@@ -44,6 +44,8 @@ def diff(
     rel_tol: Tolerance = 0,
     abs_tol: Tolerance = 0,
     allow_rounded: bool | Columns = False,
+    as_printed: bool | Columns = False,
+    empty_is_null: bool = False,
 ) -> DiffReport:
     """How two tables differ. Numbers compare exactly, and NaN matches NaN.
 
@@ -55,12 +57,15 @@ def diff(
             those of integers.
         allow_rounded: Accepts a float that is the nearest of its type to the other side's value,
             in all columns or in those listed.
+        as_printed: The same, but only if the float prints as that value. It accepts 19.99 held as
+            a float, and no ID that has lost digits.
+        empty_is_null: Counts an empty string as a null.
 
     >>> column = diff({"id": [1, 2**60 + 1]}, {"id": [1.0, 2.0**60]})["columns"]["id"]
     >>> column["equal"], column["rounded"], column["different"], column["damage"]
     (1, 1, 0, 'float64')
     """
-    gate = Gate.of(ignore, rel_tol, abs_tol, allow_rounded)
+    gate = Gate.of(ignore, rel_tol, abs_tol, allow_rounded, as_printed, empty_is_null)
     if _are_spark(left, right):
         from exactcmp.spark._diff import gated_diff
 
@@ -77,6 +82,8 @@ def differences(
     rel_tol: Tolerance = 0,
     abs_tol: Tolerance = 0,
     allow_rounded: bool | Columns = False,
+    as_printed: bool | Columns = False,
+    empty_is_null: bool = False,
 ) -> Any:
     """A frame with a row for each cell, row and column that makes `diff` not `ok`.
 
@@ -87,7 +94,7 @@ def differences(
     [{'row': 1, 'column': 'id', 'finding': 'different', 'left': '1152921504606846977',
       'right': '1152921504606846976'}]
     """
-    gate = Gate.of(ignore, rel_tol, abs_tol, allow_rounded)
+    gate = Gate.of(ignore, rel_tol, abs_tol, allow_rounded, as_printed, empty_is_null)
     if _are_spark(left, right):
         from exactcmp.spark._diff import gated_differences
 
@@ -106,6 +113,8 @@ def assert_frame_equal(
     rel_tol: Tolerance = 0,
     abs_tol: Tolerance = 0,
     allow_rounded: bool | Columns = False,
+    as_printed: bool | Columns = False,
+    empty_is_null: bool = False,
 ) -> None:
     """Raises `AssertionError`, with the report, unless `diff` with these arguments is `ok`.
 
@@ -122,6 +131,8 @@ def assert_frame_equal(
         rel_tol=rel_tol,
         abs_tol=abs_tol,
         allow_rounded=allow_rounded,
+        as_printed=as_printed,
+        empty_is_null=empty_is_null,
     )
     if not report["ok"]:
         raise AssertionError(str(report))

@@ -46,6 +46,7 @@ class ColumnAudit(TypedDict):
     text: int
     exact_values: int
     changed_by_float64: int
+    lost_in_float64: int
     changed_by_float32: int
     distinct: int
     distinct_after_float64: int
@@ -76,6 +77,7 @@ class ColumnDiff(TypedDict):
     right_type: str
     equal: int
     rounded: int
+    lost: int
     different: int
     null_against_value: int
     within_tolerance: int

@@ -308,6 +308,7 @@ class _Read(_Function, Protocol):
         sheet: str | None = None,
         header_line: int | None = None,
         decimal_mark: Literal["point", "comma"] | None = None,
+        separator: Literal["comma", "semicolon", "tab", "pipe", "space"] | None = None,
     ) -> pa.Table: ...
     @overload
     def __call__(
@@ -320,6 +321,7 @@ class _Read(_Function, Protocol):
         sheet: str | None = None,
         header_line: int | None = None,
         decimal_mark: Literal["point", "comma"] | None = None,
+        separator: Literal["comma", "semicolon", "tab", "pipe", "space"] | None = None,
     ) -> pd.DataFrame: ...
     @overload
     def __call__(
@@ -332,6 +334,7 @@ class _Read(_Function, Protocol):
         sheet: str | None = None,
         header_line: int | None = None,
         decimal_mark: Literal["point", "comma"] | None = None,
+        separator: Literal["comma", "semicolon", "tab", "pipe", "space"] | None = None,
     ) -> pl.DataFrame: ...
 
 class _Search(_Function, Protocol[_Options]):

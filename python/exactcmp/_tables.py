@@ -13,6 +13,8 @@ from exactcmp._libraries.kinds import kind_of
 
 # The DuckDB types whose unequal values can be the same in Arrow.
 _LOSSY = re.compile(r"\bTIME WITH TIME ZONE|\bUHUGEINT[\[,)]")
+# Those whose numbers an audit would misread, or take for bytes.
+_HIDES_NUMBERS = re.compile(r"\b(UHUGEINT|BIGNUM)[\[,)]|\bVARIANT($|[\[,)])")
 
 
 def read_input(table: object, numbers_only: bool = False) -> _native.Table | str:
@@ -23,16 +25,19 @@ def read_input(table: object, numbers_only: bool = False) -> _native.Table | str
 
 
 def read_table(frame: Any, numbers_only: bool = False) -> _native.Table:
-    columns = ask(type(frame), lambda library: library.columns_of(frame))
+    columns = ask(type(frame), lambda library: library.columns_of(frame, numbers_only))
     if columns is not None:
         return _of_columns(columns, numbers_only)
+    # An xarray Dataset is a mapping that leaves out its coordinates.
+    if "xarray" in packages_of(frame):
+        raise TypeError("cannot read an xarray object; pass its .to_dataframe()")
     if isinstance(frame, Mapping):
         return _of_columns(frame.items(), numbers_only)
     is_column = kind_of(frame).library is not None or hasattr(type(frame), "num_chunks")
     if hasattr(frame, "__arrow_c_stream__") and not is_column:
         types = getattr(frame, "types", []) if "duckdb" in packages_of(frame) else []
         for name, sql_type in zip(frame.columns, types, strict=True) if types else ():
-            if not numbers_only and _LOSSY.search(str(sql_type)):
+            if (_HIDES_NUMBERS if numbers_only else _LOSSY).search(str(sql_type)):
                 raise TypeError(f"cannot read column {name!r}, a {sql_type}; cast it to VARCHAR")
         uhugeint = [index for index, name in enumerate(types) if str(name) == "UHUGEINT"]
         return _native.table_of_stream(frame, uhugeint)

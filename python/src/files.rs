@@ -27,8 +27,7 @@ pub fn options() -> ReadOptions {
     ReadOptions::new(Arc::new(Interruptible))
 }
 
-/// For all of its columns. `names` are some that it is known to have.
-pub fn open(path: &Path, names: &[&str], options: &ReadOptions) -> Result<Source> {
+pub fn open(path: &Path, wanted: Wanted, options: &ReadOptions) -> Result<Source> {
     require_room(STARTING_BYTES)?;
-    Source::open(Origin::Path(path), Wanted { names, all: true }, options)
+    Source::open(Origin::Path(path), wanted, options)
 }

@@ -28,7 +28,8 @@ pub fn from_polars(series: &Bound<PyAny>) -> PyResult<Column> {
     from_polars_any(series)?.require_numbers()
 }
 
-/// From a Polars Series of numbers or of any flat type.
+/// From a Polars Series of numbers or of any flat type. Its strings are not validated, and Polars
+/// does not always validate them either, so they are only ever read as bytes.
 #[pyfunction]
 pub fn from_polars_any(series: &Bound<PyAny>) -> PyResult<Column> {
     let capsule = series

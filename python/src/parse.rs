@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, Int64Array, NullArray};
+use arrow_array::iterator::ArrayIter;
+use arrow_array::{
+    Array, ArrayAccessor, ArrayRef, BinaryArray, Int64Array, LargeBinaryArray, NullArray,
+};
 use arrow_schema::{ArrowError, DataType};
-use exactcmp::internal::{plain_type, require_room, type_name};
+use exactcmp::internal::{Precision, plain_type, require_room, type_name};
 use exactcmp::{ColumnBuilder, Number};
-use exactcmp_tables::spelling::has_surplus_digits;
+use exactcmp_tables::spelling::{faithful_float, is_printed_float};
 use exactcmp_tables::terminal::reason;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -77,33 +80,38 @@ impl Parser<'_> {
 
     fn piece(&self, piece: &ArrayRef, start: usize) -> PyResult<ArrayRef> {
         match piece.data_type() {
-            DataType::Utf8 => self.cells(piece.as_string::<i32>().iter(), piece, start),
-            DataType::LargeUtf8 => self.cells(piece.as_string::<i64>().iter(), piece, start),
-            DataType::Utf8View => self.cells(piece.as_string_view().iter(), piece, start),
+            DataType::Utf8 => self.cells(&BinaryArray::from(piece.as_string().clone()), start),
+            DataType::LargeUtf8 => {
+                self.cells(&LargeBinaryArray::from(piece.as_string().clone()), start)
+            }
+            DataType::Utf8View => {
+                self.cells(&piece.as_string_view().clone().to_binary_view(), start)
+            }
             DataType::Null => Ok(Arc::new(NullArray::new(piece.len()))),
             _ => self.piece(&decoded(piece).map_err(from_report)?, start),
         }
     }
 
     /// Plain digits within int64 go straight into the result, until a cell is anything else.
+    ///
+    /// The cells are bytes, since Polars may hold strings that are not UTF-8.
     fn cells<'a>(
         &self,
-        cells: impl Iterator<Item = Option<&'a str>> + Clone,
-        piece: &ArrayRef,
+        piece: impl ArrayAccessor<Item = &'a [u8]> + Copy,
         start: usize,
     ) -> PyResult<ArrayRef> {
         let mut integers = Vec::with_capacity(piece.len());
-        integers.extend(cells.clone().map_while(|cell| {
-            cell.map_or(Some(0), |cell| atoi_simd::parse::<i64>(cell.as_bytes()).ok())
-        }));
+        integers.extend(
+            ArrayIter::new(piece)
+                .map_while(|cell| cell.map_or(Some(0), |cell| atoi_simd::parse::<i64>(cell).ok())),
+        );
         if integers.len() == piece.len() {
             return Ok(Arc::new(Int64Array::new(integers.into(), piece.nulls().cloned())));
         }
         require_room(piece.len() * BYTES_PER_UNUSUAL_CELL).map_err(to_python)?;
         let mut builder = ColumnBuilder::with_capacity(piece.len());
-        for (row, cell) in (start..).zip(cells) {
-            let cell = cell.map(str::trim).filter(|cell| !cell.is_empty());
-            match cell.map(|cell| self.number(cell)) {
+        for (row, cell) in (start..).zip(ArrayIter::new(piece)) {
+            match cell.and_then(|cell| self.number(cell).transpose()) {
                 // No type holds both NaN and large integers.
                 Some(Ok(number)) if self.drops_nan() && number.partial_cmp(&number).is_none() => {
                     builder.push_null()
@@ -118,25 +126,31 @@ impl Parser<'_> {
         Ok(builder.finish())
     }
 
-    /// The number as written, unless a float is asked for and the cell is a printing of one.
-    fn number(&self, cell: &str) -> Result<Number, ArrowError> {
-        if let Ok(integer) = atoi_simd::parse::<i64>(cell.as_bytes()) {
-            return Ok(integer.into());
+    /// The number as written, or the float that stands for it if floats are asked for. A blank cell
+    /// has none.
+    fn number(&self, cell: &[u8]) -> Result<Option<Number>, ArrowError> {
+        if let Ok(integer) = atoi_simd::parse::<i64>(cell) {
+            return Ok(Some(integer.into()));
         }
-        let written = || Number::parse_decimal(cell);
-        let printed = match self.to.filter(|_| cell.contains(['.', 'e', 'E'])) {
-            Some(DataType::Float64) => {
-                let is_printed = |&float: &f64| !has_surplus_digits(cell.as_bytes(), float);
-                cell.parse().ok().filter(is_printed).map(Number::from)
-            }
-            Some(DataType::Float32) => {
-                let is_printed = |float: &f32| {
-                    Number::parse_decimal(&format!("{float:e}")).ok() == written().ok()
-                };
-                cell.parse().ok().filter(is_printed).map(Number::from)
-            }
-            _ => None,
-        };
-        printed.map_or_else(written, Ok)
+        let not_text = |_| ArrowError::ParseError(format!("b\"{}\" is not UTF-8", excerpt(cell)));
+        let cell = str::from_utf8(cell).map_err(not_text)?.trim();
+        if cell.is_empty() {
+            return Ok(None);
+        }
+        let precision =
+            self.to.and_then(Precision::of_type).filter(|_| cell.contains(['.', 'e', 'E']));
+        if precision == Some(Precision::Double)
+            && let Ok(float) = cell.parse()
+            && is_printed_float(cell.as_bytes(), float)
+        {
+            return Ok(Some(float.into()));
+        }
+        let written = Number::parse_decimal(cell)?;
+        let float = precision.and_then(|it| faithful_float(it, cell.as_bytes(), &written));
+        Ok(Some(float.map_or(written, Number::from)))
     }
+}
+
+fn excerpt(cell: &[u8]) -> impl std::fmt::Display {
+    cell[..cell.len().min(60)].escape_ascii()
 }

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, ensure};
 use arrow_array::Array;
 use arrow_schema::DataType;
-use exactcmp_files::{DecimalMark, Format, Loaded, ReadOptions, TypeOverride, apply_types, load};
+use exactcmp_files::{
+    DecimalMark, Format, Loaded, ReadOptions, TypeOverride, Wanted, apply_types, load,
+};
 use pyo3::prelude::*;
 
 use crate::column::Column;
@@ -16,8 +18,8 @@ use crate::{files, interrupt, pool};
 /// Each column with its name, and the notes on how the file was read.
 type Contents = (Vec<(String, Column)>, Vec<String>);
 
-/// The sheet, the header's line, and whether the decimal mark is a comma.
-type Layout = (Option<String>, Option<u64>, Option<bool>);
+/// The sheet, the header's line, whether the decimal mark is a comma, and the separator's name.
+type Layout = (Option<String>, Option<u64>, Option<bool>, Option<String>);
 
 /// `text` is Arrow's name for the type that a text file's strings are to have.
 #[pyfunction]
@@ -37,17 +39,20 @@ pub fn read(
             overrides.push(TypeOverride { column: column.clone(), text_type });
         }
         let names: Vec<_> = columns.iter().flatten().map(String::as_str).collect();
-        let (sheet, header_line, is_comma) = layout;
+        let (sheet, header_line, is_comma, separator) = layout;
+        let parse =
+            |name: String| name.parse().map_err(|cause| anyhow!("no separator {name:?}: {cause}"));
         let decimal_mark =
             is_comma.map(|is_comma| if is_comma { DecimalMark::Comma } else { DecimalMark::Point });
         let options = ReadOptions {
+            separator: separator.map(parse).transpose()?,
             sheet,
             header_line,
             decimal_mark,
             keeps_lone_gaps: true,
             ..files::options()
         };
-        let mut sources = [files::open(&path, &names, &options)?];
+        let mut sources = [files::open(&path, Wanted::columns(&names, true), &options)?];
         ensure!(
             options.sheet.is_none() || sources[0].format == Format::Xlsx,
             "a sheet is named, but {} is not an .xlsx workbook",

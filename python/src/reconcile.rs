@@ -5,9 +5,13 @@ use std::sync::Arc;
 use anyhow::Result;
 use arrow_array::{ArrayRef, Int64Array};
 use arrow_schema::{DataType, Field};
+use exactcmp::Number;
+use exactcmp::internal::prints_as;
 use exactcmp_files::reports::{self, Side};
 use exactcmp_tables::damage::{Traces, Windows, numbers_in, wholes};
-use exactcmp_tables::diff::{Diff, Differ, Differences, Gate, Settings, Tolerances};
+use exactcmp_tables::diff::{
+    Columns as ColumnChoice, Diff, Differ, Differences, Gate, Settings, Tolerances,
+};
 use exactcmp_tables::recover::{Recovered, Recoverer};
 use pyo3::prelude::*;
 
@@ -20,21 +24,45 @@ use crate::reports::{FIRST_ROW, Input, Rendered, memory_for, merged, rendered, w
 type Columns = Vec<(String, Column)>;
 type Limits = Vec<(Option<String>, Py<Column>)>;
 
-/// The keys; the ignored columns; the relative and absolute tolerances; the columns that may be
-/// rounded; and whether all may.
+/// Some columns by name, and whether all are meant.
+type Chosen = (Vec<String>, bool);
+
+/// The fields of `exactcmp._gate.Rules`.
 #[derive(FromPyObject)]
-pub struct Rules(Vec<String>, Vec<String>, Limits, Limits, Vec<String>, bool);
+pub struct Rules {
+    on: Vec<String>,
+    ignore: Vec<String>,
+    rel_tol: Limits,
+    abs_tol: Limits,
+    allow_rounded: Chosen,
+    as_printed: Chosen,
+    empty_is_null: bool,
+}
 
 impl Rules {
     fn settings(self, inputs: [&Input; 2], lists: bool) -> PyResult<Settings> {
-        let Self(on, ignore, rel_tol, abs_tol, allow_rounded, allows_all_rounded) = self;
         let numbers = |limits: Limits| -> PyResult<Tolerances> {
-            limits.into_iter().map(|(name, limit)| Ok((name, limit.get().number()?))).collect()
+            let read = |(name, limit): (_, Py<Column>)| Ok((name, as_typed(limit.get().number()?)));
+            limits.into_iter().map(read).collect()
         };
-        let (rel_tol, abs_tol) = (numbers(rel_tol)?, numbers(abs_tol)?);
-        let gate = Gate { ignore, rel_tol, abs_tol, allow_rounded, allows_all_rounded };
-        Ok(Settings { on, gate, first_row: FIRST_ROW, memory: memory_for(&inputs), lists })
+        let [allow_rounded, as_printed] =
+            [self.allow_rounded, self.as_printed].map(|(named, all)| ColumnChoice { named, all });
+        let gate = Gate {
+            ignore: self.ignore,
+            rel_tol: numbers(self.rel_tol)?,
+            abs_tol: numbers(self.abs_tol)?,
+            allow_rounded,
+            as_printed,
+            empty_is_null: self.empty_is_null,
+        };
+        Ok(Settings { on: self.on, gate, first_row: FIRST_ROW, memory: memory_for(&inputs), lists })
     }
+}
+
+/// The float `0.03` is a little under three cents, and whoever typed it wants those to pass.
+fn as_typed(tolerance: Number) -> Number {
+    let printed = prints_as(&tolerance);
+    if printed > tolerance { printed } else { tolerance }
 }
 
 fn compared([left, right]: [&Input; 2], settings: Settings) -> Result<(Diff, Differences)> {

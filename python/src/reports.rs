@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use arrow_schema::DataType;
+use exactcmp_files::Wanted;
 use exactcmp_files::reports::{self, Side};
 use exactcmp_tables::audit::{Audit, Collision, FloatTally, Gauge};
 use exactcmp_tables::page::ToPage;
@@ -44,7 +45,9 @@ pub enum Input {
 impl Input {
     pub fn side<'a>(&'a self, name: &'a str, keys: &[&str]) -> Result<Side<'a>> {
         Ok(match self {
-            Self::File(path) => Side::File(files::open(path, keys, &files::options())?),
+            Self::File(path) => {
+                Side::File(files::open(path, Wanted::columns(keys, true), &files::options())?)
+            }
             Self::Frame(table) => Side::Frame {
                 name,
                 fields: table.get().fields.clone(),
@@ -85,8 +88,11 @@ pub fn audit(py: Python, input: Input, concludes: bool) -> PyResult<Rendered> {
     };
     py.detach(|| {
         rendered(|| {
-            let audit =
-                reports::audit(files::open(&path, &[], &files::options())?, FIRST_ROW, memory)?;
+            let audit = reports::audit(
+                files::open(&path, Wanted::EVERY_NUMBER, &files::options())?,
+                FIRST_ROW,
+                memory,
+            )?;
             warn(&audit.notes)?;
             Ok(audit)
         })

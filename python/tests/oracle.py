@@ -5,6 +5,8 @@ import operator
 from decimal import Decimal
 from fractions import Fraction
 
+import numpy as np
+
 OPERATORS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 FUNCTIONS = (*OPERATORS, "distinct", "not_distinct", "compare", "classify", "eq_rounded")
 
@@ -112,3 +114,37 @@ def answers(function, left, right, nan="ieee", types=("mixed", "mixed")):
 def exact_decimal(unscaled, scale):
     """`unscaled / 10**scale`, which Decimal's own arithmetic would round to 28 digits."""
     return Decimal(f"{unscaled}E{-scale}")
+
+
+def prints_as(value, type_name="float64"):
+    """By CPython's `repr`, and by NumPy's for the narrower types."""
+    if not isinstance(value, float) or not math.isfinite(value):
+        return value
+    if abs(value) >= 2 ** FLOAT_FORMATS[type_name][0]:
+        return Decimal(value)
+    if type_name == "float64":
+        return Decimal(repr(value))
+    return Decimal(np.format_float_scientific(np.dtype(type_name).type(value), unique=True))
+
+
+def is_lost(value, type_name="float64"):
+    return prints_as(nearest_float(value, type_name) if value else 0.0, type_name) != value
+
+
+def cell_value(cell, type_name="float64"):
+    """A float if a printer of this type could have written the cell, else the number written."""
+    written = Decimal(cell)
+    if not any(mark in cell for mark in ".eE"):
+        return int(written)
+    nearest = nearest_float(written, type_name) if written else 0.0
+    if not math.isfinite(nearest):
+        return written
+    place = Fraction(10) ** written.as_tuple().exponent
+    if round(Fraction(nearest) / place) * place == Fraction(written):
+        return nearest
+    own = np.dtype(type_name).type(nearest)
+    shortest = {
+        np.format_float_positional(own, trim="0"),
+        np.format_float_scientific(own, trim="-").partition("e")[0],
+    }
+    return nearest if cell.lower().partition("e")[0] in shortest else written

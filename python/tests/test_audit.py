@@ -31,6 +31,7 @@ def expected(values, type_name):
         "beyond_exact_range": sum(abs(value) >= limit for value in finite),
     }
     counts["looks_rounded"] = counts["beyond_exact_range"] > 0 and not counts["fractions"]
+    counts["lost_in_float64"] = sum(map(oracle.is_lost, exact))
     for name in ("float64", "float32"):
         nearest = {value: nearest_float(value, name) for value in set(exact)}
         shares = Counter(nearest.values())
@@ -49,7 +50,7 @@ def check(column, values, type_name):
     found = report["columns"]["x"]
     assert {key: found[key] for key in counts} == counts
     assert report["rows"] == len(values)
-    assert report["ok"] == (not counts["changed_by_float64"] and not counts["looks_rounded"])
+    assert report["ok"] == (not counts["lost_in_float64"] and not counts["looks_rounded"])
     for example in found["examples"]:
         value = values[example["row"]]
         assert type(value)(example["value"]) == value
@@ -104,12 +105,10 @@ def test_looks_rounded(values, verdict):
 
 
 def test_columns_without_numbers_cannot_fail_it():
-    frame = pd.DataFrame({"s": ["a", "b"], "o": [{1}, object()], "b": True, "m": [P + 1, "n/a"]})
+    frame = pd.DataFrame({"s": ["a", "b"], "o": [object(), None], "b": True, "m": [P + 1, "n/a"]})
     report = xc.audit(frame.set_index(pd.Index([1, 2], name="id")))
     assert (list(report["columns"]), report["not_numeric"]) == (["id", "m"], ["s", "o", "b"])
     assert (report["columns"]["m"]["text"], report["columns"]["m"]["changed_by_float64"]) == (1, 1)
-    nested = pl.LazyFrame({"x": [[2**127 - 1]]}, schema={"x": pl.List(pl.Int128)})
-    assert xc.audit(nested)["not_numeric"] == ["x"]
 
 
 @pytest.mark.parametrize("value", [[1], pd.Series([1]), pl.Series([1]), pa.chunked_array([[1]])])

@@ -12,12 +12,11 @@ from uuid import UUID
 import exactcmp as xc
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
+import pyarrow.csv
 import pytest
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*nearest float64")
-
 FINDINGS = ("equal", "rounded", "different", "null_against_value")
+NINE = datetime(2024, 3, 28, 9)
 ID = UUID("123e4567-e89b-12d3-a456-426614174000")
 
 
@@ -77,7 +76,24 @@ KEYS = [
     (jsonl('"None"'), jsonl('""'), "different"),
     (jsonl('"NA"'), typed(None, pa.int64()), "null_against_value"),
     (jsonl('""'), jsonl("null"), "null_against_value"),
-    (jsonl('""'), csv(""), "equal"),
+    (jsonl('""'), csv(""), "null_against_value"),
+    (csv(""), typed(""), "null_against_value"),
+    (csv('""'), typed(""), "equal"),
+    (csv(""), typed(None, pa.string()), "equal"),
+    (csv("1234567.90"), typed(1234567.875, pa.float32()), "rounded"),
+    (csv("1234567.9"), typed(1234567.875, pa.float32()), "equal"),
+    (csv("1234567.88"), typed(1234567.875, pa.float32()), "equal"),
+    (csv("123456790.00"), typed(123456792.0, pa.float32()), "rounded"),
+    (csv("123456790.0"), typed(123456792.0, pa.float32()), "equal"),
+    (csv("19.990000000000000000"), typed(19.99), "rounded"),
+    (csv("19.990000000000000000"), typed(Decimal("19.99")), "equal"),
+    (csv("1.100000000000000000"), csv("1.100000000000000089"), "different"),
+    (csv("2024-03-28 09:00:00+00"), typed(NINE), "different"),
+    (csv("2024-03-28T09:00:00Z"), typed(NINE), "different"),
+    (csv("2024-03-28 09:00:00"), typed(NINE), "equal"),
+    (csv("2024-03-28 09:00:00"), typed(NINE.replace(tzinfo=UTC)), "different"),
+    (csv("2024-03-28 09:00:00+00"), typed(NINE.replace(tzinfo=UTC)), "equal"),
+    (csv("2024-03-28"), typed(datetime(2024, 3, 28, tzinfo=UTC)), "different"),
     (csv("NA"), csv(""), "null_against_value"),
     (csv("NA"), typed(None, pa.int64()), "equal"),
     (csv("NA"), typed("NA"), "equal"),
@@ -102,7 +118,6 @@ KEYS = [
 ]
 CASES = [
     *KEYS,
-    (csv("1.100000000000000000"), csv("1.100000000000000089"), "different"),
     (csv("1.100000000000000000"), csv("1.1"), "equal"),
     (jsonl('"[1]"'), typed([1]), "different"),
     (jsonl("[100000000000000000000.0, 1e-07]"), typed([1e20, 1e-7]), "equal"),
@@ -155,15 +170,34 @@ def test_the_last_row_can_make_null_words_words(tmp_path, last, findings):
         ('0,""\n1,\n', ["", None], 0),
         ('0,""\n1,\n', ["", ""], 1),
         ('0,""\n1,\n', [None, None], 1),
-        ("0,\n1,\n", ["", None], 0),
-        ('"0",""\n"1",""\n', ["", None], 0),
+        ("0,\n1,\n", ["", None], 1),
+        ('"0",""\n"1",""\n', [None, None], 0),
+        ('"0",""\n"1",""\n', ["", None], 1),
         ('0,""\n1,5\n', [None, 5], 0),
     ],
 )
-def test_an_empty_string_is_no_null_where_the_file_says_which(tmp_path, cells, values, findings):
+def test_an_empty_string_is_no_null(tmp_path, cells, values, findings):
     path = saved(("csv", "k,v\n" + cells), tmp_path / "in")
-    column = xc.diff(path, {"k": [0, 1], "v": pa.array(values, None if any(values) else "str")})
-    assert column["columns"]["v"]["null_against_value"] == findings
+    table = {"k": [0, 1], "v": pa.array(values, None if any(values) else "str")}
+    report = xc.diff(path, table)
+    assert report["columns"]["v"]["null_against_value"] == findings
+    assert ("--empty-is-null" in str(report)) == bool(findings)
+    assert xc.diff(path, table, empty_is_null=True)["ok"]
+
+
+def test_a_table_of_quoted_strings_keeps_its_empty_ones(tmp_path):
+    table = pa.table({"name": ["Ada", "Bob", "Cy"], "note": ["", None, "x"]})
+    pyarrow.csv.write_csv(table, tmp_path / "t.csv")
+    assert xc.diff(tmp_path / "t.csv", table)["ok"]
+
+
+@pytest.mark.parametrize("encode", [pa.array, lambda cells: pa.array(cells).dictionary_encode()])
+@pytest.mark.parametrize("on", [None, "v"])
+def test_empty_is_null_for_typed_tables_and_keys_too(encode, on):
+    left, right = {"v": encode(["", "a"])}, {"v": [None, "a"]}
+    assert not xc.diff(left, right, on)["ok"]
+    xc.assert_frame_equal(left, right, on, empty_is_null=True)
+    assert not xc.diff({"v": encode([" ", "a"])}, right, on, empty_is_null=True)["ok"]
 
 
 def test_a_float32_may_print_as_an_integer_among_floats(tmp_path):
@@ -199,26 +233,12 @@ def notes_of(*arguments):
 
 
 def test_every_command_gives_the_same_note_in_its_json(tmp_path):
-    path = saved(("csv", "a,b\n9007199254740993.00,9007199254740992\n"), tmp_path / "in")
+    path = saved(("csv", "Orders\na,b\n1,2\n"), tmp_path / "in")
     (note,) = notes_of("diff", path, path)
-    assert '"9007199254740993.00"' in note
-    assert notes_of("audit", path) == notes_of("compare", path, "a", "b") == [note]
-    assert notes_of("filter", path, "a", "eq", "b", "-o", tmp_path / "out.csv") == [note]
-    assert xc.audit(path)["notes"] == [note]
-
-
-@pytest.mark.parametrize(
-    ("column", "advice"),
-    [
-        (pa.array([0.7], pa.float32()), "write 0.699999988079071"),
-        (pa.array([Decimal("0.7")]), "pass --decimal"),
-        (pa.array([0.7]), None),
-    ],
-)
-def test_filter_says_how_to_match_what_is_printed(tmp_path, column, advice):
-    pq.write_table(pa.table({"v": column}), path := tmp_path / "in.parquet")
-    notes = notes_of("filter", path, "v", "eq", "0.7", "-o", tmp_path / "out.csv")
-    assert [advice in note for note in notes] == [True] * bool(advice)
+    assert "line 2 is taken as the header" in note
+    assert notes_of("audit", path) == [note]
+    with pytest.warns(UserWarning, match="line 2"):
+        assert xc.audit(path)["notes"] == [note]
 
 
 def test_sparse_columns_pair_by_key(tmp_path):

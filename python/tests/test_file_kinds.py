@@ -97,3 +97,12 @@ def test_two_possible_headers_get_a_message(tmp_path, text):
 def test_a_header_with_blank_names_stays_the_header(tmp_path, text):
     (tmp_path / "t.csv").write_text(text)
     assert xc.audit(tmp_path / "t.csv")["rows"] == 2
+
+
+@pytest.mark.parametrize("start", [b"\x15\x04\x15\x10", b"\x2c\0\0\0", b"\x1c\x1c\x28\x08"])
+def test_encrypted_parquet_is_named_whatever_follows_its_mark(tmp_path, start):
+    (tmp_path / "t").write_bytes(b"PARE" + start + bytes(range(256)) + b"\x10\0\0\0PARE")
+    with pytest.raises(ValueError, match="encrypted Parquet"):
+        xc.audit(tmp_path / "t")
+    (tmp_path / "t").write_text("PARENT\n1\n")
+    assert list(xc.audit(tmp_path / "t")["columns"]) == ["PARENT"]

@@ -50,8 +50,8 @@ def test_a_file_against_a_frame(rounded_csv, frame):
 
 
 def test_a_note_is_a_warning_at_the_callers_line(tmp_path):
-    (tmp_path / "long.csv").write_text("id\n9007199254740993.00\n")
-    with pytest.warns(UserWarning, match=r"nearest float64.*python -m exactcmp") as caught:
+    (tmp_path / "long.csv").write_text("Orders\nid,n\n1,2\n")
+    with pytest.warns(UserWarning, match=r"as the header.*python -m exactcmp") as caught:
         xc.audit(tmp_path / "long.csv")
     assert caught[0].filename == __file__
 

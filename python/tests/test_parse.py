@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from support import run_python
 from test_concat import P, cells
 
 TEXTS = {
@@ -91,3 +92,45 @@ def test_a_comparison_of_text_points_here(make):
 
 def test_a_gap_that_was_written_as_nan():
     assert xc.parse([str(2**53 + 1), "nan"], errors="null") == [2**53 + 1, None]
+
+
+NOT_UTF8 = """
+    import io
+    import exactcmp as xc, polars as pl, pyarrow as pa, pyarrow.parquet as pq
+
+    cells = [b"1", b"\\xff", b"2\\xc3", b"over twelve bytes \\xf0\\x9f", b"\\xed\\xa0\\x80"]
+    pq.write_table(pa.table({"s": pa.array(cells).view(pa.string())}), file := io.BytesIO())
+    frame = pl.read_parquet(io.BytesIO(file.getvalue()), use_pyarrow=True)
+    print(xc.parse(frame["s"], errors="null").to_list())
+    print(frame.select(xc.parse(pl.col("s"), errors="null"))["s"].to_list())
+    try:
+        xc.parse(frame["s"])
+    except ValueError as error:
+        print("row 1" in str(error), "not UTF-8" in str(error))
+    print(xc.audit(frame)["ok"], xc.diff(frame, frame, "s")["ok"])
+    print(xc.diff(frame, frame.reverse())["columns"]["s"]["different"])
+    for call in (xc.differences, lambda a, b: xc.recover(a, b, "s"), lambda *two: xc.concat(two)):
+        try:
+            call(frame, frame.reverse())
+        except (TypeError, ValueError):
+            pass
+"""
+
+
+def test_polars_strings_that_are_not_utf8_abort_nothing():
+    parsed = str([1, None, None, None, None])
+    assert run_python(NOT_UTF8).splitlines() == [parsed, parsed, "True True", "True True", "4"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "to", "expected"),
+    [
+        ("19.990000000000000000", "float64", 19.99),
+        ("9007199254740993.00", "float64", None),
+        ("1234567.88", "float32", 1234567.875),
+        ("123456790.00", "float32", None),
+        ("0.1", "float16", 0.0999755859375),
+    ],
+)
+def test_a_float_stands_for_a_cell_only_if_no_digit_is_dropped(cell, to, expected):
+    assert xc.parse([cell], to, errors="null") == [expected]

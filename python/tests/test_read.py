@@ -133,7 +133,10 @@ def test_the_last_row_settles_the_type(tmp_path, into):
         (["5", "-07", "+7"], ["5", "-07", "+7"]),
         (["1,5", "x"], ["1,5", "x"]),
         ([str(P + 1), "2.0"], [P + 1, 2]),
-        (["2.0", str(10**23)], None),
+        (["2.0", str(10**23)], [Decimal("2.0"), Decimal(f"{10**23}.0")]),
+        (["0.1", "", f"{P + 1}.5", "nan"], [Decimal("0.1"), None, Decimal(f"{P + 1}.5"), None]),
+        (["0.1" + "0" * 17, "0.5"], [Decimal("0.1" + "0" * 17), Decimal("0.5" + "0" * 17)]),
+        (["2.0", str(10**38)], None),
     ],
 )
 def test_a_column_that_changes_its_kind(tmp_path, into, cells, expected):
@@ -160,7 +163,7 @@ def test_a_long_row_is_not_made_up_for_by_a_short_one(tmp_path, into):
         read(tmp_path / "t.csv", into)
 
 
-@pytest.mark.parametrize("text", [[str(P + 1), "0.5"], [f"{P + 1}.5"], [str(10**40)]])
+@pytest.mark.parametrize("text", [[str(P + 1), "inf"], ["1e400"], [str(10**40)]])
 def test_numbers_that_no_type_holds_stay_text(tmp_path, into, text):
     (tmp_path / "t.csv").write_text("\n".join(["id", *text]))
     with pytest.warns(UserWarning, match=r"stays text.*xc\.parse"):

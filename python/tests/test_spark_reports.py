@@ -10,6 +10,7 @@ import exactcmp as xc
 import oracle
 import pyarrow as pa
 import pytest
+from exactcmp._native import run_command
 from spark_support import ODD, SPARK_TYPES, column, configured, counts_of, frame_of
 from support import P, near_tie_columns
 
@@ -130,3 +131,63 @@ def test_diff_refusals(spark):
         xc.diff(frame, frame.selectExpr("current_date() AS id"), "id")
     with pytest.raises(TypeError, match="expected a pyspark"):
         xc.spark.diff(frame, {"id": [0]}, "id")
+
+
+def test_audit_of_nested_columns(spark):
+    long = Decimal("1234567890123456.7891")
+    rows = [
+        ((P, "Ada", date(2024, 1, 2), [long, None]), [[P + 1], None], {P + 1: 0.5}, ["x"], 7),
+        (None, None, None, None, None),
+        ((P + 1, None, None, [Decimal("19.99")]), [[], [P, P]], {1: 2.0}, [], 7),
+    ]
+    user = "struct<id: bigint, name: string, day: date, `a.b`: array<decimal(20, 4)>>"
+    schema = (
+        f"user {user}, refs array<array<bigint>>, m map<bigint, double>, w array<string>, n int"
+    )
+    frame = spark.createDataFrame(rows, schema)
+    report, local = xc.audit(frame), xc.audit(frame.toArrow())
+    lost = {name: column["lost_in_float64"] for name, column in report["columns"].items()}
+    assert lost == {
+        "user.id": 1,
+        "user.a.b[]": 1,
+        "refs[][]": 1,
+        "m[].key": 1,
+        "m[].value": 0,
+        "n": 0,
+    }
+    assert report["not_numeric"] == ["w"]
+    for name, found in report["columns"].items():
+        assert counts_of(found) == counts_of(local["columns"][name]), name
+    with pytest.raises(TypeError, match="column 'v', a variant"):
+        xc.audit(spark.sql("SELECT parse_json('1') AS v"))
+
+
+def test_as_printed_and_empty_is_null(spark):
+    rows = [("", Decimal("19.99")), ("b", Decimal("1234567890123456.7891"))]
+    left = spark.createDataFrame(rows, "k string, x decimal(20, 4)")
+    right = left.selectExpr("nullif(k, '') AS k", "double(x) AS x")
+    assert xc.diff(left, right, "k")["rows_compared"] == 1
+    gate = {"as_printed": True, "empty_is_null": True}
+    report = xc.diff(left, right, "k", **gate)
+    assert (report["ok"], report["columns"]["x"]["rounded"], report["columns"]["x"]["lost"]) == (
+        False,
+        2,
+        1,
+    )
+    assert [row.k for row in xc.differences(left, right, "k", **gate).collect()] == ["b"]
+
+
+def test_spark_reads_every_column_that_the_command_writes(spark, tmp_path):
+    ids = [1234567890123456789, 1334567890123456789]
+    orders = spark.createDataFrame([(float(ids[0]), 1), (float(ids[1]), 2)], "id double, day int")
+    orders.write.partitionBy("day").parquet(parts := str(tmp_path / "parts"))
+    orders.write.parquet(whole := str(tmp_path / "whole"))
+    (tmp_path / "intact.csv").write_text("\n".join(["id", *map(str, ids)]))
+    kept, mended = str(tmp_path / "kept.parquet"), str(tmp_path / "mended.parquet")
+    assert run_command(["filter", parts, "id", "gt", "0", "-o", kept]) == 0
+    assert (
+        run_command(["recover", whole, str(tmp_path / "intact.csv"), "--on", "id", "-o", mended])
+        == 0
+    )
+    assert sorted(spark.read.parquet(kept).collect()) == sorted(orders.collect())
+    assert sorted(row.id_recovered for row in spark.read.parquet(mended).collect()) == ids

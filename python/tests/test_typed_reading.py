@@ -1,7 +1,7 @@
 """Parquet and Arrow files are read faithfully, or refused by name."""
 
 import base64
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import exactcmp as xc
@@ -180,7 +180,23 @@ def test_a_variant_is_refused_only_where_it_is_needed(tmp_path):
         pytest.skip("this DuckDB has no VARIANT in Parquet")
     path = from_duckdb(tmp_path / "a.parquet", "1::VARIANT")
     refused(path, 'column "x" has the type VARIANT')
-    assert xc.audit(path)["ok"]
+    assert xc.read(path, columns=["id"]).num_rows == 1
+    with pytest.raises(ValueError, match="VARIANT"):
+        xc.audit(path)
+
+
+def test_old_dates_in_sparks_legacy_calendar_are_refused(tmp_path):
+    path = tmp_path / "a.parquet"
+    old, usual = date(1582, 10, 4), date(1582, 10, 15)
+    moments = [datetime(year, 12, 31, tzinfo=UTC) for year in (1899, 1900)]
+    for keys in ({"org.apache.spark.legacyDateTime": ""}, {"org.apache.spark.version": "2.4.8"}):
+        for before, after in ((old, usual), ([old], [usual]), moments):
+            pq.write_table(pa.table({"x": [after]}, metadata=keys), path)
+            assert xc.diff(path, {"x": [after]})["ok"]
+            pq.write_table(pa.table({"x": [before]}, metadata=keys), path)
+            refused(path, 'column "x": Spark wrote it in its legacy calendar')
+    pq.write_table(pa.table({"x": [old]}, metadata={"org.apache.spark.version": "4.1.0"}), path)
+    assert xc.diff(path, {"x": [old]})["ok"]
 
 
 def test_parts_may_have_any_name(tmp_path):

@@ -40,11 +40,11 @@ def book(rows=ROWS, edit=None, **more_sheets):
     return "book.xlsx"
 
 
-def patched(path, old, new):
+def patched(path, old, new, part=SHEET):
     with zipfile.ZipFile(path) as source:
         parts = {name: source.read(name) for name in source.namelist()}
-    assert old in parts[SHEET]
-    parts[SHEET] = parts[SHEET].replace(old, new)
+    assert old in parts[part]
+    parts[part] = parts[part].replace(old, new)
     return archive(parts)
 
 
@@ -105,10 +105,22 @@ def test_long_ids_are_rounded_as_numbers_and_whole_as_strings():
     assert xc.audit("ids.xlsx")["columns"]["number"]["looks_rounded"]
 
 
-def test_a_number_is_a_float_even_where_the_file_spells_out_an_integer():
-    path = patched(book([["id"], [7]]), b"<v>7</v>", b"<v>%d</v>" % T)
-    assert xc.diff({"id": [T]}, path)["columns"]["id"]["rounded"] == 1
-    assert xc.diff({"id": [int(float(T))]}, path)["ok"]
+def test_a_number_has_the_digits_that_the_file_spells():
+    path = book([["id", "name"], [7, "a"], [None, "b"], [8, "c"]])
+    for old, new in ((7, T), (8, T + 1)):
+        path = patched(path, b"<v>%d</v>" % old, b"<v>%d</v>" % new)
+    assert pd.read_excel(path, dtype=object)["id"].dropna().tolist() == [T, T + 1]
+    assert xc.read(path)["id"].to_pylist() == [T, None, T + 1]
+    assert xc.diff({"id": [T, None, T + 1], "name": [*"abc"]}, path)["ok"]
+    assert xc.audit(path)["columns"]["id"]["colliding_in_float64"] == 2
+    assert kept(f"{path} id eq {T + 1}") == [{"id": T + 1, "name": "c"}]
+
+
+def test_each_sheet_has_its_own_digits():
+    path = book([["id"], [7]], **{"R&D <2>": [["id"], [8]]})
+    path = patched(path, b"<v>7</v>", b"<v>%d</v>" % T)
+    ids = [xc.read(path, sheet=name)["id"].to_pylist() for name in ("Sheet", "R&D <2>")]
+    assert ids == [[T], [8]]
 
 
 @pytest.mark.parametrize("is_1904", [False, True])
@@ -151,6 +163,20 @@ def test_a_formula_is_its_stored_result_or_refused():
     assert xc.diff({"x": [2]}, "2.xlsx")["ok"]
     with pytest.raises(ValueError, match=r"cell A2.*not been calculated"):
         xc.audit("0.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("setting", "is_refused"),
+    [('"true"', True), (" '1'", True), ('"false"', False), ('"0"', False)],
+)
+def test_a_workbook_that_awaits_calculation_in_any_spelling(setting, is_refused):
+    workbook = xlsxwriter.Workbook("book.xlsx")
+    workbook.add_worksheet().write_column("A1", ["x", "=1+1"])
+    workbook.close()
+    new = f"fullCalcOnLoad={setting}".encode()
+    path = patched("book.xlsx", b'fullCalcOnLoad="1"', new, "xl/workbook.xml")
+    code, _, err = run(f"audit {path}")
+    assert (code, "not been calculated" in err) == ((2, True) if is_refused else (0, False))
 
 
 @pytest.mark.parametrize(

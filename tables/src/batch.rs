@@ -9,10 +9,11 @@ use arrow_array::types::UInt64Type;
 use arrow_array::{Array, ArrayRef, LargeBinaryArray, NullArray, UInt64Array};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::{DataType, UnionFields, UnionMode};
+use arrow_select::nullif::nullif;
 use exactcmp::Number;
 use exactcmp::internal::{plain_type, type_name};
 
-use crate::layouts::validity;
+use crate::layouts::{is_bytes, plain, validity};
 use crate::spelling::is_null_word;
 use crate::text::{Form, Text};
 use crate::texts;
@@ -52,11 +53,6 @@ impl Field {
 
     pub fn may_hold_numbers(&self) -> bool {
         self.data_type.as_ref().is_none_or(exactcmp::is_numeric)
-    }
-
-    /// Whether text that faces this column is read with all its digits.
-    pub fn is_decimal(&self) -> bool {
-        self.data_type.as_ref().is_some_and(is_decimal)
     }
 
     pub fn type_name(&self) -> String {
@@ -119,6 +115,20 @@ impl Cells {
             });
         }
         cells
+    }
+
+    pub(crate) fn with_empty_strings_as_nulls(&self) -> Result<Self> {
+        let are_filled = |cells: &LargeBinaryArray| {
+            BooleanBuffer::collect_bool(cells.len(), |row| cells.value_length(row) > 0)
+        };
+        let mut cells = self.clone();
+        if let Some(text) = &mut cells.text {
+            text.is_word = &text.is_word & &are_filled(&text.written);
+        } else if is_bytes(self.values.data_type()) {
+            let are_empty = !&are_filled(&texts::as_text(&self.values)?);
+            cells.values = nullif(&plain(&self.values)?, &are_empty.into())?;
+        }
+        Ok(cells)
     }
 
     /// One cell for a report, or `None` for a null.

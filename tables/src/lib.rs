@@ -12,6 +12,8 @@ pub mod diff;
 pub mod explain;
 mod held;
 mod layouts;
+mod lists;
+mod literal;
 mod memory;
 pub mod page;
 mod parallel;
@@ -24,7 +26,7 @@ mod text;
 pub mod texts;
 
 pub use batch::{Batch, Cells, Field};
-pub use layouts::{is_bytes, plain};
+pub use layouts::{is_bytes, leaves, mapped, plain};
 pub use text::{Form, Text, TextBuilder};
 
 use exactcmp::{NanRule, Options, Threading};

@@ -45,14 +45,6 @@ impl Text {
         self.written.is_valid(row).then(|| self.written.value(row))
     }
 
-    /// The CSV cells with nothing in them, and those that are `""`.
-    pub(crate) fn empty_cells(&self) -> [BooleanBuffer; 2] {
-        let are_empty = BooleanBuffer::collect_bool(self.written.len(), |row| {
-            self.written.value_length(row) == 0 && self.is(row, Form::Bare)
-        });
-        [&are_empty & &!&self.is_word, &are_empty & &self.is_word]
-    }
-
     pub fn slice(&self, offset: usize, rows: usize) -> Self {
         Self {
             written: self.written.slice(offset, rows),

@@ -18,10 +18,10 @@ Examples:
     exactcmp audit orders.parquet
   From a pipe, for programs:
     gunzip -c events.jsonl.gz | exactcmp audit - --json
-  Read 0.10 as exactly one tenth, not as the nearest float:
-    exactcmp audit prices.csv --type price=decimal
+  A file from np.savetxt:
+    exactcmp audit stars.txt --separator space
 
-Exits with 1 if float64 would change a value or a column looks rounded or damaged, and with 2 on an error.")]
+Exits with 1 if float64 would lose a value or a column looks rounded or damaged, and with 2 on an error.")]
 pub struct Audit {
     /// A data file, a folder of Parquet parts, or - for standard input
     file: PathBuf,
@@ -36,7 +36,7 @@ pub struct Audit {
 
 impl Audit {
     pub fn run(&self) -> Result<Verdict> {
-        let wanted = Wanted { names: &[], all: true };
+        let wanted = Wanted::EVERY_NUMBER;
         let audit = reports::audit(
             self.read_flags.open(&self.file, wanted)?,
             FIRST_ROW,

@@ -7,7 +7,7 @@ use clap::Args;
 use exactcmp::Number;
 use exactcmp_files::reports::{self, Side};
 use exactcmp_files::{Wanted, Writer};
-use exactcmp_tables::diff::{Gate, Settings};
+use exactcmp_tables::diff::{Columns, Gate, Settings};
 use exactcmp_tables::terminal::reason;
 
 use super::{FIRST_ROW, Verdict};
@@ -26,6 +26,8 @@ Examples:
     exactcmp diff before/ after.jsonl.gz --on region order_id
   With prices good to a cent, and every bad row in a file:
     exactcmp diff old.parquet new.csv --on id --ignore loaded_at --abs-tol price=0.01 -o bad.csv
+  With prices that are now doubles, unless one has lost digits:
+    exactcmp diff old.parquet new.parquet --on id --as-printed price
   One sheet of a workbook against its source, for programs:
     exactcmp diff orders.parquet report.xlsx --sheet Orders --json
 
@@ -50,6 +52,12 @@ pub struct Diff {
     /// Accept a float that is the other side's value, rounded, in this column (repeatable)
     #[arg(long, value_name = "COLUMN")]
     allow_rounded: Vec<String>,
+    /// Accept a float that prints as the other side's value, such as 19.99, in this column (repeatable)
+    #[arg(long, value_name = "COLUMN")]
+    as_printed: Vec<String>,
+    /// Count an empty string as a null
+    #[arg(long)]
+    empty_is_null: bool,
     /// Write every difference to this file, in the format of its extension
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -65,15 +73,16 @@ pub struct Diff {
 impl Diff {
     pub fn run(&self) -> Result<Verdict> {
         let names: Vec<_> = self.on.iter().map(String::as_str).collect();
-        let wanted = Wanted { names: &names, all: true };
+        let wanted = Wanted::columns(&names, true);
         let sources = self.read_flags.open_pair([&self.a, &self.b], wanted)?;
         let output = self.output.as_deref().map(output::table_file).transpose()?;
         let gate = Gate {
             ignore: self.ignore.clone(),
             rel_tol: self.rel_tol.clone(),
             abs_tol: self.abs_tol.clone(),
-            allow_rounded: self.allow_rounded.clone(),
-            allows_all_rounded: false,
+            allow_rounded: Columns::named(&self.allow_rounded),
+            as_printed: Columns::named(&self.as_printed),
+            empty_is_null: self.empty_is_null,
         };
         let (on, memory, lists) = (self.on.clone(), self.memory.bytes, output.is_some());
         let settings = Settings { on, gate, first_row: FIRST_ROW, memory, lists };

@@ -1,10 +1,11 @@
 //! `exactcmp explain`: two numbers.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use exactcmp::{NanRule, Number};
 use exactcmp_files::{TextType, TypeOverride};
 use exactcmp_tables::explain::explain;
+use exactcmp_tables::terminal::reason;
 
 use crate::output;
 
@@ -48,6 +49,11 @@ impl Explain {
     fn number(&self, side: &'static str, text: &str) -> Result<Number> {
         let requested =
             self.types.iter().rfind(|requested| requested.column.eq_ignore_ascii_case(side));
-        TextType::read(requested.map(|requested| requested.text_type), text).context(side)
+        let number = match requested {
+            Some(requested) => TextType::read(Some(requested.text_type), text),
+            // An argument here is Python's literal, and not a file's cell.
+            None => text.parse().map_err(|error| anyhow!(reason(error))),
+        };
+        number.context(side)
     }
 }

@@ -50,7 +50,7 @@ pub struct Recover {
 impl Recover {
     pub fn run(&self) -> Result<Verdict> {
         let names: Vec<_> = [&self.on].into_iter().chain(&self.also).map(String::as_str).collect();
-        let wanted = Wanted { names: &names, all: self.output.is_some() };
+        let wanted = Wanted::columns(&names, self.output.is_some());
         let [mut damaged, intact] =
             self.read_flags.open_pair([&self.damaged, &self.intact], wanted)?;
         let output = self.output.as_deref().map(output::table_file).transpose()?;

@@ -65,10 +65,10 @@ fn separators_are_settled_or_refused() {
 
 #[test]
 fn a_change_is_shown_in_digits_that_differ() {
-    let amounts = file("wei,price\n449965000000000000000,0.10\n");
+    let amounts = file("wei,price\n449965000000000000000,0.10000000000000000001\n");
     let output = command("audit {} --type price=decimal", &[&amounts]).output().unwrap();
     let text = String::from_utf8(output.stdout).unwrap();
     // From Python's `decimal.Decimal(float)`.
     assert!(text.contains("449965000000000000000 becomes 449964999999999967232\n"), "{text}");
-    assert!(text.contains("0.10 becomes 0.1000000000000000055"), "{text}");
+    assert!(text.contains("0.10000000000000000001 becomes 0.1\n"), "{text}");
 }

@@ -91,7 +91,7 @@ fn text_gets_a_type_that_holds_every_cell() {
         assert_eq!(verdicts(&diff(&csv, out), "v"), [2, 0, 0, 0], "{cell}");
     }
     let (out, _) = filter_into(file("n\n9007199254740993\n0.5\n"), "n gt 0", ".parquet");
-    assert_eq!(*parquet_table(out.path()).column(0).data_type(), DataType::Utf8);
+    assert_eq!(*parquet_table(out.path()).column(0).data_type(), DataType::Decimal128(38, 1));
 }
 
 #[test]

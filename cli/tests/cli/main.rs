@@ -3,13 +3,13 @@
 
 mod audit;
 mod corrupt_files;
+mod destinations;
 mod diff;
 mod explain;
 mod filter;
 mod headers;
 mod inputs;
 mod known_answers;
-mod lost_digits;
 mod messy_csv;
 mod numbers_in_text;
 mod outputs;

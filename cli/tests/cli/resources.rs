@@ -33,7 +33,7 @@ fn send(signal: i32, child: &Child) {
 
 #[test]
 fn running_out_of_memory_is_an_error_that_leaves_no_file() {
-    for megabytes in [420, 500] {
+    for megabytes in [180, 220] {
         let folder = tempfile::tempdir().unwrap();
         let mut child = filtering(folder.path(), &format!("ulimit -v {}", megabytes << 10));
         // One endless cell.
@@ -44,6 +44,19 @@ fn running_out_of_memory_is_an_error_that_leaves_no_file() {
         assert_eq!(output.status.code(), Some(2), "{message}");
         assert!(message.contains("out of memory"), "{message}");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+    }
+}
+
+#[test]
+fn a_small_budget_works_under_any_larger_limit() {
+    let rows: String = (0..100_000_u64).map(|row| format!("{}\n", (1 << 60) + 7 * row)).collect();
+    let ids = crate::support::file(format!("id\n{rows}"));
+    for megabytes in [300, 350, 400, 450] {
+        let script =
+            format!("ulimit -v {}; exec \"$0\" audit \"$1\" --memory 1MB", megabytes << 10);
+        let mut command = Command::new("sh");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_exactcmp")]).arg(ids.path());
+        assert_eq!(command.output().unwrap().status.code(), Some(1), "{megabytes} MB");
     }
 }
 

@@ -57,6 +57,6 @@ pub fn is_binary(start: &[u8]) -> bool {
     is_odd && str::from_utf8(start).is_err() && controls > start.len() / 20
 }
 
-fn is_control(byte: &u8) -> bool {
+pub fn is_control(byte: &u8) -> bool {
     byte.is_ascii_control() && !byte.is_ascii_whitespace()
 }

@@ -49,8 +49,13 @@ impl Format {
             // A control byte sets Parquet apart from a column named PAR1.
             ([b'P', b'A', b'R', b'1', 0x15 | 0x19, ..], _) => Self::Parquet,
             ([b'A', b'R', b'R', b'O', b'W', b'1', 0, ..], _) => Self::IpcFile,
-            // Encrypted Parquet and Feather 1, which their readers refuse.
-            ([b'P', b'A', b'R', b'E', _, _, _, 0, ..], _) => Self::Parquet,
+            // Encrypted Parquet and Feather 1, which their readers refuse. A page's header or
+            // length follows, whereas a column named PARENT goes on as text.
+            ([b'P', b'A', b'R', b'E', rest @ ..], _)
+                if rest.iter().take(4).any(foreign::is_control) =>
+            {
+                Self::Parquet
+            }
             ([b'F', b'E', b'A', b'1', 0, ..], _) => Self::IpcFile,
             ([0xff, 0xff, 0xff, 0xff, ..], _) => Self::IpcStream,
             // The workbook's reader names the other kinds of ZIP archive and Office file.

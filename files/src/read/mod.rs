@@ -36,15 +36,13 @@ pub use self::format::Format;
 pub use self::json::unquoted;
 pub use self::monitor::Monitor;
 pub use self::names::{find, respell, simplified};
-pub use self::options::{ReadOptions, apply_types};
+pub use self::options::{ReadOptions, Separator, apply_types};
 pub use self::parquet::ParquetStyle;
 use self::request::Plan;
 pub use self::request::Request;
 use self::scan::Pieces;
 pub use self::scan::{Observed, Scan};
-pub use self::text::{
-    DecimalMark, Reading, TextType, TypeOverride, has_surplus_digits, is_null_word,
-};
+pub use self::text::{DecimalMark, Reading, TextType, TypeOverride, is_null_word};
 
 #[derive(Clone, Copy)]
 pub enum Origin<'a> {
@@ -59,6 +57,16 @@ pub struct Wanted<'a> {
     pub names: &'a [&'a str],
     /// Whether it needs the other columns too.
     pub all: bool,
+    /// Whether it vouches for every number in the file, and so must not take several for one word.
+    pub every_number: bool,
+}
+
+impl<'a> Wanted<'a> {
+    pub const EVERY_NUMBER: Self = Self { names: &[], all: true, every_number: true };
+
+    pub fn columns(names: &'a [&'a str], all: bool) -> Self {
+        Self { names, all, every_number: false }
+    }
 }
 
 /// An open file or folder, whose columns are known.
@@ -112,7 +120,7 @@ fn reader(
     };
     let mut input = Input::open(origin, options.monitor.clone())?;
     Ok(match Format::detect(named, &mut input)? {
-        Format::Csv(_) => Box::new(csv::Csv::open(input, wanted.names, options, notes)?),
+        Format::Csv(_) => Box::new(csv::Csv::open(input, wanted, options, notes)?),
         json @ (Format::JsonLines | Format::JsonArray) => {
             Box::new(json::Json::open(input, json, wanted)?)
         }

@@ -1,5 +1,6 @@
 //! What the user may say of how to read a file.
 
+use std::str::FromStr;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -8,7 +9,28 @@ use exactcmp_tables::terminal::quoted;
 use super::text::{DecimalMark, TypeOverride};
 use super::{Monitor, Source};
 
+/// What stands between the cells of a CSV file's row.
+#[derive(Clone, Copy)]
+pub struct Separator(pub(crate) u8);
+
+impl FromStr for Separator {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Ok(Self(match name.to_ascii_lowercase().as_str() {
+            "comma" => b',',
+            "semicolon" => b';',
+            "tab" => b'\t',
+            "pipe" => b'|',
+            "space" => b' ',
+            _ => return Err("the separators are comma, semicolon, tab, pipe and space"),
+        }))
+    }
+}
+
 pub struct ReadOptions {
+    /// Without it, the separator is looked for. A space never is, since it also groups thousands.
+    pub separator: Option<Separator>,
     pub decimal_mark: Option<DecimalMark>,
     /// The line of a CSV file's or a sheet's header, or 0 if it has none. Without it, the header is looked for.
     pub header_line: Option<u64>,
@@ -24,6 +46,7 @@ pub struct ReadOptions {
 impl ReadOptions {
     pub fn new(monitor: Arc<dyn Monitor>) -> Self {
         Self {
+            separator: None,
             decimal_mark: None,
             header_line: None,
             keeps_blank_rows: false,

@@ -73,23 +73,6 @@ pub struct Scan<T> {
 }
 
 impl<T: Send + 'static> Scan<T> {
-    /// A note for each column whose cells were judged without some of their digits.
-    pub fn lost_digits(&self) -> impl Iterator<Item = String> {
-        self.lost_digits_among(usize::MAX)
-    }
-
-    /// The same for so many of the first columns.
-    pub fn lost_digits_among(&self, columns: usize) -> impl Iterator<Item = String> {
-        let advice = "to take every cell exactly as written, pass --type COLUMN=decimal";
-        let cells = self
-            .observed
-            .doubts
-            .iter()
-            .take(columns)
-            .filter_map(|column| column.lost_digits.as_ref());
-        cells.map(move |cell| format!("{}: {cell}, the nearest float64; {advice}", self.name))
-    }
-
     pub(super) fn start(
         name: String,
         monitor: Arc<dyn Monitor>,

@@ -7,10 +7,11 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray, LargeStringArray};
 use arrow_schema::DataType;
 use exactcmp::{Number, Options, Threading};
-use exactcmp_tables::spelling::is_code;
+use exactcmp_tables::mapped;
+use exactcmp_tables::spelling::{is_code, number_written};
 
 use super::text::csv_cells;
-use crate::read::{Format, TextType, has_surplus_digits, is_null_word};
+use crate::read::{Format, TextType, is_null_word};
 
 const MAX_DIGITS: u8 = 38;
 
@@ -113,28 +114,29 @@ impl Evidence {
         evidence.has_values = values > 0;
         evidence.has_floats = text_type.is_none()
             && matches!(numbers.data_type(), DataType::Float64 | DataType::Union(..));
-        if are_numbers && evidence.has_floats {
-            let floats = exactcmp::promote(numbers)?;
-            let mut cells = written.as_binary::<i64>().iter().zip(&floats);
-            are_numbers = !cells.any(|(cell, float)| {
-                cell.zip(float).is_some_and(|(cell, float)| has_surplus_digits(cell, float))
-            });
-        }
         for (fits, candidate) in evidence.fits.iter_mut().zip(candidates(text_type)) {
             let is_apt = candidate.is_floating() || !evidence.has_floats;
             *fits = are_numbers && is_apt && holds(&candidate, numbers);
         }
-        for row in (0..numbers.len()).filter(|_| text_type == Some(TextType::Decimal)) {
+        if text_type == Some(TextType::Decimal) {
+            evidence.add_decimals(numbers)?;
+        }
+        Ok(evidence)
+    }
+
+    /// Widens the decimal type to hold these numbers too.
+    pub fn add_decimals(&mut self, numbers: &ArrayRef) -> Result<()> {
+        for row in 0..numbers.len() {
             let Some(number) = Number::from_row(numbers, row)? else { continue };
             let shape = number
                 .as_decimal()
                 .map(|(digits, exponent)| (digits.magnitude().to_string().len() as i64, exponent));
             // NaN and the infinities fit no decimal type.
             let (digits, exponent) = shape.unwrap_or((i64::MAX, 0));
-            evidence.scale = evidence.scale.max(exponent.saturating_neg());
-            evidence.whole_digits = evidence.whole_digits.max(digits.saturating_add(exponent));
+            self.scale = self.scale.max(exponent.saturating_neg());
+            self.whole_digits = self.whole_digits.max(digits.saturating_add(exponent));
         }
-        Ok(evidence)
+        Ok(())
     }
 
     pub fn add(&mut self, later: &Self) {
@@ -148,8 +150,9 @@ impl Evidence {
         self.is_utf8 &= later.is_utf8;
     }
 
-    pub fn has_only_numbers(&self) -> bool {
-        self.has_values && self.are_numbers
+    /// Whether the cells are all numbers, and yet neither an integer type nor float64 holds them.
+    pub fn needs_decimals(&self, text_type: Option<TextType>) -> bool {
+        self.has_values && self.are_numbers && self.data_type(text_type) == DataType::Utf8
     }
 
     pub fn data_type(&self, text_type: Option<TextType>) -> DataType {
@@ -171,6 +174,12 @@ impl Evidence {
             None => DataType::Binary,
         }
     }
+}
+
+/// The numbers that the cells spell, for a column that float64 does not hold.
+pub fn numbers_written(numbers: &ArrayRef, written: &ArrayRef) -> Result<ArrayRef> {
+    let cells = written.as_binary::<i64>();
+    mapped(numbers, |row, number| Some(number_written(cells.value(row), number)))
 }
 
 /// Some rows of a column, in the type that its evidence gave.

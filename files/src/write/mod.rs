@@ -1,7 +1,9 @@
 //! Writes rows to a file or to standard output.
 
 mod copy;
+mod destination;
 pub(crate) mod evidence;
+mod footer;
 mod parquet;
 mod target;
 mod temporary;

@@ -16,10 +16,11 @@ use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::schema::types::ColumnDescriptor;
 
-use super::Target;
+use super::{Target, footer};
 use crate::read::ParquetStyle;
 use crate::read::typed::convert::{TWELVE_BYTES, converted};
 use crate::read::typed::leaves::{self, Storage};
+use crate::read::typed::pandas;
 
 /// A row group is in memory until it is whole.
 const ROW_GROUP_BYTES: usize = 32 << 20;
@@ -27,6 +28,11 @@ const ROW_GROUP_BYTES: usize = 32 << 20;
 pub struct ParquetWriter<'a> {
     writer: ArrowWriter<&'a mut Target>,
     stored: SchemaRef,
+    /// As it is to be read back.
+    schema: Schema,
+    style: Option<ParquetStyle>,
+    /// For each column, so far.
+    has_nulls: Vec<bool>,
 }
 
 impl<'a> ParquetWriter<'a> {
@@ -50,30 +56,27 @@ impl<'a> ParquetWriter<'a> {
             false => inherited(originals.get(leaf)?, &plain.column(leaf)),
         })?;
 
-        let (compression, mut metadata, foreign_schema) = match style {
-            Some(style) => (style.compression, style.metadata, style.foreign_schema),
-            None => (Compression::SNAPPY, Vec::new(), None),
-        };
+        let compression = style.as_ref().map_or(Compression::SNAPPY, |style| style.compression);
+        let is_for_polars = style.as_ref().is_some_and(|style| style.foreign_schema.is_some());
         let mut properties = WriterProperties::builder();
         // Polars would take the least and greatest bytes for big-endian numbers, and lose rows.
-        for column in annotated.columns().iter().filter(|_| foreign_schema.is_some()) {
+        for column in annotated.columns().iter().filter(|_| is_for_polars) {
             if column.type_length() == 16 && column.logical_type_ref().is_none() {
                 properties = properties
                     .set_column_statistics_enabled(column.path().clone(), EnabledStatistics::None);
             }
         }
-        metadata.push(foreign_schema.unwrap_or_else(|| {
-            KeyValue::new(ARROW_SCHEMA_META_KEY.to_owned(), encode_arrow_schema(schema))
-        }));
-        let properties =
-            properties.set_compression(compression).set_key_value_metadata(Some(metadata));
+        let properties = properties.set_compression(compression);
         let options = ArrowWriterOptions::new()
             .with_skip_arrow_metadata(true)
             .with_parquet_schema(annotated)
             .with_properties(properties.build());
         Ok(Self {
             writer: ArrowWriter::try_new_with_options(out, stored.clone(), options)?,
+            has_nulls: vec![false; stored.fields().len()],
             stored,
+            schema: schema.clone(),
+            style,
         })
     }
 
@@ -83,7 +86,10 @@ impl<'a> ParquetWriter<'a> {
                 format!("Parquet cannot hold column {} (Arrow IPC can)", quoted(field.name()))
             })
         });
-        let columns = columns.collect::<Result<_>>()?;
+        let columns: Vec<_> = columns.collect::<Result<_>>()?;
+        for (has_nulls, column) in self.has_nulls.iter_mut().zip(&columns) {
+            *has_nulls |= column.null_count() > 0;
+        }
         self.writer.write(&RecordBatch::try_new(Arc::clone(&self.stored), columns)?)?;
         if self.writer.in_progress_size() > ROW_GROUP_BYTES {
             self.writer.flush()?;
@@ -91,7 +97,20 @@ impl<'a> ParquetWriter<'a> {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<()> {
+    pub fn finish(mut self) -> Result<()> {
+        let (mut keys, foreign_schema) = match self.style {
+            Some(style) => (style.metadata, style.foreign_schema),
+            None => (Vec::new(), None),
+        };
+        if let Some(dtypes) = footer::for_pandas(&self.schema, &self.has_nulls) {
+            keys.retain(|entry| entry.key != pandas::KEY);
+            keys.push(KeyValue::new(pandas::KEY.to_owned(), dtypes.clone()));
+            self.schema.metadata.insert(pandas::KEY, dtypes);
+        }
+        keys.push(foreign_schema.unwrap_or_else(|| {
+            KeyValue::new(ARROW_SCHEMA_META_KEY.to_owned(), encode_arrow_schema(&self.schema))
+        }));
+        keys.into_iter().for_each(|entry| self.writer.append_key_value_metadata(entry));
         Ok(self.writer.close().map(drop)?)
     }
 }

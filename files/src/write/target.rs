@@ -1,14 +1,14 @@
 //! Where rows go: standard output, or a file that is replaced only once it is whole.
 
-use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use exactcmp_tables::terminal::escape;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use super::temporary::{self, Temporary};
+use super::destination::{Destination, Replacement};
+use super::temporary;
 
 /// A run that fails before it has this much to say writes nothing.
 const BUFFER_BYTES: usize = 1 << 20;
@@ -16,8 +16,8 @@ const BUFFER_BYTES: usize = 1 << 20;
 /// One that is dropped without [`Self::commit`] writes no more, and leaves its file as it was.
 pub struct Target {
     stream: Stream,
-    /// The file being written, and the one that it will replace.
-    replacement: Option<(Temporary, PathBuf)>,
+    replacement: Option<Replacement>,
+    is_standard_output: bool,
 }
 
 enum Stream {
@@ -35,39 +35,40 @@ struct Outlet {
 
 impl Target {
     pub fn standard_output() -> Self {
-        let outlet = Outlet::buffered("standard output", io::stdout().is_terminal(), io::stdout());
-        Self { stream: Stream::Plain(outlet), replacement: None }
+        let outlet = Outlet::buffered("standard output", io::stdout());
+        Self { stream: Stream::Plain(outlet), replacement: None, is_standard_output: true }
     }
 
     /// A name that ends in `.gz` is gzipped.
     pub fn file(path: &Path) -> io::Result<Self> {
         let name = path.display().to_string();
         let open = || -> io::Result<_> {
-            let existing = fs::metadata(path).ok();
-            // A device or a named pipe cannot be replaced.
-            if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-                return Ok((File::options().write(true).open(path)?, None));
-            }
-            // A symbolic link stays a link.
-            let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-            let temporary = Temporary::new_in(path.parent().unwrap_or(&path))?;
-            if let Some(existing) = existing {
-                temporary.as_file().set_permissions(existing.permissions())?;
-            }
-            Ok((temporary.as_file().try_clone()?, Some((temporary, path))))
+            let destination = Destination::of(path)?;
+            let outlet = match &destination {
+                Destination::StandardOutput => Outlet::buffered(&name, io::stdout()),
+                Destination::StandardError => Outlet::buffered(&name, io::stderr()),
+                Destination::Stream(file) => Outlet::buffered(&name, file.try_clone()?),
+                Destination::File(new) => Outlet::buffered(&name, new.file().try_clone()?),
+            };
+            Ok((destination, outlet))
         };
-        let (file, replacement) = open().map_err(|error| cannot_write(&name, error))?;
-        let outlet = Outlet::buffered(&name, file.is_terminal(), file);
+        let (destination, outlet) = open().map_err(|error| cannot_write(&name, error))?;
+        let is_standard_output = matches!(destination, Destination::StandardOutput);
+        let replacement = if let Destination::File(new) = destination { Some(new) } else { None };
         let stream = match path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz")) {
             true => Stream::Gzip(Box::new(GzEncoder::new(outlet, Compression::default()))),
             false => Stream::Plain(outlet),
         };
-        Ok(Self { stream, replacement })
+        Ok(Self { stream, replacement, is_standard_output })
     }
 
     /// Removes every file that is not yet whole, for a process that is about to end at once.
     pub fn abandon_all() {
         temporary::remove_all();
+    }
+
+    pub fn is_standard_output(&self) -> bool {
+        self.is_standard_output
     }
 
     pub fn is_terminal(&self) -> bool {
@@ -88,8 +89,7 @@ impl Target {
         self.buffer().flush()?;
         let (name, replacement) = (self.outlet().name.clone(), self.replacement.take());
         drop(self);
-        let Some((temporary, path)) = replacement else { return Ok(()) };
-        temporary.persist(&path).map_err(|error| cannot_write(&name, error))
+        replacement.map_or(Ok(()), Replacement::commit).map_err(|error| cannot_write(&name, error))
     }
 
     fn outlet(&self) -> &Outlet {
@@ -135,12 +135,8 @@ fn cannot_write(name: &str, error: io::Error) -> io::Error {
 }
 
 impl Outlet {
-    fn buffered(
-        name: &str,
-        is_terminal: bool,
-        stream: impl Write + Send + 'static,
-    ) -> BufWriter<Self> {
-        let (name, stream) = (name.to_owned(), Box::new(stream));
+    fn buffered(name: &str, stream: impl Write + IsTerminal + Send + 'static) -> BufWriter<Self> {
+        let (name, is_terminal, stream) = (name.to_owned(), stream.is_terminal(), Box::new(stream));
         BufWriter::with_capacity(BUFFER_BYTES, Self { name, stream, is_terminal, is_closed: false })
     }
 

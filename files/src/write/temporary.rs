@@ -12,6 +12,9 @@ use tempfile::NamedTempFile;
 /// The temporary files that exist.
 static PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
+/// Held while a finished file is copied over an old one.
+static COPYING: Mutex<()> = Mutex::new(());
+
 fn paths() -> MutexGuard<'static, Vec<PathBuf>> {
     PATHS.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -31,11 +34,25 @@ impl Drop for Listing {
 
 impl Temporary {
     pub fn new_in(folder: &Path) -> io::Result<Self> {
+        Self::with_mode(folder, 0o666)
+    }
+
+    /// Only its owner can open it, since the file that it is for may be private.
+    pub fn private_in(folder: &Path) -> io::Result<Self> {
+        Self::with_mode(folder, 0o600)
+    }
+
+    #[cfg_attr(not(unix), allow(unused_variables))]
+    fn with_mode(folder: &Path, mode: u32) -> io::Result<Self> {
+        let mut options = File::options();
+        options.read(true).write(true).create_new(true);
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
         let file = tempfile::Builder::new().prefix(".exactcmp-").make_in(folder, |path| {
             let (listed, mut paths) = (path.to_owned(), paths());
             // Nothing is allocated between making the file and listing it.
             paths.reserve(1);
-            File::create_new(path).inspect(|_| paths.push(listed))
+            options.open(path).inspect(|_| paths.push(listed))
         })?;
         Ok(Self { _listing: Listing(file.path().to_owned()), file })
     }
@@ -48,10 +65,18 @@ impl Temporary {
         self.as_file().sync_all()?;
         Ok(self.file.into_temp_path().persist(path)?)
     }
+
+    /// Has `copy` put the contents in their place. A signal does not end the process halfway.
+    pub fn hand_over(self, copy: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
+        let _unbroken = COPYING.lock();
+        copy(self.as_file())
+    }
 }
 
 /// The list stays locked, so that no other file is made before the process ends.
 pub fn remove_all() {
+    // Copying allocates nothing, so it is never this thread that is in the middle of it.
+    std::mem::forget(COPYING.lock());
     // The caller may be the thread that holds the lock, having run out of memory there.
     for _ in 0..100 {
         if let Ok(paths) = PATHS.try_lock() {

@@ -108,7 +108,8 @@ fn csv_rows(columns: &[LargeBinaryArray], delimiter: u8) -> Vec<u8> {
     for row in 0..columns.first().map_or(0, Array::len) {
         for column in columns {
             let cell = if column.is_valid(row) { column.value(row) } else { b"" };
-            let must_show = cell.is_empty() && (column.is_valid(row) || columns.len() == 1);
+            let must_show = cell.is_empty()
+                && (column.is_valid(row) || columns.len() == 1 || delimiter == b' ');
             if must_show || rules.should_quote(cell) {
                 let start = text.len() + 1;
                 text.resize(start + 2 * cell.len(), b'"');

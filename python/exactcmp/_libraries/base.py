@@ -167,7 +167,7 @@ class Library:
         """For a type, or a class of types."""
         return None
 
-    def columns_of(self, frame: Any) -> Iterable[tuple[Hashable, Any]] | None:
+    def columns_of(self, frame: Any, for_audit: bool) -> Iterable[tuple[Hashable, Any]] | None:
         """The names and columns of a frame that is not to be read as an Arrow stream."""
         return None
 

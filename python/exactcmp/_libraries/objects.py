@@ -1,10 +1,11 @@
 """Gives a column of Python objects the type that its cells share, if they share one."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 from importlib.util import find_spec
 from numbers import Number
-from typing import Any
+from typing import Any, SupportsFloat
 from uuid import UUID
 
 from exactcmp import _native
@@ -34,10 +35,11 @@ def of_objects(cells: list[Any], numbers_only: bool) -> Column | UntypedColumn:
     sorts = {_sort_of(cell) for cell in cells if cell is not None}
     if sorts <= {"number"}:
         return read_objects(cells)
+    one_of_each = {type(cell): cell for cell in cells}.values()
     # Strings of digits may be damaged IDs.
     may_be_digits = sorts == {"str"} and all(cell is None or cell.isascii() for cell in cells)
-    if numbers_only and "number" not in sorts and not may_be_digits:
-        return unread(len(cells))
+    if numbers_only and not may_be_digits and not any(map(_may_hold_numbers, one_of_each)):
+        return _unread(len(cells))
     if sorts == {"str"}:
         return _native.string_column(
             [None if cell is None else str.__str__(cell) for cell in cells]
@@ -57,7 +59,13 @@ def of_objects(cells: list[Any], numbers_only: bool) -> Column | UntypedColumn:
     raise TypeError(f"its cells are of type {', '.join(sorted(sorts))}; convert or drop the column")
 
 
-def unread(rows: int) -> Column:
+def _may_hold_numbers(cell: object) -> bool:
+    if isinstance(cell, str | bytes | bool) or role_of(cell) == "bool":
+        return False
+    return isinstance(cell, Iterable | SupportsFloat)
+
+
+def _unread(rows: int) -> Column:
     """Stands for a column that holds no numbers."""
     return _native.string_column([None] * rows)
 

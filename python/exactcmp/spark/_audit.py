@@ -1,8 +1,10 @@
 """Audits. The executors make partial reports, and only those are collected."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import partial
+from itertools import starmap
+from typing import NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
@@ -18,54 +20,110 @@ from exactcmp.spark._executors import summaries
 # Strings may be the digits of damaged numbers.
 _TEXT = (T.StringType, T.BinaryType)
 _AUDITED = (T.NumericType, T.NullType, *_TEXT)
+_NESTED = (T.StructType, T.ArrayType, T.MapType)
+
+
+class _Values(NamedTuple):
+    """What the core audits as one column: a column of the frame, or a member of a nested one."""
+
+    data_type: T.DataType
+    #: Each row's values, as an array.
+    arrays: Column
 
 
 def audit(frame: DataFrame) -> AuditReport:
     """`exactcmp.audit`, computed on the executors. Examples have no row numbers."""
     require_frames(frame)
     fields = list(frame.schema)
-    audited = [f"c{n}" for n, field in enumerate(fields) if isinstance(field.dataType, _AUDITED)]
-    numbers = numbered(frame, "c").select(*audited, F.lit(True).alias("row"))
-    empty = _audit_of(pa.table([_no_rows(field.dataType) for field in fields], names=frame.columns))
+    audited = [n for n, f in enumerate(fields) if isinstance(f.dataType, _AUDITED + _NESTED)]
+    numbers = numbered(frame, "c").select(*(f"c{n}" for n in audited), F.lit(True).alias("row"))
+    no_rows = [pa.array([], _arrow_type(field.dataType, field.name)) for field in fields]
+    empty = _audit_of(pa.table(no_rows, names=frame.columns))
 
     def of_partition(batches: Iterable[pa.RecordBatch]) -> str:
         return _native.merge_audits(empty, map(_audit_of, batches), None)[0]
 
-    distinct = _count_distinct(numbers)
+    # In the order of the core's report, where a nested column comes before its members.
+    columns: list[_Values] = []
+    for n in audited:
+        columns.append(whole := _Values(fields[n].dataType, F.array(f"c{n}")))
+        columns += _members(whole) if isinstance(whole.data_type, _NESTED) else []
+    distinct = _count_distinct(numbers, columns)
     return AuditReport._of(_native.merge_audits(empty, summaries(numbers, of_partition), distinct))
 
 
-def _no_rows(data_type: T.DataType) -> pa.Array:
+def _arrow_type(data_type: T.DataType, column: str) -> pa.DataType:
     """An audit reads nothing of a boolean, which stands for the other types that it leaves out."""
+    if isinstance(data_type, T.VariantType | T.UserDefinedType):
+        kind = data_type.simpleString()
+        raise TypeError(f"cannot read the numbers in column {column!r}, a {kind}; cast or drop it")
+    if isinstance(data_type, T.StructType):
+        return pa.struct((field.name, _arrow_type(field.dataType, column)) for field in data_type)
+    if isinstance(data_type, T.ArrayType):
+        return pa.list_(_arrow_type(data_type.elementType, column))
+    if isinstance(data_type, T.MapType):
+        return pa.map_(
+            *(_arrow_type(it, column) for it in (data_type.keyType, data_type.valueType))
+        )
     if isinstance(data_type, _TEXT):
-        return pa.array([], pa.string() if isinstance(data_type, T.StringType) else pa.binary())
+        return pa.string() if isinstance(data_type, T.StringType) else pa.binary()
     if isinstance(data_type, T.DecimalType):
-        return pa.array([], pa.decimal128(data_type.precision, data_type.scale))
+        return pa.decimal128(data_type.precision, data_type.scale)
     if isinstance(data_type, T.NumericType):
-        return pa.array([], type_name(data_type))
-    return pa.array([], pa.null() if isinstance(data_type, T.NullType) else pa.bool_())
+        return pa.type_for_alias(type_name(data_type))
+    return pa.null() if isinstance(data_type, T.NullType) else pa.bool_()
+
+
+def _members(values: _Values) -> Iterator[_Values]:
+    data_type, arrays = values
+    present = F.array_compact(arrays)
+    if isinstance(data_type, T.StructType):
+        for field in data_type:
+            yield from _members(_Values(field.dataType, present.getField(field.name)))
+    elif isinstance(data_type, T.ArrayType):
+        yield from _members(_Values(data_type.elementType, F.flatten(present)))
+    elif isinstance(data_type, T.MapType):
+        entries = F.flatten(F.transform(present, lambda each: F.map_entries(each)))
+        yield from _members(_Values(data_type.keyType, entries.getField("key")))
+        yield from _members(_Values(data_type.valueType, entries.getField("value")))
+    elif isinstance(data_type, _AUDITED):
+        yield values
 
 
 def _audit_of(table: pa.Table | pa.RecordBatch) -> str:
     return _native.audit(read_table(table), False)[0]
 
 
-def _count_distinct(numbers: DataFrame) -> "list[_native._DistinctCounts]":
+def _count_distinct(numbers: DataFrame, columns: list[_Values]) -> "list[_native._DistinctCounts]":
     """Distinct values cannot be added up, so Spark groups them by their nearest floats."""
-    exact = [f for f in numbers.schema if isinstance(f.dataType, T.IntegralType | T.DecimalType)]
+    # Spark calls no Python inside a lambda. So each value gets a row of its own, where it is in the
+    # field that has its type.
+    exact = {
+        place: column
+        for place, column in enumerate(columns)
+        if isinstance(column.data_type, T.IntegralType | T.DecimalType)
+    }
     if not exact:
         return []
-    cells = [
-        F.struct(
-            F.lit(field.name).alias("name"),
-            F.col(field.name).cast("string").alias("value"),
-            F.array(_nearest(field, T.DoubleType()), _nearest(field, T.FloatType())).alias(
-                "floats"
-            ),
+    types = list(dict.fromkeys(column.data_type for column in exact.values()))
+
+    def cell(place: int, own: T.DataType, value: Column) -> Column:
+        typed = (value if it == own else F.lit(None).cast(it) for it in types)
+        return F.struct(
+            F.lit(place).alias("name"), *(it.alias(f"v{n}") for n, it in enumerate(typed))
         )
-        for field in exact
+
+    def cells(place: int, column: _Values) -> Column:
+        return F.transform(column.arrays, lambda value: cell(place, column.data_type, value))
+
+    typed = numbers.select(F.inline(F.concat(*starmap(cells, exact.items())))).distinct()
+    fields = typed.schema.fields[1:]
+    nearest = [
+        F.coalesce(*(_nearest(f, to) for f in fields)) for to in (T.DoubleType(), T.FloatType())
     ]
-    values = numbers.select(F.inline(F.array(*cells))).where("value IS NOT NULL").distinct()
+    value = F.coalesce(*(F.col(field.name).cast("string") for field in fields))
+    values = typed.select("name", value.alias("value"), F.array(*nearest).alias("floats"))
+    values = values.where("value IS NOT NULL")
     floats = values.select("name", "value", F.posexplode("floats").alias("width", "nearest"))
     groups = floats.groupBy("name", "width", "nearest").agg(
         F.count("*").alias("size"), F.min("value").alias("one"), F.max("value").alias("other")
@@ -79,9 +137,9 @@ def _count_distinct(numbers: DataFrame) -> "list[_native._DistinctCounts]":
     )
     found = {(row.name, row.width): row for row in totals.collect()}
     counts = []
-    for place, name in enumerate(numbers.columns):
-        if (name, 0) in found:
-            double, single = found[name, 0], found[name, 1]
+    for place in exact:
+        if (place, 0) in found:
+            double, single = found[place, 0], found[place, 1]
             tallies = [[row.before, row.after, row.colliding] for row in (double, single)]
             counts.append((place, tallies, double.example and _collision(*double.example)))
     return counts

@@ -10,7 +10,7 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from exactcmp import _native
-from exactcmp._gate import Gate
+from exactcmp._gate import Gate, Rules
 from exactcmp._key_names import Keys, key_names
 from exactcmp._report_types import DiffReport
 from exactcmp._versions import require_version
@@ -28,7 +28,7 @@ from exactcmp.spark._executors import (
 
 def diff(left: DataFrame, right: DataFrame, on: Keys) -> DiffReport:
     """`exactcmp.diff` by key, computed on the executors. Examples have no row numbers."""
-    return gated_diff(left, right, on, Gate.of((), 0, 0, False))
+    return gated_diff(left, right, on, Gate.of())
 
 
 def gated_diff(left: DataFrame, right: DataFrame, on: Keys, gate: Gate) -> DiffReport:
@@ -67,7 +67,7 @@ class _Job:
     on: list[str]
     gate: Gate
 
-    def _arguments(self, *sides: pa.Table) -> "tuple[_native.Table, _native.Table, _native._Rules]":
+    def _arguments(self, *sides: pa.Table) -> tuple[_native.Table, _native.Table, Rules]:
         # Rows with the same key pair up in order.
         left, right = map(restored, (side.sort_by("order") for side in sides), self.names)
         return left, right, self.gate.rules(self.on)

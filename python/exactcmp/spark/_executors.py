@@ -65,8 +65,15 @@ def _hashable(key: T.StructField, other: T.StructField) -> Column:
         hashed: Column = core_function(_hash, T.LongType(), "exact_hash")(key.name)
         return hashed
     if all(isinstance(data_type, T.StringType) for data_type in types):
-        return F.col(key.name).cast("binary")
+        return _empty_as_null(F.col(key.name).cast("binary"))
+    if all(isinstance(data_type, T.BinaryType) for data_type in types):
+        return _empty_as_null(F.col(key.name))
     return F.col(key.name) if types[0] == types[1] else F.lit(0)
+
+
+def _empty_as_null(key: Column) -> Column:
+    """With `empty_is_null` the two are one key, so they must share a bucket."""
+    return F.when(F.length(key) > 0, key)
 
 
 def _hash(column: _native.Column) -> _native.PendingColumn:

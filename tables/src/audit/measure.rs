@@ -5,9 +5,10 @@ use arrow_array::{Array, ArrayRef};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::DataType;
 use exactcmp::Number;
-use exactcmp::internal::promote_to_float32;
+use exactcmp::internal::{eq_printed, promote_to_float32};
 
 use super::distinct::Distinct;
+use super::members::is_nested;
 use super::report::{ColumnAudit, Example, Finding};
 use crate::damage::Traces;
 use crate::layouts::{Leaf, is_bytes, leaves, validity};
@@ -19,18 +20,24 @@ pub struct Measured {
     pub values: Distinct,
 }
 
-pub fn measure(field: &Field, cells: &Cells, batch: &Batch) -> Result<Measured> {
-    let mut meter = Meter { counts: ColumnAudit::new(field), cells, batch };
-    let mut values = Distinct::new(field);
-    if cells.is_blank() {
+/// `rows` has each cell's row in the batch, unless that is its own index.
+pub fn measure(
+    field: &Field,
+    cells: &Cells,
+    batch: &Batch,
+    rows: Option<&[usize]>,
+) -> Result<Measured> {
+    let mut meter = Meter { counts: ColumnAudit::new(field), cells, batch, rows };
+    let (mut values, length) = (Distinct::new(field), cells.values.len());
+    if cells.is_blank() || is_nested(cells.values.data_type()) {
         return Ok(Measured {
-            counts: ColumnAudit { null: batch.rows as u64, ..meter.counts },
+            counts: ColumnAudit { null: length as u64, ..meter.counts },
             values,
         });
     }
-    meter.counts.null = (batch.rows - cells.present().count_set_bits()) as u64;
+    meter.counts.null = (length - cells.present().count_set_bits()) as u64;
     if is_bytes(cells.values.data_type()) {
-        let (text, traces) = (batch.rows as u64 - meter.counts.null, Traces::of_strings(cells)?);
+        let (text, traces) = (length as u64 - meter.counts.null, Traces::of_strings(cells)?);
         let counts = ColumnAudit { text, traces: Some(traces), ..meter.counts };
         return Ok(Measured { counts, values });
     }
@@ -61,6 +68,7 @@ struct Meter<'a> {
     counts: ColumnAudit,
     cells: &'a Cells,
     batch: &'a Batch,
+    rows: Option<&'a [usize]>,
 }
 
 impl Meter<'_> {
@@ -95,10 +103,16 @@ impl Meter<'_> {
         self.counts.changed_by_float64 += by_double.count_set_bits() as u64;
         self.counts.changed_by_float32 += by_single.count_set_bits() as u64;
 
-        let by_single_alone = &by_single & &!&by_double;
-        for (finding, changed) in
-            [(Finding::ChangedByFloat64, by_double), (Finding::ChangedByFloat32, by_single_alone)]
-        {
+        let nearest = exactcmp::promote(&leaf.values)?;
+        let lost = &valid & &!&eq_printed(&nearest, &leaf.values, &valid)?;
+        self.counts.lost_in_float64 += lost.count_set_bits() as u64;
+
+        let by_single_alone = &by_single & &!&(&by_double | &lost);
+        for (finding, changed) in [
+            (Finding::ChangedByFloat64, &by_double & &!&lost),
+            (Finding::LostInFloat64, lost),
+            (Finding::ChangedByFloat32, by_single_alone),
+        ] {
             for index in changed.set_indices().take(EXAMPLES) {
                 let becomes = rounded(&leaf.values.slice(index, 1), finding)?;
                 self.note(finding, leaf.row(index), Some(becomes))?;
@@ -109,6 +123,7 @@ impl Meter<'_> {
 
     fn note(&mut self, finding: Finding, row: usize, becomes: Option<String>) -> Result<()> {
         let value = self.cells.shown(row)?.unwrap_or_default();
+        let row = self.rows.map_or(row, |rows| rows[row]);
         let line = self.batch.line(row);
         self.counts.examples.push(Example { finding, row: Some(row as u64), line, value, becomes });
         Ok(())

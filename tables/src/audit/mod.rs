@@ -2,21 +2,29 @@
 
 mod distinct;
 mod measure;
+mod members;
 mod report;
 mod set;
 mod wording;
 
-use anyhow::{Context, Result};
+use std::collections::HashMap;
+
+use anyhow::{Context, Result, ensure};
+use arrow_array::new_empty_array;
 use exactcmp::internal::{checkpoint, require_room};
 
 use self::distinct::Distinct;
 use self::measure::{Measured, measure};
+use self::members::{Member, is_nested, members};
 use self::report::ColumnAudit;
 pub use self::report::{Audit, Collision, FloatTally};
 use crate::layouts::is_bytes;
 use crate::memory::BYTES_PER_FIELD;
-use crate::terminal::quoted;
-use crate::{Batch, Field};
+use crate::terminal::{grouped, quoted};
+use crate::{Batch, Cells, Field};
+
+/// Each has counts and distinct values of its own, and JSON may have a new key in every row.
+const MAX_JSON_MEMBERS: usize = 10_000;
 
 /// Measures batches, on any thread and in any order.
 pub struct Gauge {
@@ -29,6 +37,28 @@ pub struct Gauge {
 pub struct Part {
     rows: u64,
     columns: Vec<Measured>,
+    /// Those of nested columns, each with its column's index.
+    members: Vec<(usize, Field, Measured)>,
+}
+
+/// A column's or a member's rows so far.
+struct Total {
+    column: usize,
+    field: Field,
+    counts: ColumnAudit,
+    distinct: Distinct,
+}
+
+impl Total {
+    fn new(column: usize, field: &Field, within: Option<String>) -> Self {
+        let counts = ColumnAudit { within, ..ColumnAudit::new(field) };
+        Self { column, field: field.clone(), counts, distinct: Distinct::new(field) }
+    }
+
+    fn add(&mut self, later: Measured, first_row: u64) -> Result<()> {
+        self.counts.add(later.counts, Some(first_row));
+        self.distinct.add(later.values)
+    }
 }
 
 impl Gauge {
@@ -36,7 +66,8 @@ impl Gauge {
     pub fn new(fields: &[Field]) -> (Self, Vec<usize>) {
         let fields = Field::with_unique_names(fields);
         let is_wanted = |field: &Field| {
-            field.may_hold_numbers() || field.data_type.as_ref().is_some_and(is_bytes)
+            field.may_hold_numbers()
+                || field.data_type.as_ref().is_some_and(|it| is_bytes(it) || is_nested(it))
         };
         let needed: Vec<_> = (0..fields.len()).filter(|&index| is_wanted(&fields[index])).collect();
         let others = fields.iter().filter(|field| !field.may_hold_numbers());
@@ -49,11 +80,32 @@ impl Gauge {
 
     pub fn measure(&self, batch: &Batch) -> Result<Part> {
         batch.require_room()?;
-        let columns = self.fields.iter().zip(&batch.columns).map(|(field, cells)| {
+        let mut part = Part { rows: batch.rows as u64, columns: Vec::new(), members: Vec::new() };
+        for (column, (field, cells)) in self.fields.iter().zip(&batch.columns).enumerate() {
             checkpoint();
-            measure(field, cells, batch).with_context(|| format!("column {}", quoted(&field.name)))
-        });
-        Ok(Part { rows: batch.rows as u64, columns: columns.collect::<Result<_>>()? })
+            let mut add = || -> Result<()> {
+                part.columns.push(measure(field, cells, batch, None)?);
+                for Member { field, cells, rows } in members(field, cells, batch)? {
+                    let measured = measure(&field, &cells, batch, Some(&rows))?;
+                    part.members.push((column, field, measured));
+                }
+                Ok(())
+            };
+            add().with_context(|| format!("column {}", quoted(&field.name)))?;
+        }
+        Ok(part)
+    }
+
+    /// It names the members of the typed columns, even for a table with no rows.
+    fn part_of_no_rows(&self) -> Result<Part> {
+        let no_cells = |field: &Field| match &field.data_type {
+            Some(nested) if is_nested(nested) => new_empty_array(nested).into(),
+            _ => Cells::blank(0),
+        };
+        self.measure(&Batch {
+            columns: self.fields.iter().map(no_cells).collect(),
+            ..Batch::default()
+        })
     }
 
     /// Adds up the parts, in the table's order. Its rows are numbered from `first_row`.
@@ -66,25 +118,45 @@ impl Gauge {
         memory: usize,
     ) -> Result<Audit> {
         require_room(BYTES_PER_FIELD * self.fields.len())?;
-        let start = |field| (ColumnAudit::new(field), Distinct::new(field));
-        let mut totals: Vec<_> = self.fields.iter().map(start).collect();
+        let start = |(column, field)| Total::new(column, field, None);
+        let mut totals: Vec<_> = self.fields.iter().enumerate().map(start).collect();
+        let (mut places, mut json_members) = (HashMap::new(), 0);
         let mut audit = Audit { not_numeric: self.not_numeric.clone(), ..Audit::default() };
-        for part in parts {
-            let part = part?;
-            for ((counts, distinct), measured) in totals.iter_mut().zip(part.columns) {
-                counts.add(measured.counts, Some(first_row + audit.rows));
-                distinct.add(measured.values)?;
+        for part in std::iter::once(self.part_of_no_rows()).chain(parts) {
+            let (part, first_row) = (part?, first_row + audit.rows);
+            for (total, measured) in totals.iter_mut().zip(part.columns) {
+                total.add(measured, first_row)?;
+            }
+            for (column, field, measured) in part.members {
+                let within = &self.fields[column].name;
+                let key = (column, field.name.clone(), field.data_type.clone());
+                let place = *places.entry(key).or_insert_with(|| {
+                    json_members += usize::from(field.data_type.is_none());
+                    totals.push(Total::new(column, &field, Some(within.clone())));
+                    totals.len() - 1
+                });
+                ensure!(
+                    json_members <= MAX_JSON_MEMBERS,
+                    "column {} passes the limit of {} different nested keys",
+                    quoted(within),
+                    grouped(MAX_JSON_MEMBERS as u64)
+                );
+                totals[place].add(measured, first_row)?;
             }
             audit.rows += part.rows;
             // A list that grows is copied, so it needs room for itself twice.
-            while totals.iter().map(|(_, distinct)| distinct.bytes()).sum::<usize>() > memory / 3 {
-                let fullest = totals.iter_mut().max_by_key(|(_, distinct)| distinct.bytes());
-                fullest.map_or(Ok(()), |(_, distinct)| distinct.store())?;
+            while totals.iter().map(|total| total.distinct.bytes()).sum::<usize>() > memory / 3 {
+                let fullest = totals.iter_mut().max_by_key(|total| total.distinct.bytes());
+                fullest.map_or(Ok(()), |total| total.distinct.store())?;
             }
         }
-        for (field, (mut counts, distinct)) in self.fields.iter().zip(totals) {
+        // A member named `a.b` gives way to a column of that name, and follows its own column.
+        let fields: Vec<_> = totals.iter().map(|total| total.field.clone()).collect();
+        let mut named: Vec<_> = Field::with_unique_names(&fields).into_iter().zip(totals).collect();
+        named.sort_by_key(|(_, total)| total.column);
+        for (field, Total { mut counts, distinct, .. }) in named {
             distinct.count_into(&mut counts)?;
-            audit.columns.insert(field.name.clone(), counts);
+            audit.columns.insert(field.name, counts);
         }
         Ok(audit)
     }

@@ -25,6 +25,7 @@ pub struct ColumnAudit {
     pub text: u64,
     pub exact_values: u64,
     pub changed_by_float64: u64,
+    pub lost_in_float64: u64,
     pub changed_by_float32: u64,
     pub distinct: u64,
     pub distinct_after_float64: u64,
@@ -42,6 +43,9 @@ pub struct ColumnAudit {
     /// Only a partial report has them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) traces: Option<Traces>,
+    /// For a member of a nested column, that column's name. Only a partial report has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) within: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,6 +67,8 @@ pub struct Example {
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Finding {
+    /// A finished report lists these as `ChangedByFloat64`, in place of values that are not lost.
+    LostInFloat64,
     ChangedByFloat64,
     ChangedByFloat32,
     BeyondExactRange,
@@ -108,8 +114,14 @@ impl Audit {
         for (name, mut column) in std::mem::take(&mut self.columns) {
             let verdict = column.traces.take().and_then(|traces| traces.verdict());
             (column.damage, column.evidence) = verdict.unzip();
+            column.choose_examples();
             // Strings are reported only if they are the digits of damaged numbers.
-            if typed_otherwise.contains(&name) {
+            if let Some(within) = column.within.take() {
+                if column.exact_values + column.floats == 0 && column.damage.is_none() {
+                    continue;
+                }
+                self.not_numeric.retain(|other| *other != within);
+            } else if typed_otherwise.contains(&name) {
                 if column.damage.is_none() {
                     continue;
                 }
@@ -151,6 +163,7 @@ impl ColumnAudit {
         self.text += later.text;
         self.exact_values += later.exact_values;
         self.changed_by_float64 += later.changed_by_float64;
+        self.lost_in_float64 += later.lost_in_float64;
         self.changed_by_float32 += later.changed_by_float32;
         self.floats += later.floats;
         self.fractions += later.fractions;
@@ -164,8 +177,16 @@ impl ColumnAudit {
         }
     }
 
+    fn choose_examples(&mut self) {
+        if self.lost_in_float64 > 0 {
+            self.examples.retain(|example| example.finding != Finding::ChangedByFloat64);
+        }
+        let lost = self.examples.iter_mut().filter(|it| it.finding == Finding::LostInFloat64);
+        lost.for_each(|example| example.finding = Finding::ChangedByFloat64);
+    }
+
     fn is_at_risk(&self) -> bool {
-        self.changed_by_float64 > 0 || self.looks_rounded || self.damage.is_some()
+        self.lost_in_float64 > 0 || self.looks_rounded || self.damage.is_some()
     }
 
     pub(super) fn examples_of(&self, finding: Finding) -> impl Iterator<Item = &Example> {

@@ -61,7 +61,14 @@ impl ToPage for Audit {
             column.write_findings(name, &mut page);
         }
         if self.ok {
-            page.paragraph().line("float64 would change no value, and no column looks rounded.");
+            let is_unchanged = self.columns.values().all(|column| column.changed_by_float64 == 0);
+            page.paragraph().line(match is_unchanged {
+                true => "float64 would change no value, and no column looks rounded.",
+                false => {
+                    "float64 would lose no value: each that it changes would still print as \
+                     itself. No column looks rounded."
+                }
+            });
         }
         page
     }
@@ -76,10 +83,12 @@ impl Display for Audit {
 impl ColumnAudit {
     fn write_findings(&self, name: &str, page: &mut Page) {
         let name = shorten(name);
-        if self.changed_by_float64 > 0 {
+        if self.lost_in_float64 > 0 {
+            let verb =
+                if self.lost_in_float64 == self.changed_by_float64 { "change" } else { "lose" };
             page.paragraph().line(format!(
-                "{name}: float64 would change {} of {}, and leave {} of {} distinct.",
-                grouped(self.changed_by_float64),
+                "{name}: float64 would {verb} {} of {}, and leave {} of {} distinct.",
+                grouped(self.lost_in_float64),
                 counted(self.exact_values, "value"),
                 grouped(self.distinct_after_float64),
                 grouped(self.distinct),

@@ -10,7 +10,7 @@ use arrow_schema::DataType;
 use exactcmp::{ColumnBuilder, Number, Operator};
 
 use crate::layouts::is_bytes;
-use crate::spelling::{has_surplus_digits, is_code};
+use crate::spelling::{is_code, is_printed_float};
 use crate::{Cells, engine, texts};
 
 /// From here on, a float64 skips integers.
@@ -185,7 +185,7 @@ pub fn spelt_number(cell: &[u8]) -> Option<Number> {
     let text = str::from_utf8(cell).ok()?;
     let number: Number = text.parse::<i64>().map(Into::into).or_else(|_| text.parse()).ok()?;
     match number.as_float() {
-        Some(float) if has_surplus_digits(cell, float) => Number::parse_decimal(text).ok(),
+        Some(float) if !is_printed_float(cell, float) => Number::parse_decimal(text).ok(),
         _ => Some(number),
     }
 }

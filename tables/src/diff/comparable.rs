@@ -3,26 +3,27 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use arrow_array::{Array, ArrayRef, BooleanArray, LargeBinaryArray, NullArray};
+use arrow_array::{Array, ArrayRef, LargeBinaryArray, NullArray};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_cast::cast;
 use arrow_schema::DataType;
+use exactcmp::Number;
 use exactcmp::internal::plain_type;
 
 use super::class::Class;
-use super::outcome::Outcome;
+use super::outcome::{Outcome, Rounding, is_true};
 use super::reading::{self, UUID};
 use super::{nested, nested_text, times};
 use crate::batch::is_decimal;
 use crate::layouts::{mapped, plain, validity};
-use crate::spelling::{differ_in_padding, has_point};
+use crate::spelling::{has_point, number_written};
 use crate::terminal::quoted;
 use crate::{Cells, Field, Form, Text, engine, texts};
 
 /// What the tables' formats cannot tell apart.
 #[derive(Clone, Copy, Default)]
 pub struct Habits {
-    /// CSV need not tell an empty string from a null, or a string from a number.
+    /// CSV does not tell a string from a number.
     pub has_bare_side: bool,
     /// A workbook has only strings to keep nested values in.
     pub nests_in_strings: bool,
@@ -36,6 +37,8 @@ pub struct Pairing {
     stored: DataType,
     has_untyped_side: bool,
     pub habits: Habits,
+    /// Whether the user wants an empty string to count as a null.
+    pub empty_is_null: bool,
 }
 
 /// A cell that is not null is in one of the two arrays.
@@ -62,7 +65,7 @@ impl Pairing {
             let class = Class::of(&stored);
             (typed().all(|t| Class::of(t) == class).then_some(class), stored)
         };
-        Self { class, stored, has_untyped_side, habits: Habits::default() }
+        Self { class, stored, has_untyped_side, habits: Habits::default(), empty_is_null: false }
     }
 
     /// For columns that rows are matched by. `sides` name the two tables.
@@ -97,62 +100,50 @@ impl Pairing {
         Ok(self.read(cells)?.numbers)
     }
 
-    pub fn is_empty_null(&self) -> bool {
-        self.habits.has_bare_side
-    }
-
     /// Whether only the cells can tell if null words are null.
     pub fn is_undecided(&self) -> bool {
         self.has_untyped_side && self.stored.is_null()
     }
 
     /// A null word is null where the other side's type has no such value.
-    pub fn settled(&self, cells: &Cells) -> Cells {
-        match self.stored.is_null() || self.class == Some(Class::Bytes) {
+    pub fn settled(&self, cells: &Cells) -> Result<Cells> {
+        let cells = match self.stored.is_null() || self.class == Some(Class::Bytes) {
             true => cells.clone(),
             false => cells.with_null_words_as_nulls(),
-        }
+        };
+        if self.empty_is_null { cells.with_empty_strings_as_nulls() } else { Ok(cells) }
     }
 
     /// For cells that are settled.
     pub fn outcome(&self, cells: [&Cells; 2]) -> Result<Outcome> {
         let [left, right] = cells.map(Cells::present);
-        let nothing = BooleanBuffer::new_unset(left.len());
-        let (same, close) = match (self.class, cells.map(|cells| cells.text.as_ref())) {
-            (None, _) => (nothing.clone(), nothing),
+        let unrounded = |same| (same, Rounding::none(left.len()));
+        let (same, rounding) = match (self.class, cells.map(|cells| cells.text.as_ref())) {
+            (None, _) => unrounded(BooleanBuffer::new_unset(left.len())),
             (Some(Class::Nested), [None, None]) => {
-                (nested::same(&cells[0].values, &cells[1].values, equal_parts)?, nothing)
+                unrounded(nested::same(&cells[0].values, &cells[1].values, equal_parts)?)
             }
-            (_, [None, None]) => self.same_and_close(cells)?,
+            (_, [None, None]) => self.same_and_rounding(cells)?,
             (_, [Some(text), None]) => self.against_text(cells[1], cells[0], text)?,
             (_, [None, Some(text)]) => self.against_text(cells[0], cells[1], text)?,
             (_, [Some(left), Some(right)]) => self.between_texts(cells, [left, right])?,
         };
         let equal = &same | &!&(&left | &right);
-        let unequal = !&equal;
-        Ok(Outcome {
-            rounded: &close & &unequal,
-            null_against_value: &(&left ^ &right) & &unequal,
-            equal,
-        })
+        Ok(Outcome { null_against_value: &(&left ^ &right) & &!&equal, equal, rounding })
     }
 
-    fn same_and_close(&self, cells: [&Cells; 2]) -> Result<(BooleanBuffer, BooleanBuffer)> {
+    fn same_and_rounding(&self, cells: [&Cells; 2]) -> Result<(BooleanBuffer, Rounding)> {
         let (left, right) = (self.read(cells[0])?, self.read(cells[1])?);
         let mut same =
             is_true(engine().apply(exactcmp::Operator::Eq, &left.numbers, &right.numbers)?);
-        let close = if same.count_set_bits() == same.len() {
-            same.clone()
-        } else {
-            is_true(engine().eq_rounded(&left.numbers, &right.numbers)?)
-        };
+        let rounding = Rounding::between([&left.numbers, &right.numbers], &same)?;
         if let (Some(left), Some(right)) = (&left.bytes, &right.bytes) {
             let same_bytes = BooleanBuffer::collect_bool(same.len(), |row| {
                 left.is_valid(row) && right.is_valid(row) && left.value(row) == right.value(row)
             });
             same = &same | &same_bytes;
         }
-        Ok((same, close))
+        Ok((same, rounding))
     }
 
     fn against_text(
@@ -160,17 +151,17 @@ impl Pairing {
         typed: &Cells,
         untyped: &Cells,
         text: &Text,
-    ) -> Result<(BooleanBuffer, BooleanBuffer)> {
+    ) -> Result<(BooleanBuffer, Rounding)> {
         if self.is_nested() {
             let same = nested_text::same_as_typed(&typed.values, text, equal_parts)?;
             let same =
                 among(&same, |row| self.habits.nests_in_strings || !text.is(row, Form::String));
-            return Ok((same, BooleanBuffer::new_unset(text.written.len())));
+            return Ok((same, Rounding::none(text.written.len())));
         }
-        let (same, close) = self.same_and_close([typed, untyped])?;
+        let (same, rounding) = self.same_and_rounding([typed, untyped])?;
         let doubtful = &(&typed.present() & &untyped.present()) & &!&same;
         if doubtful.count_set_bits() == 0 {
-            return Ok((same, close));
+            return Ok((same, rounding));
         }
         let spelt = |test: &dyn Fn(usize, &[u8]) -> bool| -> Result<BooleanBuffer> {
             let printed = texts::as_text(&typed.values)?;
@@ -179,16 +170,17 @@ impl Pairing {
         Ok(match self.class {
             // Unless it is the decimal itself, the cell may be a float that was made of it.
             Some(Class::Number) if is_decimal(&self.stored) => {
-                (same, is_true(engine().eq_rounded(&typed.values, &untyped.values)?))
+                let rounding = Rounding::between([&typed.values, &untyped.values], &same)?;
+                (same, rounding)
             }
             Some(Class::Bytes) if self.stored.is_binary() => {
-                (spelt(&|row, bytes| reading::spells_bytes(text, row, bytes))?, close)
+                (spelt(&|row, bytes| reading::spells_bytes(text, row, bytes))?, rounding)
             }
             // Such as an infinite date, which no parser reads.
             Some(Class::WallClock | Class::Instant | Class::Time | Class::Duration) => {
-                (spelt(&|row, printed| text.get(row) == Some(printed))?, close)
+                (spelt(&|row, printed| text.get(row) == Some(printed))?, rounding)
             }
-            _ => (same, close),
+            _ => (same, rounding),
         })
     }
 
@@ -196,34 +188,35 @@ impl Pairing {
         &self,
         cells: [&Cells; 2],
         texts: [&Text; 2],
-    ) -> Result<(BooleanBuffer, BooleanBuffer)> {
-        let (same, close) = self.same_and_close(cells)?;
+    ) -> Result<(BooleanBuffer, Rounding)> {
+        let (same, mut rounding) = self.same_and_rounding(cells)?;
         let strings = |row| texts.iter().filter(|text| text.is(row, Form::String)).count();
         let is_written = |row| texts.iter().all(|text| text.written.is_valid(row));
+        // Of two cells with a point, neither is known to be the float. They are equal if they spell
+        // one number, as `0.1` and `0.100000000000000000` do, and otherwise different.
+        let with_points = among(&rounding.rounded, |row| {
+            texts.iter().all(|text| text.get(row).is_some_and(has_point))
+        });
+        let same = &same | &spelling_one_number(cells, texts, &with_points)?;
+        rounding.rounded = among(&(&rounding.rounded & &!&with_points), |row| {
+            !(is_written(row) && strings(row) == 2)
+        });
         let same = among(&same, |row| match strings(row) {
             // Two strings are equal only as text, and `"true"` is not `true`.
             2 if is_written(row) => texts[0].get(row) == texts[1].get(row),
             1 => !texts.iter().any(|text| text.is(row, Form::Json) && text.is_word.value(row)),
             _ => true,
         });
-        let same = among(&same, |row| match texts.map(|text| text.get(row)) {
-            [Some(left), Some(right)] if left != right => !differ_in_padding(left, right),
-            _ => true,
-        });
-        // Of two cells with a point, neither is known to be the float.
-        let close = among(&(&close & &!&same), |row| {
-            let have_points = texts.iter().all(|text| text.get(row).is_some_and(has_point));
-            !(have_points || is_written(row) && strings(row) == 2)
-        });
         let words = &(&texts[0].is_word & &texts[1].is_word) & &!&same;
         Ok(match words.count_set_bits() {
-            0 => (same, close),
-            _ => (&same | &nested_text::same_texts(texts, &words, equal_parts)?, close),
+            0 => (same, rounding),
+            _ => (&same | &nested_text::same_texts(texts, &words, equal_parts)?, rounding),
         })
     }
 
-    /// The equal rows whose text is an integer which a narrow float prints as, but is not. They are
-    /// equal in an export of floats, and rounded in a column of integers.
+    /// The equal rows whose text is a narrow float's shortest digits, filled up with zeros, as
+    /// `123456790` is for the float32 123456792. They are equal in an export of floats, and lost in
+    /// a column of integers.
     pub fn misprinted_integers(
         &self,
         cells: &[Cells; 2],
@@ -243,7 +236,7 @@ impl Pairing {
 
     /// For a key, which must have one form whatever it meets.
     pub fn comparable(&self, cells: &Cells) -> Result<Comparable> {
-        let cells = self.settled(cells);
+        let cells = self.settled(cells)?;
         let Some(text) = &cells.text else { return self.read(&cells) };
         if self.is_narrow() {
             let numbers = reading::as_narrow_key(&cells.values, text, &self.stored)?;
@@ -282,12 +275,7 @@ impl Pairing {
     fn read_text(&self, cells: &Cells, text: &Text) -> Result<Comparable> {
         let numbers = reading::as_numbers(&cells.values, text, &self.stored)?;
         let numbers = numbers.unwrap_or_else(|| Arc::new(NullArray::new(text.written.len())));
-        // An empty cell may be the empty string, whereas other nulls are nothing else.
-        let may_be_text = self.stored.is_null() || self.class == Some(Class::Bytes);
-        let mut rest = &!&validity(&numbers) & &validity(&text.written);
-        if !may_be_text {
-            rest = &rest & &cells.present();
-        }
+        let rest = &(&!&validity(&numbers) & &validity(&text.written)) & &cells.present();
         let (offsets, bytes, _) = text.written.clone().into_parts();
         let bytes = (rest.count_set_bits() > 0)
             .then(|| LargeBinaryArray::new(offsets, bytes, Some(NullBuffer::new(rest))));
@@ -323,18 +311,30 @@ fn json_key(numbers: &ArrayRef, text: &Text) -> Result<Comparable> {
     Ok(Comparable { numbers, bytes })
 }
 
+/// Of `rows`, those whose two cells spell the same number.
+fn spelling_one_number(
+    cells: [&Cells; 2],
+    texts: [&Text; 2],
+    rows: &BooleanBuffer,
+) -> Result<BooleanBuffer> {
+    if rows.count_set_bits() == 0 {
+        return Ok(rows.clone());
+    }
+    let written = |side: usize| {
+        let read = |row, number: Number| Some(number_written(texts[side].get(row)?, number));
+        mapped(&cells[side].values, |row, number| rows.value(row).then(|| read(row, number))?)
+    };
+    Ok(is_true(engine().apply(exactcmp::Operator::Eq, &written(0)?, &written(1)?)?))
+}
+
 fn equal_parts(left: Cells, right: Cells) -> Result<BooleanBuffer> {
     let cells = [&left, &right];
     let pairing = Pairing::of_types(
         cells.map(|cells| cells.text.is_none().then(|| cells.values.data_type())),
     );
-    Ok(pairing.outcome(cells.map(|cells| pairing.settled(cells)).each_ref())?.equal)
+    Ok(pairing.outcome([&pairing.settled(&left)?, &pairing.settled(&right)?])?.equal)
 }
 
 fn among(rows: &BooleanBuffer, test: impl Fn(usize) -> bool) -> BooleanBuffer {
     BooleanBuffer::collect_bool(rows.len(), |row| rows.value(row) && test(row))
-}
-
-pub fn is_true(answers: BooleanArray) -> BooleanBuffer {
-    answers.values() & &validity(&answers)
 }

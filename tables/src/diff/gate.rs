@@ -4,8 +4,10 @@ use anyhow::{Result, bail, ensure};
 use arrow_array::{ArrayRef, NullArray};
 use arrow_buffer::BooleanBuffer;
 use exactcmp::Number;
+use serde::{Deserialize, Serialize};
 
-use super::comparable::is_true;
+use super::outcome::is_true;
+use super::report::Finding;
 use crate::engine;
 use crate::terminal::{listed, quoted};
 
@@ -17,8 +19,45 @@ pub struct Gate {
     pub ignore: Vec<String>,
     pub rel_tol: Tolerances,
     pub abs_tol: Tolerances,
-    pub allow_rounded: Vec<String>,
-    pub allows_all_rounded: bool,
+    pub allow_rounded: Columns,
+    pub as_printed: Columns,
+    pub empty_is_null: bool,
+}
+
+/// The columns that a rule is for.
+#[derive(Clone, Default)]
+pub struct Columns {
+    pub named: Vec<String>,
+    pub all: bool,
+}
+
+impl Columns {
+    pub fn named(named: &[String]) -> Self {
+        Self { named: named.to_vec(), all: false }
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.all || self.named.iter().any(|other| other == name)
+    }
+}
+
+/// Which of a column's rounded values pass.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub enum Allowed {
+    #[default]
+    Nothing,
+    AsPrinted,
+    AllRounded,
+}
+
+impl Allowed {
+    pub fn passes(self, finding: Finding) -> bool {
+        matches!(
+            (self, finding),
+            (Self::AllRounded, Finding::Lost)
+                | (Self::AllRounded | Self::AsPrinted, Finding::Rounded)
+        )
+    }
 }
 
 pub struct Tolerance {
@@ -36,7 +75,8 @@ impl Gate {
     /// Every column's name that it has.
     pub fn names_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let tolerated = self.rel_tol.iter_mut().chain(&mut self.abs_tol).flat_map(|it| &mut it.0);
-        self.ignore.iter_mut().chain(&mut self.allow_rounded).chain(tolerated)
+        let rounded = self.allow_rounded.named.iter_mut().chain(&mut self.as_printed.named);
+        self.ignore.iter_mut().chain(rounded).chain(tolerated)
     }
 
     /// `all` are the names in either table, and `compared` those with counts in the report.
@@ -53,7 +93,7 @@ impl Gate {
             bail!("{} is a key, and cannot be ignored", quoted(key));
         }
         let tolerated = self.rel_tol.iter().chain(&self.abs_tol).flat_map(|it| &it.0);
-        for name in tolerated.chain(&self.allow_rounded) {
+        for name in tolerated.chain(&self.allow_rounded.named).chain(&self.as_printed.named) {
             match compared.iter().find(|(other, _)| other == name) {
                 Some((_, true)) => {}
                 Some(_) => {
@@ -81,8 +121,12 @@ impl Gate {
         Ok(())
     }
 
-    pub(super) fn allows_rounded(&self, name: &str) -> bool {
-        self.allows_all_rounded || self.allow_rounded.iter().any(|other| other == name)
+    pub(super) fn allowed(&self, name: &str) -> Allowed {
+        match (self.allow_rounded.has(name), self.as_printed.has(name)) {
+            (true, _) => Allowed::AllRounded,
+            (false, true) => Allowed::AsPrinted,
+            (false, false) => Allowed::Nothing,
+        }
     }
 
     /// A column's tolerance if it is one of integers, and if it is not.

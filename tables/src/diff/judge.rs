@@ -9,10 +9,9 @@ use arrow_select::take::take;
 use exactcmp::internal::checkpoint;
 
 use super::listing::{self, Sink};
-use super::outcome::Outcome;
 use super::report::{Example, Finding, RowExample};
 use super::shown::{shown, shown_key};
-use super::tally::{ColumnTally, Condition, Seen, Tally};
+use super::tally::{ColumnTally, Condition, Tally};
 use super::{Differ, Shared};
 use crate::batch::is_decimal;
 use crate::damage::numbers_in;
@@ -53,7 +52,7 @@ impl Differ {
                     };
                     let numbered = rows.set_indices().map(|row| (numbers[1][row], row));
                     tally.of(condition, finding).add(numbered, example)?;
-                    if self.lists && !(finding == Finding::Rounded && column.allows_rounded) {
+                    if self.lists && !column.allowed.passes(finding) {
                         let what = listing::Cell { column: index, condition, finding };
                         sink(self.listed_cells(what, left, &rows, &cells)?)?;
                     }
@@ -91,7 +90,7 @@ impl Differ {
 impl Shared {
     fn findings(&self, cells: [&Cells; 2], tally: &mut ColumnTally) -> Result<Vec<Found>> {
         let pairing = &self.pairing;
-        let cells = cells.map(|cells| pairing.settled(cells));
+        let cells = [pairing.settled(cells[0])?, pairing.settled(cells[1])?];
         let outcome = pairing.outcome(cells.each_ref())?;
         let mut all = Vec::new();
         let mut note = |condition, finding, rows: BooleanBuffer, cells: &[Cells; 2]| {
@@ -99,8 +98,14 @@ impl Shared {
                 all.push(Found { condition, finding, rows, cells: cells.clone() });
             }
         };
-        for (condition, finding, rows) in self.overturned(&cells, &outcome, &mut tally.seen)? {
-            note(condition, finding, rows, &cells);
+        if !tally.seen.points
+            && let Some(rows) = pairing.misprinted_integers(&cells, &outcome.equal)?
+        {
+            note(Condition::NoPoints, Finding::Lost, rows, &cells);
+            let mut written =
+                cells.iter().flat_map(|it| &it.text).flat_map(|it| it.written.iter().flatten());
+            tally.seen.points =
+                written.any(|cell| has_point(cell) && cell.iter().any(u8::is_ascii_digit));
         }
 
         let mut plain = !&outcome.equal;
@@ -128,34 +133,6 @@ impl Shared {
         for (finding, rows) in outcome.findings() {
             note(Condition::Always, finding, &rows & &always, &cells);
             note(Condition::Integers, finding, &rows & &within_unless_integers, &cells);
-        }
-        Ok(all)
-    }
-
-    /// The equal rows that the rest of the column may yet show to be unequal.
-    fn overturned(
-        &self,
-        cells: &[Cells; 2],
-        outcome: &Outcome,
-        seen: &mut Seen,
-    ) -> Result<Vec<(Condition, Finding, BooleanBuffer)>> {
-        let mut all = Vec::new();
-        for (side, condition) in [(0, Condition::LeftQuotesEmpty), (1, Condition::RightQuotesEmpty)]
-        {
-            let Some(text) = &cells[side].text else { continue };
-            let [blank, quoted] = text.empty_cells();
-            seen.quoted_empty[side] |= quoted.count_set_bits() > 0;
-            let rows = &(&blank & &outcome.equal) & &cells[1 - side].present();
-            all.push((condition, Finding::NullAgainstValue, rows));
-        }
-        if !seen.points
-            && let Some(rows) = self.pairing.misprinted_integers(cells, &outcome.equal)?
-        {
-            all.push((Condition::NoPoints, Finding::Rounded, rows));
-            let mut written =
-                cells.iter().flat_map(|it| &it.text).flat_map(|it| it.written.iter().flatten());
-            seen.points =
-                written.any(|cell| has_point(cell) && cell.iter().any(u8::is_ascii_digit));
         }
         Ok(all)
     }

@@ -37,14 +37,14 @@ impl KeyList {
             let has_others = integers.null_count() > comparable.numbers.logical_null_count();
             let others = has_others.then(|| engine().key(&comparable.numbers)).transpose()?;
             let integers = integers.as_primitive::<Int64Type>().clone();
-            parts.push((integers, others, comparable.bytes, pairing.is_empty_null()));
+            parts.push((integers, others, comparable.bytes));
         }
         let mut list = Self::default();
         list.bytes.reserve(9 * parts.len() * rows);
         list.starts.reserve(rows);
         for row in 0..rows {
             let key = &mut list.bytes;
-            for (index, (integers, others, bytes, is_empty_null)) in parts.iter().enumerate() {
+            for (index, (integers, others, bytes)) in parts.iter().enumerate() {
                 if integers.is_valid(row) {
                     key.push(3);
                     key.extend_from_slice(&integers.value(row).to_le_bytes());
@@ -54,7 +54,7 @@ impl KeyList {
                     .map(|it| it.as_ref().filter(|it| it.is_valid(row)).map(|it| it.value(row)));
                 let (tag, part) = match (other, bytes) {
                     (Some(number), _) => (1, number),
-                    (_, Some(bytes)) if !(bytes.is_empty() && *is_empty_null) => (2, bytes),
+                    (_, Some(bytes)) => (2, bytes),
                     _ => (0, &[][..]),
                 };
                 key.push(tag);

@@ -10,7 +10,6 @@ mod key_index;
 mod key_list;
 mod keyed;
 mod listing;
-mod literal;
 mod nested;
 mod nested_text;
 mod outcome;
@@ -28,8 +27,8 @@ use indexmap::{IndexMap, IndexSet};
 
 pub use self::comparable::Habits;
 pub(crate) use self::comparable::Pairing;
-use self::gate::Tolerance;
-pub use self::gate::{Gate, Tolerances};
+use self::gate::{Allowed, Tolerance};
+pub use self::gate::{Columns, Gate, Tolerances};
 pub(crate) use self::key_index::KeyIndex;
 pub(crate) use self::key_list::KeyList;
 pub(crate) use self::keyed::MARK_SHIFT;
@@ -61,7 +60,7 @@ struct Shared {
     pairing: Pairing,
     /// If it turns out to be of integers, and if not.
     tolerances: [Option<Tolerance>; 2],
-    allows_rounded: bool,
+    allowed: Allowed,
     /// The type that both sides have, if it is a plain integer's.
     integer_type: Option<DataType>,
 }
@@ -121,18 +120,19 @@ impl Differ {
                 needed[side].push(places[side][name]);
                 &tables[side][places[side][name]]
             });
-            let allows_rounded = gate.allows_rounded(name);
-            let pairing = if shared.len() < on.len() {
+            let allowed = gate.allowed(name);
+            let mut pairing = if shared.len() < on.len() {
                 Pairing::of_keys(fields, SIDES)?
             } else {
-                let column = ColumnDiff::new(fields.map(Field::type_name), allows_rounded);
+                let column = ColumnDiff::new(fields.map(Field::type_name), allowed);
                 report.columns.insert(name.to_owned(), column);
                 Pairing::new(fields[0], fields[1])
             };
+            pairing.empty_is_null = gate.empty_is_null;
             let [left, right] = fields.map(|field| field.data_type.as_ref().map(plain_type));
             let integer_type = left.filter(|to| to.is_integer() && left == right).cloned();
             let (name, tolerances) = (name.to_owned(), gate.tolerances(name));
-            shared.push(Shared { name, pairing, tolerances, allows_rounded, integer_type });
+            shared.push(Shared { name, pairing, tolerances, allowed, integer_type });
         }
         let compared =
             shared[on.len()..].iter().map(|it| (it.name.as_str(), it.pairing.is_numeric()));

@@ -9,9 +9,10 @@ use arrow_buffer::BooleanBuffer;
 use arrow_schema::DataType;
 
 use super::class::Class;
-use super::literal::Literal;
-use super::nested::{Equal, Lists};
+use super::nested::Equal;
 use crate::layouts::{plain, validity};
+use crate::lists::Lists;
+use crate::literal::Literal;
 use crate::{Form, Text};
 
 static NULL: Literal = Literal::Null;

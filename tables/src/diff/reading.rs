@@ -1,18 +1,17 @@
 //! Reads text as the other side's type.
 
 use anyhow::Result;
-use arrow_array::timezone::Tz;
 use arrow_array::{Array, ArrayRef, LargeBinaryArray};
 use arrow_schema::DataType;
 use exactcmp::Number;
-use half::f16;
+use exactcmp::internal::Precision;
 use uuid::Uuid;
 
 use super::class::Class;
 use super::times;
 use crate::batch::is_decimal;
 use crate::layouts::mapped;
-use crate::spelling::{has_point, printing};
+use crate::spelling::{has_point, number_written};
 use crate::{Form, Text};
 
 pub const UUID: DataType = DataType::FixedSizeBinary(16);
@@ -25,9 +24,10 @@ pub fn as_numbers(numbers: &ArrayRef, text: &Text, stored: &DataType) -> Result<
         times::whole((0..numbers.len()).map(cell).collect())
     };
     Ok(Some(match (Class::of(stored), stored) {
-        (Class::Number, DataType::Float32) => reread(numbers, text, as_float32)?,
-        (Class::Number, DataType::Float16) => reread(numbers, text, as_float16)?,
-        (Class::Number, _) if is_decimal(stored) => reread(numbers, text, as_decimal)?,
+        (Class::Number, DataType::Float16 | DataType::Float32) => {
+            reread(numbers, text, |cell, number| as_narrow_float(stored, cell, number))?
+        }
+        (Class::Number, _) if is_decimal(stored) => reread(numbers, text, number_written)?,
         (Class::Number, _) => numbers.clone(),
         (Class::Boolean, _) => parsed(&|row, cell| match cell.to_ascii_lowercase().as_str() {
             _ if text.is(row, Form::String) => None,
@@ -37,13 +37,11 @@ pub fn as_numbers(numbers: &ArrayRef, text: &Text, stored: &DataType) -> Result<
         }),
         (Class::Time, _) => parsed(&|_, cell| times::read_time(cell)),
         (_, DataType::Duration(unit)) => parsed(&|_, cell| times::read_duration(*unit, cell)),
-        (Class::Instant, DataType::Timestamp(_, Some(zone))) => {
-            let zone = zone.parse::<Tz>().ok();
-            parsed(&|_, cell| times::read_instant(zone.as_ref()?, cell))
-        }
-        (Class::WallClock, _) => {
-            let utc = "+00:00".parse()?;
-            parsed(&|_, cell| times::read_wall_clock(&utc, cell))
+        (class @ (Class::Instant | Class::WallClock), _) => {
+            let (utc, is_zoned) = ("+00:00".parse()?, class == Class::Instant);
+            parsed(&|_, cell| {
+                times::read_moment(&utc, cell).filter(|_| times::has_zone(cell) == is_zoned)
+            })
         }
         _ => return Ok(None),
     }))
@@ -51,42 +49,31 @@ pub fn as_numbers(numbers: &ArrayRef, text: &Text, stored: &DataType) -> Result<
 
 /// No later row can show what a key's integers are, so they stay integers.
 pub fn as_narrow_key(numbers: &ArrayRef, text: &Text, stored: &DataType) -> Result<ArrayRef> {
-    let read = if *stored == DataType::Float32 { as_float32 } else { as_float16 };
-    reread(numbers, text, |cell, number| read(cell, number).filter(|_| has_point(cell)))
-}
-
-/// `read` takes a cell's text and its number, and gives another number if there is a better one.
-fn reread(
-    numbers: &ArrayRef,
-    text: &Text,
-    read: impl Fn(&[u8], &Number) -> Option<Number>,
-) -> Result<ArrayRef> {
-    mapped(numbers, |row, number| {
-        text.get(row).and_then(|cell| read(cell, &number)).or(Some(number))
+    reread(numbers, text, |cell, number| match has_point(cell) {
+        true => as_narrow_float(stored, cell, number),
+        false => number,
     })
 }
 
-/// A number that was read from a cell, in Python's notation with the cell's own digits.
-fn plain_text(cell: &[u8], number: &Number) -> Option<String> {
-    match number.as_float() {
-        Some(float) => printing(cell, float),
-        None => Some(number.to_string()),
-    }
+/// `read` takes a cell's text and its number, and gives the number that is to stand for it.
+fn reread(
+    numbers: &ArrayRef,
+    text: &Text,
+    read: impl Fn(&[u8], Number) -> Number,
+) -> Result<ArrayRef> {
+    mapped(numbers, |row, number| match text.get(row) {
+        Some(cell) => Some(read(cell, number)),
+        None => Some(number),
+    })
 }
 
-fn as_decimal(cell: &[u8], number: &Number) -> Option<Number> {
-    Number::parse_decimal(&printing(cell, number.as_float()?)?).ok()
-}
-
-/// The float32 that the cell is a printing of, widened so that the column keeps one type.
-fn as_float32(cell: &[u8], number: &Number) -> Option<Number> {
-    let float: f32 = plain_text(cell, number)?.parse().ok()?;
-    printing(cell, float).map(|_| f64::from(float).into())
-}
-
-fn as_float16(cell: &[u8], number: &Number) -> Option<Number> {
-    let float = f16::from_f64(plain_text(cell, number)?.parse().ok()?).to_f64();
-    printing(cell, float).map(|_| float.into())
+/// The float32 or float16 whose printer could have written the cell, widened so that the column
+/// keeps one type. If there is none, the cell stays as it was read.
+fn as_narrow_float(stored: &DataType, cell: &[u8], number: Number) -> Number {
+    let nearest = Precision::Double.nearest(&number);
+    let float =
+        Precision::of_type(stored).and_then(|narrow| narrow.float_printed_as(cell, nearest));
+    float.map_or(number, Number::from)
 }
 
 /// With the 16 bytes in place of each UUID's usual text.

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::gate::Allowed;
 use crate::EXAMPLES;
 use crate::damage::{Causes, Damage, KeySample};
 
@@ -59,6 +60,7 @@ pub struct ColumnDiff {
     pub right_type: String,
     pub equal: u64,
     pub rounded: u64,
+    pub lost: u64,
     pub different: u64,
     pub null_against_value: u64,
     pub within_tolerance: u64,
@@ -72,7 +74,7 @@ pub struct ColumnDiff {
 /// What a column's conclusions are drawn from. Only a partial report has it.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Pending {
-    allows_rounded: bool,
+    allowed: Allowed,
     pub causes: Causes,
 }
 
@@ -89,16 +91,19 @@ pub struct Example {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Finding {
+    /// Rounded, to a float that does not print as the value. A finished report counts these under
+    /// `rounded` too, and lists them by that name.
+    Lost,
     Rounded,
     Different,
     NullAgainstValue,
 }
 
 impl Finding {
-    pub const ALL: [Self; 3] = [Self::Rounded, Self::Different, Self::NullAgainstValue];
+    pub const ALL: [Self; 4] = [Self::Lost, Self::Rounded, Self::Different, Self::NullAgainstValue];
 
     pub fn name(self) -> &'static str {
-        ["rounded", "different", "null_against_value"][self as usize]
+        ["rounded", "rounded", "different", "null_against_value"][self as usize]
     }
 }
 
@@ -129,11 +134,12 @@ impl Diff {
                 .all(|column| column.different + column.null_against_value == 0);
         self.ok = self.ok_if_rounded;
         for column in self.columns.values_mut() {
-            let Pending { allows_rounded, causes } = column.pending.take().unwrap_or_default();
-            self.ok &= allows_rounded || column.rounded == 0;
+            let Pending { allowed, causes } = column.pending.take().unwrap_or_default();
+            self.ok &= (column.lost == 0 || allowed.passes(Finding::Lost))
+                && (column.rounded == 0 || allowed.passes(Finding::Rounded));
             let verdict = causes.verdict().filter(|_| column.equal < self.rows_compared);
             (column.damage, column.damaged) = verdict.map_or((None, 0), |it| (Some(it.0), it.1));
-            column.examples.sort_by_key(|example| example.finding);
+            column.choose_examples();
         }
         let samples = self.sides().map(|side| std::mem::take(&mut side.unpaired_keys));
         let mut suspects = (0..samples[0].len()).flat_map(|key| [(key, 1), (key, 0)]);
@@ -146,22 +152,32 @@ impl Diff {
 }
 
 impl ColumnDiff {
-    pub(super) fn new([left_type, right_type]: [String; 2], allows_rounded: bool) -> Self {
-        let pending = Some(Pending { allows_rounded, causes: Causes::default() });
+    pub(super) fn new([left_type, right_type]: [String; 2], allowed: Allowed) -> Self {
+        let pending = Some(Pending { allowed, causes: Causes::default() });
         Self { left_type, right_type, pending, ..Self::default() }
     }
 
-    pub(super) fn count_of(&mut self, finding: Finding) -> &mut u64 {
+    pub(super) fn count(&mut self, finding: Finding, rows: u64) {
         match finding {
-            Finding::Rounded => &mut self.rounded,
-            Finding::Different => &mut self.different,
-            Finding::NullAgainstValue => &mut self.null_against_value,
+            Finding::Lost => (self.lost, self.rounded) = (self.lost + rows, self.rounded + rows),
+            Finding::Rounded => self.rounded += rows,
+            Finding::Different => self.different += rows,
+            Finding::NullAgainstValue => self.null_against_value += rows,
         }
+    }
+
+    /// The examples of rounding start with the values that are lost.
+    fn choose_examples(&mut self) {
+        self.examples.sort_by_key(|example| example.finding);
+        let rounded = self.examples.partition_point(|example| example.finding <= Finding::Rounded);
+        self.examples[..rounded].iter_mut().for_each(|example| example.finding = Finding::Rounded);
+        self.examples.drain(rounded.min(EXAMPLES)..rounded);
     }
 
     fn merge(&mut self, other: Self) {
         self.equal += other.equal;
         self.rounded += other.rounded;
+        self.lost += other.lost;
         self.different += other.different;
         self.null_against_value += other.null_against_value;
         self.within_tolerance += other.within_tolerance;

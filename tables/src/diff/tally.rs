@@ -14,23 +14,17 @@ pub enum Condition {
     /// Null words are null only in a column of numbers.
     NullWordsAreText,
     NullWordsAreNull,
-    /// An empty CSV cell that faces an empty string is a null if that column of the file writes any
-    /// empty string as `""`.
-    LeftQuotesEmpty,
-    RightQuotesEmpty,
-    /// An integer that a narrow float prints as was rounded, unless the text has floats too.
+    /// Digits alone stand for a narrow float only if the column has a cell with a point.
     NoPoints,
     /// A tolerance for all columns is not for one of integers.
     Integers,
 }
 
 impl Condition {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 5] = [
         Self::Always,
         Self::NullWordsAreText,
         Self::NullWordsAreNull,
-        Self::LeftQuotesEmpty,
-        Self::RightQuotesEmpty,
         Self::NoPoints,
         Self::Integers,
     ];
@@ -42,7 +36,6 @@ pub struct Seen {
     pub numbers: bool,
     pub words: bool,
     pub points: bool,
-    pub quoted_empty: [bool; 2],
     pub non_integers: [bool; 2],
 }
 
@@ -53,8 +46,6 @@ impl Seen {
             Condition::Always => true,
             Condition::NullWordsAreText => !are_null,
             Condition::NullWordsAreNull => are_null,
-            Condition::LeftQuotesEmpty => !are_null && self.quoted_empty[0],
-            Condition::RightQuotesEmpty => !are_null && self.quoted_empty[1],
             Condition::NoPoints => !self.points,
             Condition::Integers => self.non_integers != [true; 2],
         }
@@ -65,7 +56,6 @@ impl Seen {
         self.words |= other.words;
         self.points |= other.points;
         for side in 0..2 {
-            self.quoted_empty[side] |= other.quoted_empty[side];
             self.non_integers[side] |= other.non_integers[side];
         }
     }
@@ -150,7 +140,7 @@ impl ColumnTally {
         column.equal = pairs - column.within_tolerance;
         for (finding, rows) in Finding::ALL.into_iter().zip(settled) {
             column.equal -= rows.count;
-            *column.count_of(finding) = rows.count;
+            column.count(finding, rows.count);
             column.examples.extend(rows.into_examples());
         }
         column.pending.get_or_insert_default().causes = self.causes;

@@ -90,18 +90,16 @@ pub fn read_time(cell: &str) -> Option<i128> {
     Some(string_to_time_nanoseconds(within_nanoseconds(cell)?).ok()?.into())
 }
 
-/// A cell with no offset of its own is in `zone`.
-pub fn read_instant(zone: &Tz, cell: &str) -> Option<i128> {
-    let time = string_to_datetime(zone, within_nanoseconds(cell)?).ok()?;
+/// Nanoseconds from 1970: in UTC if the cell has a zone, and otherwise by its own clock.
+pub fn read_moment(utc: &Tz, cell: &str) -> Option<i128> {
+    let time = string_to_datetime(utc, within_nanoseconds(cell)?).ok()?;
     Some(i128::from(time.timestamp()) * SECOND + i128::from(time.timestamp_subsec_nanos()))
 }
 
-/// Writers put `Z` on a time that has no zone. Any other zone is more than such a time holds.
-pub fn read_wall_clock(utc: &Tz, cell: &str) -> Option<i128> {
+/// Whether anything follows a timestamp's time of day: `Z`, an offset or a zone's name.
+pub fn has_zone(cell: &str) -> bool {
     let time = cell.get(DATE_LENGTH + 1..).unwrap_or_default();
-    let zone = time.trim_start_matches(|c: char| c.is_ascii_digit() || ":. ".contains(c));
-    let is_utc = matches!(zone, "Z" | "z" | "UTC") || zone.chars().all(|c| "+-:0".contains(c));
-    read_instant(utc, cell).filter(|_| is_utc)
+    time.contains(|c: char| !c.is_ascii_digit() && !":. ".contains(c))
 }
 
 /// Arrow's parsers drop the digits after the ninth.

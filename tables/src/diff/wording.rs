@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
 
-use super::report::{ColumnDiff, Diff, Key, KeyDamage, RowExample, SIDES, Side};
+use super::report::{ColumnDiff, Diff, Example, Key, KeyDamage, RowExample, SIDES, Side};
 use crate::page::{Page, ToPage};
 use crate::terminal::Align::{Left, Right};
 use crate::terminal::{counted, grouped, listed, quoted, shorten};
@@ -111,9 +111,31 @@ impl ColumnDiff {
         });
         let headings = [(place, Right), ("left", Right), ("right", Right), ("", Left)];
         page.paragraph().line(title + ":").headed_table(headings, rows);
+        if self.rounded > 0 {
+            page.line(self.loss());
+        }
+        let is_null_against_empty = |example: &Example| {
+            matches!(
+                [&example.left, &example.right].map(Option::as_deref),
+                [None, Some("")] | [Some(""), None]
+            )
+        };
+        if self.examples.iter().any(is_null_against_empty) {
+            page.line(
+                "  To count \"\" as a null, pass --empty-is-null (in Python, empty_is_null=True).",
+            );
+        }
         if let Some(damage) = self.damage {
             let cells = counted(self.damaged, "unequal cell");
             page.line(format!("  Damage: {} explains {cells}.", damage.explained()));
+        }
+    }
+
+    fn loss(&self) -> String {
+        let rounded = counted(self.rounded, "rounded value");
+        match self.lost {
+            0 => format!("  Lost: none of {rounded}. Each float prints as the other side."),
+            lost => format!("  Lost: {} of {rounded}.", grouped(lost)),
         }
     }
 }

@@ -53,7 +53,8 @@ pub struct Compare {
 
 impl Compare {
     pub fn run(&self) -> Result<()> {
-        let wanted = Wanted { names: &[&self.left, &self.right], all: false };
+        let names = [self.left.as_str(), &self.right];
+        let wanted = Wanted::columns(&names, false);
         let mut source = self.read_flags.open(&self.file, wanted)?;
         let sides = [source.find(&self.left)?, source.find(&self.right)?];
         source.require_numbers(sides.map(Some))?;
@@ -73,7 +74,6 @@ impl Compare {
             has_examples.store(tally.has_all_examples(), Relaxed);
         }
         let names = sides.map(|index| source.fields[index].name.as_str());
-        let notes: Vec<_> = scan.lost_digits().collect();
-        output::report_with_notes(&Report { tally, names }, self.json, &notes)
+        output::report_with_notes(&Report { tally, names }, self.json, &[])
     }
 }

@@ -1,6 +1,7 @@
 //! `exactcmp filter`: the rows of one file that meet a condition.
 
 mod condition;
+mod literal;
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -22,8 +23,8 @@ Examples:
     exactcmp filter orders.csv id ne id_as_float
   Against a number of any size, skipping the row groups that cannot match:
     exactcmp filter transfers.parquet wei '>=' 100000000000000000000001 -o large.parquet
-  Against exactly one tenth, as JSON Lines:
-    exactcmp filter prices.parquet price eq 0.10 --decimal --json
+  A price, in a column of decimals, floats or text, as JSON Lines:
+    exactcmp filter prices.parquet price eq 19.99 --json
 
 Without -o, rows go to standard output: a text file's as they are, and others as CSV.")]
 pub struct Filter {
@@ -34,7 +35,7 @@ pub struct Filter {
     /// eq, ne, lt, le, gt, ge, distinct, not_distinct, or in quotes ==, !=, <, <=, >, >=
     #[arg(value_name = "OP", value_parser = parse_operator)]
     operator: Operator,
-    /// A column's name, or a number: an integer of any size if it is digits alone, else a float64
+    /// A column's name, or a number. One with a point or an exponent is the nearest float against a float
     #[arg(allow_hyphen_values = true)]
     right: String,
     /// Write the rows to this file, in the format of its extension or else the input's
@@ -43,7 +44,7 @@ pub struct Filter {
     /// Print the rows as JSON Lines or, with -o, the counts as one JSON object
     #[arg(long)]
     json: bool,
-    /// Take RIGHT as exactly the number written, not as the nearest float64
+    /// Take RIGHT as exactly the number written, even against a column that is stored as floats
     #[arg(long)]
     decimal: bool,
     /// ieee: NaN is unordered; greatest: NaN equals NaN and is above every number
@@ -61,13 +62,16 @@ impl Filter {
             None => self.json.then_some(Format::JsonLines),
         };
         let all = named.is_some_and(|format| format != Format::JsonLines);
-        let wanted = Wanted { names: &[&self.left, &self.right], all };
+        let names = [self.left.as_str(), &self.right];
+        let wanted = Wanted::columns(&names, all);
         let source = self.read_flags.open(&self.file, wanted)?;
         let condition = Condition::new(self, &source)?;
 
         let format = match (named, source.format) {
             // The name .csv stands for semicolons too.
-            (Some(Format::Csv(b',')), Format::Csv(own)) if own != b'\t' => source.format,
+            (Some(Format::Csv(b',')), Format::Csv(own)) if !own.is_ascii_whitespace() => {
+                source.format
+            }
             // And .json for an array too.
             (Some(Format::JsonLines), Format::JsonArray) if path.is_some_and(is_named_json) => {
                 source.format
@@ -89,15 +93,11 @@ impl Filter {
             return Ok(());
         }
         let counts = copied?;
+        let has_room_for_counts = !target.is_standard_output();
         match target.commit() {
-            Ok(()) if path.is_some() => {
-                output::report_with_notes(&counts, self.json, &counts.notes)
-            }
+            Ok(()) if has_room_for_counts => output::report_with_notes(&counts, self.json, &[]),
             Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-            _ => {
-                output::notes(&counts.notes);
-                Ok(())
-            }
+            _ => Ok(()),
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::read::names::{distinctive, simplified};
 use crate::read::text::is_null_word;
 
 /// On a tie the last wins, so a table of one column is not split at its decimal commas.
-const DELIMITERS: [u8; 4] = [b',', b';', b'|', b'\t'];
+pub const DELIMITERS: [u8; 4] = [b',', b';', b'|', b'\t'];
 const SAMPLE_BYTES: u64 = 256 << 10;
 pub const SAMPLE_RECORDS: usize = 1000;
 /// More lines than this, that could be rows, are not a table's title.
@@ -66,9 +66,14 @@ pub fn read_sample(mut text: impl Read) -> Result<Vec<u8>> {
     }
 }
 
-pub fn detect(sample: &[u8], names: &[&str], notes: &mut Vec<String>) -> Result<TableStart> {
-    let readings = DELIMITERS
-        .map(|delimiter| candidates(sample, TableStart { delimiter, line: 1, offset: 0 }));
+pub fn detect(
+    sample: &[u8],
+    delimiters: &[u8],
+    names: &[&str],
+    notes: &mut Vec<String>,
+) -> Result<TableStart> {
+    let reading = |&delimiter| candidates(sample, TableStart { delimiter, line: 1, offset: 0 });
+    let readings: Vec<_> = delimiters.iter().map(reading).collect();
     if let Some(start) = by_names(&readings, names) {
         return Ok(start);
     }
@@ -138,14 +143,15 @@ fn by_shape(readings: &[Vec<Candidate>], notes: &mut Vec<String>) -> Result<Tabl
 }
 
 /// Finds the delimiter of a table that is known to start on `line`.
-pub fn starting_on(sample: &[u8], line: u64) -> Result<TableStart> {
+pub fn starting_on(sample: &[u8], delimiters: &[u8], line: u64) -> Result<TableStart> {
     check_is_text(sample)?;
     let line_ends = (0..sample.len())
         .filter(|&at| is_line_end(&sample[at]) && !sample[at..].starts_with(b"\r\n"));
     let offset = [0].into_iter().chain(line_ends.map(|end| end + 1)).nth(line as usize - 1);
     let offset = offset.with_context(|| format!("the file's first 256 KiB have no line {line}"))?;
-    let starts = DELIMITERS.map(|delimiter| TableStart { delimiter, line, offset });
-    let likeliest = starts.into_iter().max_by_key(|&start| {
+    let starts: Vec<_> =
+        delimiters.iter().map(|&delimiter| TableStart { delimiter, line, offset }).collect();
+    let likeliest = starts.iter().copied().max_by_key(|&start| {
         let records = candidates(sample, start);
         let width = records.first().map_or(0, |first| first.cells.len());
         (width > 1, records.iter().filter(|record| record.cells.len() == width).count(), width)

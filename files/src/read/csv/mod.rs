@@ -3,6 +3,7 @@
 mod grid;
 pub mod header;
 mod records;
+mod spaces;
 
 use std::io::{self, Read};
 use std::sync::Arc;
@@ -18,7 +19,7 @@ use super::chunks::{Chunk, Chunks};
 use super::request::Plan;
 use super::scan::{Piece, Pieces, Rows, Sink};
 use super::text_rows::TextRows;
-use super::{Format, ReadOptions, Reader, Shape};
+use super::{Format, ReadOptions, Reader, Separator, Shape, Wanted};
 
 pub struct Csv {
     input: Input,
@@ -47,23 +48,33 @@ struct Rules {
 impl Csv {
     pub fn open(
         mut input: Input,
-        names: &[&str],
+        wanted: Wanted,
         options: &ReadOptions,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
-        let ReadOptions { header_line, keeps_blank_rows, .. } = *options;
+        let ReadOptions { mut header_line, keeps_blank_rows, .. } = *options;
         let sample = header::read_sample(as_utf8(input.peek()))?;
+        let delimiters = match &options.separator {
+            Some(Separator(delimiter)) => std::slice::from_ref(delimiter),
+            None => &header::DELIMITERS,
+        };
+        if options.separator.is_none() && wanted.every_number {
+            spaces::refuse_unsplit_numbers(&sample, delimiters)?;
+        }
+        if delimiters == b" " && header_line.is_none() && spaces::has_no_header(&sample) {
+            header_line = Some(0);
+        }
         let table_start = match header_line {
-            None => header::detect(&sample, names, notes)?,
-            Some(line) => header::starting_on(&sample, line.max(1))?,
+            None => header::detect(&sample, delimiters, wanted.names, notes)?,
+            Some(line) => header::starting_on(&sample, delimiters, line.max(1))?,
         };
         let mut records =
             Records::new(&sample[table_start.offset..], table_start.delimiter, table_start.line);
-        while records.filled_width() == 0 {
+        let has_header = header_line != Some(0);
+        while records.filled_width() == 0 || (!has_header && records.is_comment()) {
             ensure!(records.advance()?, "the file has no header line");
         }
 
-        let has_header = header_line != Some(0);
         let name = |(index, cell)| match has_header {
             true => String::from_utf8_lossy(cell).trim().to_owned(),
             false => format!("column_{}", index + 1),
@@ -165,6 +176,7 @@ impl Rules {
     fn read_by_column(&self, chunk: &Chunk, plan: &Plan) -> Result<Rows> {
         let first_name = self.distinctive_header.as_ref().map(|header| &header[0][..]);
         if self.row_width == Some(self.filled_width)
+            && self.delimiter != b' '
             && let Some(grid) = Grid::of_regular(chunk, self.delimiter, self.filled_width)
             && grid.has_only_data(first_name)
         {
@@ -208,7 +220,7 @@ impl Rules {
     #[inline]
     fn is_row(&self, record: &Records) -> bool {
         let first = record.cell(0);
-        let is_comment = first.starts_with(b"#") && record.width() == 1 && self.filled_width > 1;
+        let is_comment = record.is_comment() && (self.filled_width > 1 || self.delimiter == b' ');
         let is_header = |header: &Vec<Vec<u8>>| header[0] == first && record.cells().eq(header);
         !is_comment && !self.distinctive_header.as_ref().is_some_and(is_header)
     }
@@ -229,7 +241,9 @@ impl Rules {
             }
             false => (format!("{} has", self.reference), self.width),
         };
-        let advice = if width > expected {
+        let advice = if width < expected && self.delimiter == b' ' {
+            "between spaces, an empty cell must be written as \"\" or a word such as NA"
+        } else if width > expected {
             "put quotes around cells that hold the delimiter, numbers too"
         } else {
             "the row may be cut short, or not be part of the table"

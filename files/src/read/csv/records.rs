@@ -72,23 +72,23 @@ impl<'a> Records<'a> {
         (0..self.width()).map(|index| self.cell(index))
     }
 
-    /// For each cell, whether it is `""` in a record that does not quote all its cells. Such a writer
-    /// means the empty string. Gives no answers at all if it is plain that none is.
+    /// For each cell, whether it is the empty string `""`, and not a null. A writer that quotes even
+    /// its numbers writes a null that way. Gives no answers at all if it is plain that none is.
     #[inline]
     pub fn empty_strings(&self) -> Vec<bool> {
-        if !(self.has_quotes && self.cells.iter().any(Range::is_empty)) {
+        if !(self.has_quotes && self.cells.iter().any(Range::is_empty)) || self.delimiter == b' ' {
             return Vec::new();
         }
-        let (mut rest, mut quotes_all) = (self.raw, true);
-        let is_empty_string = |cell: &Range<usize>| {
-            let quoted = quoted_length(rest).unwrap_or(0);
-            let end = memchr(self.delimiter, &rest[quoted..]);
-            rest = end.map_or(b"", |end| &rest[quoted + end + 1..]);
-            quotes_all &= quoted > 0;
-            quoted > 0 && cell.is_empty()
-        };
-        let cells = self.cells.iter().map(is_empty_string).collect();
-        if quotes_all { Vec::new() } else { cells }
+        let are_quoted = self.are_quoted();
+        let is_number = |cell: &[u8]| fast_float2::parse::<f64, _>(cell).is_ok();
+        if !are_quoted.contains(&false) && self.cells().any(is_number) {
+            return Vec::new();
+        }
+        self.cells
+            .iter()
+            .zip(are_quoted)
+            .map(|(cell, is_quoted)| is_quoted && cell.is_empty())
+            .collect()
     }
 
     /// The width without the blank cells at the end.
@@ -116,7 +116,37 @@ impl<'a> Records<'a> {
             _ => 1,
         };
         (self.raw, self.rest) = self.rest.split_at(length + line_end);
+        if self.delimiter == b' ' {
+            self.drop_padding();
+        }
         Ok(true)
+    }
+
+    /// A run of spaces is one delimiter, and the `#` of a comment is part of its first word.
+    fn drop_padding(&mut self) {
+        let mut are_quoted = self.are_quoted().into_iter();
+        self.cells.retain(|cell| are_quoted.next().unwrap_or(false) || !cell.is_empty());
+        if self.width() > 1 && self.cell(0) == b"#" {
+            self.cells[1].start = self.cells[0].start;
+            self.cells.remove(0);
+        }
+    }
+
+    /// Whether the line starts with `#`, and has no delimiter but spaces.
+    #[inline]
+    pub fn is_comment(&self) -> bool {
+        self.cell(0).starts_with(b"#") && (self.width() == 1 || self.delimiter == b' ')
+    }
+
+    /// For each piece of the record between two delimiters. Gives no answers if no piece is quoted.
+    fn are_quoted(&self) -> Vec<bool> {
+        let mut rest = self.has_quotes.then_some(self.raw);
+        let pieces = std::iter::from_fn(|| {
+            let (piece, quoted) = (rest?, quoted_length(rest?).unwrap_or(0));
+            rest = memchr(self.delimiter, &piece[quoted..]).map(|end| &piece[quoted + end + 1..]);
+            Some(quoted > 0)
+        });
+        pieces.collect()
     }
 
     /// Gives the record's length, without its line end.

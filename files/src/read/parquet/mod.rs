@@ -1,6 +1,7 @@
 //! Parquet files and folders of them, a row group to each thread.
 
 mod agreement;
+mod calendar;
 mod chunks;
 mod folder;
 mod logs;
@@ -274,6 +275,7 @@ impl Reader for Parquet {
             return Shape::Uneven(schema.field(index).name().clone());
         }
         let mut style = first.style();
+        style.has_stored_schema = schema.fields() == first.schema.fields();
         style.foreign_schema.take_if(|_| !unstored.is_empty());
         for entry in style.metadata.iter_mut().filter(|entry| entry.key == pandas::KEY) {
             entry.value = schema.metadata().get(pandas::KEY).cloned();

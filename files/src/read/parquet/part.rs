@@ -24,7 +24,7 @@ use parquet::file::reader::{ChunkReader, Length};
 use parquet::schema::types::SchemaDescPtr;
 
 use super::types::{self, Types};
-use super::{FORMAT, chunks};
+use super::{FORMAT, calendar, chunks};
 use crate::read::bytes::SharedFile;
 use crate::read::guard::{guarded, ours, unreadable};
 use crate::read::typed::convert::{converted, has_nanoseconds};
@@ -40,6 +40,7 @@ pub struct Part {
     /// Whether it has Polars' 128-bit integers, so that Arrow cannot read the stored schema.
     is_foreign: bool,
     is_from_spark: bool,
+    has_legacy_calendar: bool,
 }
 
 /// What a copy of a Parquet file takes from it, besides the schema.
@@ -50,6 +51,8 @@ pub struct ParquetStyle {
     /// The file's own Arrow schema, if it names types that Arrow cannot.
     pub foreign_schema: Option<KeyValue>,
     pub stored: SchemaDescPtr,
+    /// False where a folder or an index adds columns, or a later part gives one its type.
+    pub has_stored_schema: bool,
     /// A column whose type Arrow lacks, and that type.
     pub parquet_only: Option<(String, &'static str)>,
 }
@@ -65,6 +68,7 @@ impl Part {
         let is_wide = |field: &arrow_ipc::Field| types::wide_signedness(field).is_some();
         let is_foreign = declared.iter().any(|field| types::holds(field, &is_wide));
         let is_from_spark = key_values(&footer).any(|e| e.key.starts_with("org.apache.spark"));
+        let has_legacy_calendar = calendar::is_legacy(key_values(&footer));
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(is_foreign);
         let mut metadata =
             guarded(FORMAT, || ArrowReaderMetadata::try_new(footer.clone(), options))?;
@@ -99,7 +103,16 @@ impl Part {
             metadata = guarded(FORMAT, || ArrowReaderMetadata::try_new(footer, options))?;
         }
         let (schema, rows) = (types.meant, rows as u64);
-        Ok(Self { file, metadata, schema, rows, stored, is_foreign, is_from_spark })
+        Ok(Self {
+            file,
+            metadata,
+            schema,
+            rows,
+            stored,
+            is_foreign,
+            is_from_spark,
+            has_legacy_calendar,
+        })
     }
 
     pub fn style(&self) -> ParquetStyle {
@@ -116,6 +129,7 @@ impl Part {
             metadata,
             foreign_schema: own.into_iter().next().filter(|_| self.is_foreign),
             stored: self.stored.clone(),
+            has_stored_schema: true,
             parquet_only,
         }
     }
@@ -229,8 +243,12 @@ impl Part {
             (Some(bytes), DataType::Struct(_)) => wide::uint128_from_bytes(bytes.clone())?,
             _ => column.clone(),
         };
-        converted(&column, to.unwrap_or(field.data_type()))
-            .with_context(|| format!("column {}", quoted(field.name())))
+        let place = || format!("column {}", quoted(field.name()));
+        let column = converted(&column, to.unwrap_or(field.data_type())).with_context(place)?;
+        if self.has_legacy_calendar {
+            calendar::refuse_old_dates(&column).with_context(place)?;
+        }
+        Ok(column)
     }
 }
 

@@ -11,15 +11,12 @@ pub struct Doubts {
     /// The first cell like `1,5`, which is a number unless its column is one of words.
     pub separated_number: Option<String>,
     pub has_words: bool,
-    /// The first cell with digits that its float64 does not have.
-    pub lost_digits: Option<String>,
 }
 
 impl Doubts {
     pub fn add(&mut self, later: Self) {
         self.ambiguous_point = self.ambiguous_point.take().or(later.ambiguous_point);
         self.separated_number = self.separated_number.take().or(later.separated_number);
-        self.lost_digits = self.lost_digits.take().or(later.lost_digits);
         self.has_decimal_point |= later.has_decimal_point;
         self.has_words |= later.has_words;
     }

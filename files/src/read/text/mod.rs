@@ -8,15 +8,16 @@ mod types;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
-use exactcmp::{ColumnBuilder, Number};
-pub use exactcmp_tables::spelling::{has_surplus_digits, is_null_word};
-use exactcmp_tables::spelling::{is_code, is_plain_number};
+use exactcmp::ColumnBuilder;
+use exactcmp::internal::as_written;
+pub use exactcmp_tables::spelling::is_null_word;
+use exactcmp_tables::spelling::{is_code, is_plain_number, is_printed_float};
 use exactcmp_tables::terminal::quoted;
 use exactcmp_tables::{Cells, Form, TextBuilder};
 
 pub use self::doubts::Doubts;
-pub use self::notation::DecimalMark;
 use self::notation::PointUse;
+pub use self::notation::{DecimalMark, to_plain};
 pub use self::plain::read_plainly;
 pub use self::types::{TextType, TypeOverride};
 
@@ -30,9 +31,8 @@ pub enum Reading {
     Numbers,
     /// Numbers and words, with each cell's text.
     Mixed,
-    /// The same, with nothing lost: codes and null words are words, and a cell with more digits
-    /// than a float64 is a decimal.
-    Exact { faces_decimals: bool },
+    /// The same, but codes such as `007` and null words such as `NA` are words.
+    Exact,
     /// Each cell's text.
     Words,
     /// As it is stored: a CSV cell without its quotes, a JSON value with them.
@@ -76,20 +76,6 @@ impl TextColumn {
         self.text.push_unwritten();
     }
 
-    /// Adds a number that the file stores as a float64, and not as text.
-    pub fn push_float(&mut self, float: f64) {
-        match self.style.reading {
-            Reading::Words | Reading::Verbatim => {
-                self.numbers.push_null();
-                self.text.push(Number::from(float).to_string().as_bytes(), Form::Json, true);
-            }
-            Reading::Numbers | Reading::Mixed | Reading::Exact { .. } => {
-                self.numbers.push(float);
-                self.text.push_unwritten();
-            }
-        }
-    }
-
     /// Adds a cell of a file that does not tell strings from numbers.
     #[inline]
     pub fn push(&mut self, cell: &[u8], place: Place) -> Result<()> {
@@ -98,7 +84,7 @@ impl TextColumn {
 
     /// Adds a CSV cell that is `""`. Like a null word, it is null only among numbers.
     pub fn push_quoted_empty(&mut self, place: Place) -> Result<()> {
-        if !matches!(self.style.reading, Reading::Exact { .. } | Reading::Words) {
+        if !matches!(self.style.reading, Reading::Exact | Reading::Words) {
             return self.push(b"", place);
         }
         self.numbers.push_null();
@@ -117,10 +103,8 @@ impl TextColumn {
     /// Adds the contents of what the file calls a string.
     pub fn push_string(&mut self, cell: &[u8], place: Place) -> Result<()> {
         match self.style.reading {
-            Reading::Exact { .. } if is_plain_number(cell) => {
-                self.push_as(Form::String, cell, place)
-            }
-            Reading::Exact { .. } | Reading::Words => {
+            Reading::Exact if is_plain_number(cell) => self.push_as(Form::String, cell, place),
+            Reading::Exact | Reading::Words => {
                 self.numbers.push_null();
                 self.text.push(cell, Form::String, true);
                 Ok(())
@@ -139,7 +123,7 @@ impl TextColumn {
         let is_word = match self.style.reading {
             Reading::Numbers => return self.push_number(cell, place).with_context(place),
             Reading::Mixed => self.push_number_or_word(cell, place).with_context(place)?,
-            Reading::Exact { .. } => self.push_exactly(cell, place).with_context(place)?,
+            Reading::Exact => self.push_exactly(cell, place).with_context(place)?,
             Reading::Words | Reading::Verbatim => {
                 self.numbers.push_null();
                 !cell.is_empty()
@@ -154,7 +138,7 @@ impl TextColumn {
         let cells = match self.style.reading {
             Reading::Numbers => self.numbers.finish().into(),
             Reading::Verbatim => Cells { values: Arc::new(text.written), text: None },
-            Reading::Mixed | Reading::Exact { .. } | Reading::Words => {
+            Reading::Mixed | Reading::Exact | Reading::Words => {
                 Cells { values: self.numbers.finish(), text: Some(text) }
             }
         };
@@ -179,8 +163,8 @@ impl TextColumn {
 
     #[inline]
     fn push_number(&mut self, cell: &[u8], place: Place) -> Result<()> {
-        if !self.push_usual(cell, place) {
-            self.push_unusual(cell, place)?;
+        if !self.push_usual(cell) {
+            self.push_unusual(cell)?;
         }
         self.note_points(cell, place);
         Ok(())
@@ -195,7 +179,7 @@ impl TextColumn {
             self.numbers.push_null();
             return Ok(true);
         }
-        if self.push_usual(cell, place) {
+        if self.push_usual(cell) {
             self.note_points(cell, place);
             return Ok(false);
         }
@@ -218,7 +202,7 @@ impl TextColumn {
 
     /// Nearly every cell is a short number in Python's notation. Gives whether this one is.
     #[inline]
-    fn push_usual(&mut self, cell: &[u8], place: Place) -> bool {
+    fn push_usual(&mut self, cell: &[u8]) -> bool {
         if self.style.text_type.is_some() || cell.len() > SHORT_CELL {
             return false;
         }
@@ -231,10 +215,14 @@ impl TextColumn {
         let Some(Ok(float)) = is_float.then(|| fast_float2::parse::<f64, _>(cell)) else {
             return false;
         };
-        self.push_written_float(float, cell, cell, place).is_ok()
+        if is_printed_float(cell, float) {
+            self.numbers.push(float);
+            return true;
+        }
+        as_written(cell, float).map(|written| self.numbers.push(written)).is_some()
     }
 
-    fn push_unusual(&mut self, cell: &[u8], place: Place) -> Result<()> {
+    fn push_unusual(&mut self, cell: &[u8]) -> Result<()> {
         let Ok(cell) = str::from_utf8(cell) else {
             bail!("{} is not a number, nor UTF-8 text", quoted(&String::from_utf8_lossy(cell)));
         };
@@ -246,12 +234,7 @@ impl TextColumn {
         let plain = notation::to_plain(text, decimal_mark);
         let cause = match plain.as_ref().map(|plain| TextType::read(text_type, plain)) {
             Some(Ok(number)) => {
-                match (number.as_float(), text_type, &plain) {
-                    (Some(float), None, Some(plain)) => {
-                        self.push_written_float(float, cell.as_bytes(), plain.as_bytes(), place)?;
-                    }
-                    _ => self.numbers.push(number),
-                }
+                self.numbers.push(number);
                 return Ok(());
             }
             Some(Err(cause)) => cause,
@@ -263,33 +246,6 @@ impl TextColumn {
             None if plain.as_deref() == Some(cell.trim()) => Err(cause),
             None => bail!("cannot read {}: {cause}", quoted(cell)),
         }
-    }
-
-    /// `plain` is the cell in Python's notation.
-    #[inline]
-    fn push_written_float(
-        &mut self,
-        float: f64,
-        cell: &[u8],
-        plain: &[u8],
-        place: Place,
-    ) -> Result<()> {
-        let is_exact = matches!(self.style.reading, Reading::Exact { .. });
-        if !((is_exact || self.doubts.lost_digits.is_none()) && has_surplus_digits(plain, float)) {
-            self.numbers.push(float);
-            return Ok(());
-        }
-        if self.style.reading != (Reading::Exact { faces_decimals: true }) {
-            self.doubts.lost_digits.get_or_insert_with(|| {
-                let (cell, float) = (quoted(&String::from_utf8_lossy(cell)), Number::from(float));
-                format!("{}: {cell} has more digits than {float}", place())
-            });
-        }
-        match is_exact {
-            true => self.numbers.push(Number::parse_decimal(&String::from_utf8_lossy(plain))?),
-            false => self.numbers.push(float),
-        }
-        Ok(())
     }
 
     #[inline]

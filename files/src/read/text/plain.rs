@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::types::{ArrowPrimitiveType, Float64Type, Int64Type};
 use arrow_array::{ArrayRef, LargeBinaryArray, NullArray, PrimitiveArray, StructArray};
 use arrow_buffer::{BooleanBuffer, OffsetBuffer};
-use exactcmp_tables::spelling::has_surplus_digits;
+use exactcmp_tables::spelling::is_printed_float;
 use exactcmp_tables::{Cells, Text};
 
 use super::{Doubts, Style, notation};
@@ -67,7 +67,7 @@ fn plain_float(cell: &[u8]) -> Option<f64> {
     let float = fast_float2::parse::<f64, _>(cell).ok()?;
     // Without a point it may be an integer, which must stay the same number.
     let is_faithful = float.abs() < 1e15 || cell.contains(&b'.');
-    (is_faithful && !has_surplus_digits(cell, float)).then_some(float)
+    (is_faithful && is_printed_float(cell, float)).then_some(float)
 }
 
 fn written<'a>(rows: usize, cell: impl Fn(usize) -> &'a [u8]) -> LargeBinaryArray {

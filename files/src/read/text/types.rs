@@ -5,6 +5,7 @@ use std::str::FromStr;
 use anyhow::{Result, anyhow, bail, ensure};
 use arrow_schema::ArrowError;
 use exactcmp::Number;
+use exactcmp_tables::spelling::read_cell;
 use exactcmp_tables::terminal::{quoted, reason};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,10 +59,10 @@ impl FromStr for TypeOverride {
 }
 
 impl TextType {
-    /// Reads a number in Python's notation. With no type, it is read as Python reads it.
+    /// Reads a number in Python's notation. With no type, it is read as any cell is.
     pub fn read(text_type: Option<Self>, text: &str) -> Result<Number> {
         match text_type {
-            None => text.parse().map_err(refusal),
+            None => read_cell(text).map_err(refusal),
             Some(Self::Integer) => integer(text),
             Some(Self::Int64) => integer_within(text, i64::MIN.into(), i64::MAX.into()),
             Some(Self::Uint64) => integer_within(text, 0u64.into(), u64::MAX.into()),

@@ -3,6 +3,7 @@
 mod package;
 mod sheet;
 mod value;
+mod xml;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};

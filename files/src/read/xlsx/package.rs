@@ -7,6 +7,7 @@ use calamine::{Reader, Xlsx, XlsxError};
 use memchr::memmem;
 use zip::ZipArchive;
 
+use super::xml::{Archive, Workbook};
 use crate::read::Monitor;
 use crate::read::bytes::{SharedFile, first_bytes};
 use crate::read::guard::{guarded, unreadable};
@@ -17,14 +18,13 @@ const MAX_EXPANSION: u64 = 100;
 const ALWAYS_ALLOWED_BYTES: u64 = 64 << 20;
 const BLOCK_BYTES: u64 = 1 << 20;
 const MERGED: &[u8] = b"mergeCell ";
-const AWAITS_CALCULATION: &[u8] = b"fullCalcOnLoad=\"1\"";
 
 pub struct Package {
     pub workbook: Xlsx<BufReader<SharedFile>>,
     /// Listing merged cells takes a reading of the whole sheet, which most workbooks can be spared.
     pub may_have_merges: bool,
-    /// Whether its writer left the formulas for a spreadsheet program to work out.
-    pub awaits_calculation: bool,
+    pub archive: Archive,
+    pub index: Workbook,
 }
 
 impl Package {
@@ -52,29 +52,29 @@ impl Package {
             "the spreadsheet unpacks to more than the limit of {MAX_EXPANSION} times its size"
         );
         // The XML reader stops short of a part's checksum, and trusts its size.
-        let (mut may_have_merges, mut awaits_calculation) = (false, false);
+        let mut may_have_merges = false;
         for (index, (_, size)) in parts.iter().enumerate() {
             let mut part = archive.by_index(index).map_err(|error| unreadable(FORMAT, error))?;
             let (mut block, mut length) = (Vec::new(), 0);
             loop {
                 monitor.may_go_on()?;
-                block.drain(..block.len().saturating_sub(AWAITS_CALCULATION.len()));
+                block.drain(..block.len().saturating_sub(MERGED.len()));
                 match guarded(FORMAT, || part.by_ref().take(BLOCK_BYTES).read_to_end(&mut block))? {
                     0 => break,
                     read => length += read as u64,
                 }
                 ensure!(length <= *size, unreadable(FORMAT, "a part is longer than it says"));
                 may_have_merges |= memmem::find(&block, MERGED).is_some();
-                awaits_calculation |= memmem::find(&block, AWAITS_CALCULATION).is_some();
             }
         }
         let workbook = guarded(FORMAT, || Xlsx::new(from_start()))?;
-        Ok(Self { workbook, may_have_merges, awaits_calculation })
+        let index = Workbook::read(&mut archive).map_err(|error| unreadable(FORMAT, error))?;
+        Ok(Self { workbook, may_have_merges, archive, index })
     }
 }
 
 /// Each part's name in lower case, and the size that it claims to unpack to.
-fn parts(archive: &mut ZipArchive<BufReader<SharedFile>>) -> Result<Vec<(String, u64)>> {
+fn parts(archive: &mut Archive) -> Result<Vec<(String, u64)>> {
     let count = archive.len();
     let describe = |index| {
         let part = archive.by_index_raw(index).map_err(|error| unreadable(FORMAT, error))?;

@@ -8,6 +8,7 @@ use exactcmp_tables::terminal::{listed, quoted};
 
 use super::package::{FORMAT, Package};
 use super::value::Value;
+use super::xml::CellTexts;
 use crate::read::bytes::SharedFile;
 use crate::read::guard::{guarded, unreadable};
 use crate::read::names::simplified;
@@ -22,6 +23,8 @@ pub struct Row<'a> {
 
 pub struct SheetRows<'a> {
     cells: XlsxCellReader<'a, BufReader<SharedFile>>,
+    texts: CellTexts<'a>,
+    cells_read: u64,
     is_1904: bool,
     awaits_calculation: bool,
     /// The row that is being gathered. `None` after the last.
@@ -31,11 +34,14 @@ pub struct SheetRows<'a> {
 
 impl<'a> SheetRows<'a> {
     pub fn new(package: &'a mut Package, sheet: &str) -> Result<Self> {
-        let Package { workbook, awaits_calculation, .. } = package;
+        let Package { workbook, archive, index, .. } = package;
+        let path = index.sheets.get(sheet).map_or("", String::as_str);
         Ok(Self {
             is_1904: workbook.has_1904_epoch(),
             cells: guarded(FORMAT, move || workbook.worksheet_cells_reader(sheet))?,
-            awaits_calculation: *awaits_calculation,
+            texts: CellTexts::new(archive, path).map_err(|error| unreadable(FORMAT, error))?,
+            cells_read: 0,
+            awaits_calculation: index.awaits_calculation,
             row: Some(Row { line: 0, cells: Vec::new() }),
             last_position: None,
         })
@@ -64,6 +70,9 @@ impl<'a> SheetRows<'a> {
                 self.last_position.replace(cell.pos) < Some(cell.pos),
                 unreadable(FORMAT, format!("cell {} is out of order", reference(line, column)))
             );
+            self.cells_read += 1;
+            let written =
+                || self.texts.of_cell(self.cells_read).map_err(|error| unreadable(FORMAT, error));
             let value = match (cell.formula, cell.value) {
                 (Some(_), DataRef::Empty) => Some(Value::Uncalculated),
                 // XlsxWriter stores a 0 for each result.
@@ -75,7 +84,7 @@ impl<'a> SheetRows<'a> {
                 {
                     Some(Value::Uncalculated)
                 }
-                (_, data) => Value::of(data, self.is_1904),
+                (_, data) => Value::of(data, self.is_1904, written)?,
             };
             if let Some(value) = value {
                 return Ok(Some((line, (column, value))));

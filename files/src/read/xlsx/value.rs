@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use anyhow::{Result, bail};
 use calamine::{DataRef, ExcelDateTime};
 use chrono::{NaiveDate, NaiveTime, TimeDelta};
+use exactcmp_tables::spelling::read_cell;
 
 use crate::read::text::{Reading, Style, TextColumn};
 
@@ -19,7 +20,8 @@ const EXACT_LIMIT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 const WIDE_LIMIT: f64 = 1e39;
 
 pub enum Value<'a> {
-    Number(f64),
+    /// As the file spells it, which may be with more digits than a float64 has.
+    Number(String),
     /// Also a date, a time, or an error such as `#DIV/0!`.
     String(Cow<'a, str>),
     Boolean(bool),
@@ -28,11 +30,15 @@ pub enum Value<'a> {
 }
 
 impl<'a> Value<'a> {
-    pub fn of(data: DataRef<'a>, is_1904: bool) -> Option<Self> {
-        Some(match data {
-            DataRef::Empty => return None,
-            DataRef::Float(number) => Self::Number(number),
-            DataRef::Int(number) => Self::Number(number as f64),
+    /// `written` gives a number's text.
+    pub fn of(
+        data: DataRef<'a>,
+        is_1904: bool,
+        written: impl FnOnce() -> Result<String>,
+    ) -> Result<Option<Self>> {
+        Ok(Some(match data {
+            DataRef::Empty => return Ok(None),
+            DataRef::Float(_) | DataRef::Int(_) => Self::Number(written()?),
             DataRef::Bool(truth) => Self::Boolean(truth),
             DataRef::SharedString(text) => Self::String(text.into()),
             DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
@@ -40,9 +46,11 @@ impl<'a> Value<'a> {
             }
             DataRef::Error(error) => Self::String(error.to_string().into()),
             // What is no date, though it is formatted as one, is still a number.
-            DataRef::DateTime(time) => iso_8601(time, is_1904)
-                .map_or(Self::Number(time.as_f64()), |text| Self::String(text.into())),
-        })
+            DataRef::DateTime(time) => match iso_8601(time, is_1904) {
+                Some(text) => Self::String(text.into()),
+                None => Self::Number(written()?),
+            },
+        }))
     }
 
     pub fn is_blank(&self) -> bool {
@@ -52,8 +60,12 @@ impl<'a> Value<'a> {
     /// As a spreadsheet shows it, but with every digit.
     pub fn text(&self) -> Option<Cow<'_, str>> {
         Some(match self {
-            Self::Number(number) if is_small_integer(*number) => format!("{number}").into(),
-            Self::Number(number) => float_text(*number).into(),
+            Self::Number(written) => match read_cell(written) {
+                Ok(number) => {
+                    number.as_float().map_or_else(|| number.to_string(), float_text).into()
+                }
+                Err(_) => written.into(),
+            },
             Self::String(text) => text.as_ref().into(),
             Self::Boolean(truth) => truth.to_string().into(),
             Self::Uncalculated => return None,
@@ -68,9 +80,9 @@ impl<'a> Value<'a> {
         place: &dyn Fn() -> String,
     ) -> Result<usize> {
         let wants_text = matches!(style.reading, Reading::Words | Reading::Verbatim);
-        if let (Self::Number(number), None, false) = (self, style.text_type, wants_text) {
-            column.push_float(*number);
-            return Ok(size_of::<f64>());
+        if let (Self::Number(written), None, false) = (self, style.text_type, wants_text) {
+            column.push_in_plain_notation(written.as_bytes(), place)?;
+            return Ok(written.len());
         }
         let Some(text) = self.text() else { bail!(uncalculated(&place())) };
         match self {
@@ -98,6 +110,7 @@ fn is_small_integer(number: f64) -> bool {
 /// A large float is written in full. Its shortest text, read as a decimal, is another integer.
 fn float_text(number: f64) -> String {
     match number {
+        _ if is_small_integer(number) => format!("{number}"),
         _ if (EXACT_LIMIT..WIDE_LIMIT).contains(&number.abs()) => format!("{number:.1}"),
         f64::INFINITY => "Infinity".to_owned(),
         f64::NEG_INFINITY => "-Infinity".to_owned(),

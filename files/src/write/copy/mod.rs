@@ -37,7 +37,6 @@ pub struct Counts {
     pub rows: u64,
     pub kept: u64,
     pub row_groups_skipped: u64,
-    pub notes: Vec<String>,
 }
 
 impl Display for Counts {
@@ -138,7 +137,6 @@ impl dyn Selection {
         }
         counts.rows += scan.observed.skipped_rows;
         counts.row_groups_skipped = scan.observed.skipped_row_groups;
-        counts.notes = scan.lost_digits_among(first_wanted).collect();
         Ok(counts)
     }
 }

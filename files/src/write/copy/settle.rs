@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use arrow_array::{ArrayRef, RecordBatch};
-use arrow_schema::{Field, Schema, SchemaRef};
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
 
 use super::{Counts, Selection};
-use crate::read::{Reading, Request, Source};
-use crate::write::evidence::{Evidence, in_type};
+use crate::read::{Reading, Request, Source, TextType};
+use crate::write::evidence::{Evidence, in_type, numbers_written};
 
 pub struct Settled(SchemaRef);
 
@@ -21,24 +21,52 @@ fn request(source: &Source) -> Request {
 
 pub fn types(source: &mut Source, selection: &Arc<dyn Selection>) -> Result<Settled> {
     source.make_rereadable()?;
-    let (format, text_types) = (source.format, source.text_types.clone());
+    let mut text_types = source.text_types.clone();
+    let mut all = evidence(source, selection, text_types.clone())?;
+    // Finding a decimal's size is slow, so a second reading does it, and only where it is needed.
+    for (text_type, evidence) in text_types.iter_mut().zip(&all) {
+        if text_type.is_none() && evidence.needs_decimals(None) {
+            *text_type = Some(TextType::Decimal);
+        }
+    }
+    if text_types != source.text_types {
+        all = evidence(source, selection, text_types.clone())?;
+    }
+    let fields =
+        source.fields.iter().zip(all).zip(text_types).map(|((field, evidence), text_type)| {
+            Field::new(&field.name, evidence.data_type(text_type), true)
+        });
+    Ok(Settled(Arc::new(Schema::new(fields.collect::<Vec<_>>()))))
+}
+
+fn evidence(
+    source: &mut Source,
+    selection: &Arc<dyn Selection>,
+    text_types: Vec<Option<TextType>>,
+) -> Result<Vec<Evidence>> {
+    let format = source.format;
     let mut all: Vec<_> = text_types.iter().map(|&text_type| Evidence::none(text_type)).collect();
     let gather = move |columns: Vec<ArrayRef>| -> Result<Vec<_>> {
-        let pairs = columns.chunks(2).zip(&text_types);
-        pairs
-            .map(|(pair, &text_type)| Evidence::of(&pair[0], &pair[1], text_type, format))
-            .collect()
+        let of_column = |(pair, &text_type): (&[ArrayRef], _)| {
+            let numbers = numbers_in(pair, text_type == Some(TextType::Decimal))?;
+            Evidence::of(&numbers, &pair[1], text_type, format)
+        };
+        columns.chunks(2).zip(&text_types).map(of_column).collect()
     };
     selection.for_kept(source, request(source), gather, |later| {
         all.iter_mut().zip(later).for_each(|(all, later)| all.add(&later));
         Ok(())
     })?;
-    let fields = source.fields.iter().zip(all).zip(&source.text_types).map(
-        |((field, evidence), &text_type)| {
-            Field::new(&field.name, evidence.data_type(text_type), true)
-        },
-    );
-    Ok(Settled(Arc::new(Schema::new(fields.collect::<Vec<_>>()))))
+    Ok(all)
+}
+
+/// From a column's two readings. In a column of decimals, each cell is the number written.
+fn numbers_in(pair: &[ArrayRef], are_decimals: bool) -> Result<ArrayRef> {
+    let may_have_floats = matches!(pair[0].data_type(), DataType::Float64 | DataType::Union(..));
+    match are_decimals && may_have_floats {
+        true => numbers_written(&pair[0], &pair[1]),
+        false => Ok(pair[0].clone()),
+    }
 }
 
 impl Settled {
@@ -54,10 +82,10 @@ impl Settled {
     ) -> Result<Counts> {
         let (schema, format) = (self.0, source.format);
         let convert = move |columns: Vec<ArrayRef>| {
-            let typed = columns
-                .chunks(2)
-                .zip(schema.fields())
-                .map(|(pair, field)| in_type(&pair[0], &pair[1], format, field.data_type()));
+            let typed = columns.chunks(2).zip(schema.fields()).map(|(pair, field)| {
+                let numbers = numbers_in(pair, field.data_type().is_decimal())?;
+                in_type(&numbers, &pair[1], format, field.data_type())
+            });
             Ok(RecordBatch::try_new(schema.clone(), typed.collect::<Result<_>>()?)?)
         };
         selection.for_kept(source, request(source), convert, take)

@@ -1,5 +1,6 @@
 //! Copies kept rows as Parquet or Arrow IPC.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
@@ -13,6 +14,7 @@ use super::{Added, Counts, Selection, settle};
 use crate::read::typed::convert::converted;
 use crate::read::typed::leaves;
 use crate::read::{Format, Reading, Request, Shape, Source};
+use crate::write::footer::describes_schema;
 use crate::write::{Target, Writer};
 
 pub fn write(
@@ -22,7 +24,7 @@ pub fn write(
     to: Format,
     out: &mut Target,
 ) -> Result<Counts> {
-    let (schema, style) = match source.shape() {
+    let (schema, style) = match without_stale_keys(source.shape(), added) {
         Shape::Typed(schema, style) if to == Format::Parquet => (schema, style),
         Shape::Typed(schema, style) => match style.and_then(|style| style.parquet_only) {
             None => (schema, None),
@@ -86,6 +88,18 @@ pub fn write(
         writer.write(&extended(&batch, added, &whole)?)
     })?;
     writer.finish().map(|()| counts)
+}
+
+/// A copy that has more columns than its source stores drops the keys that describe those alone.
+fn without_stale_keys(shape: Shape, added: &Added) -> Shape {
+    let Shape::Typed(schema, mut style) = shape else { return shape };
+    if added.fields.is_empty() && style.as_ref().is_none_or(|style| style.has_stored_schema) {
+        return Shape::Typed(schema, style);
+    }
+    let kept = schema.metadata().iter().filter(|(key, _)| !describes_schema(key));
+    let kept: HashMap<_, _> = kept.map(|(key, value)| (key.clone(), value.clone())).collect();
+    style.iter_mut().for_each(|style| style.metadata.retain(|it| !describes_schema(&it.key)));
+    Shape::Typed(Schema::new_with_metadata(schema.fields().clone(), kept).into(), style)
 }
 
 fn extended(batch: &RecordBatch, added: &mut Added, whole: &SchemaRef) -> Result<RecordBatch> {

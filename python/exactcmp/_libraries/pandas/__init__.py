@@ -17,6 +17,15 @@ _KINDS = {pd.Series: SERIES, pd.Index: INDEX, pd.DataFrame: FRAME, ExtensionArra
 _ROLES: dict[type, Role] = {type(pd.NA): "null", type(pd.NaT): "no time"}
 
 
+def _may_be_at_risk(labels: Any) -> bool:
+    """Whether an index has numbers that are more than row numbers."""
+    if isinstance(labels, pd.RangeIndex) and len(labels):
+        labels = labels[[0, -1]]
+    if labels.dtype.kind in "iu":
+        return bool(((labels > 2**53) | (labels < -(2**53))).any())
+    return bool(labels.inferred_type.startswith(("integer", "floating", "decimal", "mixed-")))
+
+
 class _Pandas(Library):
     def kind_of(self, cls: type[Any]) -> Kind | None:
         return next((kind for base, kind in _KINDS.items() if issubclass(cls, base)), None)
@@ -31,13 +40,16 @@ class _Pandas(Library):
             return read_type(dtype.categories.dtype)
         return _native.type_named(str(dtype.name))
 
-    def columns_of(self, frame: Any) -> Iterable[tuple[Hashable, Any]] | None:
+    def columns_of(self, frame: Any, for_audit: bool) -> Iterable[tuple[Hashable, Any]] | None:
         if not isinstance(frame, pd.DataFrame):
             return None
-        # A named index holds data, and an unnamed one just counts rows.
-        levels = enumerate(frame.index.names)
-        named = [(name, n) for n, name in levels if name is not None and name not in frame.columns]
-        index = [(name, frame.index.get_level_values(n)) for name, n in named]
+        index = []
+        for n, name in enumerate(frame.index.names):
+            # A named index holds data, and an unnamed one usually just counts rows.
+            if name is not None and name not in frame.columns:
+                index.append((name, frame.index.get_level_values(n)))
+            elif for_audit and _may_be_at_risk(level := frame.index.get_level_values(n)):
+                index.append((f"__index_level_{n}__", level))
         return [*index, *frame.items()]
 
     def column_from(self, column: _native.Column) -> Any:

@@ -36,7 +36,7 @@ class _Polars(Library):
             return _native.type_named(f"decimal({dtype.precision}, {dtype.scale})")
         return _native.type_named((dtype if isinstance(dtype, type) else type(dtype)).__name__)
 
-    def columns_of(self, frame: Any) -> Iterable[tuple[Hashable, Any]] | None:
+    def columns_of(self, frame: Any, for_audit: bool) -> Iterable[tuple[Hashable, Any]] | None:
         whole = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
         return whole.to_dict().items() if isinstance(whole, pl.DataFrame) else None
 

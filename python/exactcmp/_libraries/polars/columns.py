@@ -10,7 +10,6 @@ import polars as pl
 from exactcmp import _native
 from exactcmp._libraries.base import Comparison, Kind
 from exactcmp._libraries.kinds import read_objects
-from exactcmp._libraries.objects import unread
 from exactcmp._native import Column, PendingColumn
 from exactcmp._versions import require_version
 
@@ -84,8 +83,8 @@ class _Series(Kind):
 
     def read_other(self, value: Any, numbers_only: bool) -> Column | None:
         if value.dtype.is_nested():
-            return unread(len(value)) if numbers_only else _read_nested(value)
-        if value.dtype == pl.String:  # Polars' own strings need no validation.
+            return _read_nested(value)
+        if value.dtype == pl.String:  # The reports take strings as bytes, valid or not.
             return self.read_text(value)
         return None if type(value.dtype) is pl.Object else _native.from_arrow_any(value)
 

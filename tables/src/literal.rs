@@ -3,14 +3,14 @@
 
 use std::borrow::Cow;
 
-use exactcmp::{ColumnBuilder, Number};
+use exactcmp::ColumnBuilder;
 use memchr::memmem;
 
-use crate::spelling::{has_surplus_digits, is_code};
+use crate::spelling::{is_code, read_cell};
 use crate::{Cells, Form, TextBuilder};
 
 /// Deeper text is compared as it is written.
-const MAX_DEPTH: usize = 100;
+pub const MAX_DEPTH: usize = 100;
 
 pub enum Literal<'a> {
     Null,
@@ -80,7 +80,7 @@ impl<'a> Literal<'a> {
                 Form::String => crate::spelling::is_plain_number(text.as_bytes()),
                 _ => !is_code(text.as_bytes()),
             };
-            let number = may_be_number.then(|| exact_number(text)).flatten();
+            let number = may_be_number.then(|| read_cell(text).ok()).flatten();
             texts.push(text.as_bytes(), *form, number.is_none());
             match number {
                 Some(number) => numbers.push(number),
@@ -88,14 +88,6 @@ impl<'a> Literal<'a> {
             }
         }
         Cells { values: numbers.finish(), text: Some(texts.finish()) }
-    }
-}
-
-fn exact_number(text: &str) -> Option<Number> {
-    let number: Number = text.parse().ok()?;
-    match number.as_float().is_some_and(|float| has_surplus_digits(text.as_bytes(), float)) {
-        true => Number::parse_decimal(text).ok(),
-        false => Some(number),
     }
 }
 

@@ -1,0 +1,136 @@
+//! What an output's path leads to, and how a finished file takes the place of the one there.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use super::temporary::Temporary;
+
+/// As in Linux.
+const MOST_LINKS: usize = 40;
+
+pub enum Destination {
+    StandardOutput,
+    StandardError,
+    /// A device, a named pipe or an open descriptor, which takes the rows as they come.
+    Stream(File),
+    File(Replacement),
+}
+
+/// A temporary file, and the path that it is for.
+pub struct Replacement {
+    temporary: Temporary,
+    path: PathBuf,
+    /// The old file, if the new one cannot be made just like it and so must be copied into it.
+    rewritten: Option<File>,
+}
+
+impl Destination {
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let mut path = std::path::absolute(path)?;
+        for _ in 0..MOST_LINKS {
+            let folder = fs::canonicalize(path.parent().unwrap_or(&path))?;
+            if lists_descriptors(&folder) {
+                // The file behind a descriptor is the shell's to empty or to keep.
+                return Ok(match path.file_name().and_then(|name| name.to_str()) {
+                    Some("1") => Self::StandardOutput,
+                    Some("2") => Self::StandardError,
+                    _ => Self::Stream(File::options().append(true).open(path)?),
+                });
+            }
+            match fs::read_link(&path) {
+                Ok(target) => path = folder.join(target),
+                Err(_) => return Self::at(path, &folder),
+            }
+        }
+        Err(io::Error::other("too many levels of symbolic links"))
+    }
+
+    /// For a path that is not a link.
+    fn at(path: PathBuf, folder: &Path) -> io::Result<Self> {
+        let old = match File::options().write(true).open(&path) {
+            Ok(old) if !old.metadata()?.is_file() => return Ok(Self::Stream(old)),
+            Ok(old) => old,
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                let temporary = Temporary::new_in(folder)?;
+                return Ok(Self::File(Replacement { temporary, path, rewritten: None }));
+            }
+            Err(error) => return Err(error),
+        };
+        let (temporary, can_take_its_place) = match Temporary::private_in(folder) {
+            Ok(beside) => {
+                let is_alike = make_alike(beside.as_file(), &old).unwrap_or(false);
+                (beside, is_alike)
+            }
+            // A file may be writable in a folder that is not.
+            Err(_) => (Temporary::private_in(&std::env::temp_dir())?, false),
+        };
+        let rewritten = (!can_take_its_place).then_some(old);
+        Ok(Self::File(Replacement { temporary, path, rewritten }))
+    }
+}
+
+/// `/dev/fd`, or on Linux what that and `/dev/stdout` lead to.
+fn lists_descriptors(folder: &Path) -> bool {
+    let own = Path::new("/proc").join(std::process::id().to_string());
+    folder == Path::new("/dev/fd") || (folder.starts_with(own) && folder.ends_with("fd"))
+}
+
+/// Gives the new file the old one's owner and permissions, unless a rename would still lose
+/// something: the old file's other names, or extended attributes such as an access list.
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+fn make_alike(new: &File, old: &File) -> io::Result<bool> {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    let status = old.metadata()?;
+    if status.nlink() > 1 || has_attributes(old) || has_attributes(new) {
+        return Ok(false);
+    }
+    fchown(new, Some(status.uid()), Some(status.gid()))?;
+    new.set_permissions(status.permissions()).map(|()| true)
+}
+
+/// Elsewhere, only the old file itself is sure to keep who may read it.
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+fn make_alike(_: &File, _: &File) -> io::Result<bool> {
+    Ok(false)
+}
+
+/// Security labels do not count, since the system gives one to every new file.
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+fn has_attributes(file: &File) -> bool {
+    let mut names = vec![0; 1 << 16];
+    let length = rustix::fs::flistxattr(file, &mut names[..]).unwrap_or(0);
+    names[..length]
+        .split(|&byte| byte == 0)
+        .any(|it| !it.is_empty() && !it.starts_with(b"security."))
+}
+
+impl Replacement {
+    pub fn file(&self) -> &File {
+        self.temporary.as_file()
+    }
+
+    pub fn commit(self) -> io::Result<()> {
+        match self.rewritten {
+            None => self.temporary.persist(&self.path),
+            Some(old) => self.temporary.hand_over(|new| rewrite(&old, new)),
+        }
+    }
+}
+
+/// What lies beyond the old file's end is written first. A full disk then shows before any of the
+/// old bytes are gone.
+fn rewrite(mut old: &File, mut new: &File) -> io::Result<()> {
+    let (old_length, new_length) = (old.metadata()?.len(), new.metadata()?.len());
+    let mut copy = |start: u64, length: u64| {
+        old.seek(SeekFrom::Start(start))?;
+        new.seek(SeekFrom::Start(start))?;
+        io::copy(&mut io::Read::take(new, length), &mut old).map(drop)
+    };
+    if let Err(error) = copy(old_length, new_length.saturating_sub(old_length)) {
+        return old.set_len(old_length).and(Err(error));
+    }
+    copy(0, old_length.min(new_length))?;
+    old.set_len(new_length)?;
+    old.sync_all()
+}
