@@ -14,7 +14,7 @@ from exactcmp._libraries.kinds import kind_of
 # The DuckDB types whose unequal values can be the same in Arrow.
 _LOSSY = re.compile(r"\bTIME WITH TIME ZONE|\bUHUGEINT[\[,)]")
 # Those whose numbers an audit would misread, or take for bytes.
-_HIDES_NUMBERS = re.compile(r"\b(UHUGEINT|BIGNUM)[\[,)]|\bVARIANT($|[\[,)])")
+_HIDES_NUMBERS = re.compile(r"\bUHUGEINT[\[,)]|\bVARIANT($|[\[,)])")
 
 
 def read_input(table: object, numbers_only: bool = False) -> _native.Table | str:

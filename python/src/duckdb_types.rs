@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, Int8Type};
-use arrow_array::{Array, ArrayRef, BooleanArray, FixedSizeBinaryArray};
-use arrow_schema::{ArrowError, DataType, Field};
+use arrow_array::{Array, ArrayRef, BooleanArray, FixedSizeBinaryArray, make_array};
+use arrow_schema::{ArrowError, DataType, Field, FieldRef};
 use exactcmp::wide;
 use exactcmp_duckdb::bignum;
 use pyo3::prelude::*;
@@ -44,8 +44,36 @@ pub fn decoded(
             let cells = cells.map_err(|error| ArrowError::ExternalError(error.into()))?;
             Ok(wide::bigint(cells.iter().map(|cell| cell.map(bignum))))
         }
+        (_, nested) if nested.is_nested() => with_parts_decoded(column),
         _ => Ok(column.clone()),
     }
+}
+
+fn with_parts_decoded(column: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+    use DataType::{FixedSizeList, LargeList, LargeListView, List, ListView, Map, Struct};
+    let (data, mut parts) = (column.to_data(), Vec::new());
+    let mut part = |field: &FieldRef| -> Result<FieldRef, ArrowError> {
+        let values = decoded(field, &make_array(data.child_data()[parts.len()].clone()), false)?;
+        parts.push(values.to_data());
+        Ok(match values.data_type() {
+            same if same == field.data_type() => field.clone(),
+            other => Field::new(field.name(), other.clone(), field.is_nullable()).into(),
+        })
+    };
+    let data_type = match column.data_type() {
+        Struct(fields) => Struct(fields.iter().map(part).collect::<Result<_, _>>()?),
+        List(item) => List(part(item)?),
+        LargeList(item) => LargeList(part(item)?),
+        ListView(item) => ListView(part(item)?),
+        LargeListView(item) => LargeListView(part(item)?),
+        FixedSizeList(item, length) => FixedSizeList(part(item)?, *length),
+        Map(entries, is_sorted) => Map(part(entries)?, *is_sorted),
+        other => other.clone(),
+    };
+    if data_type == *column.data_type() {
+        return Ok(column.clone());
+    }
+    Ok(make_array(data.into_builder().data_type(data_type).child_data(parts).build()?))
 }
 
 fn opaque_name(field: &Field) -> Option<String> {

@@ -122,12 +122,20 @@ class Wrapped:
         {"x": [[P + 1, 0.5]]},
         {"x": pl.Series([[2**127 - 1]], dtype=pl.List(pl.Int128))},
         "SELECT [1::UHUGEINT] AS x",
-        "SELECT {'n': 1::BIGNUM} AS x",
     ],
 )
 def test_numbers_that_cannot_be_read_are_refused(table):
     with pytest.raises((TypeError, ValueError), match="cannot read"):
         xc.audit(table if isinstance(table, Mapping) else duckdb.sql(table))
+
+
+@pytest.mark.parametrize("is_lossless", [False, True])
+@pytest.mark.parametrize("sql_type", ["HUGEINT", "BIGNUM"])
+def test_duckdbs_wide_integers_inside_nested_types(sql_type, is_lossless):
+    db = duckdb.connect(config={"arrow_lossless_conversion": is_lossless})
+    sql = f"SELECT {{'ids': [{P + 1}::{sql_type}, NULL], 'yes': true}} AS x"
+    assert xc.audit(db.sql(sql))["columns"]["x.ids[]"]["lost_in_float64"] == 1
+    assert xc.diff(db.sql(sql), {"x": [{"ids": [P + 1, None], "yes": True}]})["ok"]
 
 
 def test_an_unnamed_index_is_audited_unless_it_is_row_numbers():
