@@ -1,12 +1,30 @@
-"""Keeps the files that are made on first use. Other programs load them as code."""
+"""Keeps the files that are made on first use. Other programs load them as code.
 
+Each file has a folder to itself, with a record of its origin: the installed paths that it was made
+from. A copy is old once that installation has made another, or is gone. A process holds a shared
+lock on the record of each copy that it asked for, and an old copy is removed only if nobody does.
+"""
+
+import fnmatch
 import hashlib
 import os
 import stat
+import sys
 import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
+if sys.platform != "win32":
+    import fcntl
+
+_RECORD = "origin"
+_FOLDERS = "[0-9a-f]" * 32
+# How long an unused copy stays if it has no record, so that nothing tells whose it is.
+_SECONDS_WITHOUT_RECORD = 30 * 24 * 60 * 60
+#: The descriptor of each record that this process has locked.
+_HELD: dict[Path, int] = {}
 _ADVICE = "set EXACTCMP_CACHE_DIR to a folder that only you can write to"
 
 
@@ -24,19 +42,64 @@ def _private_folder() -> Path:
     return folder.resolve()
 
 
-def cached(name: str, inputs: bytes, make: Callable[[Path], None]) -> Path:
-    """The file of this name that was made from these inputs.
+def _hold(record: Path) -> None:
+    """Keeps the record's folder from being removed while this process lives."""
+    while True:
+        record.parent.mkdir(mode=0o700, exist_ok=True)
+        # Another process may remove the folder at any point before the lock is ours.
+        with suppress(FileNotFoundError), ExitStack() as closing:
+            descriptor = os.open(record, os.O_RDONLY | os.O_CREAT, 0o600)
+            closing.callback(os.close, descriptor)
+            if sys.platform != "win32":
+                with suppress(OSError):  # Where nothing can be locked, nothing is removed.
+                    fcntl.flock(descriptor, fcntl.LOCK_SH)
+            status = os.fstat(descriptor)
+            if os.path.samestat(status, record.stat()):
+                if record not in _HELD or not os.path.samestat(status, os.fstat(_HELD[record])):
+                    _HELD[record] = os.dup(descriptor)
+                return
 
+
+def _is_old(copy: Path, origin: bytes) -> bool:
+    try:
+        recorded = copy.with_name(_RECORD).read_bytes()
+    except FileNotFoundError:
+        status = copy.stat()
+        return time.time() - max(status.st_atime, status.st_mtime) > _SECONDS_WITHOUT_RECORD
+    return recorded == origin or not all(map(os.path.exists, recorded.split(b"\0")))
+
+
+def _remove(folder: Path) -> None:
+    """An `OSError` if it is in use. Windows does not move a folder that has an open file."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            record = stack.enter_context((folder / _RECORD).open("ab"))
+            fcntl.flock(record, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if not os.path.samestat(os.fstat(record.fileno()), (folder / _RECORD).stat()):
+                return
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(dir=folder.parent))
+        folder.rename(Path(scratch, folder.name))
+
+
+def cached(name: str, origin: Sequence[Path], inputs: bytes, make: Callable[[Path], None]) -> Path:
+    """The file of this name that was made from these inputs. Old copies of it are removed.
+
+    `origin` tells this installation from others, and `inputs` this version of it from earlier ones.
     `make` writes to the path that it is given, and may use that path's folder as it likes. The file
     appears whole or not at all, so processes may race for it.
     """
-    root = _private_folder()
-    path = root / hashlib.sha256(inputs).hexdigest()[:32] / name
+    root, paths = _private_folder(), b"\0".join(os.fsencode(each.resolve()) for each in origin)
+    path = root / hashlib.sha256(paths + b"\0" + inputs).hexdigest()[:32] / name
+    _hold(record := path.with_name(_RECORD))
     if not path.is_file():
+        record.write_bytes(paths)
         with tempfile.TemporaryDirectory(dir=root) as scratch:
             make(made := Path(scratch, name))
             with made.open("rb+") as file:
                 os.fsync(file.fileno())
-            path.parent.mkdir(mode=0o700, exist_ok=True)
             made.replace(path)
+    for copy in (root / folder / name for folder in fnmatch.filter(os.listdir(root), _FOLDERS)):
+        with suppress(OSError):
+            if copy != path and copy.is_file() and _is_old(copy, paths):
+                _remove(copy.parent)
     return path

@@ -43,6 +43,25 @@ def test_every_connection_of_the_database_has_it_and_nothing_is_stored(tmp_path)
 
 
 @needs_extension
+@pytest.mark.parametrize(
+    ("config", "expected"),
+    [
+        ({}, (False, False)),
+        ({"allow_unsigned_extensions": "false"}, (False, False)),
+        ({"ALLOW_UNSIGNED_EXTENSIONS": True}, (True, False)),
+        ({"lock_configuration": True}, (False, True)),
+    ],
+)
+def test_unsigned_extensions_are_left_off_unless_asked_for(tmp_path, config, expected):
+    asked = "current_setting('allow_unsigned_extensions'), current_setting('lock_configuration')"
+    path = tmp_path / "ids.duckdb"
+    with xc.duckdb.connect(path, config=config) as first:
+        second = xc.duckdb.connect(path, config=config)
+        for connection in (first, second, first.cursor(), xc.duckdb.connect(path)):
+            assert connection.execute(f"{QUERY}, {asked}").fetchall() == [(True, True, *expected)]
+
+
+@needs_extension
 def test_many_chunks_on_several_threads_with_nulls_in_some():
     rows = 300_000
     counts = xc.duckdb.connect().execute(f"""

@@ -10,6 +10,11 @@ import duckdb
 from exactcmp import _native
 from exactcmp._cache import cached
 from exactcmp._versions import require_version
+from exactcmp.duckdb._macros import has_extension
+from exactcmp.duckdb._tokens import string
+
+_UNSIGNED = "allow_unsigned_extensions"
+_LOCKED = "lock_configuration"
 
 
 def _extension_file() -> Path:
@@ -22,8 +27,8 @@ def _extension_file() -> Path:
             file.write(_native.duckdb_footer())
 
     status = module.stat()
-    identity = (module, _native.VERSION, status.st_size, status.st_mtime_ns, status.st_ino)
-    return cached("exactcmp.duckdb_extension", repr(identity).encode(), make)
+    identity = (_native.VERSION, status.st_size, status.st_mtime_ns, status.st_ino)
+    return cached("exactcmp.duckdb_extension", [module], repr(identity).encode(), make)
 
 
 def connect(
@@ -33,14 +38,24 @@ def connect(
 ) -> duckdb.DuckDBPyConnection:
     """`duckdb.connect`, with the extension loaded. It has the functions that `register` lists.
 
-    The extension is not signed by DuckDB, so this sets `allow_unsigned_extensions`.
+    DuckDB has not signed the extension, so `allow_unsigned_extensions` is on while it loads. It is
+    then turned off, unless `config` asks for it.
     """
     require_version(duckdb, "2.0", "the native extension (xc.duckdb.register works without it)")
     extension = _extension_file()
-    settings = {"allow_unsigned_extensions": True, **(config or {})}
-    connection = duckdb.connect(os.fspath(database), read_only, settings)
+    settings = {key.lower(): value for key, value in (config or {}).items()}
+    # These take their values once the extension is loaded.
+    last = {name: settings.pop(name) for name in (_UNSIGNED, _LOCKED) if name in settings}
+    connection = duckdb.connect(os.fspath(database), read_only, settings | {_UNSIGNED: True})
     try:
-        connection.execute("LOAD '{}'".format(str(extension).replace("'", "''")))
+        if not has_extension(connection):
+            connection.execute(f"LOAD {string(str(extension))}")
+            last = {_UNSIGNED: False} | last
+        for name, value in last.items():
+            # An earlier connection to the database may have set it, and locked the settings.
+            differs = f"SELECT current_setting('{name}') <> CAST({string(str(value))} AS BOOLEAN)"
+            if connection.execute(differs).fetchall() == [(True,)]:
+                connection.execute(f"SET {name} = {string(str(value))}")
     except BaseException:
         connection.close()
         raise

@@ -39,7 +39,7 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
     >>> connection.sql("SELECT exact_eq(9007199254740993, 9007199254740992e0)").fetchall()
     [(False,)]
     """
-    if _has_extension(connection):
+    if has_extension(connection):
         return
     # A function belongs to the database but dies with its connection, so each gets a new name.
     prefix = f"exactcmp_{uuid4().hex[:8]}"
@@ -66,7 +66,7 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
         connection.execute(f"CREATE OR REPLACE TEMPORARY MACRO {signature} AS {body}")
 
 
-def _has_extension(connection: duckdb.DuckDBPyConnection) -> bool:
+def has_extension(connection: duckdb.DuckDBPyConnection) -> bool:
     query = "FROM duckdb_functions() WHERE function_name = 'exact_key' AND function_type = 'scalar'"
     return bool(connection.execute(query).fetchall())
 

@@ -21,14 +21,16 @@ def jar() -> str:
     The first call compiles it for the installed Spark, and later ones find it in the cache.
     """
     require_version(pyspark, "4.1", "the Spark extension")
-    libraries = [_library(name).name for name in ("spark-catalyst_", "scala-compiler-")]
+    libraries = [_library(name) for name in ("spark-catalyst_", "scala-compiler-")]
     sources = [part for path in _sources() for part in (path.name, path.read_text("utf-8"))]
 
     def make(path: Path) -> None:
-        print(f"exactcmp: compiling its extension for {libraries[0]}, once", file=sys.stderr)
+        print(f"exactcmp: compiling its extension for {libraries[0].name}, once", file=sys.stderr)
         compile_to(path)
 
-    return str(cached("exactcmp-spark.jar", "\0".join(libraries + sources).encode(), make))
+    return str(
+        cached("exactcmp-spark.jar", [SOURCES, *libraries], "\0".join(sources).encode(), make)
+    )
 
 
 def compile_to(path: Path, *options: str) -> None:
