@@ -83,8 +83,14 @@ class Hooks:
         #: Each hook that could not be set, and why.
         self.failures: list[str] = []
         self.are_set = threading.Event()
+        self._process = os.getpid()
         self._undo = ExitStack()
         self._functions: list[tuple[Any, Any]] = []
+
+    def wait_until_set(self) -> None:
+        """A forked child does not wait, since it lacks the thread that was setting them."""
+        if self._process == os.getpid():
+            self.are_set.wait()
 
     @contextmanager
     def attempt(self, name: str) -> Iterator[None]:

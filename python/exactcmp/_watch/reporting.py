@@ -3,6 +3,7 @@
 import threading
 from dataclasses import dataclass, field, replace
 
+from exactcmp._forks import new_lock
 from exactcmp._watch.findings import Evidence, Finding, FindingKind, Findings, RoundingError
 from exactcmp._watch.places import Place, caller
 
@@ -19,7 +20,7 @@ class Watch:
 
 #: The watches that are on, outermost first.
 WATCHES: list[Watch] = []
-_LOCK = threading.RLock()
+_LOCK = new_lock()
 
 
 def report(

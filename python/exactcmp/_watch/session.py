@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import Any, Literal
 
+from exactcmp._forks import new_lock
 from exactcmp._watch.findings import Findings
 from exactcmp._watch.hooks import Hooks
 from exactcmp._watch.places import LIBRARIES
@@ -18,7 +19,7 @@ from exactcmp._watch.reporting import WATCHES, Watch, note_unwatched
 _MODULES = LIBRARIES | {"exactcmp": "exactcmp._libraries.watch_own_keys"}
 
 # Nothing is imported under it: a thread that waits for it may hold a library's import lock.
-_LOCK = threading.RLock()
+_LOCK = new_lock()
 _HOOKS: dict[str, Hooks] = {}
 _holders = 0
 
@@ -121,7 +122,7 @@ def watch(errors: Literal["report", "raise"] = "report") -> Iterator[Findings]:
             for library in _MODULES:
                 if sys.modules.get(library) is not None:
                     hooks = _install(library)
-                    hooks.are_set.wait()
+                    hooks.wait_until_set()
                     for failure in hooks.failures:
                         note_unwatched(failure)
             yield this.findings

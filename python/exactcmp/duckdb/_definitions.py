@@ -8,7 +8,7 @@ import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
-from functools import cached_property
+from functools import cache, partial
 from typing import Any
 
 import duckdb
@@ -76,23 +76,14 @@ class Definitions:
     def __init__(self, binder: Binder) -> None:
         self._binder = binder
         self._sources: list[Node] = []
-
-    @cached_property
-    def _tables(self) -> list[Any]:
-        return catalog.tables(self._binder.connection)
-
-    @cached_property
-    def _functions(self) -> catalog.Functions:
-        if self._binder.may_read:
-            return catalog.functions(self._binder.connection)
-        # A cursor leaves the open result alone, but does not see temporary or uncommitted macros.
-        with self._binder.connection.cursor() as cursor:
-            return catalog.functions(cursor)
+        # In Python 3.11, `cached_property` holds a lock that a forked child could inherit.
+        self._tables = cache(partial(catalog.tables, binder.connection))
+        self._functions = cache(partial(_read_functions, binder))
 
     def _resolve(self, reference: Node, home: list[str] | None) -> tuple[list[str], str | None]:
         *within, name = (part.lower() for part in path_of(reference))
         matches = []
-        for path, sql, is_found in self._tables:
+        for path, sql, is_found in self._tables():
             database, schema, own = (part.lower() for part in path)
             is_home = path[:2] == home
             fits = within == [database, schema] or (within == [database] and schema == "main")
@@ -213,11 +204,11 @@ class Definitions:
             raise Refusal(f"{name}() runs SQL that is not in the text", at)
         if name in _OUR_FUNCTIONS or name in _SYNTAX:
             return
-        if not self._binder.may_read and (name not in built_in or name in self._functions.macros):
+        if not self._binder.may_read and (name not in built_in or name in self._functions().macros):
             raise Refusal(f"a result or transaction is open, so {name} was not read", at)
-        macros = [m for m in self._functions.macros.get(name, ()) if m.gives_table == is_table]
+        macros = [m for m in self._functions().macros.get(name, ()) if m.gives_table == is_table]
         if not is_table:
-            if name in self._functions.scalars or built_in.get(name, not macros):
+            if name in self._functions().scalars or built_in.get(name, not macros):
                 node["has_effect"] = True
         elif sources.only_reads(name):
             self._sources.append(dict(node))
@@ -274,6 +265,14 @@ class Definitions:
             inlined = trees.table("_0", body) | {"alias": node["alias"] or name}
             inlined["column_name_alias"] = node["column_name_alias"]
         trees.become(node, inlined, stands_for=json.dumps(node))
+
+
+def _read_functions(binder: Binder) -> catalog.Functions:
+    if binder.may_read:
+        return catalog.functions(binder.connection)
+    # A cursor leaves the open result alone, but does not see temporary or uncommitted macros.
+    with binder.connection.cursor() as cursor:
+        return catalog.functions(cursor)
 
 
 def _kept(reference: Node) -> Node:

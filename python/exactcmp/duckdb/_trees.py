@@ -15,18 +15,18 @@ A node is a dict. Besides DuckDB's keys, it may have:
 import json
 import os
 import re
-import threading
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, lru_cache
 from typing import Any, TypeAlias
 from uuid import uuid4
 
 import duckdb
+from exactcmp._forks import new_lock
 from exactcmp.duckdb._tokens import string, tokenize
 
 Node: TypeAlias = dict[str, Any]
 MARK = f"xc{uuid4().hex[:12]}"
-_LOCK = threading.RLock()
+_LOCK = new_lock()
 _NOTHING: Mapping[int, Callable[[Node], Node]] = {}
 
 
