@@ -142,6 +142,7 @@ def recover(damaged: Any, intact: object, on: str, *, also: Columns = ()) -> Any
     """`damaged`'s rows, with the true ID of each that has only one candidate.
 
     It adds two columns: `<on>_recovered`, which is null unless the ID is sure, and `candidates`.
+    A lone candidate that may be a missing ID's neighbour is not sure, and a warning says so.
     The result is of `damaged`'s kind, or a pyarrow table for a file or a stream.
 
     Args:
@@ -165,7 +166,7 @@ def recover(damaged: Any, intact: object, on: str, *, also: Columns = ()) -> Any
         damaged = read(damaged)
     elif library is not None:
         damaged = library.collected(damaged)
-    added = _native.recover(read_input(damaged), read_input(intact), names, None)
+    added, _ = _native.recover(read_input(damaged), read_input(intact), names, None, None)
     if library is None:
         return {**damaged, **{name: column.pending().to_list() for name, column in added}}
     return library.extended(damaged, {name: library.column_from(column) for name, column in added})

@@ -88,6 +88,7 @@ mod _native {
     #[pymodule_export]
     use crate::reconcile::{
         damage_cells, damage_traces, damage_windows, diff, differences, merge_diffs, recover,
+        recovery_doubts,
     };
     #[pymodule_export]
     use crate::reports::{audit, explain, merge_audits, nearest_floats};

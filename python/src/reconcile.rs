@@ -12,7 +12,7 @@ use exactcmp_tables::damage::{Traces, Windows, numbers_in, wholes};
 use exactcmp_tables::diff::{
     Columns as ColumnChoice, Diff, Differ, Differences, Gate, Settings, Tolerances,
 };
-use exactcmp_tables::recover::{Recovered, Recoverer};
+use exactcmp_tables::recover::{Recovered, Recoverer, Tally};
 use pyo3::prelude::*;
 
 use crate::column::Column;
@@ -116,8 +116,9 @@ pub fn differences(py: Python, left: Input, right: Input, rules: Rules) -> PyRes
     })
 }
 
-/// The two new columns. `names` are the ID's and then those that must be equal. `windows` is from
-/// `damage_windows`, where the tables are parts of larger ones.
+/// The two new columns, and the rows' tally as JSON. `names` are the ID's and then those that must be
+/// equal. Where the tables are parts of larger ones, `windows` is from `damage_windows` and `doubts`
+/// from `recovery_doubts`.
 #[pyfunction]
 pub fn recover(
     py: Python,
@@ -125,16 +126,18 @@ pub fn recover(
     intact: Input,
     names: Vec<String>,
     windows: Option<&str>,
-) -> PyResult<Columns> {
+    doubts: Option<&str>,
+) -> PyResult<(Columns, String)> {
     let memory = memory_for(&[&damaged, &intact]);
     detached(py, || {
-        let Recovered { report, fields, batches } = match (&damaged, &intact) {
+        let Recovered { report, tally, fields, batches } = match (&damaged, &intact) {
             (Input::Frame(damaged), Input::Frame(intact)) => {
                 let (damaged, intact) = (damaged.get(), intact.get());
                 let fields = [&damaged.fields[..], &intact.fields];
                 let (mut recoverer, [ours, theirs]) =
                     Recoverer::new(fields, &names[0], &names[1..], FIRST_ROW)?;
                 recoverer.windows = windows.map(serde_json::from_str).transpose()?;
+                recoverer.doubts = doubts.map(serde_json::from_str).transpose()?;
                 recoverer.run(&mut damaged.batches(ours), &mut intact.batches(theirs), memory)?
             }
             _ => {
@@ -147,8 +150,23 @@ pub fn recover(
             }
         };
         warn(&report.notes)?;
-        gathered(fields.iter(), batches)
+        Ok((gathered(fields.iter(), batches)?, serde_json::to_string(&tally)?))
     })
+}
+
+/// From the tallies of all the rows, as JSON. It warns if any row is in doubt.
+#[pyfunction]
+pub fn recovery_doubts(parts: Vec<String>, intact_rows: u64) -> PyResult<String> {
+    let doubts = || -> Result<_> {
+        let mut tally = Tally::default();
+        for part in parts {
+            tally.merge(&serde_json::from_str(&part)?);
+        }
+        let doubts = tally.doubts(intact_rows);
+        warn(tally.note(doubts).as_slice())?;
+        Ok(serde_json::to_string(&doubts)?)
+    };
+    doubts().map_err(from_report)
 }
 
 /// What some of a damaged column's rows show, as JSON.
@@ -158,7 +176,7 @@ pub fn damage_traces(columns: &Bound<PyAny>) -> PyResult<String> {
         let mut traces = Traces::default();
         for ids in columns.try_iter()? {
             let ids = ids?.cast_into::<Column>().map_err(PyErr::from)?.get().whole()?;
-            traces.merge(Traces::of_wholes(&wholes(&numbers_in(&ids.into())?)?));
+            traces.merge(Traces::of_damaged_ids(&wholes(&numbers_in(&ids.into())?)?));
         }
         Ok(serde_json::to_string(&traces)?)
     };

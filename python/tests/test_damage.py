@@ -93,7 +93,7 @@ INTACT = {
     "whole millions": [n % 10**6 * 10**6 for n in IDS],
     "pages of 4 KB": [n % 2**24 * 4096 for n in IDS],
     "counts": list(range(16_000_000, 16_002_000)),
-    **{f"a clock of 10^{n} ns": ticks(10**n) for n in (1, 2, 3, 5, 6, 7, 8, 9)},
+    **{f"a clock of 10^{n} ns": ticks(10**n) for n in range(1, 10)},
 }
 
 

@@ -75,6 +75,7 @@ def to_16_digits(n):
         ([844297261340346510, 844297249344192512], lambda n: float(DAMAGES["float32"](n))),
     ],
 )
+@pytest.mark.filterwarnings("ignore:left 1 row")
 def test_damage_that_leaves_little_trace_gets_no_wrong_id(ids, damage):
     for some in ids, ids[:1], ids[:2]:
         found = xc.recover({"id": [*map(damage, some)]}, {"id": ids}, "id")
@@ -134,7 +135,7 @@ def test_the_command_keeps_every_row_and_cell(tmp_path, suffix):
     out = tmp_path / f"out.{suffix}"
     options = "--on", "id", "--json", "--memory", "1MB", "-o", out
     done = run("recover", "-", intact, *options, text=text)
-    counts = {"rows": 20_000, "recovered": 19_999, "ambiguous": 0, "unmatched": 1}
+    counts = {"rows": 20_000, "recovered": 19_999, "doubtful": 0, "ambiguous": 0, "unmatched": 1}
     assert json.loads(done.stdout) == counts | {"damage": "digits_15", "notes": []}
     assert done.returncode == 1
     written = xc.read(out).to_pydict()
@@ -159,5 +160,18 @@ def test_the_sky_survey(on, also, sure):
     outcomes = Counter(found["candidates"])
     assert (outcomes[0], outcomes[1]) == (0, sure)
     assert all(x in (None, n) for x, n in zip(found[f"{on}_recovered"], true, strict=True))
+    assert len(true) - found[f"{on}_recovered"].count(None) == sure
     done = run("recover", damaged, intact, "--on", on, *(["--also", *also] if also else []))
     assert done.returncode == (sure < 10_000)
+
+
+@pytest.mark.skipif(not DATA, reason="EXACTCMP_TEST_DATA is not set")
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("on", "fewest"), [("specobjid", 5000), ("objid", 0)])
+def test_the_sky_survey_with_half_of_its_ids_missing(on, fewest):
+    lines = Path(DATA, "sdss_dr14_intact.csv").read_text().splitlines()[1:]
+    true = [int(row[on]) for row in csv.DictReader(lines)]
+    intact = {on: random.Random(0).sample(true, 5000)}
+    found = xc.recover(Path(DATA, "sdss_dr14_damaged_15digits.csv"), intact, on).to_pydict()
+    mended = [x == n for x, n in zip(found[f"{on}_recovered"], true, strict=True) if x]
+    assert all(mended) and len(mended) >= fewest

@@ -84,6 +84,21 @@ def test_recover(spark, damage, written):
     assert [row[3:] for row in alone] == [*expected, (None, 0)]
 
 
+def test_recover_has_the_doubts_of_one_process(spark):
+    seed = random.Random(0)
+    dense = [2**60 + step for step in seed.sample(range(300 * 1000), 1000)]
+    ids = some_ids(1000) + dense
+    tables = {"id": [*map(float, ids)]}, {"id": seed.sample(ids, 1000)}
+    with pytest.warns(UserWarning, match="missing ID's neighbour") as alone:
+        expected = xc.recover(*tables, "id")
+    with configured(spark, SMALL_BATCHES), pytest.warns(UserWarning, match="neighbour") as warned:
+        found = xc.recover(*(frame_of(spark, table) for table in tables), "id").collect()
+    assert [*map(tuple, found)] == list(zip(*expected.values(), strict=True))
+    assert str(alone[0].message) in [str(it.message) for it in warned]
+    known = set(tables[1]["id"]) - set(dense)
+    assert [row[1] for row in found] == [n if n in known else None for n in ids]
+
+
 def test_recover_refuses_rounded_originals(spark):
     frame = frame_of(spark, {"id": [2.0**60]})
     with pytest.raises(Exception, match="in a row, a float that may have been rounded"):

@@ -13,6 +13,7 @@ from exactcmp import _native
 from exactcmp._libraries.any_column import read_column
 from exactcmp.spark._columns import core_function, numbered, position
 from exactcmp.spark._executors import (
+    SUMMARY,
     arrow_table,
     by_bucket,
     hashables,
@@ -32,11 +33,14 @@ def recover(damaged: DataFrame, intact: DataFrame, names: list[str]) -> DataFram
     known = numbered(intact, "intact_").select(*theirs)
     own_id = ours.schema[places[0]]
 
-    def added(windows: str | None, rows: pa.Table, known_rows: pa.Table) -> pa.Table:
+    def matched(
+        rows: pa.Table, known_rows: pa.Table, windows: str | None, doubts: str | None
+    ) -> tuple[pa.Table, str]:
         tables = restored(rows, own_names), restored(known_rows, names)
-        return arrow_table(_native.recover(*tables, names, windows))
+        added, tally = _native.recover(*tables, names, windows, doubts)
+        return arrow_table(added), tally
 
-    new = added(None, ours.limit(0).toArrow(), known.limit(0).toArrow())
+    new, _ = matched(ours.limit(0).toArrow(), known.limit(0).toArrow(), None, None)
     traces = summaries(ours.select(own_id.name), _traces_of)
     windows = _native.damage_windows(traces, isinstance(own_id.dataType, T.FloatType))
 
@@ -44,12 +48,6 @@ def recover(damaged: DataFrame, intact: DataFrame, names: list[str]) -> DataFram
         plan = partial(_cells, windows, which)
         found: Column = core_function(plan, T.LongType(), "recover", _read_ids)(name)
         return found
-
-    kept = ours.columns
-
-    def of_bucket(rows: pa.Table, known_rows: pa.Table) -> pa.Table:
-        columns = [*rows.select(kept).columns, *added(windows, rows, known_rows).columns]
-        return pa.table(columns, names=[*kept, "id", "count"])
 
     ends = F.array(cell(theirs[0], -1), cell(theirs[0], 1))
     sides = [
@@ -59,6 +57,19 @@ def recover(damaged: DataFrame, intact: DataFrame, names: list[str]) -> DataFram
     ]
     also = hashables(sides, [(place, at) for at, place in enumerate(places) if at])
     keys = [[F.col("own_cell"), *also[0]], [F.col("near_cell"), *also[1]]]
+
+    def tally_of(rows: pa.Table, known_rows: pa.Table) -> pa.Table:
+        return pa.table({"summary": [matched(rows, known_rows, windows, None)[1]]})
+
+    # Which candidates are in doubt depends on all the rows, so the rows are matched twice.
+    tallies = [row.summary for row in by_bucket(sides, keys, tally_of, SUMMARY).collect()]
+    doubts = _native.recovery_doubts(tallies, known.count())
+    kept = ours.columns
+
+    def of_bucket(rows: pa.Table, known_rows: pa.Table) -> pa.Table:
+        added, _ = matched(rows, known_rows, windows, doubts)
+        return pa.table([*rows.select(kept).columns, *added.columns], names=[*kept, "id", "count"])
+
     fields = from_arrow_schema(new.rename_columns(["id", "count"]).schema)
     found = by_bucket(sides, keys, of_bucket, T.StructType([*ours.schema, *fields]))
     return found.sort("order").drop("order").toDF(*own_names, *new.column_names)

@@ -41,7 +41,7 @@ pub fn measure(
         let counts = ColumnAudit { text, traces: Some(traces), ..meter.counts };
         return Ok(Measured { counts, values });
     }
-    meter.counts.traces = Some(Traces::of_numbers(&cells.values)?);
+    meter.counts.traces = Some(Traces::of_numbers(cells)?);
     if let Some(text) = &cells.text {
         meter.counts.text = text.is_word.count_set_bits() as u64;
         for row in text.is_word.set_indices().take(EXAMPLES) {

@@ -112,8 +112,8 @@ impl Audit {
     pub fn concluded(mut self) -> Self {
         let typed_otherwise: HashSet<_> = self.not_numeric.iter().cloned().collect();
         for (name, mut column) in std::mem::take(&mut self.columns) {
-            let verdict = column.traces.take().and_then(|traces| traces.verdict());
-            (column.damage, column.evidence) = verdict.unzip();
+            let traces = column.traces.take().unwrap_or_default();
+            (column.damage, column.evidence) = traces.verdict().unzip();
             column.choose_examples();
             // Strings are reported only if they are the digits of damaged numbers.
             if let Some(within) = column.within.take() {
@@ -130,8 +130,8 @@ impl Audit {
                 self.not_numeric.push(name);
                 continue;
             }
-            // A column with a fraction in it holds measurements, however large its other values.
-            let looks_rounded = column.beyond_exact_range > 0 && column.fractions == 0;
+            let looks_rounded = column.beyond_exact_range > 0
+                && (column.damage.is_some() || traces.may_be_rounded_ids());
             self.columns.insert(name, ColumnAudit { looks_rounded, ..column });
         }
         self.ok = !self.columns.values().any(ColumnAudit::is_at_risk);

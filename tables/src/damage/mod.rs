@@ -1,8 +1,13 @@
 //! The ways in which numbers lose digits, and how to tell them.
 
 mod causes;
+mod clock;
+mod mixture;
+mod precision;
+mod sample;
 mod traces;
 mod value;
+mod verdict;
 mod window;
 
 use std::fmt::{self, Display, Formatter};
@@ -78,6 +83,8 @@ impl TryFrom<String> for Damage {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        Self::ALL.into_iter().find(|damage| damage.to_string() == name).ok_or(name)
+        let digits = name.strip_prefix("digits_").and_then(|kept| kept.parse().ok());
+        let named = || Self::ALL.into_iter().find(|damage| damage.to_string() == name);
+        digits.map(Self::Digits).or_else(named).ok_or(name)
     }
 }

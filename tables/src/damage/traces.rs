@@ -1,21 +1,17 @@
 //! The marks that damage leaves on a column of whole numbers, seen with no original at hand.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
-use arrow_array::{Array, ArrayRef, Decimal128Array};
-use num_integer::Integer;
+use arrow_array::{Array, ArrayRef, Decimal128Array, LargeBinaryArray};
 use serde::{Deserialize, Serialize};
 
-use super::value::{DOUBLE_LIMIT, Digits, Value, fits, length, spelt_number, wholes};
-use super::{Damage, FEWEST_DIGITS, MOST_DIGITS, SPREADSHEET_DIGITS, numbers_in};
-use crate::layouts::validity;
+use super::mixture::RoundRows;
+use super::sample::Sample;
+use super::value::{DOUBLE_LIMIT, Digits, Value, fits, spelt_number, wholes};
+use super::{FEWEST_DIGITS, MOST_DIGITS, SPREADSHEET_DIGITS, numbers_in};
+use crate::layouts::{leaves, validity};
 use crate::spelling::is_null_word;
 use crate::{Cells, texts};
 
-const SAMPLE: usize = 128;
-/// A verdict needs what would come about by chance once in 2^24.
-const SURPRISE: u32 = 24;
 /// A spreadsheet shows shorter numbers in full.
 pub(super) const SHORTEST_CUT_TO_SIX: u32 = 12;
 
@@ -23,7 +19,10 @@ pub(super) const SHORTEST_CUT_TO_SIX: u32 = 12;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Traces {
     /// A fraction, a huge number or a word: the column is not one of IDs.
-    has_other: bool,
+    pub(super) has_other: bool,
+    pub(super) has_floats: bool,
+    /// Some cell is in a spreadsheet's notation, as `1.23765E+18` is.
+    pub(super) has_notation: bool,
     pub(super) misses_float64: bool,
     pub(super) misses_float32: bool,
     /// Some value is not its float64's shortest digits.
@@ -35,12 +34,19 @@ pub struct Traces {
     /// and whether some have more.
     pub(super) has_cut_to_six: bool,
     pub(super) has_long_beyond_six: bool,
-    /// Distinct magnitudes, chosen by a hash, with the long ones first. Repeats prove nothing.
-    sample: BTreeSet<(u64, u128)>,
+    /// An audit takes no more of it once a value has more digits than any damage leaves.
+    pub(super) sample: Sample,
+    /// An audit does not count them.
+    pub(super) round_rows: RoundRows,
 }
 
 impl Traces {
-    pub fn of_numbers(numbers: &ArrayRef) -> Result<Self> {
+    /// For a column of numbers, typed or not.
+    pub fn of_numbers(cells: &Cells) -> Result<Self> {
+        Self::of_written(&cells.values, cells.text.as_ref().map(|text| &text.written))
+    }
+
+    fn of_written(numbers: &ArrayRef, written: Option<&LargeBinaryArray>) -> Result<Self> {
         let other = Self { has_other: true, ..Self::default() };
         // Most columns of prices and measurements show it in their first rows.
         let has_other = |numbers: &ArrayRef, wholes: &Decimal128Array| -> Result<bool> {
@@ -56,7 +62,22 @@ impl Traces {
             return Ok(other);
         }
         let wholes = wholes(numbers)?;
-        Ok(if has_other(numbers, &wholes)? { other } else { Self::of_wholes(&wholes) })
+        if has_other(numbers, &wholes)? {
+            return Ok(other);
+        }
+        let mut traces = Self::of_wholes(&wholes);
+        traces.has_floats = leaves(numbers)?.iter().any(|leaf| {
+            leaf.values.data_type().is_floating() && leaf.values.null_count() < leaf.values.len()
+        });
+        let is_long = |whole: i128| whole.unsigned_abs() >= 10_u128.pow(SHORTEST_CUT_TO_SIX - 1);
+        traces.has_notation = written.is_some_and(|written| {
+            let mut cells = written.iter().zip(&wholes).filter_map(|(cell, whole)| cell.zip(whole));
+            traces.most_digits <= SPREADSHEET_DIGITS
+                && cells.any(|(cell, whole)| {
+                    is_long(whole) && cell.contains(&b'E') && cell.contains(&b'+')
+                })
+        });
+        Ok(traces)
     }
 
     /// For a typed column of strings.
@@ -73,14 +94,27 @@ impl Traces {
                 return Ok(Self { has_other: true, ..Self::default() });
             }
         }
-        Self::of_numbers(&numbers_in(cells)?)
+        Self::of_written(&numbers_in(cells)?, Some(&texts::as_text(&cells.values)?))
+    }
+
+    /// For a column whose rows may each have their own damage, or none.
+    pub fn of_damaged_ids(ids: &Decimal128Array) -> Self {
+        let (sample, round_rows) = (Sample::of(magnitudes(ids)), RoundRows::of(magnitudes(ids)));
+        Self { sample, round_rows, ..Self::without_sample(ids) }
     }
 
     pub fn of_wholes(wholes: &Decimal128Array) -> Self {
+        let mut traces = Self::without_sample(wholes);
+        if traces.most_digits <= MOST_DIGITS {
+            traces.sample = Sample::of(magnitudes(wholes));
+        }
+        traces
+    }
+
+    fn without_sample(wholes: &Decimal128Array) -> Self {
         let mut traces = Self::default();
-        let magnitudes = || wholes.iter().flatten().map(i128::unsigned_abs);
         let mut longer_from = 0;
-        for magnitude in magnitudes() {
+        for magnitude in magnitudes(wholes) {
             let is_float = fits(magnitude, f64::MANTISSA_DIGITS);
             traces.largest = traces.largest.max(magnitude);
             traces.misses_float64 |= !is_float;
@@ -104,28 +138,13 @@ impl Traces {
                 traces.misses_shortest = value().own != Digits::shortest(value().nearest);
             }
         }
-        if traces.most_digits <= MOST_DIGITS {
-            let mut last_rank = u64::MAX;
-            for magnitude in magnitudes().filter(|&magnitude| magnitude >= 1_000_000) {
-                if rank(magnitude) <= last_rank {
-                    last_rank = traces.sample_in((rank(magnitude), magnitude));
-                }
-            }
-        }
         traces
-    }
-
-    /// Gives the last rank that may still get in.
-    fn sample_in(&mut self, entry: (u64, u128)) -> u64 {
-        self.sample.insert(entry);
-        if self.sample.len() > SAMPLE {
-            self.sample.pop_last();
-        }
-        self.sample.last().filter(|_| self.sample.len() == SAMPLE).map_or(u64::MAX, |last| last.0)
     }
 
     pub fn merge(&mut self, other: Self) {
         self.has_other |= other.has_other;
+        self.has_floats |= other.has_floats;
+        self.has_notation |= other.has_notation;
         self.misses_float64 |= other.misses_float64;
         self.misses_float32 |= other.misses_float32;
         self.misses_shortest |= other.misses_shortest;
@@ -133,117 +152,11 @@ impl Traces {
         self.has_cut_to_six |= other.has_cut_to_six;
         self.has_long_beyond_six |= other.has_long_beyond_six;
         self.largest = self.largest.max(other.largest);
-        other.sample.into_iter().for_each(|entry| _ = self.sample_in(entry));
-    }
-
-    pub(super) fn sampled_from(&self, least: u128) -> Vec<u128> {
-        self.sample.iter().map(|entry| entry.1).filter(|&value| value >= least).collect()
-    }
-
-    /// The damage, and its evidence in words.
-    pub fn verdict(&self) -> Option<(Damage, String)> {
-        if self.has_other || self.most_digits > MOST_DIGITS {
-            return None;
-        }
-        let single = || self.through_float(Damage::Float32, f32::MANTISSA_DIGITS);
-        let double = || self.through_float(Damage::Float64, f64::MANTISSA_DIGITS);
-        let is_long = self.most_digits > SPREADSHEET_DIGITS;
-        (self.cut_to_digits())
-            .or_else(|| single().filter(|_| !self.misses_float32))
-            .or_else(|| double().filter(|_| !self.misses_float64 && is_long))
-            .or_else(|| self.printed_shortest().filter(|_| is_long))
-    }
-
-    /// Only a spreadsheet's two lengths count, since a coarse clock keeps any other.
-    fn cut_to_digits(&self) -> Option<(Damage, String)> {
-        let kept = if self.has_long_beyond_six { self.most_digits } else { FEWEST_DIGITS };
-        let (shortest, telling_digits) = match kept {
-            FEWEST_DIGITS => (SHORTEST_CUT_TO_SIX, 3),
-            // Any later zeros may be a float's doing.
-            SPREADSHEET_DIGITS => (kept + 1, 2),
-            _ => return None,
-        };
-        let long = self.sampled_from(10_u128.pow(shortest - 1));
-        let digits: Vec<_> =
-            long.iter().map(|&it| Value::of_whole(it.cast_signed()).kept()).collect();
-        let full = digits.iter().filter(|digits| digits.count() == kept).count();
-        let surprise: u32 =
-            long.iter().map(|&it| 3 * (length(it) - kept).min(telling_digits)).sum();
-        let leading: Vec<_> =
-            digits.iter().filter_map(|it| it.in_units_of(it.length() - kept as i32)).collect();
-        let is_cut = surprise >= SURPRISE
-            && 3 * full >= 2 * long.len()
-            && !is_grid(&leading)
-            && !self.has_fixed_unit(10, kept, 4);
-        is_cut.then(|| {
-            let evidence = format!(
-                "no value of {shortest} digits or longer has more than {kept} significant ones, and \
-                 {full} of a sample of {} have just that many",
-                long.len()
-            );
-            (Damage::Digits(kept), evidence)
-        })
-    }
-
-    /// IDs that merely end in zero bits fit a float too. But then the last bit that the float keeps
-    /// is among those, and is seldom set.
-    fn through_float(&self, damage: Damage, bits: u32) -> Option<(Damage, String)> {
-        let large = self.sampled_from(1 << bits);
-        let odd = large.iter().filter(|&&it| !fits(it, bits - 1)).count();
-        let surprise: u32 = large.iter().map(|it| it.ilog2() + 1 - bits).sum();
-        let is_about_half = (large.len()..=3 * large.len()).contains(&(4 * odd));
-        let is_regular = is_grid(&large) || self.has_fixed_unit(2, bits, 12);
-        (large.len() >= 4 && surprise >= SURPRISE && is_about_half && !is_regular).then(|| {
-            let evidence = format!(
-                "every value fits a {damage}, and the last bit that one keeps is set in {odd} of a \
-                 sample of {} from 2^{bits} up",
-                large.len()
-            );
-            (damage, evidence)
-        })
-    }
-
-    /// Whether at least so many shorter values all end in as many zeros as the longest must, as
-    /// amounts in whole millions do. Damage leaves a shorter value fewer.
-    fn has_fixed_unit(&self, base: u128, kept: u32, fewest: usize) -> bool {
-        let last_place = self.largest.max(1).ilog(base);
-        let unit = base.pow((last_place + 1).saturating_sub(kept));
-        let mut shorter = self.sampled_from(1);
-        shorter.retain(|value| value.ilog(base) < last_place);
-        shorter.len() >= fewest && shorter.iter().all(|&value| value.is_multiple_of(unit))
-    }
-
-    fn printed_shortest(&self) -> Option<(Damage, String)> {
-        let large = self.sampled_from(DOUBLE_LIMIT).len();
-        let is_printed = self.misses_float64 && !self.misses_shortest && large >= 8;
-        (is_printed && (self.most_digits == MOST_DIGITS || self.may_need_most_digits() == 0)).then(|| {
-            let evidence = format!(
-                "every value from 2^53 up, of which a sample has {large}, is the shortest digits of \
-                 a float64 padded with zeros"
-            );
-            (Damage::ShortestDigits, evidence)
-        })
-    }
-
-    /// The sampled values where 16 digits are too few for most floats. Nanoseconds from a clock of
-    /// microseconds are all shortest digits, but never have the 17th.
-    pub(super) fn may_need_most_digits(&self) -> usize {
-        let gap = |value: u128| 1 << (value.ilog2() + 1 - f64::MANTISSA_DIGITS);
-        let unit = |value: u128| 10_u128.pow(length(value) + 1 - MOST_DIGITS);
-        self.sampled_from(DOUBLE_LIMIT).into_iter().filter(|&it| 3 * gap(it) < 2 * unit(it)).count()
+        self.sample.merge(other.sample);
+        self.round_rows.merge(&other.round_rows);
     }
 }
 
-/// Whether the values are steps of a unit other than a power of two apart, as days in seconds are.
-fn is_grid(values: &[u128]) -> bool {
-    let step = values.iter().fold(0, |step: u128, value| step.gcd(&value.abs_diff(values[0])));
-    let odd_part = step >> step.trailing_zeros().min(127);
-    // A few values often share a small factor.
-    odd_part > if values.len() < 8 { 15 } else { 1 } && values.len() > 3
-}
-
-fn rank(magnitude: u128) -> u64 {
-    let mixed = (magnitude as u64 ^ (magnitude >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let hash = (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
-    hash >> 1 | u64::from(magnitude < 10_u128.pow(SPREADSHEET_DIGITS)) << 63
+fn magnitudes(wholes: &Decimal128Array) -> impl Iterator<Item = u128> {
+    wholes.iter().flatten().map(i128::unsigned_abs)
 }

@@ -75,6 +75,16 @@ pub fn fits(magnitude: u128, bits: u32) -> bool {
     magnitude.leading_zeros() + magnitude.trailing_zeros() + bits >= u128::BITS
 }
 
+/// The distance from this magnitude's float of so many bits to the next, or 1 if that is less.
+pub fn gap(magnitude: u128, bits: u32) -> u128 {
+    1 << (u128::BITS - magnitude.leading_zeros()).saturating_sub(bits)
+}
+
+/// The digits that were left of a magnitude.
+pub fn kept(magnitude: u128) -> Digits {
+    Value::of_whole(magnitude.cast_signed()).kept()
+}
+
 /// A finite number.
 #[derive(Clone, Copy)]
 pub struct Value {

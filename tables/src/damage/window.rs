@@ -7,24 +7,30 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
+use super::mixture::{Cut, Mixture, is_round};
 use super::traces::{SHORTEST_CUT_TO_SIX, Traces};
-use super::value::{DOUBLE_LIMIT, Digits, SINGLE_LIMIT, Value, fits, length};
+use super::value::{DOUBLE_LIMIT, Digits, SINGLE_LIMIT, Value, fits, gap, length};
 use super::{Damage, FEWEST_DIGITS, MOST_DIGITS, SPREADSHEET_DIGITS};
 
 /// A float32's shortest digits are at most these.
 const SINGLE_DIGITS: u32 = 9;
-/// One float32 in 4,096 has no more significant bits than these.
-const ROUND_BITS: u32 = 12;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Windows {
     /// What the whole column points to.
     pub damage: Option<Damage>,
-    /// Numbers of digits that may have been kept, each with the shortest value that it applies to.
-    cuts: Vec<(u32, u32)>,
+    cuts: Vec<Cut>,
     through_float32: bool,
+    is_float32_proven: bool,
     /// Whether a value may be a float64's digits though they are not its shortest.
     is_printed: bool,
+}
+
+pub struct Window {
+    pub ids: RangeInclusive<i128>,
+    /// Whether there is reason to think that the ID has changed. `20001700` may have been cut to six
+    /// digits, but one intact ID in a hundred looks so too.
+    pub is_likely_damaged: bool,
 }
 
 impl Windows {
@@ -33,56 +39,85 @@ impl Windows {
         let (longest, kept) = (length(traces.largest), traces.most_digits.max(FEWEST_DIGITS));
         let is_large = traces.largest >= DOUBLE_LIMIT;
         let are_singles = !traces.misses_float32 && traces.largest >= SINGLE_LIMIT;
-        // Powers of two and their like fit a float32, and have 16 digits, with no damage.
-        let uses_bits = |bits| traces.sampled_from(SINGLE_LIMIT).iter().any(|&it| !fits(it, bits));
-        let is_round = !uses_bits(ROUND_BITS);
-        let through_float32 = are_singles && (is_single || !is_large || uses_bits(23));
+        let sampled = traces.sample.at_least(SINGLE_LIMIT);
+        let are_round = sampled.iter().copied().all(is_round);
+        let uses_last_bit = sampled.iter().any(|&it| !fits(it, f32::MANTISSA_DIGITS - 1));
         let are_doubles = !(traces.misses_float64 && traces.misses_shortest);
         let is_cut = longest > kept
             && match kept {
                 ..=SPREADSHEET_DIGITS => true,
                 MOST_DIGITS => !are_doubles,
-                16 => !are_doubles || traces.may_need_most_digits() >= 8,
+                16 => !are_doubles || may_need_most_digits(&sampled) >= 8,
                 _ => false,
             };
+        let Mixture { mut cuts, has_float32, lacks_spreadsheet_cut } = Mixture::of(&traces.sample);
+        let proven = || cuts.iter().map(|cut| cut.digits);
+        let is_cut_proven = proven().any(|digits| digits <= kept);
+        let is_float32_proven = is_single || has_float32;
+        let is_long = longest > SPREADSHEET_DIGITS;
         let damage = match () {
-            _ if through_float32 => Some(Damage::Float32),
-            _ if traces.has_cut_to_six && !traces.has_long_beyond_six => {
-                Some(Damage::Digits(FEWEST_DIGITS))
+            _ if is_single => Some(Damage::Float32).filter(|_| are_singles),
+            _ if are_singles && if is_long { uses_last_bit } else { has_float32 } => {
+                Some(Damage::Float32)
             }
-            _ if is_cut => Some(Damage::Digits(kept)),
+            _ if traces.has_cut_to_six && !traces.has_long_beyond_six => {
+                let most = proven().filter(|&digits| digits <= FEWEST_DIGITS).max();
+                Some(Damage::Digits(most.unwrap_or(FEWEST_DIGITS)))
+            }
+            _ if is_cut && (is_long || is_cut_proven) => Some(Damage::Digits(kept)),
             _ if is_large && !traces.misses_float64 => Some(Damage::Float64),
             _ if is_large && !traces.misses_shortest => Some(Damage::ShortestDigits),
             _ => None,
         };
+        let may_be_single_digits = (is_cut && kept <= SINGLE_DIGITS)
+            || proven().any(|digits| (FEWEST_DIGITS + 1..=SINGLE_DIGITS).contains(&digits));
+
+        let mut add = |digits, shortest, is_proven| {
+            cuts.push(Cut { digits, lengths: shortest..=u32::MAX, is_proven });
+        };
         // Most programs write 16 digits to a workbook.
-        let may_be_cut = is_cut || (kept == 16 && longest > kept && !is_round);
-        let mut cuts = Vec::from_iter(may_be_cut.then_some((kept, kept + 1)));
+        if is_cut || (kept == 16 && longest > kept && !are_round) {
+            add(kept, kept + 1, is_cut_proven);
+        }
         // Rows of several sources may each have their own damage, or none.
-        let is_mixed = !is_cut && longest > SPREADSHEET_DIGITS && !(are_doubles && is_large);
-        if is_mixed || has_surplus_of_short_values(traces) {
-            cuts.push((SPREADSHEET_DIGITS, SPREADSHEET_DIGITS + 1));
+        if is_long && !(are_doubles && is_large && lacks_spreadsheet_cut) {
+            add(SPREADSHEET_DIGITS, SPREADSHEET_DIGITS + 1, false);
         }
         if traces.has_cut_to_six {
-            cuts.push((FEWEST_DIGITS, SHORTEST_CUT_TO_SIX));
+            add(FEWEST_DIGITS, SHORTEST_CUT_TO_SIX, true);
         }
-        let through_float32 =
-            through_float32 || (are_singles && !is_round) || (is_cut && kept <= SINGLE_DIGITS);
-        Self { damage, cuts, through_float32, is_printed: is_cut }
+        let [may_have_six, may_have_singles] = traces.round_rows.are_too_many(&traces.sample);
+        if may_have_six {
+            let lengths = FEWEST_DIGITS + 1..=SPREADSHEET_DIGITS;
+            cuts.push(Cut { digits: FEWEST_DIGITS, lengths, is_proven: false });
+        }
+        Self {
+            damage,
+            cuts,
+            through_float32: is_float32_proven
+                || (are_singles && !(are_round && is_large))
+                || may_have_singles
+                || may_be_single_digits,
+            is_float32_proven: is_float32_proven || (may_be_single_digits && is_cut_proven),
+            is_printed: is_cut,
+        }
     }
 
-    pub fn of(&self, id: i128) -> RangeInclusive<i128> {
+    pub fn of(&self, id: i128) -> Window {
         let magnitude = id.unsigned_abs();
         let value = Value::of_whole(magnitude.cast_signed());
         let (mut low, mut high) = (magnitude, magnitude);
         let mut widen =
             |(least, most): (u128, u128)| (low, high) = (low.min(least), high.max(most));
-        let may_be_cut = self.cuts.iter().any(|&(_, shortest)| length(magnitude) >= shortest);
+        // Neither a spreadsheet nor a float64 holds an ID this long, so it needs no other evidence.
+        let mut is_likely_damaged = length(magnitude) > SPREADSHEET_DIGITS;
+        let may_be_cut = self.cuts.iter().any(|cut| cut.lengths.contains(&length(magnitude)));
         let kept = if may_be_cut { value.kept() } else { value.own };
-        for &(digits, shortest) in &self.cuts {
-            if kept.count() <= digits && kept.length() >= shortest as i32 {
+        for cut in &self.cuts {
+            if cut.fits(kept) {
+                is_likely_damaged |= cut.is_proven;
                 // Real damage has often been rounded twice, so half a unit is not enough.
-                let unit = 10_u128.pow(kept.length() as u32 - digits);
+                let unit = 10_u128.pow(kept.length() as u32 - cut.digits);
                 let middle = kept.in_units_of(0).unwrap_or(magnitude);
                 widen((middle - unit, middle + unit));
                 // Or the digits were dropped from a float64, which was rounded down to get there.
@@ -99,6 +134,7 @@ impl Windows {
             && magnitude >= SINGLE_LIMIT
             && (fits(magnitude, f32::MANTISSA_DIGITS) || kept == Digits::shortest(single))
         {
+            is_likely_damaged |= self.is_float32_proven;
             widen(rounding_to(single as u128, f32::MANTISSA_DIGITS));
         }
         if magnitude >= DOUBLE_LIMIT
@@ -107,7 +143,7 @@ impl Windows {
             widen(rounding_to(value.nearest as u128, f64::MANTISSA_DIGITS));
         }
         let [low, high] = [low, high].map(u128::cast_signed);
-        if id < 0 { -high..=-low } else { low..=high }
+        Window { ids: if id < 0 { -high..=-low } else { low..=high }, is_likely_damaged }
     }
 
     /// A number that an ID shares with its neighbours.
@@ -122,7 +158,7 @@ impl Windows {
 
     /// No window reaches further than so many float64s.
     fn reach(&self) -> i64 {
-        let by_cut = self.cuts.iter().map(|&(digits, _)| (1 << 54) / 10_i64.pow(digits - 1));
+        let by_cut = self.cuts.iter().map(|cut| (1 << 54) / 10_i64.pow(cut.digits - 1));
         8 + by_cut.chain(self.through_float32.then_some(1 << 31)).max().unwrap_or(0)
     }
 
@@ -136,20 +172,15 @@ impl Windows {
 
 /// The integers that round to a float of so many bits. A tie goes to the even one.
 fn rounding_to(float: u128, bits: u32) -> (u128, u128) {
-    let above = 1 << (float.ilog2() + 1 - bits);
+    let above = gap(float, bits);
     let below = if float.is_power_of_two() { above / 2 } else { above };
     let is_odd = u128::from(!fits(float, bits - 1));
     (float - below / 2 + is_odd, float + above / 2 - is_odd)
 }
 
-/// Whether far more floats have only a spreadsheet's digits than would by chance.
-fn has_surplus_of_short_values(traces: &Traces) -> bool {
-    let (mut seen, mut expected) = (0.0, 0.0);
-    for value in traces.sampled_from(DOUBLE_LIMIT) {
-        let kept = Value::of_whole(value.cast_signed()).kept();
-        seen += f64::from(u8::from(kept.count() <= SPREADSHEET_DIGITS));
-        let gap = 2_f64.powi((value.ilog2() + 1 - f64::MANTISSA_DIGITS).cast_signed());
-        expected += gap / 10_f64.powi((length(value) - SPREADSHEET_DIGITS).cast_signed());
-    }
-    seen > expected + 5.0 * expected.sqrt() + 1.0
+/// The values where 16 digits are too few for most floats.
+fn may_need_most_digits(values: &[u128]) -> usize {
+    let unit = |value: u128| 10_u128.pow(length(value) + 1 - MOST_DIGITS);
+    let large = values.iter().filter(|&&value| value >= DOUBLE_LIMIT);
+    large.filter(|&&value| 3 * gap(value, f64::MANTISSA_DIGITS) < 2 * unit(value)).count()
 }

@@ -1,12 +1,14 @@
 //! Counts the intact IDs in each damaged one's window, by searching and never by listing them.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use ahash::RandomState;
 use anyhow::Result;
 use arrow_array::cast::AsArray;
-use arrow_array::{ArrayRef, Decimal128Array, Int64Array, LargeBinaryArray};
+use arrow_array::{ArrayRef, Decimal128Array, Int64Array, LargeBinaryArray, UInt8Array};
 
+use super::doubt::{NEIGHBOURS, Tally};
 use crate::Batch;
 use crate::damage::Windows;
 use crate::diff::{KeyIndex, KeyList, MARK_SHIFT};
@@ -23,10 +25,10 @@ pub fn mark_of(hasher: &RandomState, also: &[u8], cell: u64) -> u64 {
 
 #[derive(Default)]
 pub struct Found {
-    /// The IDs, their counts of candidates, and the damaged rows' numbers.
+    /// The lone candidates, the counts of candidates, the groups that `Tally` put the rows in, and
+    /// the damaged rows' numbers.
     pub batch: Batch,
-    /// The rows with no candidate, one, and several.
-    pub counts: [u64; 3],
+    pub tally: Tally,
     /// Holds zero and every ID that was found.
     pub range: [i128; 2],
 }
@@ -46,26 +48,84 @@ pub fn candidates([damaged, intact]: [Vec<Batch>; 2], windows: &Windows) -> Resu
     known.sort_unstable();
     known.dedup();
 
-    let (mut found, mut counts) = (Found::default(), Vec::with_capacity(damaged.rows));
-    let rows = classes(&damaged)?.into_iter().zip(keyed(&damaged).0);
-    let ids = rows.map(|(class, id)| {
-        let within = id.map_or(&[][..], |id| {
-            let window = windows.of(id);
-            let rest = &known[known.partition_point(|&it| it < (class, *window.start()))..];
-            let is_within = |it: &(u32, i128)| *it <= (class, *window.end());
-            // Most windows hold one ID.
-            let reach =
-                if rest.get(1).is_some_and(is_within) { rest.len() } else { rest.len().min(1) };
-            &rest[..rest[..reach].partition_point(is_within)]
-        });
-        counts.push(within.len() as i64);
-        found.counts[within.len().min(2)] += 1;
-        let &[(_, only)] = within else { return None };
-        found.range = [found.range[0].min(only), found.range[1].max(only)];
-        Some(only)
-    });
-    let ids = ids.collect::<Decimal128Array>().with_precision_and_scale(38, 0)?;
-    let new: [ArrayRef; 2] = [Arc::new(ids), Arc::new(Int64Array::from(counts))];
+    let rows = classes(&damaged)?.into_iter().zip(keyed(&damaged).0).enumerate();
+    let mut rows: Vec<_> = rows.filter_map(|(row, (class, id))| Some((class, id?, row))).collect();
+    rows.sort_unstable();
+
+    let mut found = Found::default();
+    found.tally.add_rows(0, damaged.rows - rows.len());
+    let (mut ids, mut groups) = (vec![None; damaged.rows], vec![None; damaged.rows]);
+    let (mut counts, mut rest) = (vec![0; damaged.rows], &known[..]);
+    for rows in rows.chunk_by(|a, b| a.0 == b.0) {
+        rest = &rest[leading(rest, |it| it.0 < rows[0].0)..];
+        let known = &rest[..leading(rest, |it| it.0 == rows[0].0)];
+        for rows in rows.chunk_by(|a, b| a.1 == b.1) {
+            let (id, window) = (rows[0].1, windows.of(rows[0].1));
+            let (below, rest) =
+                known.split_at(known.partition_point(|it| it.1 < *window.ids.start()));
+            let (mut within, above) = rest.split_at(leading(rest, |it| it.1 <= *window.ids.end()));
+            let mut group = None;
+            if window.is_likely_damaged && window.ids.start() < window.ids.end() {
+                let crowding = crowding([below, above], id, &window.ids, windows);
+                group = Some(found.tally.add_value(within.len(), crowding, rows.len()));
+            } else if within.binary_search_by_key(&id, |it| it.1).is_err() {
+                // Damage that is merely possible puts an exact match in doubt, and makes no other.
+                within = &[];
+            }
+            found.tally.add_rows(within.len(), rows.len());
+            let only = if let &[(_, only)] = within { Some(only) } else { None };
+            if let Some(only) = only {
+                found.range = [found.range[0].min(only), found.range[1].max(only)];
+            }
+            for &(.., row) in rows {
+                (ids[row], counts[row], groups[row]) = (only, within.len() as i64, group);
+            }
+        }
+    }
+    let new: [ArrayRef; 3] = [
+        Arc::new(Decimal128Array::from(ids).with_precision_and_scale(38, 0)?),
+        Arc::new(Int64Array::from(counts)),
+        Arc::new(UInt8Array::from(groups)),
+    ];
     let columns = new.into_iter().map(Into::into).chain([damaged.columns[2].clone()]).collect();
     Ok(Found { batch: Batch { columns, rows: damaged.rows, lines: None }, ..found })
+}
+
+/// `partition_point`, for a point that is usually near the start.
+fn leading<T>(sorted: &[T], is_before: impl Fn(&T) -> bool) -> usize {
+    let mut reach = 1;
+    while sorted.get(reach).is_some_and(&is_before) {
+        reach *= 4;
+    }
+    sorted[..reach.min(sorted.len())].partition_point(is_before)
+}
+
+/// Lays `NEIGHBOURS` windows of the same width on each side of an ID's own, and counts those that
+/// hold an intact ID, on the fuller side.
+///
+/// Only the ID's own cell counts, since nothing else is sure to be at hand under every budget. A
+/// cell is about twice that many windows wide at least, so it holds one side whole.
+fn crowding(
+    [mut below, mut above]: [&[(u32, i128)]; 2],
+    id: i128,
+    window: &RangeInclusive<i128>,
+    windows: &Windows,
+) -> usize {
+    let (start, end) = (*window.start(), *window.end());
+    let (width, cell) = (end.abs_diff(start) + 1, windows.cell_of(id));
+    let place = |other: i128, edge: i128| {
+        let distance = other.abs_diff(edge) - 1;
+        let is_near = distance / (NEIGHBOURS as u128) < width && other.signum() == id.signum();
+        (is_near && windows.cell_of(other) == cell).then(|| distance / width)
+    };
+    let mut filled = [0, 0];
+    while let Some(at) = below.last().and_then(|it| place(it.1, start)) {
+        below = &below[..below.partition_point(|it| place(it.1, start) != Some(at))];
+        filled[0] += 1;
+    }
+    while let Some(at) = above.first().and_then(|it| place(it.1, end)) {
+        above = &above[leading(above, |it| place(it.1, end) == Some(at))..];
+        filled[1] += 1;
+    }
+    filled[0].max(filled[1])
 }

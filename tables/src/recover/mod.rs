@@ -1,5 +1,6 @@
 //! Gives damaged IDs their originals back, where there is no doubt of them.
 
+mod doubt;
 mod matching;
 mod report;
 
@@ -7,10 +8,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use ahash::RandomState;
 use anyhow::{Context, Result, bail, ensure};
+use arrow_array::cast::AsArray;
+use arrow_array::types::UInt8Type;
 use arrow_array::{Array, ArrayRef, Decimal128Array, UInt32Array, UInt64Array};
 use arrow_schema::DataType;
+use arrow_select::nullif::nullif;
 use exactcmp::internal::plain_type;
 
+pub use self::doubt::{Doubts, Tally};
 use self::matching::{Found, candidates, keyed, mark_of};
 pub use self::report::Recovery;
 use crate::damage::{Traces, Windows, numbers_in, wholes};
@@ -31,12 +36,14 @@ pub struct Recoverer {
     types: [Option<DataType>; 2],
     also: Vec<Pairing>,
     first_row: u64,
-    /// Where the rows are only some of a table's, as in Spark, those of the whole.
+    /// Where the rows are only some of a table's, as in Spark, the windows and doubts of the whole.
     pub windows: Option<Windows>,
+    pub doubts: Option<Doubts>,
 }
 
 pub struct Recovered {
     pub report: Recovery,
+    pub tally: Tally,
     /// The two new columns: the IDs, and the counts of candidates.
     pub fields: [arrow_schema::Field; 2],
     /// Their rows, in the damaged table's order.
@@ -81,7 +88,10 @@ impl Recoverer {
         let pair = |at: usize| [0, 1].map(|side| &tables[side][needed[side][at]]);
         let also = (1..=also.len()).map(|at| Pairing::of_keys(pair(at), SIDES));
         let (also, types) = (also.collect::<Result<_>>()?, pair(0).map(|it| it.data_type.clone()));
-        Ok((Self { on: on.to_owned(), types, also, first_row, windows: None }, needed))
+        Ok((
+            Self { on: on.to_owned(), types, also, first_row, windows: None, doubts: None },
+            needed,
+        ))
     }
 
     pub fn with_habits(mut self, habits: Habits) -> Self {
@@ -101,7 +111,7 @@ impl Recoverer {
         let (mut waiting, mut traces) = (Sorter::<1>::new(share, piece), Traces::default());
         let read = |batch: Batch| {
             let ids = wholes(&numbers_in(&batch.columns[0])?)?;
-            Ok((Traces::of_wholes(&ids), self.narrowed(ids, &batch)?))
+            Ok((Traces::of_damaged_ids(&ids), self.narrowed(ids, &batch)?))
         };
         in_order(Batch::numbered(damaged), read, |(more, batch)| {
             traces.merge(more);
@@ -125,7 +135,8 @@ impl Recoverer {
             let marks = UInt64Array::from_iter_values(ids.iter().enumerate().map(mark));
             Ok(batch.with_column(marks))
         })?;
-        let intact_traces = Mutex::new(Traces::default());
+        let (intact_traces, mut intact_rows) = (Mutex::new(Traces::default()), 0);
+        let intact = &mut intact.inspect(|it| intact_rows += it.as_ref().map_or(0, |it| it.rows));
         both.extend(1, Batch::numbered(intact), |batch| {
             let ids = self.intact_ids(&batch)?;
             let more = Traces::of_wholes(&ids);
@@ -144,35 +155,43 @@ impl Recoverer {
         })?;
 
         let mut results = Sorter::<1>::new(share, piece);
-        let (mut report, mut range) = (Recovery::new(windows.damage), [0, 0]);
-        let verdict = intact_traces.into_inner().unwrap_or_else(PoisonError::into_inner).verdict();
-        if let Some((damage, _)) = verdict.filter(|_| self.windows.is_none()) {
-            let (on, damage) = (quoted(&self.on), damage.explained());
-            report.notes.push(format!("the intact table's {on} looks damaged too: {damage}"));
-        }
-        report.is_narrowed = !self.also.is_empty();
+        let (mut tally, mut range) = (Tally::default(), [0, 0]);
         in_order(
             both.groups()?,
             |group| candidates(group, &windows),
             |found: Found| {
-                report.add(&found.counts);
+                tally.merge(&found.tally);
                 range = [range[0].min(found.range[0]), range[1].max(found.range[1])];
                 results.push(0, found.batch)
             },
         )?;
 
+        let doubts = self.doubts.unwrap_or_else(|| tally.doubts(intact_rows as u64));
+        let mut report = Recovery::new(windows.damage, &tally, doubts);
+        let verdict = intact_traces.into_inner().unwrap_or_else(PoisonError::into_inner).verdict();
+        if let Some((damage, _)) = verdict.filter(|_| self.windows.is_none()) {
+            let (on, damage) = (quoted(&self.on), damage.explained());
+            report.notes.push(format!("the intact table's {on} looks damaged too: {damage}"));
+        }
+        report.notes.extend(tally.note(doubts).filter(|_| self.windows.is_none()));
+        report.is_narrowed = !self.also.is_empty();
+
         let (to, [name, counts]) = (self.result_type(range), new_names(&self.on));
         let fields = [(name, to.clone()), (counts, DataType::Int64)];
         let finish = move |batch: Result<Batch>| {
             let columns = batch?.columns;
+            let groups = columns[2].values.as_primitive::<UInt8Type>().iter();
+            let is_in_doubt = groups.map(|group| group.map(|group| doubts.includes(group)));
+            let ids = nullif(&columns[0].values, &is_in_doubt.collect())?;
             let ids = match to.is_string() {
-                true => arrow_cast::cast(&columns[0].values, &to)?,
-                false => engine().cast(&columns[0].values, &to)?,
+                true => arrow_cast::cast(&ids, &to)?,
+                false => engine().cast(&ids, &to)?,
             };
             Ok(vec![ids, columns[1].values.clone()])
         };
         Ok(Recovered {
             report,
+            tally,
             fields: fields.map(|(name, to)| arrow_schema::Field::new(name, to, true)),
             batches: Box::new(results.into_order()?.map(finish)),
         })

@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 
+use super::{Doubts, Tally};
 use crate::damage::Damage;
 use crate::terminal::{counted, grouped};
 
@@ -11,6 +12,7 @@ use crate::terminal::{counted, grouped};
 pub struct Recovery {
     pub rows: u64,
     pub recovered: u64,
+    pub doubtful: u64,
     pub ambiguous: u64,
     pub unmatched: u64,
     pub damage: Option<Damage>,
@@ -20,15 +22,10 @@ pub struct Recovery {
 }
 
 impl Recovery {
-    pub(super) fn new(damage: Option<Damage>) -> Self {
-        Self { damage, ..Self::default() }
-    }
-
-    pub(super) fn add(&mut self, &[none, one, several]: &[u64; 3]) {
-        self.rows += none + one + several;
-        self.unmatched += none;
-        self.recovered += one;
-        self.ambiguous += several;
+    pub(super) fn new(damage: Option<Damage>, tally: &Tally, doubts: Doubts) -> Self {
+        let ([unmatched, one, ambiguous], doubtful) = (tally.rows, tally.rows_in(doubts));
+        let (rows, recovered) = (unmatched + one + ambiguous, one - doubtful);
+        Self { rows, recovered, doubtful, ambiguous, unmatched, damage, ..Self::default() }
     }
 }
 
@@ -39,6 +36,10 @@ impl Display for Recovery {
             None => writeln!(f, "No one kind of damage fits the whole column.")?,
         }
         writeln!(f, "Recovered {} of {}.", grouped(self.recovered), counted(self.rows, "row"))?;
+        if self.doubtful > 0 {
+            let rows = counted(self.doubtful, "row");
+            writeln!(f, "{rows} with one candidate, which may be a missing ID's neighbour.")?;
+        }
         if self.ambiguous > 0 {
             let advice = "--also narrows them by columns that must be equal";
             writeln!(f, "{} with several candidates; {advice}.", counted(self.ambiguous, "row"))?;

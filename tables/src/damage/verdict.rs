@@ -1,0 +1,170 @@
+//! What an audit concludes from a column's traces. Where an intact column of a common kind would
+//! look the same, it names no damage.
+
+use num_integer::Integer;
+
+use super::clock::may_be_readings;
+use super::precision::{Precision, common_step};
+use super::traces::{SHORTEST_CUT_TO_SIX, Traces};
+use super::value::{DOUBLE_LIMIT, SINGLE_LIMIT, gap, kept};
+use super::{Damage, FEWEST_DIGITS, MOST_DIGITS, SPREADSHEET_DIGITS};
+
+/// IDs of 64 bits have 16 to 20 digits. Sizes, addresses and amounts seldom do.
+const LONG_IDS: std::ops::Range<u128> = 10_u128.pow(15)..10_u128.pow(20);
+/// Fewer distinct values show no pattern.
+const FEWEST_VALUES: usize = 8;
+
+impl Traces {
+    /// The damage, and its evidence in words.
+    pub fn verdict(&self) -> Option<(Damage, String)> {
+        if self.has_other || self.most_digits > MOST_DIGITS || self.is_beyond_ids() {
+            return None;
+        }
+        let single = || self.through_float(Damage::Float32, f32::MANTISSA_DIGITS);
+        let double = || self.through_float(Damage::Float64, f64::MANTISSA_DIGITS);
+        let is_long = self.most_digits > SPREADSHEET_DIGITS;
+        (self.cut_to_digits())
+            .or_else(|| single().filter(|_| !self.misses_float32))
+            .or_else(|| double().filter(|_| !self.misses_float64 && is_long))
+            .or_else(|| self.printed_shortest().filter(|_| is_long))
+    }
+
+    /// For a column with floats beyond their type's exact range: whether nothing shows that they
+    /// are measurements or round amounts.
+    pub fn may_be_rounded_ids(&self) -> bool {
+        if self.has_other || self.is_beyond_ids() {
+            return false;
+        }
+        self.most_digits > MOST_DIGITS || !(self.thins_out() || self.has_round_amounts())
+    }
+
+    /// Floats that are too large for an integer type are measurements. The exception is a long code
+    /// that a spreadsheet took for a number, whose values start alike.
+    fn is_beyond_ids(&self) -> bool {
+        let start_alike = || self.sample.counts().all(|(it, _)| it > self.largest / 10 * 9);
+        let are_codes =
+            self.most_digits <= SPREADSHEET_DIGITS && self.has_notation && start_alike();
+        self.has_floats && self.largest >= LONG_IDS.end && !are_codes
+    }
+
+    fn has_long_ids(&self) -> bool {
+        LONG_IDS.contains(&self.largest) && self.sample.counts().count() >= FEWEST_VALUES
+    }
+
+    /// The sampled values that a float of the column's range may have rounded, in order.
+    fn large_values(&self) -> Vec<u128> {
+        let limit = if self.largest >= DOUBLE_LIMIT { DOUBLE_LIMIT } else { SINGLE_LIMIT };
+        let mut values = self.sample.at_least(limit);
+        values.sort_unstable();
+        values
+    }
+
+    /// IDs fill their range up to the last one issued, whereas measurements thin out.
+    fn thins_out(&self) -> bool {
+        let values = self.large_values();
+        if values.len() < 50 {
+            return false;
+        }
+        let [lowest, low, median, high, highest] =
+            [2, 20, 50, 80, 98].map(|percent| values[values.len() * percent / 100] as f64);
+        // Of IDs spread evenly from zero, the 98th percentile is only 1.2 times the 80th. Two steps
+        // are tested, since IDs from two sources make one jump.
+        let has_long_tail = high >= 1.5 * median && highest >= 1.5 * high;
+        // A tail is 1.44 times as wide as its shoulder in a bell curve, and 0.6 in an even spread.
+        // The times of one event may form a bell too, but a far narrower one.
+        let tails = [(low - lowest) / (median - low), (highest - high) / (high - median)];
+        let is_bell = values.len() >= 100
+            && tails.iter().all(|ratio| (1.0..2.2).contains(ratio))
+            && high - low >= median / 100.0;
+        has_long_tail || is_bell
+    }
+
+    /// Whether the values have few digits, or a unit that rounding would have broken. A power of two
+    /// is no such unit in a float64, since snowflake IDs round to multiples of 4,096.
+    fn has_round_amounts(&self) -> bool {
+        let values = self.large_values();
+        let unit = values.iter().fold(0, |unit: u128, value| unit.gcd(value));
+        let is_wider =
+            self.largest < DOUBLE_LIMIT && unit > gap(self.largest, f32::MANTISSA_DIGITS);
+        values.len() >= FEWEST_VALUES
+            && (self.most_digits < FEWEST_DIGITS || !unit.is_power_of_two() || is_wider)
+    }
+
+    /// Only a spreadsheet's two lengths count, since a coarse clock keeps any other.
+    ///
+    /// Within one magnitude, a cut looks just like a fixed unit. Then the cells' notation decides,
+    /// or else which is the likelier: six digits are common in amounts, and 15 only in clocks.
+    fn cut_to_digits(&self) -> Option<(Damage, String)> {
+        let places = if self.has_long_beyond_six { self.most_digits } else { FEWEST_DIGITS };
+        let shortest = match places {
+            FEWEST_DIGITS => SHORTEST_CUT_TO_SIX,
+            SPREADSHEET_DIGITS => places + 1,
+            _ => return None,
+        };
+        let precision = Precision { base: 10, places, least: 10_u128.pow(shortest - 1) };
+        let values: Vec<_> =
+            self.sample.counts().filter_map(|(value, _)| kept(value).in_units_of(0)).collect();
+        let long: Vec<_> = values.iter().copied().filter(|&it| it >= precision.least).collect();
+        let is_no_unit = || match places {
+            FEWEST_DIGITS => self.has_long_ids(),
+            _ => !may_be_readings(&long),
+        };
+        let is_cut = precision.is_used_up_by(&values)
+            && (self.has_notation || precision.spacing_grows_in(&values) || is_no_unit());
+        is_cut.then(|| {
+            let evidence = format!(
+                "no value of {shortest} digits or longer has more than {places} significant ones, \
+                 and {} of a sample of {} have just that many",
+                long.iter().filter(|&&value| precision.uses_last_place(value)).count(),
+                long.len()
+            );
+            (Damage::Digits(places), evidence)
+        })
+    }
+
+    /// Within one magnitude, rounding looks just like a fixed unit, unless its ties show. Sizes and
+    /// addresses often have just 24 bits in some unit, but hardly ever 53.
+    fn through_float(&self, damage: Damage, places: u32) -> Option<(Damage, String)> {
+        let precision = Precision { base: 2, places, least: 1 << places };
+        let (values, large) = (self.sample.at_least(0), self.sample.at_least(precision.least));
+        let is_rounded = precision.is_used_up_by(&values)
+            && !(self.has_floats && self.thins_out())
+            && (damage == Damage::Float64
+                || self.has_long_ids()
+                || precision.spacing_grows_in(&values)
+                || precision.has_ties_to_even(&self.sample));
+        is_rounded.then(|| {
+            let evidence = format!(
+                "every value fits a {damage}, and the last bit that one keeps is set in {} of a \
+                 sample of {} from 2^{places} up",
+                large.iter().filter(|&&value| precision.uses_last_place(value)).count(),
+                large.len()
+            );
+            (damage, evidence)
+        })
+    }
+
+    /// A multiple of a unit wider than the floats' gap is always its float's shortest digits, as
+    /// whole microseconds in nanoseconds are. With a finer unit the chance is `unit / gap`.
+    fn printed_shortest(&self) -> Option<(Damage, String)> {
+        let large = self.sample.at_least(DOUBLE_LIMIT);
+        let long: Vec<_> =
+            large.iter().copied().filter(|&it| kept(it).count() > SPREADSHEET_DIGITS).collect();
+        let unit = common_step(&long).max(1) as f64;
+        let bits = long.iter().map(|&it| (gap(it, f64::MANTISSA_DIGITS) as f64 / unit).log2());
+        let bits: Vec<_> = bits.filter(|&bits| bits > 0.0).collect();
+        let is_printed = self.misses_float64
+            && !self.misses_shortest
+            && 2 * long.len() > large.len()
+            && bits.len() >= FEWEST_VALUES
+            && (bits.iter().sum::<f64>() >= 24.0 || !may_be_readings(&large));
+        is_printed.then(|| {
+            let evidence = format!(
+                "every value from 2^53 up, of which a sample has {}, is the shortest digits of a \
+                 float64 padded with zeros",
+                large.len()
+            );
+            (Damage::ShortestDigits, evidence)
+        })
+    }
+}
