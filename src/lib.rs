@@ -47,7 +47,9 @@ pub use options::{Branch, Isa, NanRule, Operator, Options, Strategy, Threading};
 /// For the other crates of this project, which pin this one's version. Not a public API.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::column::{Column as PlainColumn, plain_type, stored, type_name, type_named};
+    pub use crate::column::{
+        Column as PlainColumn, numbers_of, plain_type, stored, type_name, type_named,
+    };
     pub use crate::exec::bitmaps::unpack_bits;
     pub use crate::exec::limits::{Room, checkpoint, plain_bytes, require_room, set_checkpoint};
     pub use crate::number::{Precision, Ratio, all_digits, as_written, prints_as};

@@ -15,6 +15,7 @@ pub use builder::ColumnBuilder;
 pub(crate) use kind::{Kind, to_i256};
 pub use plain::Column;
 pub(crate) use plain::{Native, Values};
+pub use scalars::numbers_of;
 pub use stored::stored;
 pub(crate) use types::refusal;
 pub use types::{is_numeric, plain_type, type_name, type_named};

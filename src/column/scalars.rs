@@ -48,6 +48,12 @@ impl Number {
     }
 }
 
+/// Each row's value, or `None` for a null. Fails as [`Number::from_row`] does, and is far quicker.
+pub fn numbers_of(column: &dyn Array) -> Result<impl Iterator<Item = Option<Number>>> {
+    let operand = Operand::new(column)?;
+    Ok((0..column.len()).map(move |row| operand.number(row)))
+}
+
 impl Kind {
     /// A scalar of this kind, if it is an integer kind that holds the value.
     pub(crate) fn integer_scalar(self, value: &BigInt) -> Option<Column<'static>> {

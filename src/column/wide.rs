@@ -4,6 +4,7 @@
 //! and Arrow IPC. `docs/formats.md` defines the layouts.
 
 use std::borrow::Borrow;
+use std::io::Write;
 use std::sync::Arc;
 
 use arrow_array::builder::{ArrayBuilder, LargeBinaryBuilder};
@@ -242,13 +243,13 @@ impl BigBuilder {
             self.exponents.resize(self.signs.len(), 0);
             self.exponents.push(exponent);
         }
-        let (sign, digits) = match value.to_bytes_le() {
-            (Sign::Minus, digits) => (-1, digits),
-            (Sign::NoSign, _) => (0, Vec::new()),
-            (Sign::Plus, digits) => (1, digits),
-        };
-        self.signs.push(sign);
-        self.digits.append_value(digits);
+        self.signs.push(value.sign() as i8 - Sign::NoSign as i8);
+        let mut left = value.bits().div_ceil(8) as usize;
+        for word in value.iter_u64_digits() {
+            self.digits.write_all(&word.to_le_bytes()[..left.min(8)]).expect("it is in memory");
+            left = left.saturating_sub(8);
+        }
+        self.digits.append_value([]);
         self.nulls.append_non_null();
     }
 

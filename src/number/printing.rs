@@ -2,12 +2,13 @@
 //! defines both.
 
 use std::cmp::Ordering;
+use std::f64::consts::LOG10_2;
 
 use arrow_schema::DataType;
 use num_bigint::{BigInt, BigUint, Sign};
 use num_integer::Integer;
 
-use super::{Number, Precision, Rounding, Value, all_digits};
+use super::{Number, Precision, Rounding, Value, all_digits, float_parts};
 
 /// Any decimal of this many digits comes back from a float64 of normal size.
 const SAFE_DIGITS: usize = 15;
@@ -28,24 +29,95 @@ pub fn prints_as(number: &Number) -> Number {
 
 /// The number that a cell spells, with its last written place as the exponent. `nearest` is its
 /// nearest float64. `None` if that is not finite, or is zero though the cell is not.
-///
-/// Only the cell's digits are read, so its decimal mark and separators may be of any locale. The
-/// power of ten comes from `nearest`: that is within a factor of two of the number, even among
-/// subnormals, and log10(2) is under one half.
 pub fn as_written(cell: &[u8], nearest: f64) -> Option<Number> {
-    let mantissa = cell.iter().take_while(|byte| !matches!(byte, b'e' | b'E'));
-    let digits = mantissa.filter(|byte| byte.is_ascii_digit()).map(|digit| digit - b'0');
-    let mut digits = digits.skip_while(|&digit| digit == 0);
-    let first = digits.by_ref().take(38).fold(0, |all, digit| 10 * all + u128::from(digit));
-    if !nearest.is_finite() || nearest == 0.0 {
-        return (nearest == 0.0 && first == 0).then(|| 0.into());
+    let Written { first, rest, place } = Written::of(cell, nearest)?;
+    let mut digits = BigUint::from(first);
+    if !rest.is_empty() {
+        digits = digits * BigUint::from(10_u8).pow(rest.len() as u32)
+            + BigUint::from_radix_be(&rest, 10)?;
     }
-    let (mut unscaled, rest): (_, Vec<u8>) = (BigUint::from(first), digits.collect());
-    if let Some(tail) = BigUint::from_radix_be(&rest, 10).filter(|_| !rest.is_empty()) {
-        unscaled = unscaled * BigUint::from(10_u8).pow(rest.len() as u32) + tail;
+    Some(Number::decimal(signed(nearest, digits), place))
+}
+
+/// A cell's magnitude: its digits, times `10^place`.
+struct Written {
+    /// The first 38 digits, after any leading zeros.
+    first: u128,
+    /// The value of each further digit.
+    rest: Vec<u8>,
+    place: i64,
+}
+
+impl Written {
+    /// Only the cell's digits are read, so its decimal mark and separators may be of any locale. The
+    /// power of ten comes from `nearest`, which is within a factor of two of the number even among
+    /// subnormals. With the error of `rough_log2`, that is 1.09 bits, or a third of a digit.
+    #[inline]
+    fn of(cell: &[u8], nearest: f64) -> Option<Self> {
+        let (mut short, mut bytes) = (0_u64, cell.iter().take_while(|&&byte| byte | 0x20 != b'e'));
+        while short < 10_u64.pow(18)
+            && let Some(byte) = bytes.next()
+        {
+            if byte.is_ascii_digit() {
+                short = 10 * short + u64::from(byte - b'0');
+            }
+        }
+        if !nearest.is_finite() || nearest == 0.0 {
+            return (nearest == 0.0 && short == 0).then_some(Self {
+                first: 0,
+                rest: vec![],
+                place: 0,
+            });
+        }
+        let (mut first, mut rest) = (u128::from(short), Vec::new());
+        // Short of 19 digits, the mantissa has ended, and what follows is the exponent.
+        for byte in bytes.take_while(|_| short >= 10_u64.pow(18)).filter(|it| it.is_ascii_digit()) {
+            match first < 10_u128.pow(37) {
+                true => first = 10 * first + u128::from(byte - b'0'),
+                false => rest.push(byte - b'0'),
+            }
+        }
+        let tens = (rough_log2(nearest) - rough_log2(first as f64)) * LOG10_2;
+        Some(Self {
+            first,
+            place: (tens + 0.5_f64.copysign(tens)) as i64 - rest.len() as i64,
+            rest,
+        })
     }
-    let exponent = (nearest.abs().log10() - (first as f64).log10()).round() as i64;
-    Some(Number::decimal(signed(nearest, unscaled), exponent - rest.len() as i64))
+
+    /// Whether the float, rounded to the last written place with ties to even, has these digits.
+    /// `None` if that takes more than 128 bits.
+    #[inline]
+    fn is_rounding_of(&self, float: f64) -> Option<bool> {
+        let (significand, power) = float_parts(float);
+        // The float is `exact / unit` times `10^place`, with both of them integers.
+        let scaled = |value: u128, twos: i64, fives: i64| {
+            let value = value.checked_mul(*POWERS_OF_FIVE.get(fives.max(0) as usize)?)?;
+            (twos < value.leading_zeros().into()).then(|| value << twos.max(0))
+        };
+        let exact = scaled(significand.into(), power - self.place, -self.place)?;
+        let unit = scaled(1, self.place - power, self.place).filter(|_| self.rest.is_empty())?;
+        let distance = exact.abs_diff(self.first.checked_mul(unit)?).checked_mul(2)?;
+        Some(distance < unit || (distance == unit && self.first.is_even()))
+    }
+}
+
+const POWERS_OF_FIVE: [u128; 55] = {
+    let (mut powers, mut at) = ([1; 55], 1);
+    while at < powers.len() {
+        powers[at] = 5 * powers[at - 1];
+        at += 1;
+    }
+    powers
+};
+
+/// Of the magnitude, and at most 0.09 too low: between two powers of two, it is a straight line.
+#[inline]
+fn rough_log2(float: f64) -> f64 {
+    let (significand, power) = float_parts(float);
+    let zeros = significand.leading_zeros();
+    let fraction = (significand << zeros >> 11) as i64 as f64 / (1_u64 << 52) as f64 - 1.0;
+    (power + 63 - i64::from(zeros)) as f64 + fraction
 }
 
 fn signed(like: f64, magnitude: BigUint) -> BigInt {
@@ -93,20 +165,27 @@ impl Precision {
             // The words `inf` and `nan` are floats, and `1e400` is not.
             return (!cell.iter().any(u8::is_ascii_digit)).then_some(nearest);
         }
-        if self == Self::Double && zmij::Buffer::new().format_finite(nearest).as_bytes() == cell {
-            return Some(nearest);
-        }
-        let written = as_written(cell, nearest)?;
-        let float = if self == Self::Double { nearest } else { self.nearest(&written) };
-        let (digits, place) = written.as_decimal().filter(|_| float.is_finite())?;
-        let is_shortest = || {
-            let (shortest, exponent) = self.shortest_digits(float);
-            // With no exponent, a printer fills up to the point with zeros, and may add `.0`.
-            let is_filled = (-1..=0).contains(&place) && !cell.iter().any(|b| b"eE".contains(b));
-            (place == exponent || is_filled)
-                && Number::decimal(signed(float, shortest.into()), exponent) == written
+        let written = Written::of(cell, nearest)?;
+        let float = match self {
+            Self::Double => nearest,
+            _ => Some(self.nearest(&as_written(cell, nearest)?)).filter(|it| it.is_finite())?,
         };
-        (rounded_to_place(float, place) == *digits.magnitude() || is_shortest()).then_some(float)
+        let is_rounding = written.is_rounding_of(float).or_else(|| {
+            let number = as_written(cell, nearest)?;
+            Some(rounded_to_place(float, written.place) == *number.as_decimal()?.0.magnitude())
+        })?;
+        (is_rounding || self.is_shortest(cell, &written, float)).then_some(float)
+    }
+
+    fn is_shortest(self, cell: &[u8], written: &Written, float: f64) -> bool {
+        // With no exponent, a printer fills up to the point with zeros, and may add `.0`.
+        let is_filled =
+            (-1..=0).contains(&written.place) && !cell.iter().any(|byte| b"eE".contains(byte));
+        let is_padded = written.first.is_multiple_of(10) || !written.rest.is_empty();
+        (is_filled || !is_padded) && {
+            let (digits, exponent) = self.shortest_digits(float);
+            as_written(cell, float) == Some(Number::decimal(signed(float, digits.into()), exponent))
+        }
     }
 
     /// Below this, the type holds every integer.

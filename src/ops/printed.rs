@@ -7,7 +7,8 @@ use super::operators::eq;
 use crate::Result;
 use crate::column::Column;
 use crate::column::operand::Operand;
-use crate::number::prints_as;
+use crate::compare::routes::exact_power_of_ten;
+use crate::number::{Precision, prints_as};
 
 /// Of `rows`, those whose two sides are equal once each float counts as what it prints as. Against
 /// its own nearest float, a value is in those rows unless it is lost.
@@ -49,6 +50,15 @@ fn print_alike(left: Cell, right: Cell) -> bool {
 fn float_prints_as((floats, at): Cell, (decimals, index): Cell) -> Option<bool> {
     let unscaled = decimals.stored_i128(index)?;
     let (float, precision) = floats.number(at).float()?;
+    // Up to 15 digits come back from the nearest float64. That is the quotient of these two, since
+    // both are floats exactly.
+    if precision == Precision::Double
+        && let (Ok(digits @ ..1_000_000_000_000_000), Some(power_of_ten)) =
+            (u64::try_from(unscaled.unsigned_abs()), exact_power_of_ten(decimals.scale))
+    {
+        let magnitude = digits as f64 / power_of_ten;
+        return Some(float == if unscaled < 0 { -magnitude } else { magnitude });
+    }
     let (digits, exponent) =
         (float.abs() < precision.exact_range()).then(|| precision.shortest_digits(float))?;
     let zeros = u32::try_from(exponent + i64::from(decimals.scale)).ok()?;

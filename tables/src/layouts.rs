@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, NullArray, UInt64Array, UnionArray};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::{DataType, UnionFields};
 use arrow_select::take::take;
-use exactcmp::internal::{plain_type, stored};
+use exactcmp::internal::{numbers_of, plain_type, stored};
 use exactcmp::{ColumnBuilder, Number};
 
 pub fn validity(array: &dyn Array) -> BooleanBuffer {
@@ -130,22 +129,9 @@ pub fn mapped(
     numbers: &ArrayRef,
     map: impl Fn(usize, Number) -> Option<Number>,
 ) -> Result<ArrayRef> {
-    let mut rows = vec![None; numbers.len()];
-    for leaf in leaves(numbers)? {
-        let floats = leaf.values.as_primitive_opt::<Float64Type>();
-        let integers = leaf.values.as_primitive_opt::<Int64Type>();
-        for index in validity(&leaf.values).set_indices() {
-            let usual = floats.map(|floats| floats.value(index).into());
-            let number = match usual.or_else(|| Some(integers?.value(index).into())) {
-                None => Number::from_row(&leaf.values, index)?,
-                usual => usual,
-            };
-            rows[leaf.row(index)] = number.and_then(|number| map(leaf.row(index), number));
-        }
-    }
-    let mut column = ColumnBuilder::with_capacity(rows.len());
-    for number in rows {
-        match number {
+    let mut column = ColumnBuilder::with_capacity(numbers.len());
+    for (row, number) in numbers_of(numbers)?.enumerate() {
+        match number.and_then(|number| map(row, number)) {
             Some(number) => column.push(number),
             None => column.push_null(),
         }

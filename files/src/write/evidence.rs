@@ -6,7 +6,8 @@ use anyhow::Result;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray, LargeStringArray};
 use arrow_schema::DataType;
-use exactcmp::{Number, Options, Threading};
+use exactcmp::internal::numbers_of;
+use exactcmp::{Options, Threading};
 use exactcmp_tables::mapped;
 use exactcmp_tables::spelling::{is_code, number_written};
 
@@ -126,8 +127,7 @@ impl Evidence {
 
     /// Widens the decimal type to hold these numbers too.
     pub fn add_decimals(&mut self, numbers: &ArrayRef) -> Result<()> {
-        for row in 0..numbers.len() {
-            let Some(number) = Number::from_row(numbers, row)? else { continue };
+        for number in numbers_of(numbers)?.flatten() {
             let shape = number
                 .as_decimal()
                 .map(|(digits, exponent)| (digits.magnitude().to_string().len() as i64, exponent));

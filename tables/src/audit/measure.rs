@@ -103,8 +103,13 @@ impl Meter<'_> {
         self.counts.changed_by_float64 += by_double.count_set_bits() as u64;
         self.counts.changed_by_float32 += by_single.count_set_bits() as u64;
 
-        let nearest = exactcmp::promote(&leaf.values)?;
-        let lost = &valid & &!&eq_printed(&nearest, &leaf.values, &valid)?;
+        // An integer is lost whenever it is changed.
+        let lost = match leaf.values.data_type().is_integer() {
+            true => by_double.clone(),
+            false => {
+                &valid & &!&eq_printed(&exactcmp::promote(&leaf.values)?, &leaf.values, &valid)?
+            }
+        };
         self.counts.lost_in_float64 += lost.count_set_bits() as u64;
 
         let by_single_alone = &by_single & &!&(&by_double | &lost);

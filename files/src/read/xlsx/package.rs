@@ -23,7 +23,7 @@ pub struct Package {
     pub workbook: Xlsx<BufReader<SharedFile>>,
     /// Listing merged cells takes a reading of the whole sheet, which most workbooks can be spared.
     pub may_have_merges: bool,
-    pub archive: Archive,
+    pub file: SharedFile,
     pub index: Workbook,
 }
 
@@ -69,7 +69,7 @@ impl Package {
         }
         let workbook = guarded(FORMAT, || Xlsx::new(from_start()))?;
         let index = Workbook::read(&mut archive).map_err(|error| unreadable(FORMAT, error))?;
-        Ok(Self { workbook, may_have_merges, archive, index })
+        Ok(Self { workbook, may_have_merges, file: file.clone(), index })
     }
 }
 

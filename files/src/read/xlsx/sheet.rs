@@ -23,7 +23,7 @@ pub struct Row<'a> {
 
 pub struct SheetRows<'a> {
     cells: XlsxCellReader<'a, BufReader<SharedFile>>,
-    texts: CellTexts<'a>,
+    texts: CellTexts,
     cells_read: u64,
     is_1904: bool,
     awaits_calculation: bool,
@@ -34,12 +34,12 @@ pub struct SheetRows<'a> {
 
 impl<'a> SheetRows<'a> {
     pub fn new(package: &'a mut Package, sheet: &str) -> Result<Self> {
-        let Package { workbook, archive, index, .. } = package;
-        let path = index.sheets.get(sheet).map_or("", String::as_str);
+        let Package { workbook, file, index, .. } = package;
+        let path = index.sheets.get(sheet).cloned().unwrap_or_default();
         Ok(Self {
             is_1904: workbook.has_1904_epoch(),
             cells: guarded(FORMAT, move || workbook.worksheet_cells_reader(sheet))?,
-            texts: CellTexts::new(archive, path).map_err(|error| unreadable(FORMAT, error))?,
+            texts: CellTexts::new(file.clone(), path)?,
             cells_read: 0,
             awaits_calculation: index.awaits_calculation,
             row: Some(Row { line: 0, cells: Vec::new() }),

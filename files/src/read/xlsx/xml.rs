@@ -3,14 +3,20 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::vec::IntoIter;
+use std::{mem, thread};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 use zip::ZipArchive;
 use zip::read::ZipFile;
 
 use crate::read::bytes::SharedFile;
+
+const BATCH_CELLS: usize = 1024;
+const NO_VALUE: &str = "a cell has no value";
 
 pub type Archive = ZipArchive<BufReader<SharedFile>>;
 type Part<'a> = Reader<BufReader<ZipFile<'a, BufReader<SharedFile>>>>;
@@ -49,32 +55,59 @@ impl Workbook {
     }
 }
 
-/// Goes through a sheet's cells in step with calamine, which has only their nearest floats.
-pub struct CellTexts<'a> {
-    part: Part<'a>,
-    buffer: Vec<u8>,
-    cells_begun: u64,
+/// The text of each `<v>`, with its cell's number in the sheet, from 1.
+type Texts = Vec<(u64, String)>;
+
+/// Goes through a sheet's cells beside calamine, which has only their nearest floats. It reads ahead
+/// on a thread of its own, so that the second reading adds no time.
+pub struct CellTexts {
+    batches: Receiver<Result<Texts>>,
+    current: IntoIter<(u64, String)>,
 }
 
-impl<'a> CellTexts<'a> {
-    pub fn new(archive: &'a mut Archive, path: &str) -> Result<Self> {
-        Ok(Self { part: part(archive, path)?, buffer: Vec::new(), cells_begun: 0 })
+impl CellTexts {
+    pub fn new(file: SharedFile, path: String) -> Result<Self> {
+        let (sender, batches) = sync_channel(4);
+        thread::Builder::new().spawn(move || {
+            if let Err(error) = send_texts(&file, &path, &sender) {
+                let _ = sender.send(Err(error));
+            }
+        })?;
+        Ok(Self { batches, current: IntoIter::default() })
     }
 
-    /// The text of the sheet's `number`-th cell, from 1. Cells must be asked for in order.
+    /// Cells must be asked for in order.
     pub fn of_cell(&mut self, number: u64) -> Result<String> {
-        let mut is_value = false;
         loop {
-            self.buffer.clear();
-            match self.part.read_event_into(&mut self.buffer)? {
-                Event::Start(element) | Event::Empty(element) => {
-                    self.cells_begun += u64::from(element.local_name().as_ref() == "c");
-                    is_value = self.cells_begun == number && element.local_name().as_ref() == "v";
-                }
-                Event::Text(text) if is_value => return Ok(text.trim_ascii().to_owned()),
-                Event::Eof => anyhow::bail!("a cell has no value"),
-                _ => {}
+            if let Some((found, text)) = self.current.find(|(found, _)| *found >= number) {
+                ensure!(found == number, NO_VALUE);
+                return Ok(text);
             }
+            self.current = self.batches.recv().context(NO_VALUE)??.into_iter();
+        }
+    }
+}
+
+/// It ends early once nobody receives them.
+fn send_texts(file: &SharedFile, path: &str, sender: &SyncSender<Result<Texts>>) -> Result<()> {
+    let mut archive = ZipArchive::new(BufReader::new(file.at(0)))?;
+    let (mut sheet, mut buffer) = (part(&mut archive, path)?, Vec::new());
+    let (mut texts, mut cells, mut is_value) = (Texts::new(), 0, false);
+    loop {
+        buffer.clear();
+        match sheet.read_event_into(&mut buffer)? {
+            Event::Start(element) | Event::Empty(element) => {
+                cells += u64::from(element.local_name().as_ref() == "c");
+                is_value = element.local_name().as_ref() == "v";
+            }
+            Event::Text(text) if mem::take(&mut is_value) => {
+                texts.push((cells, text.trim_ascii().to_owned()));
+            }
+            Event::Eof => return Ok(sender.send(Ok(texts))?),
+            _ => {}
+        }
+        if texts.len() == BATCH_CELLS {
+            sender.send(Ok(mem::take(&mut texts)))?;
         }
     }
 }
