@@ -10,7 +10,7 @@
 //!
 //! This crate's Rust API is not public, and may change in any release.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod load;
 mod read;

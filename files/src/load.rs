@@ -13,10 +13,11 @@ use exactcmp_tables::{Batch, Cells, Field, mapped, texts};
 
 use crate::read::typed::convert::converted;
 use crate::read::{Format, Reading, Request, Shape, Source, TextType};
-use crate::write::evidence::{Evidence, engine, in_type, numbers_written};
+use crate::write::evidence::{Evidence, INTEGER_TYPES, engine, in_type, numbers_written};
 
 /// With its big integer, and the copies that are made of it.
 const BYTES_PER_DECIMAL: usize = 192;
+const DECIMAL: Option<TextType> = Some(TextType::Decimal);
 
 /// A column whose type is settled.
 pub struct Loaded {
@@ -161,29 +162,34 @@ pub fn load(
     Ok((loaded, notes))
 }
 
-/// For numbers that float64 does not hold: each as it is written, in an integer type or else a
-/// decimal. Among such numbers, `nan` marks a gap.
+/// For numbers that float64 does not hold. If all are whole they get an integer type, in which `nan`
+/// marks a gap. Otherwise they are decimals, each as it is written.
 fn as_exact_numbers(chunks: &[Chunk]) -> Result<Option<(DataType, Vec<Chunk>)>> {
-    let (mut exact, mut evidence) = (Vec::new(), Evidence::none(Some(TextType::Decimal)));
-    for Chunk(held) in chunks {
-        let numbers = match held {
-            Held::Stored(values) | Held::Integers(values) => values.clone(),
+    let converted = |convert: &dyn Fn(&ArrayRef, &ArrayRef) -> Result<ArrayRef>| {
+        let each = chunks.iter().map(|Chunk(held)| match held {
+            Held::Stored(values) | Held::Integers(values) => Ok(values.clone()),
             Held::Text { numbers, written, .. } => {
                 require_room(BYTES_PER_DECIMAL * numbers.len())?;
-                mapped(&numbers_written(numbers, written)?, |_, number| {
-                    (!number.as_float().is_some_and(f64::is_nan)).then_some(number)
-                })?
+                convert(numbers, written)
             }
-        };
-        evidence.add_decimals(&numbers)?;
-        exact.push(numbers);
+        });
+        each.collect::<Result<Vec<_>>>()
+    };
+    let all_in = |to: DataType, numbers: &[ArrayRef]| {
+        let cast =
+            |numbers: &ArrayRef| Some(Chunk(Held::Stored(engine().cast(numbers, &to).ok()?)));
+        numbers.iter().map(cast).collect::<Option<_>>().map(|chunks| (to, chunks))
+    };
+    let without_nan = converted(&|numbers, _| {
+        mapped(numbers, |_, number| (!number.as_float().is_some_and(f64::is_nan)).then_some(number))
+    })?;
+    if let Some(integers) = INTEGER_TYPES.into_iter().find_map(|to| all_in(to, &without_nan)) {
+        return Ok(Some(integers));
     }
-    let decimal = Some(evidence.data_type(Some(TextType::Decimal))).filter(DataType::is_decimal);
-    Ok([DataType::Int64, DataType::UInt64].into_iter().chain(decimal).find_map(|to| {
-        let cast = |numbers| Some(Chunk(Held::Stored(engine().cast(numbers, &to).ok()?)));
-        let chunks = exact.iter().map(|numbers| cast(numbers)).collect::<Option<_>>()?;
-        Some((to, chunks))
-    }))
+    let (decimals, mut evidence) = (converted(&numbers_written)?, Evidence::none(DECIMAL));
+    decimals.iter().try_for_each(|numbers| evidence.add_decimals(numbers))?;
+    let decimal = Some(evidence.data_type(DECIMAL)).filter(DataType::is_decimal);
+    Ok(decimal.and_then(|to| all_in(to, &decimals)))
 }
 
 impl Route {

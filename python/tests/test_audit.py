@@ -105,7 +105,9 @@ def test_looks_rounded(values, verdict):
 
 
 def test_columns_without_numbers_cannot_fail_it():
-    frame = pd.DataFrame({"s": ["a", "b"], "o": [object(), None], "b": True, "m": [P + 1, "n/a"]})
+    frame = pd.DataFrame(
+        {"s": ["a", "b"], "o": [object(), {"tag"}], "b": True, "m": [P + 1, "n/a"]}
+    )
     report = xc.audit(frame.set_index(pd.Index([1, 2], name="id")))
     assert (list(report["columns"]), report["not_numeric"]) == (["id", "m"], ["s", "o", "b"])
     assert (report["columns"]["m"]["text"], report["columns"]["m"]["changed_by_float64"]) == (1, 1)

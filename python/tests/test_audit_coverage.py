@@ -34,6 +34,11 @@ def in_json(folder):
     return folder / "t.jsonl"
 
 
+def in_csv(folder):
+    duckdb.sql(f"COPY (SELECT *, true AS yes FROM '{in_parquet(folder)}') TO '{folder}/t.csv'")
+    return folder / "t.csv"
+
+
 @pytest.mark.parametrize(
     "make",
     [
@@ -43,6 +48,7 @@ def in_json(folder):
         lambda _: duckdb.from_arrow(pa.Table.from_pylist(ROWS)),
         in_parquet,
         in_json,
+        in_csv,
     ],
 )
 def test_numbers_inside_structs_and_lists(tmp_path, make):
@@ -50,7 +56,7 @@ def test_numbers_inside_structs_and_lists(tmp_path, make):
     keys = ("exact_values", "lost_in_float64", "colliding_in_float64")
     found = {name: tuple(column[key] for key in keys) for name, column in report["columns"].items()}
     assert found == {"user.id": (2, 1, 0), "refs[][]": (5, 1, 2)}
-    assert (report["ok"], report["rows"], report["not_numeric"]) == (False, 3, ["words"])
+    assert (report["ok"], report["rows"], report["not_numeric"][0]) == (False, 3, "words")
     for column in report["columns"].values():
         assert [(each["row"], each["value"]) for each in column["examples"]] == [(2, str(P + 1))]
 
@@ -173,6 +179,13 @@ def test_numbers_between_spaces(tmp_path, options, names):
     assert (code, report["rows"], list(report["columns"])) == (1, 20, names)
     table = xc.read(path, separator="space")
     assert table[names[0]].to_pylist() == [float(each) for each in IDS]
+
+
+@pytest.mark.parametrize("mark", [":", "\x01"])
+def test_long_numbers_between_other_marks_are_not_passed(tmp_path, mark):
+    (tmp_path / "t.txt").write_text(f"id{mark}n\n{IDS[0]}{mark}3\n")
+    with pytest.raises(ValueError, match="one column of text"):
+        xc.audit(tmp_path / "t.txt")
 
 
 def test_a_separator_is_obeyed(tmp_path):

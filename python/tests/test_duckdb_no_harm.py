@@ -361,3 +361,21 @@ def test_a_pipe_is_left_for_the_query(tmp_path):
         timeout=120,
     )
     assert (done.stdout, done.stderr) == ("[(1, 1.0)]\n", "")
+
+
+@pytest.mark.parametrize("source", ["g", "v"])
+def test_a_generated_column_calls_no_python_function(source):
+    db, calls = duckdb.connect(), []
+    db.create_function("udf", lambda n: calls.append(n) or n, ["BIGINT"], "BIGINT")
+    db.execute("CREATE TABLE g (id BIGINT, f DOUBLE, y AS (udf(3) + id)); CREATE VIEW v AS FROM g")
+    calls.clear()
+    with pytest.raises(ValueError, match="columns of g"):
+        xc.duckdb.check(db, f"FROM {source} WHERE id = f")
+    assert calls == []
+
+
+def test_duckdbs_tables_about_itself_are_checked():
+    db = duckdb.connect()
+    db.execute("CREATE TABLE b (id BIGINT, f DOUBLE)")
+    for source in ("pragma_database_size()", "pragma_version()", "repeat_row(1, num_rows = 2)"):
+        assert len(xc.duckdb.check(db, f"FROM b, {source} WHERE id = f")) == 1

@@ -125,12 +125,23 @@ def test_against_decimals_a_cell_is_the_number_written(save):
 def test_compare_goes_by_the_same_values(save):
     cells = some_cells(1000)
     others = [repr(float(cell)) if math.isfinite(float(cell)) else "1e401" for cell in cells]
-    pairs = [tuple(map(oracle.cell_value, pair)) for pair in zip(cells, others, strict=True)]
+    pairs = [
+        (0, 0) if Decimal(a) == Decimal(b) else (oracle.cell_value(a), oracle.cell_value(b))
+        for a, b in zip(cells, others, strict=True)
+    ]
     report = json.loads(run("compare", save(zip(cells, others, strict=True)), "a", "b", "--json"))
     tests = {"less": operator.lt, "equal": operator.eq, "greater": operator.gt}
     assert {name: report[name] for name in tests} == {
         name: sum(test(*pair) for pair in pairs) for name, test in tests.items()
     }
+
+
+def test_two_cells_that_spell_one_number_are_equal(save):
+    same = [("19.99", "19.990000000000000000"), ("0.100000000000000010000", "0.10000000000000001")]
+    path = save([*same, ("0.10000000000000001", "0.10000000000000000")])
+    assert len(kept(path, "a eq b")) == 2
+    assert len(kept(path, "a gt b")) == 1
+    assert json.loads(run("compare", path, "b", "a", "--json"))["equal"] == 2
 
 
 def test_a_padded_id_is_that_integer(save):

@@ -14,7 +14,7 @@ import duckdb
 
 T = 1234567890123456789
 SCHEMA_KEYS = ["org.apache.spark.sql.parquet.row.metadata", "parquet.avro.schema", "iceberg.schema"]
-KEYS = {key: json.dumps({"fields": [{"name": "id"}]}) for key in SCHEMA_KEYS} | {"owner": "Ada"}
+KEYS = {key: json.dumps({"fields": [{"name": "id"}]}) for key in SCHEMA_KEYS} | {"app.schema": "v3"}
 
 
 def keys_of(path):
@@ -36,8 +36,8 @@ def test_a_key_that_describes_the_schema_stays_only_with_that_schema(tmp_path):
     pq.write_table(table, part := tmp_path / "orders/day=1/part.parquet")
     pq.write_table(table, whole := tmp_path / "whole.parquet")
     assert keys_of(filtered(whole, "same.parquet")) == set(KEYS)
-    assert keys_of(filtered(tmp_path / "orders", "with_day.parquet")) == {"owner"}
-    assert keys_of(recovered(tmp_path, part)) == {"owner"}
+    assert keys_of(filtered(tmp_path / "orders", "with_day.parquet")) == {"app.schema"}
+    assert keys_of(recovered(tmp_path, part)) == {"app.schema"}
 
 
 @pytest.mark.parametrize(
@@ -56,3 +56,10 @@ def test_integers_with_gaps_from_text_stay_whole_in_pandas(tmp_path):
     frame = pd.read_parquet(filtered(tmp_path / "t.csv", "out.parquet"))
     assert list(map(str, frame.dtypes)) == ["int64", "Int64", "UInt64"]
     assert (frame["signed"][0], frame["unsigned"][0]) == (-T, 2**64 - 1)
+
+
+def test_a_dtype_that_cannot_hold_the_gaps_is_corrected(tmp_path):
+    table = pa.Table.from_pandas(pd.DataFrame({"id": [1, 2], "n": [3, 4]}))
+    pq.write_table(table.set_column(1, "n", pa.array([T, None])), tmp_path / "t.parquet")
+    frame = pd.read_parquet(filtered(tmp_path / "t.parquet", "out.parquet"))
+    assert frame["n"].tolist() == [T, pd.NA]

@@ -11,7 +11,7 @@ use num_integer::Integer;
 use super::{Number, Precision, Rounding, Value, all_digits, float_parts};
 
 /// Any decimal of this many digits comes back from a float64 of normal size.
-const SAFE_DIGITS: usize = 15;
+pub const SAFE_DIGITS: usize = 15;
 
 /// A finite float as the decimal that it prints as, and any other value as it is.
 ///

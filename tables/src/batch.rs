@@ -10,13 +10,13 @@ use arrow_array::{Array, ArrayRef, LargeBinaryArray, NullArray, UInt64Array};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::{DataType, UnionFields, UnionMode};
 use arrow_select::nullif::nullif;
-use exactcmp::Number;
-use exactcmp::internal::{plain_type, type_name};
+use exactcmp::internal::{numbers_of, plain_type, type_name};
+use exactcmp::{Number, Operator};
 
-use crate::layouts::{is_bytes, plain, validity};
-use crate::spelling::is_null_word;
+use crate::layouts::{is_bytes, mapped, plain, validity};
+use crate::spelling::{has_point, is_null_word, number_written};
 use crate::text::{Form, Text};
-use crate::texts;
+use crate::{engine, texts};
 
 #[derive(Clone)]
 pub struct Field {
@@ -129,6 +129,74 @@ impl Cells {
             cells.values = nullif(&plain(&self.values)?, &are_empty.into())?;
         }
         Ok(cells)
+    }
+
+    /// Of `rows`, those where two columns of text spell the same number.
+    pub(crate) fn spell_one_number(
+        sides: [&Self; 2],
+        rows: &BooleanBuffer,
+    ) -> Result<BooleanBuffer> {
+        if rows.count_set_bits() == 0 {
+            return Ok(rows.clone());
+        }
+        let equal = engine().apply(
+            Operator::Eq,
+            &sides[0].numbers_written(rows)?,
+            &sides[1].numbers_written(rows)?,
+        )?;
+        Ok(equal.values() & &validity(&equal))
+    }
+
+    /// With a null outside `rows`. A float whose text was not kept was written in its shortest digits.
+    fn numbers_written(&self, rows: &BooleanBuffer) -> Result<ArrayRef> {
+        mapped(&self.values, |row, number| {
+            rows.value(row).then(|| match self.text.as_ref().and_then(|text| text.get(row)) {
+                Some(cell) => number_written(cell, number),
+                None => number_written(number.to_string().as_bytes(), number),
+            })
+        })
+    }
+
+    /// The values of two columns that are to be compared. In text, `19.99` is a float and
+    /// `19.990000000000000000` a decimal. Where two such cells meet, both are the number written.
+    pub fn comparable_values(sides: [&Self; 2]) -> Result<[ArrayRef; 2]> {
+        let values = sides.map(|cells| cells.values.clone());
+        let has_long_cells = |text: &Text| text.written.null_count() < text.written.len();
+        let [Some(left), Some(right)] = sides.map(|cells| cells.text.as_ref().map(has_long_cells))
+        else {
+            return Ok(values);
+        };
+        // A decimal that a float's printer could not have written is a long cell.
+        let may_have_decimals =
+            |side: usize| [left, right][side] && !values[side].data_type().is_floating();
+        if !may_have_decimals(0) && !may_have_decimals(1) {
+            return Ok(values);
+        }
+        let are_near = engine().eq_rounded(&values[0], &values[1])?;
+        let differ = engine().apply(Operator::NotEq, &values[0], &values[1])?;
+        let rounded = are_near.values() & differ.values();
+        if rounded.count_set_bits() == 0 {
+            return Ok(values);
+        }
+        let [left, right] = sides.map(|cells| -> Result<BooleanBuffer> {
+            let written = |row| cells.text.as_ref().and_then(|text| text.get(row));
+            let has_a_point = |(row, number): (usize, Option<Number>)| {
+                number.is_some_and(|it| {
+                    it.as_float().is_some() || written(row).is_some_and(has_point)
+                })
+            };
+            Ok(numbers_of(&cells.values)?.enumerate().map(has_a_point).collect())
+        });
+        let doubtful = &(&left? & &right?) & &rounded;
+        let same = Self::spell_one_number(sides, &doubtful)?;
+        if same.count_set_bits() == 0 {
+            return Ok(values);
+        }
+        let settled = |cells: &Self| {
+            let written: Vec<_> = numbers_of(&cells.numbers_written(&same)?)?.collect();
+            mapped(&cells.values, |row, number| written[row].clone().or(Some(number)))
+        };
+        Ok([settled(sides[0])?, settled(sides[1])?])
     }
 
     /// One cell for a report, or `None` for a null.

@@ -122,6 +122,15 @@ impl TextBuilder {
         self.forms.push(Form::Json as u8);
     }
 
+    /// Adds unwritten cells, until it has this many.
+    #[inline]
+    pub fn pad(&mut self, rows: usize) {
+        let missing = rows - self.forms.len();
+        self.written.append_nulls(missing);
+        self.is_word.append_n(missing, false);
+        self.forms.resize(rows, Form::Json as u8);
+    }
+
     pub fn finish(mut self) -> Text {
         let forms = self.forms.into();
         Text { written: self.written.finish(), is_word: self.is_word.finish(), forms }

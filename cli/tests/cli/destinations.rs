@@ -78,6 +78,21 @@ fn what_follows_on_standard_output_comes_after_the_rows() {
 }
 
 #[test]
+fn a_descriptor_is_used_as_the_shell_opened_it() {
+    let folder = folder();
+    let shell = |script: &str| {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script, env!("CARGO_BIN_EXE_exactcmp")]).current_dir(&folder);
+        shell
+    };
+    succeeds(&mut shell("{ \"$0\" filter in.csv a gt 1 -o /dev/fd/3; echo end >&3; } 3>all.csv"));
+    assert_eq!(contents(&folder, "all.csv"), format!("{KEPT}end\n"));
+    fails(&mut shell("\"$0\" filter in.csv a gt 1 -o /dev/fd/3 3<in.csv"), &["cannot write"]);
+    fails(&mut shell("\"$0\" filter in.csv a gt 1 >>in.csv"), &["the input file"]);
+    assert_eq!(contents(&folder, "in.csv"), ROWS);
+}
+
+#[test]
 fn links_stay_links_and_lead_to_the_rows() {
     let folder = folder();
     let path = |name: &str| folder.path().join(name);

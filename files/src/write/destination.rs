@@ -10,10 +10,11 @@ use super::temporary::Temporary;
 const MOST_LINKS: usize = 40;
 
 pub enum Destination {
-    StandardOutput,
-    StandardError,
     /// A device, a named pipe or an open descriptor, which takes the rows as they come.
-    Stream(File),
+    Stream {
+        file: File,
+        is_standard_output: bool,
+    },
     File(Replacement),
 }
 
@@ -30,13 +31,9 @@ impl Destination {
         let mut path = std::path::absolute(path)?;
         for _ in 0..MOST_LINKS {
             let folder = fs::canonicalize(path.parent().unwrap_or(&path))?;
+            #[cfg(unix)]
             if lists_descriptors(&folder) {
-                // The file behind a descriptor is the shell's to empty or to keep.
-                return Ok(match path.file_name().and_then(|name| name.to_str()) {
-                    Some("1") => Self::StandardOutput,
-                    Some("2") => Self::StandardError,
-                    _ => Self::Stream(File::options().append(true).open(path)?),
-                });
+                return Self::descriptor(&path);
             }
             match fs::read_link(&path) {
                 Ok(target) => path = folder.join(target),
@@ -46,10 +43,24 @@ impl Destination {
         Err(io::Error::other("too many levels of symbolic links"))
     }
 
+    /// Opening the path again would start at another offset, and ignore how the shell opened it.
+    #[cfg(unix)]
+    #[allow(unsafe_code)]
+    fn descriptor(path: &Path) -> io::Result<Self> {
+        fs::symlink_metadata(path)?;
+        let number = path.file_name().and_then(|name| name.to_str()?.parse().ok());
+        let number = number.ok_or(ErrorKind::NotFound)?;
+        // SAFETY: the system lists the descriptor as open, and it is borrowed only to duplicate it.
+        let file = unsafe { std::os::fd::BorrowedFd::borrow_raw(number) }.try_clone_to_owned()?;
+        Ok(Self::Stream { file: file.into(), is_standard_output: number == 1 })
+    }
+
     /// For a path that is not a link.
     fn at(path: PathBuf, folder: &Path) -> io::Result<Self> {
         let old = match File::options().write(true).open(&path) {
-            Ok(old) if !old.metadata()?.is_file() => return Ok(Self::Stream(old)),
+            Ok(old) if !old.metadata()?.is_file() => {
+                return Ok(Self::Stream { file: old, is_standard_output: false });
+            }
             Ok(old) => old,
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 let temporary = Temporary::new_in(folder)?;
@@ -71,6 +82,7 @@ impl Destination {
 }
 
 /// `/dev/fd`, or on Linux what that and `/dev/stdout` lead to.
+#[cfg(unix)]
 fn lists_descriptors(folder: &Path) -> bool {
     let own = Path::new("/proc").join(std::process::id().to_string());
     folder == Path::new("/dev/fd") || (folder.starts_with(own) && folder.ends_with("fd"))

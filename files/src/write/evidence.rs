@@ -15,6 +15,8 @@ use super::text::csv_cells;
 use crate::read::{Format, TextType, is_null_word};
 
 const MAX_DIGITS: u8 = 38;
+pub const INTEGER_TYPES: [DataType; 3] =
+    [DataType::Int64, DataType::UInt64, DataType::Decimal128(MAX_DIGITS, 0)];
 
 /// What some rows of a column allow.
 #[derive(Clone)]
@@ -33,10 +35,9 @@ pub struct Evidence {
 }
 
 fn candidates(text_type: Option<TextType>) -> Vec<DataType> {
-    let integers = [DataType::Int64, DataType::UInt64, DataType::Decimal128(MAX_DIGITS, 0)];
     match text_type {
-        None => integers.into_iter().chain([DataType::Float64]).collect(),
-        Some(TextType::Integer | TextType::Int64) => integers.into(),
+        None => INTEGER_TYPES.into_iter().chain([DataType::Float64]).collect(),
+        Some(TextType::Integer | TextType::Int64) => INTEGER_TYPES.into(),
         Some(TextType::Uint64) => vec![DataType::UInt64],
         Some(TextType::Float32) => vec![DataType::Float32],
         Some(TextType::Float64) => vec![DataType::Float64],

@@ -1,7 +1,5 @@
 //! The keys that a written file has beside its schema. Readers trust some of them over the schema.
 
-use std::collections::HashSet;
-
 use arrow_schema::{DataType, Field, Schema};
 use serde_json::{Value, json};
 
@@ -9,9 +7,10 @@ use crate::read::typed::pandas;
 
 /// Whether a key holds its writer's own copy of the whole schema, as Spark's, Avro's, Iceberg's and
 /// Protocol Buffers' do. Beside other columns than its own, it would hide some.
-pub fn describes_schema(key: &str) -> bool {
+pub fn describes_schema(key: &str, value: &str, schema: &Schema) -> bool {
+    let names_a_column = || schema.fields().iter().any(|field| value.contains(field.name()));
     key == "org.apache.spark.sql.parquet.row.metadata"
-        || [".schema", ".descriptor"].iter().any(|end| key.ends_with(end))
+        || ([".schema", ".descriptor"].iter().any(|end| key.ends_with(end)) && names_a_column())
 }
 
 /// The key `pandas`, telling pandas to read these integer columns with a nullable dtype. Otherwise
@@ -22,12 +21,18 @@ pub fn for_pandas(schema: &Schema, with_nulls: &[bool]) -> Option<String> {
         json!({"index_columns": [], "column_indexes": [], "columns": [], "pandas_version": "2.1.0"})
     });
     let columns = key.get_mut("columns")?.as_array_mut()?;
-    let described: HashSet<_> = columns.iter().map(|column| column["field_name"].clone()).collect();
     let fields = schema.fields().iter().zip(with_nulls).filter(|(_, has_nulls)| **has_nulls);
-    let entries = fields.filter(|(field, _)| !described.contains(&json!(field.name())));
-    let entries: Vec<_> = entries.filter_map(|(field, _)| nullable_entry(field)).collect();
-    let is_changed = !entries.is_empty();
-    columns.extend(entries);
+    let mut is_changed = false;
+    for entry in fields.filter_map(|(field, _)| nullable_entry(field)) {
+        match columns.iter_mut().find(|old| old["field_name"] == entry["field_name"]) {
+            Some(old) if old["numpy_type"] == entry["pandas_type"] => {
+                old["numpy_type"] = entry["numpy_type"].clone();
+            }
+            Some(_) => continue,
+            None => columns.push(entry),
+        }
+        is_changed = true;
+    }
     is_changed.then(|| key.to_string())
 }
 

@@ -45,15 +45,14 @@ impl Target {
         let open = || -> io::Result<_> {
             let destination = Destination::of(path)?;
             let outlet = match &destination {
-                Destination::StandardOutput => Outlet::buffered(&name, io::stdout()),
-                Destination::StandardError => Outlet::buffered(&name, io::stderr()),
-                Destination::Stream(file) => Outlet::buffered(&name, file.try_clone()?),
+                Destination::Stream { file, .. } => Outlet::buffered(&name, file.try_clone()?),
                 Destination::File(new) => Outlet::buffered(&name, new.file().try_clone()?),
             };
             Ok((destination, outlet))
         };
         let (destination, outlet) = open().map_err(|error| cannot_write(&name, error))?;
-        let is_standard_output = matches!(destination, Destination::StandardOutput);
+        let is_standard_output =
+            matches!(destination, Destination::Stream { is_standard_output: true, .. });
         let replacement = if let Destination::File(new) = destination { Some(new) } else { None };
         let stream = match path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz")) {
             true => Stream::Gzip(Box::new(GzEncoder::new(outlet, Compression::default()))),

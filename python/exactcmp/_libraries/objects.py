@@ -1,11 +1,10 @@
 """Gives a column of Python objects the type that its cells share, if they share one."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 from importlib.util import find_spec
 from numbers import Number
-from typing import Any, SupportsFloat
+from typing import Any
 from uuid import UUID
 
 from exactcmp import _native
@@ -35,10 +34,9 @@ def of_objects(cells: list[Any], numbers_only: bool) -> Column | UntypedColumn:
     sorts = {_sort_of(cell) for cell in cells if cell is not None}
     if sorts <= {"number"}:
         return read_objects(cells)
-    one_of_each = {type(cell): cell for cell in cells}.values()
     # Strings of digits may be damaged IDs.
     may_be_digits = sorts == {"str"} and all(cell is None or cell.isascii() for cell in cells)
-    if numbers_only and not may_be_digits and not any(map(_may_hold_numbers, one_of_each)):
+    if numbers_only and not may_be_digits and not any(map(_may_hold_numbers, cells)):
         return _unread(len(cells))
     if sorts == {"str"}:
         return _native.string_column(
@@ -60,9 +58,11 @@ def of_objects(cells: list[Any], numbers_only: bool) -> Column | UntypedColumn:
 
 
 def _may_hold_numbers(cell: object) -> bool:
-    if isinstance(cell, str | bytes | bool) or role_of(cell) == "bool":
+    if cell is None or isinstance(cell, str | bytes | bool) or role_of(cell) == "bool":
         return False
-    return isinstance(cell, Iterable | SupportsFloat)
+    if isinstance(cell, dict | list | tuple | set | frozenset):
+        return any(map(_may_hold_numbers, cell.items() if isinstance(cell, dict) else cell))
+    return hasattr(cell, "__iter__") or hasattr(cell, "__float__")
 
 
 def _unread(rows: int) -> Column:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import duckdb
@@ -20,6 +21,9 @@ _TABLES = """
     SELECT [database_name, schema_name, table_name], NULL,
         in_search_path(database_name, schema_name)
     FROM system.main.duckdb_tables()"""
+_GENERATED = """
+    SELECT lower(table_name), sql FROM system.main.duckdb_tables()
+    WHERE contains(sql, 'GENERATED ALWAYS AS')"""
 _TEMPORARY_COLUMNS = """
     SELECT table_name, column_name, data_type FROM system.main.duckdb_columns()
     WHERE database_name = 'temp' ORDER BY column_index"""
@@ -38,6 +42,8 @@ class Functions(NamedTuple):
     macros: dict[str, list[Macro]]
     #: The names that have a scalar function of the user's, perhaps beside DuckDB's own.
     scalars: set[str]
+    #: The tables with a generated column that may call one of those, itself or through a macro.
+    callers: set[str]
 
 
 @cache
@@ -72,7 +78,14 @@ def functions(connection: duckdb.DuckDBPyConnection) -> Functions:
             macros.setdefault(name, []).append(
                 Macro(kind == "table_macro", parameters, types, body)
             )
-    return Functions(macros, set(_scalars(rows) - _scalars(_built_in_rows())))
+    scalars = set(_scalars(rows) - _scalars(_built_in_rows()))
+    generated = connection.sql(_GENERATED).fetchall() if scalars else []
+    callers = {name for name, sql in generated if _calls(sql) & {*scalars, *macros}}
+    return Functions(macros, scalars, callers)
+
+
+def _calls(sql: str) -> set[str]:
+    return {name.name.lower() for name, after in pairwise(tokenize(sql)) if after.text == "("}
 
 
 def tables(connection: duckdb.DuckDBPyConnection) -> list[Any]:

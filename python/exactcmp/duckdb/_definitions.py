@@ -136,6 +136,8 @@ class Definitions:
 
     def _expand_name(self, reference: Node, home: list[str] | None, depth: int) -> None:
         name, at = reference["table_name"], reference.get("at")
+        if name.lower() in self._functions().callers:
+            reference["unbindable"] = f"DuckDB might call a function to bind the columns of {name}"
         if not self._binder.may_read:
             kind = self._binder.kind_of(path_of(reference))
             if kind == "view":
@@ -144,7 +146,7 @@ class Definitions:
                 self._expand_outside(reference, depth)
             return
         path, sql = self._resolve(reference, home)
-        if path and home:
+        if path and home and "unbindable" not in reference:
             trees.become(reference, trees.table(quoted(*path)) | _kept(reference))
         if not path:
             self._expand_outside(reference, depth)

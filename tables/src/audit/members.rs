@@ -1,6 +1,6 @@
 //! The values inside a column of structs, lists or maps, as columns of their own.
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, UInt64Array};
 use arrow_schema::DataType;
@@ -31,7 +31,7 @@ pub fn is_nested(data_type: &DataType) -> bool {
 pub fn members(field: &Field, cells: &Cells, batch: &Batch) -> Result<Vec<Member>> {
     let mut found = Vec::new();
     match (&field.data_type, &cells.text) {
-        (None, Some(text)) if cells.has_words() => return of_json(&field.name, text, batch),
+        (None, Some(text)) if cells.has_words() => return of_text(&field.name, text, batch),
         (Some(data_type), _) if is_nested(data_type) => {
             of_typed(field.name.clone(), &cells.values, (0..batch.rows).collect(), &mut found)?;
         }
@@ -79,17 +79,18 @@ fn of_typed(
 /// The scalars at each place, and their rows.
 type Places<'a> = IndexMap<String, (Vec<&'a Literal<'a>>, Vec<usize>)>;
 
-fn of_json(name: &str, text: &Text, batch: &Batch) -> Result<Vec<Member>> {
+fn of_text(name: &str, text: &Text, batch: &Batch) -> Result<Vec<Member>> {
     let mut parsed = Vec::new();
-    for row in text.is_word.set_indices().filter(|&row| text.is(row, Form::Json)) {
-        if let Some(json @ [b'[' | b'{', ..]) = text.get(row) {
-            let cause = || {
-                let line = batch.line(row).unwrap_or_default();
-                format!(
-                    "the value on line {line} is nested over {MAX_DEPTH} deep, or has a broken escape"
-                )
-            };
-            parsed.push((row, Literal::parse(json).with_context(cause)?));
+    for row in text.is_word.set_indices() {
+        let Some(cell @ [b'[' | b'{', ..]) = text.get(row) else { continue };
+        match Literal::parse(cell) {
+            Some(value) => parsed.push((row, value)),
+            // In CSV, any text may start with a bracket.
+            None => ensure!(
+                !text.is(row, Form::Json),
+                "the value on line {} is nested over {MAX_DEPTH} deep, or has a broken escape",
+                batch.line(row).unwrap_or_default()
+            ),
         }
     }
     let (mut places, mut path) = (Places::new(), name.to_owned());

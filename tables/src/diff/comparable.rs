@@ -7,7 +7,6 @@ use arrow_array::{Array, ArrayRef, LargeBinaryArray, NullArray};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_cast::cast;
 use arrow_schema::DataType;
-use exactcmp::Number;
 use exactcmp::internal::plain_type;
 
 use super::class::Class;
@@ -16,7 +15,7 @@ use super::reading::{self, UUID};
 use super::{nested, nested_text, times};
 use crate::batch::is_decimal;
 use crate::layouts::{mapped, plain, validity};
-use crate::spelling::{has_point, number_written};
+use crate::spelling::has_point;
 use crate::terminal::quoted;
 use crate::{Cells, Field, Form, Text, engine, texts};
 
@@ -197,7 +196,7 @@ impl Pairing {
         let with_points = among(&rounding.rounded, |row| {
             texts.iter().all(|text| text.get(row).is_some_and(has_point))
         });
-        let same = &same | &spelling_one_number(cells, texts, &with_points)?;
+        let same = &same | &Cells::spell_one_number(cells, &with_points)?;
         rounding.rounded = among(&(&rounding.rounded & &!&with_points), |row| {
             !(is_written(row) && strings(row) == 2)
         });
@@ -309,22 +308,6 @@ fn json_key(numbers: &ArrayRef, text: &Text) -> Result<Comparable> {
     };
     let bytes = (are_text.count_set_bits() > 0).then(|| (0..numbers.len()).map(marked).collect());
     Ok(Comparable { numbers, bytes })
-}
-
-/// Of `rows`, those whose two cells spell the same number.
-fn spelling_one_number(
-    cells: [&Cells; 2],
-    texts: [&Text; 2],
-    rows: &BooleanBuffer,
-) -> Result<BooleanBuffer> {
-    if rows.count_set_bits() == 0 {
-        return Ok(rows.clone());
-    }
-    let written = |side: usize| {
-        let read = |row, number: Number| Some(number_written(texts[side].get(row)?, number));
-        mapped(&cells[side].values, |row, number| rows.value(row).then(|| read(row, number))?)
-    };
-    Ok(is_true(engine().apply(exactcmp::Operator::Eq, &written(0)?, &written(1)?)?))
 }
 
 fn equal_parts(left: Cells, right: Cells) -> Result<BooleanBuffer> {

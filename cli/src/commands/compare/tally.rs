@@ -1,12 +1,12 @@
 //! Counts what the core says about each batch.
 
 use anyhow::{Result, anyhow};
-use arrow_array::{Array, Int8Array};
+use arrow_array::{Array, ArrayRef, Int8Array};
 use arrow_buffer::NullBuffer;
 use arrow_schema::ArrowError;
 use exactcmp::{Branch, Number, Options, promote};
 use exactcmp_tables::terminal::reason;
-use exactcmp_tables::{Batch, texts};
+use exactcmp_tables::{Batch, Cells, texts};
 
 use crate::commands::FIRST_ROW;
 
@@ -83,11 +83,16 @@ impl Tally {
     }
 
     pub fn of(batch: &Batch, options: &Options, wants_examples: bool) -> Result<Self> {
-        Self::count(batch, options, wants_examples).map_err(|error| anyhow!(reason(error)))
+        let sides = Cells::comparable_values([&batch.columns[0], &batch.columns[1]])?;
+        Self::count(batch, &sides, options, wants_examples).map_err(|error| anyhow!(reason(error)))
     }
 
-    fn count(batch: &Batch, options: &Options, wants_examples: bool) -> Result<Self, ArrowError> {
-        let (left, right) = (&batch.columns[0].values, &batch.columns[1].values);
+    fn count(
+        batch: &Batch,
+        [left, right]: &[ArrayRef; 2],
+        options: &Options,
+        wants_examples: bool,
+    ) -> Result<Self, ArrowError> {
         let (left_floats, right_floats) = (promote(left)?, promote(right)?);
         // The promoted copies have plain validity, whatever the columns' own encoding.
         let nulls = NullBuffer::union(left_floats.nulls(), right_floats.nulls());

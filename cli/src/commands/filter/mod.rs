@@ -11,6 +11,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use exactcmp::{NanRule, Operator};
 use exactcmp_files::{Format, Target, Wanted, copy};
+use same_file::Handle;
 
 use self::condition::{Condition, parse_operator};
 use crate::input::{ReadFlags, is_standard_stream};
@@ -85,6 +86,11 @@ impl Filter {
             format.is_text() || !target.is_terminal(),
             "a terminal cannot show a binary format"
         );
+        ensure!(
+            !(target.is_standard_output() && is_behind_standard_output(&self.file)),
+            "standard output goes to the input file, which would grow for ever; pass -o {}",
+            self.file.display()
+        );
         if target.is_terminal() {
             progress::finish();
         }
@@ -100,6 +106,11 @@ impl Filter {
             _ => Ok(()),
         }
     }
+}
+
+fn is_behind_standard_output(path: &Path) -> bool {
+    let input = path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    input.is_some() && input == Handle::stdout().ok()
 }
 
 fn is_named_json(path: &Path) -> bool {

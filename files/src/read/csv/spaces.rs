@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 use exactcmp::Number;
+use exactcmp::internal::SAFE_DIGITS;
 use exactcmp_tables::terminal::quoted;
 
 use super::header::{SAMPLE_RECORDS, is_word};
@@ -38,22 +39,24 @@ pub fn has_no_header(sample: &[u8]) -> bool {
     false
 }
 
-/// Refuses a file whose lines no delimiter splits, though most have numbers between spaces.
+/// Refuses a file whose lines no delimiter splits, though most have numbers in them: any between
+/// spaces, or between other marks one that a float might round.
 pub fn refuse_unsplit_numbers(sample: &[u8], delimiters: &[u8]) -> Result<()> {
     let rows: Vec<_> = first_rows(sample, b' ').filter(|(_, cells)| !is_comment(cells)).collect();
     let hides_numbers = |cells: &[String]| {
         let line = cells.join(" ");
-        cells.len() > 1
-            && cells.iter().any(|cell| is_number(cell))
-            && !line.bytes().any(|byte| delimiters.contains(&byte))
-            && !is_one_number(&line)
+        let mut words = line.split(|mark: char| mark.is_control() || ":^~".contains(mark));
+        let has_numbers = (cells.len() > 1 && cells.iter().any(|cell| is_number(cell)))
+            || words.any(|word| word.len() > SAFE_DIGITS && is_number(word));
+        has_numbers && !line.bytes().any(|byte| delimiters.contains(&byte)) && !is_one_number(&line)
     };
     let unsplit: Vec<_> = rows.iter().filter(|(_, cells)| hides_numbers(cells)).collect();
     // A header may be the one row of words above one of numbers.
     if let Some((line, cells)) = unsplit.first().filter(|_| 2 * unsplit.len() >= rows.len()) {
         bail!(
-            "the file comes out as one column of text, but line {line} has numbers between spaces \
-             ({}); pass --separator space to read them, or --separator comma if it is one column",
+            "the file comes out as one column of text, but line {line} has numbers in it ({}); pass \
+             --separator space if spaces set its cells apart, or --separator comma if it is one \
+             column. Any other separator must be a comma, semicolon, tab or pipe",
             quoted(&cells.join(" "))
         );
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
 use exactcmp::ColumnBuilder;
-use exactcmp::internal::as_written;
+use exactcmp::internal::{SAFE_DIGITS, as_written};
 pub use exactcmp_tables::spelling::is_null_word;
 use exactcmp_tables::spelling::{is_code, is_plain_number, is_printed_float};
 use exactcmp_tables::terminal::quoted;
@@ -27,7 +27,8 @@ const SHORT_CELL: usize = 64;
 /// How to take a column's text. Only `Verbatim` makes a difference to other columns.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reading {
-    /// Any other text is an error.
+    /// Any other text is an error. Without a type, it keeps the text of the cells that may be a
+    /// float's longer printing.
     Numbers,
     /// Numbers and words, with each cell's text.
     Mixed,
@@ -72,8 +73,8 @@ impl TextColumn {
 
     /// Adds a cell that has no text at all.
     pub fn push_null(&mut self) {
+        self.text.pad(self.numbers.len() + 1);
         self.numbers.push_null();
-        self.text.push_unwritten();
     }
 
     /// Adds a cell of a file that does not tell strings from numbers.
@@ -121,7 +122,16 @@ impl TextColumn {
     #[inline]
     fn push_as(&mut self, form: Form, cell: &[u8], place: Place) -> Result<()> {
         let is_word = match self.style.reading {
-            Reading::Numbers => return self.push_number(cell, place).with_context(place),
+            Reading::Numbers => {
+                self.push_number(cell, place).with_context(place)?;
+                if cell.len() <= SAFE_DIGITS
+                    || cell[1..].iter().fold(true, |all, byte| all & byte.is_ascii_digit())
+                {
+                    return Ok(());
+                }
+                self.text.pad(self.numbers.len() - 1);
+                false
+            }
             Reading::Mixed => self.push_number_or_word(cell, place).with_context(place)?,
             Reading::Exact => self.push_exactly(cell, place).with_context(place)?,
             Reading::Words | Reading::Verbatim => {
@@ -134,13 +144,15 @@ impl TextColumn {
     }
 
     pub fn finish(mut self) -> (Cells, Doubts) {
+        let is_typed = self.style.reading == Reading::Numbers && self.style.text_type.is_some();
+        if !is_typed {
+            self.text.pad(self.numbers.len());
+        }
         let text = self.text.finish();
         let cells = match self.style.reading {
-            Reading::Numbers => self.numbers.finish().into(),
+            _ if is_typed => self.numbers.finish().into(),
             Reading::Verbatim => Cells { values: Arc::new(text.written), text: None },
-            Reading::Mixed | Reading::Exact | Reading::Words => {
-                Cells { values: self.numbers.finish(), text: Some(text) }
-            }
+            _ => Cells { values: self.numbers.finish(), text: Some(text) },
         };
         (cells, self.doubts)
     }

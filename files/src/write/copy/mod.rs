@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use arrow_array::{ArrayRef, BooleanArray};
 use arrow_buffer::BooleanBuffer;
 use arrow_select::filter::FilterBuilder;
+use exactcmp_tables::Cells;
 use exactcmp_tables::terminal::{counted, grouped};
 use serde::Serialize;
 
@@ -118,8 +119,13 @@ impl dyn Selection {
         request.sieve = Some(Box::new(move |extent| sieve.may_match(extent)));
 
         let mut scan = source.scan(request, move |batch| {
-            let mut columns: Vec<_> = batch.columns.into_iter().map(|cells| cells.values).collect();
-            let wanted = columns.split_off(first_wanted);
+            let values = |cells: &[Cells]| cells.iter().map(|it| it.values.clone()).collect();
+            let (operands, wanted) = batch.columns.split_at(first_wanted);
+            let wanted: Vec<_> = values(wanted);
+            let columns = match operands {
+                [left, right] => Cells::comparable_values([left, right])?.into(),
+                _ => values(operands),
+            };
             let filter =
                 FilterBuilder::new(&selection.keeps(&columns, batch.rows)?).optimize().build();
             let kept = || {

@@ -83,7 +83,8 @@ impl Settled {
         let (schema, format) = (self.0, source.format);
         let convert = move |columns: Vec<ArrayRef>| {
             let typed = columns.chunks(2).zip(schema.fields()).map(|(pair, field)| {
-                let numbers = numbers_in(pair, field.data_type().is_decimal())?;
+                let numbers =
+                    numbers_in(pair, matches!(field.data_type(), DataType::Decimal128(_, 1..)))?;
                 in_type(&numbers, &pair[1], format, field.data_type())
             });
             Ok(RecordBatch::try_new(schema.clone(), typed.collect::<Result<_>>()?)?)

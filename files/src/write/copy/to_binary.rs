@@ -96,9 +96,16 @@ fn without_stale_keys(shape: Shape, added: &Added) -> Shape {
     if added.fields.is_empty() && style.as_ref().is_none_or(|style| style.has_stored_schema) {
         return Shape::Typed(schema, style);
     }
-    let kept = schema.metadata().iter().filter(|(key, _)| !describes_schema(key));
+    let kept =
+        schema.metadata().iter().filter(|(key, value)| !describes_schema(key, value, &schema));
     let kept: HashMap<_, _> = kept.map(|(key, value)| (key.clone(), value.clone())).collect();
-    style.iter_mut().for_each(|style| style.metadata.retain(|it| !describes_schema(&it.key)));
+    if let Some(style) = &mut style {
+        let is_stale =
+            |key, value: Option<&str>| describes_schema(key, value.unwrap_or(""), &schema);
+        style.metadata = Vec::from_iter(
+            style.metadata.iter().filter(|it| !is_stale(&it.key, it.value.as_deref())).cloned(),
+        );
+    }
     Shape::Typed(Schema::new_with_metadata(schema.fields().clone(), kept).into(), style)
 }
 
