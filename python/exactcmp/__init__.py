@@ -12,8 +12,10 @@ column argument's kind.
 import typing as _typing
 from importlib import import_module as _import_module
 
-from exactcmp._bounds import bound, predicate
-from exactcmp._compare import (
+from exactcmp._native import VERSION as __version__
+from exactcmp._native import ArrowColumn
+from exactcmp._ops.bounds import bound, predicate
+from exactcmp._ops.compare import (
     between,
     classify,
     compare,
@@ -28,15 +30,14 @@ from exactcmp._compare import (
     ne,
     not_distinct,
 )
-from exactcmp._concat import concat
-from exactcmp._join import join_indices
-from exactcmp._merge import RoundedKeys, merge
-from exactcmp._native import VERSION as __version__
-from exactcmp._native import ArrowColumn
-from exactcmp._read import read
-from exactcmp._reconcile import assert_frame_equal, diff, differences, recover
-from exactcmp._reports import Report, audit, explain
-from exactcmp._values import ValueSet, cast, hash, isin, parse, searchsorted
+from exactcmp._ops.concat import concat
+from exactcmp._ops.join import join_indices
+from exactcmp._ops.merge import RoundedKeys, merge
+from exactcmp._ops.read import read
+from exactcmp._ops.values import ValueSet, cast, hash, isin, parse, searchsorted
+from exactcmp._reports.audit import audit, explain
+from exactcmp._reports.reconcile import assert_frame_equal, diff, differences, recover
+from exactcmp._tables.report_types import Report
 from exactcmp._watch.findings import RoundingError
 from exactcmp._watch.session import watch
 

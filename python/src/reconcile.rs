@@ -27,7 +27,7 @@ type Limits = Vec<(Option<String>, Py<Column>)>;
 /// Some columns by name, and whether all are meant.
 type Chosen = (Vec<String>, bool);
 
-/// The fields of `exactcmp._gate.Rules`.
+/// The fields of `exactcmp._tables.gate.Rules`.
 #[derive(FromPyObject)]
 pub struct Rules {
     on: Vec<String>,

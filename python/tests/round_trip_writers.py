@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.feather
 import pyarrow.parquet as pq
-from exactcmp._versions import is_at_least
+from exactcmp._common.versions import is_at_least
 from round_trip_tables import KINDS, to_arrow
 
 import duckdb

@@ -8,7 +8,10 @@ from pathlib import Path
 
 import exactcmp as xc
 import pytest
-from exactcmp import _bounds, _conditions, _native, _report_types
+from exactcmp import _native
+from exactcmp._common import conditions as _conditions
+from exactcmp._ops import bounds as _bounds
+from exactcmp._tables import report_types as _report_types
 from support import P
 
 

@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from exactcmp._common.errors import printable
+
 FindingKind: TypeAlias = Literal["rounded", "miscompared", "suspect_key"]
 
 _HEADLINES = {
@@ -20,10 +22,6 @@ class Evidence(NamedTuple):
     #: Whether the integers have one of 2^63 or more, and one that no 64-bit type holds.
     needs_unsigned: bool = False
     needs_wide: bool = False
-
-
-def printable(text: str) -> str:
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 @dataclass

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 #: Each watched library, and the module that has its `install(hooks)`.
 LIBRARIES = {
-    "numpy": "exactcmp._libraries.numpy.watch",
-    "pandas": "exactcmp._libraries.pandas.watch",
-    "polars": "exactcmp._libraries.polars.watch",
-    "pyarrow": "exactcmp._libraries.pyarrow.watch",
-    "duckdb": "exactcmp.duckdb._watch",
-    "pyspark": "exactcmp.spark._watch",
+    "numpy": "exactcmp._watch.libraries.numpy",
+    "pandas": "exactcmp._watch.libraries.pandas",
+    "polars": "exactcmp._watch.libraries.polars",
+    "pyarrow": "exactcmp._watch.libraries.pyarrow",
+    "duckdb": "exactcmp._watch.libraries.duckdb",
+    "pyspark": "exactcmp._watch.libraries.spark",
 }
 
 # A plot has fewer pixels than a float has digits.

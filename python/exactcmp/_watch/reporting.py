@@ -3,7 +3,7 @@
 import threading
 from dataclasses import dataclass, field, replace
 
-from exactcmp._forks import new_lock
+from exactcmp._common.forks import new_lock
 from exactcmp._watch.findings import Evidence, Finding, FindingKind, Findings, RoundingError
 from exactcmp._watch.places import Place, caller
 

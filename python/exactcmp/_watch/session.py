@@ -10,13 +10,13 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import Any, Literal
 
-from exactcmp._forks import new_lock
+from exactcmp._common.forks import new_lock
 from exactcmp._watch.findings import Findings
 from exactcmp._watch.hooks import Hooks
 from exactcmp._watch.places import LIBRARIES
 from exactcmp._watch.reporting import WATCHES, Watch, note_unwatched
 
-_MODULES = LIBRARIES | {"exactcmp": "exactcmp._libraries.watch_own_keys"}
+_MODULES = LIBRARIES | {"exactcmp": "exactcmp._watch.libraries.own_keys"}
 
 # Nothing is imported under it: a thread that waits for it may hold a library's import lock.
 _LOCK = new_lock()

@@ -12,8 +12,8 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from exactcmp import _native
-from exactcmp._report_types import AuditReport
-from exactcmp._tables import read_table
+from exactcmp._tables.inputs import read_table
+from exactcmp._tables.report_types import AuditReport
 from exactcmp.spark._columns import core_function, numbered, require_frames, type_name, widened
 from exactcmp.spark._executors import summaries
 

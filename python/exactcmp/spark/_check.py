@@ -5,7 +5,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
-from exactcmp._query_findings import QueryFinding
+from exactcmp._common.query_findings import QueryFinding
 from exactcmp.spark._columns import require_frames
 from exactcmp.spark._jar import jar
 from exactcmp.spark._session import load_on_driver

@@ -10,8 +10,8 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import DataType, DoubleType, FloatType
 
 from exactcmp import _native
-from exactcmp._names import require_column
-from exactcmp._versions import is_at_least, require_version
+from exactcmp._common.names import require_column
+from exactcmp._common.versions import is_at_least, require_version
 
 FLOATS = (FloatType, DoubleType)
 _TYPE_NAMES = {

@@ -4,8 +4,8 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from exactcmp._bounds import Operator, bound
-from exactcmp._conditions import OPERATORS, Condition, holds_for_nan, within_precision
+from exactcmp._common.conditions import OPERATORS, Condition, holds_for_nan, within_precision
+from exactcmp._ops.bounds import Operator, bound
 from exactcmp.spark._columns import FLOATS, safely_scanned, type_name
 
 _LEAST_FLOATS = {"float": 2.0**-149, "double": 2.0**-1074}

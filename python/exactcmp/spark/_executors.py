@@ -8,8 +8,8 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from exactcmp import _native
-from exactcmp._libraries import library_named
-from exactcmp._tables import read_table
+from exactcmp._columns.registry import library_named
+from exactcmp._tables.inputs import read_table
 from exactcmp.spark._columns import core_function
 
 SUMMARY = T.StructType([T.StructField("summary", T.StringType())])

@@ -9,9 +9,9 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import BooleanType, DecimalType, DoubleType, FloatType, LongType
 
 from exactcmp import _native
-from exactcmp._bounds import Operator
-from exactcmp._conditions import MIRRORED, OPERATORS, WORDS
-from exactcmp._libraries.kinds import kind_of
+from exactcmp._columns.kinds import kind_of
+from exactcmp._common.conditions import MIRRORED, OPERATORS, WORDS
+from exactcmp._ops.bounds import Operator
 from exactcmp.spark._columns import core_function, named, safely_scanned, widened
 from exactcmp.spark._conditions import against_number
 from exactcmp.spark._session import is_exact, running_session

@@ -9,8 +9,8 @@ from pathlib import Path
 import pyspark
 from pyspark.find_spark_home import _find_spark_home
 
-from exactcmp._cache import cached
-from exactcmp._versions import require_version
+from exactcmp._common.cache import cached
+from exactcmp._common.versions import require_version
 
 SOURCES = Path(__file__).with_name("scala")
 

@@ -9,10 +9,10 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from exactcmp import _native
-from exactcmp._bounds import Operator
-from exactcmp._errors import attempting
-from exactcmp._join import How
-from exactcmp._key_names import Keys
+from exactcmp._common.errors import attempting
+from exactcmp._common.key_names import Keys
+from exactcmp._ops.bounds import Operator
+from exactcmp._ops.join import How
 from exactcmp.spark._columns import (
     FLOATS,
     core_function,

@@ -10,7 +10,7 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from exactcmp import _native
-from exactcmp._libraries.any_column import read_column
+from exactcmp._columns.any_column import read_column
 from exactcmp.spark._columns import core_function, numbered, position
 from exactcmp.spark._executors import (
     SUMMARY,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from exactcmp import _native
-from exactcmp._libraries.base import Kind, Library, Role
+from exactcmp._columns.base import Kind, Library, Role
 from exactcmp._libraries.numpy.columns import NUMPY
 
 

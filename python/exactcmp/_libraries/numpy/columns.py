@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from exactcmp import _native
-from exactcmp._libraries.base import Comparison, Kind
-from exactcmp._libraries.kinds import SEQUENCE, read_objects
+from exactcmp._columns.base import Comparison, Kind
+from exactcmp._columns.kinds import SEQUENCE, read_objects
 from exactcmp._native import Column, PendingColumn
 
 _BRANCH_NAMES = np.array(_native.BRANCHES, dtype=object)

@@ -7,11 +7,11 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from exactcmp import _native
-from exactcmp._libraries.base import Frames, Kind, Library, Role
-from exactcmp._libraries.kinds import FRAME
+from exactcmp._columns.base import Frames, Kind, Library, Role
+from exactcmp._columns.kinds import FRAME
+from exactcmp._columns.types import read_type
 from exactcmp._libraries.pandas.columns import ARRAY, INDEX, SERIES
 from exactcmp._libraries.pandas.frames import FRAMES
-from exactcmp._libraries.types import read_type
 
 _KINDS = {pd.Series: SERIES, pd.Index: INDEX, pd.DataFrame: FRAME, ExtensionArray: ARRAY}
 _ROLES: dict[type, Role] = {type(pd.NA): "null", type(pd.NaT): "no time"}

@@ -12,9 +12,9 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from exactcmp import _native
-from exactcmp._libraries.any_column import read_column
-from exactcmp._libraries.base import Comparison, Kind
-from exactcmp._libraries.kinds import read_objects
+from exactcmp._columns.any_column import read_column
+from exactcmp._columns.base import Comparison, Kind
+from exactcmp._columns.kinds import read_objects
 from exactcmp._libraries.numpy.columns import read_array, read_viewed, write_array
 from exactcmp._libraries.pandas.encoded import decoded
 from exactcmp._libraries.pandas.stacking import stacked_index

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from exactcmp._libraries.base import Frames
+from exactcmp._columns.base import Frames
+from exactcmp._common.names import unused_names
 from exactcmp._libraries.pandas.columns import index_of_all
 from exactcmp._libraries.pandas.encoded import decoded, restored, with_row_numbers
 from exactcmp._libraries.pandas.stacking import chained
-from exactcmp._names import unused_names
 
 
 def _key_frame(keys: list[Any], names: list[str], null_mark: int | None) -> pd.DataFrame:

@@ -6,9 +6,9 @@ from typing import Any
 import polars as pl
 
 from exactcmp import _native
-from exactcmp._libraries import packages_of
-from exactcmp._libraries.base import Filter, Frames, Kind, Library
-from exactcmp._libraries.kinds import FRAME
+from exactcmp._columns.base import Filter, Frames, Kind, Library
+from exactcmp._columns.kinds import FRAME
+from exactcmp._columns.registry import packages_of
 from exactcmp._libraries.polars.columns import SERIES
 from exactcmp._libraries.polars.expressions import EXPRESSION
 from exactcmp._libraries.polars.filters import predicate

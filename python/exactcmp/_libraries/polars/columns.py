@@ -8,10 +8,10 @@ from typing import Any
 import polars as pl
 
 from exactcmp import _native
-from exactcmp._libraries.base import Comparison, Kind
-from exactcmp._libraries.kinds import read_objects
+from exactcmp._columns.base import Comparison, Kind
+from exactcmp._columns.kinds import read_objects
+from exactcmp._common.versions import require_version
 from exactcmp._native import Column, PendingColumn
-from exactcmp._versions import require_version
 
 BRANCH = pl.Enum(_native.BRANCHES)
 # Polars' way in for its plugins is private, and several times as quick as its constructor.

@@ -6,8 +6,8 @@ import polars as pl
 from polars.plugins import register_plugin_function
 
 from exactcmp import _native
-from exactcmp._libraries.base import Kind, Request
-from exactcmp._libraries.kinds import kind_of
+from exactcmp._columns.base import Kind, Request
+from exactcmp._columns.kinds import kind_of
 from exactcmp._libraries.polars.columns import BRANCH, SERIES
 from exactcmp._native import Column, PendingColumn
 

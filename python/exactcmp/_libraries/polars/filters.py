@@ -5,8 +5,14 @@ from typing import Any
 
 import polars as pl
 
-from exactcmp._conditions import OPERATORS, Condition, NanRule, holds_for_nan, within_precision
-from exactcmp._versions import require_version
+from exactcmp._common.conditions import (
+    OPERATORS,
+    Condition,
+    NanRule,
+    holds_for_nan,
+    within_precision,
+)
+from exactcmp._common.versions import require_version
 
 
 def column_named(name: str) -> pl.Expr:

@@ -5,10 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from exactcmp._libraries.base import Frames, Request
+from exactcmp._columns.base import Frames, Request
+from exactcmp._common.names import unused_names
 from exactcmp._libraries.polars.expressions import EXPRESSION
 from exactcmp._libraries.polars.filters import column_named
-from exactcmp._names import unused_names
 
 
 def _frame(columns: list[pl.Series]) -> pl.DataFrame:

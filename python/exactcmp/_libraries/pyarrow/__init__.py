@@ -4,11 +4,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from exactcmp._libraries.base import Filter, Frames, Kind, Library
-from exactcmp._libraries.kinds import FRAME
+from exactcmp._columns.base import Filter, Frames, Kind, Library
+from exactcmp._columns.kinds import FRAME
+from exactcmp._common.versions import require_version
 from exactcmp._libraries.pyarrow.columns import ARRAY, CHUNKED, SCALAR
 from exactcmp._native import Column
-from exactcmp._versions import require_version
 
 _KINDS = {
     pa.Array: ARRAY,

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from exactcmp import _native
-from exactcmp._libraries.base import Kind
+from exactcmp._columns.base import Kind
 from exactcmp._native import Column, PendingColumn
 
 

@@ -5,7 +5,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from exactcmp._conditions import OPERATORS, Condition, NanRule, holds_for_nan, within_precision
+from exactcmp._common.conditions import (
+    OPERATORS,
+    Condition,
+    NanRule,
+    holds_for_nan,
+    within_precision,
+)
 
 
 def _is_nan(column: Any) -> Any:

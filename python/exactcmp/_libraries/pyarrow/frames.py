@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import acero
 
-from exactcmp._libraries.base import Frames
+from exactcmp._columns.base import Frames
+from exactcmp._common.names import unused_names
+from exactcmp._common.versions import require_version
 from exactcmp._libraries.pyarrow.rows import decoded, take
-from exactcmp._names import unused_names
-from exactcmp._versions import require_version
 
 _JOIN_TYPES = {
     "inner": "inner",

@@ -1,0 +1,109 @@
+"""Finds an operand's kind. Scalars, lists and objects with Arrow's capsules need no library."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from exactcmp import _native
+from exactcmp._columns.base import Kind
+from exactcmp._columns.registry import ask, role_of
+from exactcmp._native import Column, PendingColumn
+
+
+def kind_of(value: object) -> Kind:
+    """Anything unknown counts as a scalar, and is refused when it is read."""
+    cls: type = type(value)
+    return kind_of_class(cls)
+
+
+@lru_cache(maxsize=256)
+def kind_of_class(cls: type[Any]) -> Kind:
+    kind = ask(cls, lambda library: library.kind_of(cls))
+    if kind is not None:
+        return kind
+    if hasattr(cls, "__arrow_c_array__") or hasattr(cls, "__arrow_c_stream__"):
+        return CAPSULE
+    if issubclass(cls, Sequence) and not issubclass(cls, str | bytes | bytearray):
+        return SEQUENCE
+    return SCALAR
+
+
+def read_objects(cells: Iterable[object]) -> Column:
+    """A column in which every cell keeps its own type."""
+    return _native.from_objects(cells, _plain_cell)
+
+
+def read_tolerance(name: str, limit: object) -> Column:
+    kind = kind_of(limit)
+    if limit is None or isinstance(limit, str | bool) or not kind.is_scalar(limit):
+        raise TypeError(f"{name} must be a number, not {kind.describe(limit)}")
+    return kind.read(limit)
+
+
+def _plain_cell(cell: Any) -> object:
+    """An unusual cell as an `int`, `float`, `Decimal`, `None` or one-row column."""
+    if isinstance(cell, bool):
+        raise TypeError("a bool is not a number; convert it to int first")
+    if isinstance(cell, int):
+        return int.__index__(cell)
+    if isinstance(cell, float):
+        return float.__float__(cell)
+    if isinstance(cell, Decimal):
+        return Decimal(cell)
+    if cell is None or role_of(cell) == "null":
+        return None
+    kind = kind_of(cell)
+    if kind is not SCALAR and kind.is_scalar(cell):
+        return kind.read(cell)
+    advice = (
+        "parse it first, with xc.parse"
+        if isinstance(cell, str)
+        else "pass an int, a float or a Decimal"
+    )
+    raise TypeError(f"{type(cell).__name__} is not a number that exactcmp reads; {advice}")
+
+
+class _Scalar(Kind):
+    def is_scalar(self, value: Any) -> bool:
+        return True
+
+    def read(self, value: Any) -> Column:
+        if type(value) not in (int, float):
+            value = _plain_cell(value)
+        return read_objects((value,)).scalar()
+
+
+class _Sequence(Kind):
+    def read(self, value: Any) -> Column:
+        return read_objects(value)
+
+
+class _Capsule(Kind):
+    is_arrow = True
+    wide_integers = "decimal(38, 0)"
+
+    def cells(self, value: Any) -> Iterable[object]:
+        raise TypeError("keys that are not numbers go only with another Arrow column")
+
+    def read(self, value: Any) -> Column:
+        if hasattr(value, "__arrow_c_stream__"):
+            return _native.from_arrow_stream(value)
+        return _native.from_arrow_array(value)
+
+    def write(self, pending: PendingColumn, like: Any) -> Any:
+        return pending.to_arrow()
+
+
+class _Frame(Kind):
+    def read(self, value: Any) -> Column:
+        raise TypeError(f"a {type(value).__name__} is not a column; pass one of its columns")
+
+    def cells(self, value: Any) -> Iterable[object]:
+        return [self.read(value)]
+
+
+SCALAR = _Scalar()
+SEQUENCE = _Sequence()
+CAPSULE = _Capsule()
+FRAME = _Frame()

@@ -1,0 +1,164 @@
+"""Gives a column of Python objects the type that its cells share, if they share one."""
+
+from collections import defaultdict
+from datetime import UTC, date, datetime, time, timedelta
+from importlib.util import find_spec
+from numbers import Number
+from typing import Any
+from uuid import UUID
+
+from exactcmp import _native
+from exactcmp._columns.kinds import read_objects
+from exactcmp._columns.registry import role_of
+from exactcmp._native import Column, UntypedColumn
+
+_EPOCH = datetime(1970, 1, 1)
+_MICROSECOND = timedelta(microseconds=1)
+_NULLS = ("null", "no time")
+_MISSING = (*_NULLS, "masked")
+_TIME_TYPES = {
+    "date": "Date64",
+    "datetime": "Timestamp({})",
+    "zoned datetime": 'Timestamp({}, "UTC")',
+    "time": "Time64({})",
+    "timedelta": "Duration({})",
+}
+
+
+def of_objects(cells: list[Any], numbers_only: bool) -> Column | UntypedColumn:
+    """A column that holds something other than numbers. There, NaN marks a missing value."""
+    cells = [
+        None if role_of(cell) in _MISSING or (isinstance(cell, float) and cell != cell) else cell
+        for cell in cells
+    ]
+    sorts = {_sort_of(cell) for cell in cells if cell is not None}
+    if sorts <= {"number"}:
+        return read_objects(cells)
+    # Strings of digits may be damaged IDs.
+    may_be_digits = sorts == {"str"} and all(cell is None or cell.isascii() for cell in cells)
+    if numbers_only and not may_be_digits and not any(map(_may_hold_numbers, cells)):
+        return _unread(len(cells))
+    if sorts == {"str"}:
+        return _native.string_column(
+            [None if cell is None else str.__str__(cell) for cell in cells]
+        )
+    if sorts == {"UUID"}:
+        return _native.string_column([None if cell is None else str(cell) for cell in cells])
+    if sorts == {"bytes"}:
+        return _native.binary_column(cells)
+    if sorts == {"bool"}:
+        return _viewed([None if cell is None else int(cell) for cell in cells], "uint8", "Boolean")
+    if len(sorts) == 1 and sorts <= _TIME_TYPES.keys():
+        return _of_times(cells, *sorts)
+    if sorts <= {"list", "dict"}:
+        return _nested(cells)
+    if sorts <= {"number", "str", "bytes", "bool", "UUID", "Period", "Interval", *_TIME_TYPES}:
+        return _mixed(cells)
+    raise TypeError(f"its cells are of type {', '.join(sorted(sorts))}; convert or drop the column")
+
+
+def _may_hold_numbers(cell: object) -> bool:
+    if cell is None or isinstance(cell, str | bytes | bool) or role_of(cell) == "bool":
+        return False
+    if isinstance(cell, dict | list | tuple | set | frozenset):
+        return any(map(_may_hold_numbers, cell.items() if isinstance(cell, dict) else cell))
+    return hasattr(cell, "__iter__") or hasattr(cell, "__float__")
+
+
+def _unread(rows: int) -> Column:
+    """Stands for a column that holds no numbers."""
+    return _native.string_column([None] * rows)
+
+
+def _sort_of(cell: Any) -> str:
+    """Cells of different sorts are never equal."""
+    if isinstance(cell, str):
+        return "str"
+    role = role_of(cell)
+    if isinstance(cell, bool) or role == "bool":
+        return "bool"
+    if isinstance(cell, Number):
+        return "number"
+    if isinstance(cell, datetime | time):
+        zoned = "" if cell.utcoffset() is None else "zoned "
+        return zoned + ("time" if isinstance(cell, time) else "datetime")
+    if isinstance(cell, list | tuple) or role in ("list", "masked"):
+        return "list"
+    bases = (bytes, date, timedelta, UUID, dict)
+    return next((base for base in bases if isinstance(cell, base)), type(cell)).__name__
+
+
+def _viewed(integers: list[int | None], storage: str, arrow_type: str) -> Column:
+    stored = _native.cast(read_objects(integers), _native.type_named(storage), True).to_arrow()
+    return _native.viewed_as(_native.from_arrow_any(stored), arrow_type)
+
+
+def _nanoseconds(cell: Any) -> int:
+    # Only pandas' subclasses count finer than microseconds.
+    finer: int = getattr(cell, "nanosecond", 0) + getattr(cell, "nanoseconds", 0)
+    if isinstance(cell, time):
+        cell = datetime.combine(_EPOCH, cell)
+    if isinstance(cell, datetime):
+        epoch = _EPOCH if cell.utcoffset() is None else _EPOCH.replace(tzinfo=UTC)
+        cell = cell - epoch
+    elif isinstance(cell, date):
+        cell = cell - _EPOCH.date()
+    span = timedelta(cell.days, cell.seconds, cell.microseconds)
+    return span // _MICROSECOND * 1000 + finer
+
+
+def _of_times(cells: list[Any], sort: str) -> Column:
+    counts = [None if cell is None else _nanoseconds(cell) for cell in cells]
+    # The coarser unit reaches the years that nanoseconds cannot.
+    unit, tick = ("ns", 1) if any(count and count % 1000 for count in counts) else ("us", 1000)
+    tick = 10**6 if sort == "date" else tick
+    ticks = [None if count is None else count // tick for count in counts]
+    return _viewed(ticks, "int64", _TIME_TYPES[sort].format(unit))
+
+
+def _mixed(cells: list[Any]) -> UntypedColumn:
+    def word(cell: Any) -> str | None:
+        sort = "number" if cell is None else _sort_of(cell)
+        if sort in ("number", "str"):
+            return None if sort == "number" else cell
+        # The brackets keep `True` from passing for "True".
+        return f"<{bool(cell) if sort == 'bool' else cell!r}>"
+
+    words = [word(cell) for cell in cells]
+    pairs = zip(cells, words, strict=True)
+    numbers = read_objects(cell if text is None else None for cell, text in pairs)
+    return _native.untyped_column(numbers, words)
+
+
+def _nested(cells: list[Any]) -> Column:
+    if find_spec("pyarrow") is None:
+        raise TypeError("its cells are nested; install pyarrow to read them, or drop the column")
+    import pyarrow as pa
+
+    _require_one_sort(cells)
+    try:
+        return _native.from_arrow_any(pa.array(cells))
+    except (pa.ArrowException, OverflowError) as error:
+        raise TypeError(f"no one Arrow type holds its nested cells ({error})") from None
+
+
+def _require_one_sort(cells: list[Any]) -> None:
+    """pyarrow would make `True` a float among floats, and cut a datetime down to a date."""
+    cells = [cell for cell in cells if cell is not None and role_of(cell) not in _NULLS]
+    sorts = set(map(_sort_of, cells))
+    if len(sorts) > 1:
+        raise TypeError(f"no one Arrow type holds its nested {' and '.join(sorted(sorts))} values")
+    has_nanoseconds = sorts & _TIME_TYPES.keys() and any(
+        _nanoseconds(cell) % 1000 for cell in cells
+    )
+    if has_nanoseconds or "zoned time" in sorts:
+        raise TypeError("pyarrow would shorten its nested times; pass an Arrow column")
+    if sorts == {"list"}:
+        _require_one_sort([item for cell in cells for item in cell])
+    if sorts == {"dict"}:
+        fields = defaultdict(list)
+        for cell in cells:
+            for name, value in cell.items():
+                fields[name].append(value)
+        for values in fields.values():
+            _require_one_sort(values)

@@ -1,0 +1,1 @@
+"""The public functions on columns and frames: comparisons, keys, casts and reading."""

@@ -1,0 +1,252 @@
+"""The row-by-row comparisons."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any, Literal, TypeAlias
+
+from exactcmp import _native
+from exactcmp._columns.base import Comparison, Request
+from exactcmp._columns.kinds import kind_of, kind_of_class, read_tolerance
+from exactcmp._common.conditions import NanRule
+from exactcmp._common.errors import attempting, naming
+from exactcmp._ops.signatures import (
+    gives_branches,
+    gives_mask,
+    gives_mask_without_nulls,
+    gives_membership,
+    gives_order,
+)
+
+Strategy: TypeAlias = Literal["auto", "cascade"]
+
+
+def _find_way(cls: type) -> Comparison:
+    return kind_of_class(cls).shortened(_through_columns)
+
+
+# By the first operand's class. On a few rows, each Python call on the way counts.
+_way_for: Callable[[Any], Comparison] = lru_cache(maxsize=256)(_find_way)
+
+
+def _through_columns(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
+    return _of_pair(
+        a,
+        b,
+        lambda left, right: _native.compare(operation, left, right, nan, strategy),
+        {"operation": operation, "nan": nan, "strategy": strategy},
+    )
+
+
+def _of_pair(
+    a: Any,
+    b: Any,
+    plan: Callable[[_native.Column, _native.Column], _native.PendingColumn],
+    request: Request,
+) -> Any:
+    """`request` is `plan` as the Polars plugin takes it."""
+    a_kind, b_kind = kind_of(a), kind_of(b)
+    try:
+        if a_kind.is_expression or b_kind.is_expression:
+            kind = a_kind if a_kind.is_expression else b_kind
+            # Bad options should fail here, not in the middle of a query.
+            plan(_native.nulls(0), _native.nulls(0))
+            return kind.defer(request, {"left": a, "right": b})
+        a_is_scalar = a_kind.is_scalar(a)
+        if a_is_scalar and not b_kind.is_scalar(b):
+            kind = b_kind
+            right, left, like = kind.read_pair(b, a, a_kind)
+        else:
+            kind = a_kind
+            left, right, like = kind.read_pair(a, b, b_kind)
+        pending = plan(left, right)
+    except (TypeError, ValueError) as error:
+        raise naming(error, f"compare {a_kind.describe(a)} with {b_kind.describe(b)}") from None
+    if a_is_scalar and b_kind.is_scalar(b):
+        return pending.to_list()[0]
+    return kind.write(pending, like)
+
+
+@gives_mask
+def eq(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """Whether `a == b` in each row, exactly. A null on either side gives a null.
+
+    Args:
+        a, b: Columns of equal length, or scalars. The result is of the first column's kind, and
+            two scalars give a `bool` or `None`.
+        nan: With "ieee", NaN is unordered, as in Python. With "greatest", it equals NaN and is
+            above every number, as in Polars.
+        strategy: Which kernels run. The answers are the same.
+
+    Raises:
+        TypeError: A side is not numeric.
+        ValueError: The lengths, shapes or pandas indexes differ.
+
+    >>> eq([2**53, 2**53 + 1, None], float(2**53))
+    [True, False, None]
+    """
+    return _way_for(type(a))("==", a, b, nan, strategy)
+
+
+@gives_mask
+def ne(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """Whether `a != b` in each row, exactly. Takes the arguments of `eq`.
+
+    >>> ne([2**53, 2**53 + 1], float(2**53))
+    [False, True]
+    """
+    return _way_for(type(a))("!=", a, b, nan, strategy)
+
+
+@gives_mask
+def lt(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """Whether `a < b` in each row, exactly. Takes the arguments of `eq`.
+
+    >>> lt([2**53, 2**53 + 1], float(2**53))
+    [False, False]
+    """
+    return _way_for(type(a))("<", a, b, nan, strategy)
+
+
+@gives_mask
+def le(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """Whether `a <= b` in each row, exactly. Takes the arguments of `eq`.
+
+    >>> le([2**53, 2**53 + 1], float(2**53))
+    [True, False]
+    """
+    return _way_for(type(a))("<=", a, b, nan, strategy)
+
+
+@gives_mask
+def gt(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """Whether `a > b` in each row, exactly. Takes the arguments of `eq`.
+
+    >>> gt([2**53, 2**53 + 1], float(2**53))
+    [False, True]
+    """
+    return _way_for(type(a))(">", a, b, nan, strategy)
+
+
+@gives_mask
+def ge(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """Whether `a >= b` in each row, exactly. Takes the arguments of `eq`.
+
+    >>> ge([2**53, 2**53 + 1], float(2**53))
+    [True, True]
+    """
+    return _way_for(type(a))(">=", a, b, nan, strategy)
+
+
+@gives_mask_without_nulls
+def distinct(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """Like `ne`, but never null: a null differs from a value, and not from a null.
+
+    >>> distinct([1, None, None], [1.0, 1.0, None])
+    [False, True, False]
+    """
+    return _way_for(type(a))("IS DISTINCT FROM", a, b, nan, strategy)
+
+
+@gives_mask_without_nulls
+def not_distinct(
+    a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto"
+) -> Any:
+    """Like `eq`, but never null: a null equals a null, and nothing else.
+
+    >>> not_distinct([1, None, None], [1.0, 1.0, None])
+    [True, False, True]
+    """
+    return _way_for(type(a))("IS NOT DISTINCT FROM", a, b, nan, strategy)
+
+
+@gives_order
+def compare(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+    """-1, 0 or 1 as `a` is below, equal to or above `b`. Null if a row is null or unordered.
+
+    >>> compare([0.5, 1.0, 1.5, float("nan")], 1)
+    [-1, 0, 1, None]
+    """
+    return _way_for(type(a))("compare", a, b, nan, strategy)
+
+
+@gives_branches
+def classify(a: object, b: object) -> Any:
+    """The name of the branch of CPython's float comparison that decides each row.
+
+    Null if a side is null, if both are floats and if neither is.
+
+    >>> classify([-1.0, 1.0, 1e18], 10**18)
+    ['sign', 'exponent', 'equal_exponent']
+    """
+    return _way_for(type(a))("classify", a, b, "ieee", "auto")
+
+
+@gives_mask
+def eq_rounded(a: object, b: object, *, nan: NanRule = "ieee") -> Any:
+    """Whether the sides are equal, or the float is the nearest of its type to the other side.
+
+    >>> eq_rounded([2**60 + 1, 2**60 + 200], float(2**60))
+    [True, False]
+    """
+    return _way_for(type(a))("eq_rounded", a, b, nan, "auto")
+
+
+@gives_mask
+def isclose(
+    a: object, b: object, *, rel_tol: float | Decimal = 1e-9, abs_tol: float | Decimal = 0
+) -> Any:
+    """Whether `abs(a - b) <= max(rel_tol * max(abs(a), abs(b)), abs_tol)`, with nothing rounded.
+
+    That is `math.isclose`'s rule. An infinity is close only to itself, and NaN to nothing.
+
+    >>> isclose([2**60 + 1, 2**60 + 2], 2.0**60, rel_tol=0, abs_tol=1)
+    [True, False]
+    """
+    limits = {"rel_tol": rel_tol, "abs_tol": abs_tol}
+    scalars = {name: read_tolerance(name, limit) for name, limit in limits.items()}
+    texts = {name: _native.scalar_text(scalar) for name, scalar in scalars.items()}
+    return _of_pair(
+        a,
+        b,
+        lambda left, right: _native.isclose(left, right, *scalars.values()),
+        {"operation": "isclose", **texts},
+    )
+
+
+@gives_membership
+def between(
+    a: object,
+    low: object,
+    high: object,
+    *,
+    closed: Literal["both", "left", "right", "none", "neither"] = "both",
+    nan: NanRule = "ieee",
+) -> Any:
+    """Whether `low <= a <= high` in each row, exactly, in one pass over the column.
+
+    A null gives a null, unless the other bound already rules the row out, as in SQL.
+
+    Args:
+        a, low, high: Columns or scalars, as for `eq`.
+        closed: Which bounds are in the range. "neither" is pandas' word for "none".
+
+    >>> between([2**53, 2**53 + 1, None], 0.5, float(2**53))
+    [True, False, None]
+    """
+    operands = [a, low, high]
+    described = [kind_of(operand).describe(operand) for operand in operands]
+    with attempting("compare {} with {} and {}".format(*described)):
+        for kind in map(kind_of, operands):
+            if kind.is_expression:
+                _native.between(_native.nulls(0), _native.nulls(0), _native.nulls(0), closed, nan)
+                request: Request = {"operation": "between", "closed": closed, "nan": nan}
+                return kind.defer(request, {"a": a, "low": low, "high": high})
+        columns = [operand for operand in operands if not kind_of(operand).is_scalar(operand)]
+        first = columns[0] if columns else a
+        kind = kind_of(first)
+        (rows, lows, highs), like = kind.read_with(
+            first, [(each, kind_of(each)) for each in operands]
+        )
+        pending = _native.between(rows, lows, highs, closed, nan)
+    return kind.write(pending, like) if columns else pending.to_list()[0]

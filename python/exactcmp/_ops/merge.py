@@ -1,0 +1,278 @@
+"""Joins of frames: their own library does the join, on keys that we make exact."""
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, get_args, overload
+
+from exactcmp import _native
+from exactcmp._columns.base import Frames, Request
+from exactcmp._columns.kinds import kind_of
+from exactcmp._columns.registry import ask
+from exactcmp._common.conditions import NanRule
+from exactcmp._common.errors import attempting
+from exactcmp._common.names import require_column, unused_names
+from exactcmp._ops.join import How, read_keys, read_numbers
+
+Names = Hashable | list[Hashable]
+
+# What a library needs for each row of a join beyond its columns: a row number for each side.
+_BOOKKEEPING_BYTES = 16
+_SURELY_AVAILABLE_BYTES = 2**26
+
+
+if TYPE_CHECKING:
+    # With a default, a plain `RoundedKeys` is a whole type.
+    from typing_extensions import TypeVar
+
+    _Frame = TypeVar("_Frame", default=Any)
+else:
+    from typing import TypeVar
+
+    _Frame = TypeVar("_Frame")
+
+
+class _RecordBatch(Protocol):
+    """The one frame whose join is of another class, a pyarrow `Table`."""
+
+    def __arrow_c_array__(self) -> object: ...
+
+
+class RoundedKeys(NamedTuple, Generic[_Frame]):
+    """The keys that would match only after rounding.
+
+    `left` and `right` have a row for each such row of that side: its key columns, and in
+    `candidates` the number of the other side's rows that it would match. `pairs` is their sum.
+    """
+
+    pairs: int
+    left: _Frame
+    right: _Frame
+
+
+@overload
+def merge(
+    left: _RecordBatch,
+    right: object,
+    on: Names | None = None,
+    *,
+    left_on: Names | None = None,
+    right_on: Names | None = None,
+    how: How = "inner",
+    nan: NanRule = "ieee",
+    suffix: str = "_right",
+    report_rounded: bool = False,
+) -> Any: ...
+@overload
+def merge(
+    left: _Frame,
+    right: object,
+    on: Names | None = None,
+    *,
+    left_on: Names | None = None,
+    right_on: Names | None = None,
+    how: How = "inner",
+    nan: NanRule = "ieee",
+    suffix: str = "_right",
+    report_rounded: Literal[False] = False,
+) -> _Frame: ...
+@overload
+def merge(
+    left: _Frame,
+    right: object,
+    on: Names | None = None,
+    *,
+    left_on: Names | None = None,
+    right_on: Names | None = None,
+    how: How = "inner",
+    nan: NanRule = "ieee",
+    suffix: str = "_right",
+    report_rounded: Literal[True],
+) -> tuple[_Frame, RoundedKeys[_Frame]]: ...
+@overload
+def merge(
+    left: _Frame,
+    right: object,
+    on: Names | None = None,
+    *,
+    left_on: Names | None = None,
+    right_on: Names | None = None,
+    how: How = "inner",
+    nan: NanRule = "ieee",
+    suffix: str = "_right",
+    report_rounded: bool,
+) -> Any: ...
+def merge(
+    left: Any,
+    right: Any,
+    on: Names | None = None,
+    *,
+    left_on: Names | None = None,
+    right_on: Names | None = None,
+    how: How = "inner",
+    nan: NanRule = "ieee",
+    suffix: str = "_right",
+    report_rounded: bool = False,
+) -> Any:
+    """Joins two pandas, Polars or pyarrow frames on exactly equal keys.
+
+    The result has the left frame's columns and then the right's, keys included, each in its own
+    type. A key with a null in it matches nothing. The order of rows is up to the library.
+    Two Polars `LazyFrame`s give a `LazyFrame`.
+
+    Args:
+        on: The key column, or a list of them. If their names differ, give `left_on` and `right_on`.
+        how: "semi" and "anti" give the left rows that have a partner, and that have none.
+        suffix: Goes after the name of a right column that the left frame has too.
+        report_rounded: Gives `(frame, RoundedKeys)`. Of lazy frames, it computes the key columns.
+
+    Raises:
+        MemoryError: The result is too large.
+
+    >>> import polars as pl
+    >>> ids, floats = pl.DataFrame({"id": [2**53, 2**53 + 1]}), pl.DataFrame({"id": [2.0**53]})
+    >>> joined, rounded = merge(ids, floats, on="id", report_rounded=True)
+    >>> joined.rows(), rounded.left.rows()
+    ([(9007199254740992, 9007199254740992.0)], [(9007199254740993, 1)])
+    """
+    library = _frames_for(left)
+    if _frames_for(right) is not library:
+        other = _frames_for(right)
+        advice = "; make both lazy, or collect it first" if library.is_lazy or other.is_lazy else ""
+        raise TypeError(f"cannot merge a {library.name} frame with a {other.name} frame{advice}")
+    if how not in get_args(How):
+        raise ValueError(f"unknown how={how!r}: expected one of {', '.join(get_args(How))}")
+    if nan not in get_args(NanRule):
+        raise ValueError(f"unknown nan={nan!r}: expected one of {', '.join(get_args(NanRule))}")
+    left, right = library.frame(left), library.frame(right)
+    left_names, right_names = _key_names(on, left_on, right_on)
+    left_keys = _columns(library, left, left_names, "the left frame")
+    right_keys = _columns(library, right, right_names, "the right frame")
+    exact = [
+        _exact_keys(names, a, b, nan)
+        for names, a, b in zip(
+            zip(left_names, right_names, strict=True), left_keys, right_keys, strict=True
+        )
+    ]
+
+    has_right_columns = how not in ("semi", "anti")
+    new_names = _right_names(library, left, right, suffix) if has_right_columns else None
+    if library.is_lazy:
+        columns = zip(left_keys, right_keys, exact, strict=True)
+        keys = [_deferred_keys(library, a, b, pair, nan) for a, b, pair in columns]
+        joined = library.join_lazily(left, right, keys, how, new_names)
+    else:
+        payload = library.select(right, [])
+        if new_names is not None:
+            payload = library.renamed(right, new_names)
+            row_bytes = _BOOKKEEPING_BYTES + library.row_bytes(left) + library.row_bytes(right)
+            if not _surely_fits(len(left) * len(right), exact, row_bytes):
+                read_keys(left_keys, right_keys, nan).require_room(how, row_bytes)
+        keys = [
+            tuple(kind_of(a).write(side.pending(), None) for side in pair) if pair else (a, b)
+            for pair, a, b in zip(exact, left_keys, right_keys, strict=True)
+        ]
+        joined = library.join(left, payload, [a for a, _ in keys], [b for _, b in keys], how)
+    if not report_rounded:
+        return joined
+    return joined, _rounded_keys(library, (left, right), (left_names, right_names), nan)
+
+
+def _frames_for(frame: object) -> Frames:
+    frames = ask(type(frame), lambda library: library.frames_for(frame))
+    if frames is None:
+        advice = "collect it first" if hasattr(frame, "collect") else "pass one of those"
+        name = type(frame).__name__
+        raise TypeError(f"{name} is not a pandas, Polars or pyarrow frame; {advice}")
+    return frames
+
+
+def _key_names(
+    on: Names | None, left_on: Names | None, right_on: Names | None
+) -> tuple[list[Hashable], list[Hashable]]:
+    if (on is None) == (left_on is None) or (on is None) == (right_on is None):
+        raise ValueError("name the keys either with on, or with both left_on and right_on")
+    left, right = (
+        names if isinstance(names, list) else [names]
+        for names in ((left_on, right_on) if on is None else (on, on))
+    )
+    if len(left) != len(right) or not left:
+        counts = f"{len(left)} and {len(right)}"
+        raise ValueError(
+            f"the sides need as many keys as each other, and at least one, not {counts}"
+        )
+    return left, right
+
+
+def _columns(library: Frames, frame: Any, names: Sequence[Hashable], place: str) -> list[Any]:
+    for name in names:
+        require_column(name, library.names(frame), place)
+    return [library.column(frame, name) for name in names]
+
+
+def _exact_keys(
+    names: tuple[Hashable, Hashable], a: object, b: object, nan: NanRule
+) -> tuple[_native.Column, _native.Column] | None:
+    left, right = kind_of(a).describe(a), kind_of(b).describe(b)
+    with attempting(f"join {names[0]!r} ({left}) with {names[1]!r} ({right})"):
+        numbers = read_numbers(a, b)
+        return numbers and _native.JoinKeys([numbers[0]], [numbers[1]], nan).exact()
+
+
+def _deferred_keys(
+    library: Frames, a: Any, b: Any, exact: tuple[_native.Column, ...] | None, nan: NanRule
+) -> tuple[Any, ...]:
+    """The keys that `exact` has for no rows, as steps of a query."""
+
+    def request(other: Any) -> Request | None:
+        if exact is None:
+            return None
+        column = kind_of(other).read(other)
+        return {
+            "operation": "join_key",
+            "other": "int64" if column.is_untyped else column.type_name,
+            "to": "int64" if exact[0].is_numeric else "bytes",
+            "nan": nan,
+        }
+
+    return library.deferred_key(a, request(b), b), library.deferred_key(b, request(a), a)
+
+
+def _surely_fits(
+    most_pairs: int, exact: Sequence[tuple[_native.Column, _native.Column] | None], row_bytes: int
+) -> bool:
+    return most_pairs * row_bytes <= _SURELY_AVAILABLE_BYTES or any(
+        _native.JoinKeys([a], [b], "ieee").surely_fit(row_bytes) for a, b in filter(None, exact)
+    )
+
+
+def _right_names(library: Frames, left: Any, right: Any, suffix: str) -> list[Hashable]:
+    taken, own = set(library.names(left)), library.names(right)
+    names = [f"{name}{suffix}" if name in taken else name for name in own]
+    for old, new in zip(own, names, strict=True):
+        if old in taken and (new in taken or new in own):
+            raise ValueError(f"the right column {old!r} cannot become {new!r}; pass another suffix")
+    return names
+
+
+def _rounded_keys(
+    library: Frames, frames: Sequence[Any], names: Sequence[list[Hashable]], nan: NanRule
+) -> RoundedKeys:
+    sides = list(zip(frames, names, strict=True))
+    if library.is_lazy:
+        # Counting needs the rows, so the key columns are computed now.
+        keys = [library.select(frame, list(dict.fromkeys(own))).collect() for frame, own in sides]
+        pairs, left, right = _rounded_keys(_frames_for(keys[0]), keys, names, nan)
+        return RoundedKeys(pairs, left.lazy(), right.lazy())
+    left_keys, right_keys = ([library.column(frame, name) for name in own] for frame, own in sides)
+    left_counts, right_counts = read_keys(left_keys, right_keys, nan).rounded_matches()
+    left, pairs = _report(library, *sides[0], left_counts)
+    right, _ = _report(library, *sides[1], right_counts)
+    return RoundedKeys(pairs, left, right)
+
+
+def _report(
+    library: Frames, frame: Any, names: list[Hashable], counts: _native.Column
+) -> tuple[Any, int]:
+    keys = list(dict.fromkeys(names))
+    candidates = kind_of(library.column(frame, keys[0])).write(counts.pending(), None)
+    name = "candidates" if "candidates" not in keys else unused_names(keys, 1, "candidates")[0]
+    return library.with_counts(library.select(frame, keys), name, candidates)

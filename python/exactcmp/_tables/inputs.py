@@ -1,0 +1,55 @@
+"""Reads a frame of any library, with columns of any type, for the reports."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from exactcmp import _native
+from exactcmp._columns.any_column import read_column
+from exactcmp._columns.kinds import kind_of
+from exactcmp._columns.registry import ask, packages_of
+from exactcmp._common.errors import attempting
+
+# The DuckDB types whose unequal values can be the same in Arrow.
+_LOSSY = re.compile(r"\bTIME WITH TIME ZONE|\bUHUGEINT[\[,)]")
+# Those whose numbers an audit would misread, or take for bytes.
+_HIDES_NUMBERS = re.compile(r"\bUHUGEINT[\[,)]|\bVARIANT($|[\[,)])")
+
+
+def read_input(table: object, numbers_only: bool = False) -> _native.Table | str:
+    """A file stays a path, since the report decides how to read it."""
+    if isinstance(table, str | os.PathLike):
+        return os.path.expanduser(os.fsdecode(table))
+    return read_table(table, numbers_only)
+
+
+def read_table(frame: Any, numbers_only: bool = False) -> _native.Table:
+    columns = ask(type(frame), lambda library: library.columns_of(frame, numbers_only))
+    if columns is not None:
+        return _of_columns(columns, numbers_only)
+    # An xarray Dataset is a mapping that leaves out its coordinates.
+    if "xarray" in packages_of(frame):
+        raise TypeError("cannot read an xarray object; pass its .to_dataframe()")
+    if isinstance(frame, Mapping):
+        return _of_columns(frame.items(), numbers_only)
+    is_column = kind_of(frame).library is not None or hasattr(type(frame), "num_chunks")
+    if hasattr(frame, "__arrow_c_stream__") and not is_column:
+        types = getattr(frame, "types", []) if "duckdb" in packages_of(frame) else []
+        for name, sql_type in zip(frame.columns, types, strict=True) if types else ():
+            if (_HIDES_NUMBERS if numbers_only else _LOSSY).search(str(sql_type)):
+                raise TypeError(f"cannot read column {name!r}, a {sql_type}; cast it to VARCHAR")
+        uhugeint = [index for index, name in enumerate(types) if str(name) == "UHUGEINT"]
+        return _native.table_of_stream(frame, uhugeint)
+    raise TypeError(
+        f"{type(frame).__name__} is not a table; pass a pandas, Polars or pyarrow frame, "
+        "a DuckDB relation, a dict of columns or a file's path"
+    )
+
+
+def _of_columns(columns: Iterable[tuple[object, object]], numbers_only: bool) -> _native.Table:
+    read = []
+    for name, column in columns:
+        with attempting(f"read column {name!r}"):
+            read.append((str(name), read_column(column, numbers_only)))
+    return _native.table_of_columns(read)

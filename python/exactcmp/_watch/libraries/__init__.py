@@ -1,0 +1,1 @@
+"""The hooks and checks for each watched library. Each has an `install(hooks)`."""

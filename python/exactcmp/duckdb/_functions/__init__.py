@@ -1,0 +1,1 @@
+"""`exact_eq` and its kin in DuckDB: as a native extension, or as macros."""

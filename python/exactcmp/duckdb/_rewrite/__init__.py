@@ -1,0 +1,1 @@
+"""Finds the comparisons of a query that can round, and makes them exact."""
