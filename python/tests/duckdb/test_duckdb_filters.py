@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from duckdb_support import connected
+from row_groups import destroy_group, write_groups_of_two
 from support import INTEGER_RANGES, ROOT, P
-from test_bounds import destroy_group, write_groups_of_two
 from test_duckdb import SQL_TYPES, text
 
 import duckdb

@@ -9,14 +9,8 @@ from importlib.metadata import entry_points
 
 import exactcmp as xc
 import pytest
+from command_support import COMMAND, IDS, run
 from exactcmp.__main__ import main
-
-COMMAND = [sys.executable, "-m", "exactcmp"]
-IDS = "id,as_float\n9007199254740992,9007199254740992.0\n9007199254740993,9007199254740992.0\n"
-
-
-def run(*arguments, text=IDS):
-    return subprocess.run([*COMMAND, *arguments], input=text, capture_output=True, text=True)
 
 
 def test_the_script_is_the_same_program():

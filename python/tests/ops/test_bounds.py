@@ -13,6 +13,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 from key_oracle import NAN_RULES
+from row_groups import destroy_group, write_groups_of_two
 from support import ARROW_TYPES, DECIMALS, KINDS, POLARS_TYPES, TYPES, P, near_tie_columns
 
 SYMBOLS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
@@ -78,19 +79,6 @@ def scan_with_pyarrow(path, *condition, nan="ieee"):
 
 
 SCANS = [scan_with_polars, scan_with_pyarrow]
-
-
-def write_groups_of_two(path, column):
-    pq.write_table(pa.table({"x": column, "row": range(len(column))}), path, row_group_size=2)
-
-
-def destroy_group(path, group):
-    """Overwrites its pages, so that only a reader that skips it succeeds."""
-    metadata = pq.read_metadata(path).row_group(group)
-    with path.open("r+b") as file:
-        for chunk in map(metadata.column, range(metadata.num_columns)):
-            file.seek(chunk.dictionary_page_offset or chunk.data_page_offset)
-            file.write(b"\xff" * chunk.total_compressed_size)
 
 
 @pytest.mark.parametrize("scan", SCANS)

@@ -13,8 +13,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from command_support import COMMAND, run
 from damages import some_ids
-from test_command import COMMAND, run
 
 BIG = 2**60 + 1
 LEFT = {"k": [1, 2, 3], "id": [BIG, 5, 6], "x": [0.1 + 0.2, 1.0, 7.0], "at": ["a", "b", "c"]}

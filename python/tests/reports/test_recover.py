@@ -13,8 +13,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from command_support import run
 from damages import DAMAGES, some_ids
-from test_command import run
 
 DATA = os.environ.get("EXACTCMP_TEST_DATA")
 

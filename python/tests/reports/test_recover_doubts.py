@@ -10,8 +10,8 @@ import exactcmp as xc
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from command_support import run
 from damages import DAMAGES, some_ids
-from test_command import run
 
 T = 1234567890123456789
 ROWS = 4000

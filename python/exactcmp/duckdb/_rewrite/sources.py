@@ -18,9 +18,9 @@ from exactcmp.duckdb._rewrite import trees
 from exactcmp.duckdb._rewrite.binder import Binder
 from exactcmp.duckdb._rewrite.trees import Node, Refusal, arguments, function_of
 
-_GENERATORS = ("range", "generate_series", "unnest", "repeat", "json_each", "json_tree")
-_GENERATORS += ("repeat_row", "pg_timezone_names", "pragma_version", "pragma_platform")
-_GENERATORS += ("pragma_database_size",)
+_GENERATORS = {"range", "generate_series", "unnest", "repeat", "json_each", "json_tree"}
+_GENERATORS |= {"repeat_row", "pg_timezone_names", "pragma_version", "pragma_platform"}
+_GENERATORS |= {"pragma_database_size"}
 # DuckDB and its extensions name their readers like this.
 _READERS = re.compile(r"(read|parquet|duckdb)_\w+|\w+_(scan|read)|glob|sniff_csv")
 _IN_MEMORY = {"pandas": "DataFrame", "polars": "DataFrame", "numpy": "ndarray"}
