@@ -20,7 +20,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use anyhow::{Result, anyhow};
 use clap::Parser;
 use exactcmp::Isa;
-use exactcmp_tables::terminal::reason;
+use exactcmp_batch::terminal::reason;
 
 use crate::commands::{Command, Verdict};
 pub use crate::sudden_end::Reporting;

@@ -7,8 +7,8 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
+use exactcmp_batch::terminal::{escape, is_command};
 use exactcmp_files::{Format, Target};
-use exactcmp_tables::terminal::{escape, is_command};
 use serde::Serialize;
 
 use crate::progress;

@@ -2,8 +2,7 @@
 //!
 //! To read, open a [`Source`] and scan it for batches, or [`load`] it whole.
 //! To write, open a [`Target`], give batches to
-//! a [`Writer`] on it or [`copy`] a source's rows to it, and commit it. [`reports`] audits and diffs
-//! sources.
+//! a [`Writer`] on it or [`copy`] a source's rows to it, and commit it.
 //!
 //! Nothing here talks to the user: notes come back as text, and progress goes to a [`Monitor`].
 //! A damaged file is an error. A bug of ours is a panic, on the caller's thread.
@@ -14,12 +13,11 @@
 
 mod load;
 mod read;
-pub mod reports;
 mod write;
 
 pub use load::{Chunk, Loaded, load};
 pub use read::{
     DecimalMark, Extent, Format, Monitor, Observed, Origin, ReadOptions, Reading, Request, Scan,
-    Separator, Source, TextType, TypeOverride, Wanted, apply_types, simplified,
+    Separator, Source, TextType, TypeOverride, Wanted, apply_types, find, respell, simplified,
 };
 pub use write::{Added, Counts, Selection, Target, Writer, copy, copy_with};

@@ -8,8 +8,9 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
 use exactcmp::internal::{plain_bytes, require_room};
-use exactcmp_tables::terminal::{counted, quoted};
-use exactcmp_tables::{Batch, Cells, Field, mapped, texts};
+use exactcmp_batch::layouts::mapped;
+use exactcmp_batch::terminal::{counted, quoted};
+use exactcmp_batch::{Batch, Cells, Field, formatting};
 
 use crate::read::typed::convert::converted;
 use crate::read::{Format, Reading, Request, Shape, Source, TextType};
@@ -49,7 +50,7 @@ impl Chunk {
             Held::Integers(values) if values.data_type() == to => Ok(values),
             Held::Integers(values) => {
                 require_room(40 * values.len())?;
-                let written: ArrayRef = Arc::new(texts::as_text(&values)?);
+                let written: ArrayRef = Arc::new(formatting::as_text(&values)?);
                 in_type(&values, &written, Format::Csv(b','), to)
             }
             Held::Text { numbers, .. } if numbers.data_type() == to => Ok(numbers),
@@ -208,7 +209,7 @@ impl Route {
                 Some(text) => (text.written, None),
                 None => return Ok(hold_plain(values, format)),
             },
-            Self::Twice(text_type) => (texts::as_text(&next().values)?, *text_type),
+            Self::Twice(text_type) => (formatting::as_text(&next().values)?, *text_type),
         };
         let written: ArrayRef = Arc::new(written);
         let evidence = Evidence::of(&values, &written, text_type, format)?;

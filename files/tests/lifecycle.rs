@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use arrow_array::{ArrayRef, Int64Array, RecordBatch};
+use exactcmp_batch::formatting;
 use exactcmp_files::{
     Format, Monitor, Origin, ReadOptions, Reading, Request, Source, Target, Wanted, Writer,
 };
-use exactcmp_tables::texts;
 use tempfile::TempDir;
 
 const NAMES: [&str; 7] =
@@ -51,7 +51,7 @@ fn open(path: &Path, monitor: impl Monitor + 'static) -> Result<Source> {
 
 fn cells(mut source: Source) -> Result<Vec<String>> {
     let request = Request { columns: vec![(0, Reading::Numbers)], ..Request::default() };
-    let scan = source.scan(request, |batch| texts::as_text(&batch.columns[0].values))?;
+    let scan = source.scan(request, |batch| formatting::as_text(&batch.columns[0].values))?;
     let batches = scan.collect::<Result<Vec<_>>>()?;
     Ok(batches.iter().flatten().flatten().map(|cell| cell.escape_ascii().to_string()).collect())
 }

@@ -3,108 +3,83 @@
 
 use pyo3::prelude::*;
 
-mod allocator;
-mod between;
+// The layers. Each imports only from those above it.
+mod runtime;
+
 mod column;
-mod command;
-mod compare;
-mod compare_numpy;
-mod compare_polars;
-mod concat;
-mod duckdb_types;
-mod errors;
-mod files;
-mod from_arrow;
-mod from_numpy;
-mod from_objects;
-mod from_polars;
-mod interrupt;
-mod ipc;
-mod isclose;
-mod join;
-mod methods;
-mod observe;
-mod parse;
-mod pending;
-mod polars_plugin;
-mod polars_request;
-mod polars_series;
-mod polars_sets;
-mod pool;
-mod read;
-mod reconcile;
+
+mod import;
+
+mod export;
+
+mod ops;
+
+mod polars;
+
 mod reports;
-mod scalar_text;
-mod strided;
-mod table;
-mod to_arrow;
-mod to_numpy;
-mod to_objects;
-mod types;
-mod values;
 
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::allocator::allocated_bytes;
+    use crate::column::ipc::from_ipc;
     #[pymodule_export]
-    use crate::between::between;
+    use crate::column::pending::PendingColumn;
     #[pymodule_export]
     use crate::column::{Column, nulls};
     #[pymodule_export]
-    use crate::command::run_command;
+    use crate::export::arrow::{ArrowColumn, PolarsChunk};
     #[pymodule_export]
-    use crate::compare::compare;
+    use crate::import::arrow::{from_arrow_any, from_arrow_array, from_arrow_stream, from_duckdb};
     #[pymodule_export]
-    use crate::compare_numpy::compare_numpy;
+    use crate::import::duckdb::duckdb_footer;
     #[pymodule_export]
-    use crate::compare_polars::compare_polars;
+    use crate::import::numpy::from_numpy;
     #[pymodule_export]
-    use crate::concat::concat;
+    use crate::import::objects::from_objects;
     #[pymodule_export]
-    use crate::duckdb_types::duckdb_footer;
+    use crate::import::polars::{from_polars, from_polars_any};
     #[pymodule_export]
-    use crate::from_arrow::{from_arrow_any, from_arrow_array, from_arrow_stream, from_duckdb};
+    use crate::ops::between::between;
     #[pymodule_export]
-    use crate::from_numpy::from_numpy;
+    use crate::ops::compare::compare;
     #[pymodule_export]
-    use crate::from_objects::from_objects;
+    use crate::ops::concat::concat;
     #[pymodule_export]
-    use crate::from_polars::{from_polars, from_polars_any};
+    use crate::ops::isclose::isclose;
     #[pymodule_export]
-    use crate::ipc::from_ipc;
+    use crate::ops::join::JoinKeys;
     #[pymodule_export]
-    use crate::isclose::isclose;
+    use crate::ops::numpy::compare_numpy;
     #[pymodule_export]
-    use crate::join::JoinKeys;
+    use crate::ops::parse::parse;
     #[pymodule_export]
-    use crate::observe::observe_calls;
+    use crate::ops::read::read;
     #[pymodule_export]
-    use crate::parse::parse;
+    use crate::ops::types::{Type, bound, type_named, type_of_schema};
     #[pymodule_export]
-    use crate::pending::PendingColumn;
+    use crate::ops::values::{ValueSet, cast, hash, key, searchsorted};
     #[pymodule_export]
-    use crate::read::read;
+    use crate::polars::private::{PolarsInternals, polars_internals};
     #[pymodule_export]
-    use crate::reconcile::{
+    use crate::polars::scalar::scalar_text;
+    #[pymodule_export]
+    use crate::reports::audit::{audit, explain, merge_audits, nearest_floats};
+    #[pymodule_export]
+    use crate::reports::reconcile::{
         damage_cells, damage_traces, damage_windows, diff, differences, merge_diffs, recover,
         recovery_doubts,
     };
     #[pymodule_export]
-    use crate::reports::{audit, explain, merge_audits, nearest_floats};
-    #[pymodule_export]
-    use crate::scalar_text::scalar_text;
-    #[pymodule_export]
-    use crate::table::{
+    use crate::reports::table::{
         Table, UntypedColumn, binary_column, string_column, table_of_columns, table_of_stream,
         untyped_column, viewed_as,
     };
     #[pymodule_export]
-    use crate::to_arrow::{ArrowColumn, PolarsChunk};
+    use crate::runtime::allocator::allocated_bytes;
     #[pymodule_export]
-    use crate::types::{Type, bound, type_named, type_of_schema};
+    use crate::runtime::command::run_command;
     #[pymodule_export]
-    use crate::values::{ValueSet, cast, hash, key, searchsorted};
+    use crate::runtime::observe::observe_calls;
 
     #[pymodule_init]
     fn init(_module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
@@ -115,7 +90,7 @@ mod _native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
-    const BRANCHES: [&str; 6] = crate::compare::BRANCHES;
+    const BRANCHES: [&str; 6] = crate::export::objects::BRANCHES;
     #[pymodule_export]
-    const OPERATORS: [(&str, &str, &str); 8] = crate::compare::OPERATORS;
+    const OPERATORS: [(&str, &str, &str); 8] = crate::ops::compare::OPERATORS;
 }

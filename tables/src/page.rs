@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::terminal::{Align, Grid, escape};
+use exactcmp_batch::terminal::{Align, Grid, escape};
 
 /// A report that people can read.
 pub trait ToPage {

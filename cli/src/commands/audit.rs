@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use exactcmp_files::{Wanted, reports};
+use exactcmp_files::Wanted;
+use exactcmp_tables::inputs;
 
 use super::{FIRST_ROW, Verdict};
 use crate::input::ReadFlags;
@@ -37,11 +38,8 @@ pub struct Audit {
 impl Audit {
     pub fn run(&self) -> Result<Verdict> {
         let wanted = Wanted::EVERY_NUMBER;
-        let audit = reports::audit(
-            self.read_flags.open(&self.file, wanted)?,
-            FIRST_ROW,
-            self.memory.bytes,
-        )?;
+        let audit =
+            inputs::audit(self.read_flags.open(&self.file, wanted)?, FIRST_ROW, self.memory.bytes)?;
         output::report_with_notes(&audit, self.json, &audit.notes)?;
         Ok(Verdict::of(audit.ok))
     }

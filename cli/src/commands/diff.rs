@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use clap::Args;
 use exactcmp::Number;
-use exactcmp_files::reports::{self, Side};
+use exactcmp_batch::terminal::reason;
 use exactcmp_files::{Wanted, Writer};
 use exactcmp_tables::diff::{Columns, Gate, Settings};
-use exactcmp_tables::terminal::reason;
+use exactcmp_tables::inputs::{self, Side};
 
 use super::{FIRST_ROW, Verdict};
 use crate::input::ReadFlags;
@@ -86,7 +86,7 @@ impl Diff {
         };
         let (on, memory, lists) = (self.on.clone(), self.memory.bytes, output.is_some());
         let settings = Settings { on, gate, first_row: FIRST_ROW, memory, lists };
-        let (diff, mut differences) = reports::diff(sources.map(Side::File), settings)?;
+        let (diff, mut differences) = inputs::diff(sources.map(Side::File), settings)?;
         if let Some((format, mut target)) = output {
             let mut writer = Writer::new(&mut target, format, &differences.schema)?;
             differences.batches.try_for_each(|batch| writer.write(&batch?))?;

@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use exactcmp::{NanRule, Number};
+use exactcmp_batch::terminal::reason;
 use exactcmp_files::{TextType, TypeOverride};
 use exactcmp_tables::explain::explain;
-use exactcmp_tables::terminal::reason;
 
 use crate::output;
 

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use exactcmp_files::reports::{self, Side};
 use exactcmp_files::{Added, Format, Wanted, copy_with};
+use exactcmp_tables::inputs::{self, Side};
 
 use super::{FIRST_ROW, Verdict};
 use crate::input::ReadFlags;
@@ -58,7 +58,7 @@ impl Recover {
             damaged.make_rereadable()?;
         }
         let mut sides = [damaged, intact].map(Side::File);
-        let recovered = reports::recover(&mut sides, &names, FIRST_ROW, self.memory.bytes)?;
+        let recovered = inputs::recover(&mut sides, &names, FIRST_ROW, self.memory.bytes)?;
         let [Side::File(damaged), _] = sides else { unreachable!("both sides are files") };
         if let Some((format, mut target)) = output {
             let format = match (format, damaged.format) {

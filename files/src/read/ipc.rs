@@ -8,7 +8,7 @@ use arrow_array::RecordBatch;
 use arrow_ipc::reader::{FileReader, StreamReader, read_footer_length};
 use arrow_schema::{ArrowError, SchemaRef};
 use exactcmp::internal::{plain_bytes, require_room};
-use exactcmp_tables::Field;
+use exactcmp_batch::Field;
 
 use super::bytes::{Input, SharedFile, first_bytes};
 use super::guard::guarded;

@@ -27,8 +27,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use arrow_schema::SchemaRef;
-use exactcmp_tables::terminal::quoted;
-use exactcmp_tables::{Batch, Field};
+use exactcmp_batch::terminal::quoted;
+use exactcmp_batch::{Batch, Field};
 
 use self::bytes::Input;
 pub use self::extent::Extent;
@@ -186,7 +186,7 @@ impl Source {
             None => "a number".to_owned(),
         });
         let Field { name, data_type } = &self.fields[refused];
-        let advice = if data_type.as_ref().is_none_or(exactcmp_tables::is_bytes) {
+        let advice = if data_type.as_ref().is_none_or(exactcmp_batch::layouts::is_bytes) {
             format!(
                 "if it holds numbers, read them with --type {name}=TYPE (integer, float64 or decimal)"
             )
@@ -209,6 +209,6 @@ impl Source {
         let results_are_small = request.results_are_small;
         let plan = Arc::new(Plan::new(request, self));
         let pieces = self.reader.pieces(plan).with_context(|| self.name.clone())?;
-        Ok(Scan::start(self.name.clone(), self.monitor.clone(), pieces, results_are_small, work))
+        Scan::start(self.name.clone(), pieces, results_are_small, work)
     }
 }

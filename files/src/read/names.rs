@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 use exactcmp::Number;
-use exactcmp_tables::Field;
-use exactcmp_tables::terminal::{listed, quoted};
+use exactcmp_batch::Field;
+use exactcmp_batch::terminal::{listed, quoted};
 
 /// A name without what people vary when they type it: case, the spaces and quotes around it,
 /// the `#` that starts some headers, and what is between its words.

@@ -4,7 +4,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use exactcmp_tables::terminal::quoted;
+use exactcmp_batch::terminal::quoted;
 
 use super::text::{DecimalMark, TypeOverride};
 use super::{Monitor, Source};
@@ -71,7 +71,7 @@ fn apply(requested: &TypeOverride, source: &mut Source) -> Result<()> {
     let (field, earlier) = (&mut source.fields[index], &mut source.text_types[index]);
     let mut check = || {
         ensure!(
-            field.data_type.as_ref().is_none_or(exactcmp_tables::is_bytes),
+            field.data_type.as_ref().is_none_or(exactcmp_batch::layouts::is_bytes),
             "--type says how to read text, but column {} is stored as {}",
             quoted(&field.name),
             field.type_name()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use arrow_array::builder::LargeBinaryBuilder;
-use exactcmp_tables::{Batch, Cells};
+use exactcmp_batch::{Batch, Cells};
 
 use super::request::Plan;
 use super::scan::Rows;

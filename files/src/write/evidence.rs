@@ -8,8 +8,8 @@ use arrow_array::{Array, ArrayRef, BooleanArray, LargeStringArray};
 use arrow_schema::DataType;
 use exactcmp::internal::numbers_of;
 use exactcmp::{Options, Threading};
-use exactcmp_tables::mapped;
-use exactcmp_tables::spelling::{is_code, number_written};
+use exactcmp_batch::layouts::mapped;
+use exactcmp_batch::spelling::{is_code, number_written};
 
 use super::text::csv_cells;
 use crate::read::{Format, TextType, is_null_word};

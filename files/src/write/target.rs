@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
-use exactcmp_tables::terminal::escape;
+use exactcmp_batch::terminal::escape;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 

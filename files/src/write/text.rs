@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 use arrow_array::{Array, ArrayRef, LargeBinaryArray};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::Field;
-use exactcmp_tables::terminal::quoted;
-use exactcmp_tables::texts;
+use exactcmp_batch::formatting;
+use exactcmp_batch::terminal::quoted;
 
 use crate::read::{Format, Source, TextType, unquoted};
 
@@ -68,7 +68,7 @@ impl TextEncoder {
 
 /// The text of each cell of a verbatim column, with a null for an empty CSV cell.
 pub fn csv_cells(column: &ArrayRef, from: Format) -> Result<LargeBinaryArray> {
-    let cells = texts::as_text(column)?;
+    let cells = formatting::as_text(column)?;
     Ok(match from {
         Format::Csv(_) => {
             let is_filled = |row| cells.is_valid(row) && cells.value_length(row) > 0;
@@ -91,9 +91,9 @@ fn json_cells(
     is_number: impl Fn(&str) -> bool,
 ) -> Result<LargeBinaryArray> {
     if from.has_json_cells() {
-        return texts::as_text(column);
+        return formatting::as_text(column);
     }
-    let Format::Csv(_) = from else { return texts::as_json(column) };
+    let Format::Csv(_) = from else { return formatting::as_json(column) };
     let value = |cell: &[u8]| -> Result<String> {
         let text = str::from_utf8(cell).context("JSON must be UTF-8, and a cell is not")?;
         Ok(if is_number(text) { text.to_owned() } else { serde_json::to_string(text)? })

@@ -10,12 +10,12 @@ use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
 use exactcmp::Number;
 use exactcmp::internal::{checkpoint, plain_type, promote_to_float32, require_room};
+use exactcmp_batch::layouts::validity;
+use exactcmp_batch::{Field, engine, formatting};
 use itertools::Itertools;
 
 use super::report::{Collision, ColumnAudit, FloatTally};
 use super::set::{Exact, Set};
-use crate::layouts::validity;
-use crate::{Field, engine, texts};
 
 /// Each value is in the first of three sets that can hold it, whatever type it came in.
 pub struct Distinct {
@@ -148,7 +148,7 @@ struct Rounded {
 impl Rounded {
     fn shown(&self) -> Result<String> {
         let number = Number::from_row(&*self.column, self.row)?;
-        Ok(number.as_ref().map(texts::number).unwrap_or_default())
+        Ok(number.as_ref().map(formatting::number).unwrap_or_default())
     }
 }
 

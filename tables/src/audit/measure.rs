@@ -6,13 +6,14 @@ use arrow_buffer::BooleanBuffer;
 use arrow_schema::DataType;
 use exactcmp::Number;
 use exactcmp::internal::{eq_printed, promote_to_float32};
+use exactcmp_batch::layouts::{Leaf, is_bytes, leaves, validity};
+use exactcmp_batch::{Batch, Cells, Field, engine};
 
 use super::distinct::Distinct;
 use super::members::is_nested;
 use super::report::{ColumnAudit, Example, Finding};
+use crate::EXAMPLES;
 use crate::damage::Traces;
-use crate::layouts::{Leaf, is_bytes, leaves, validity};
-use crate::{Batch, Cells, EXAMPLES, Field, engine};
 
 pub struct Measured {
     /// Examples are numbered from the start of the batch.

@@ -6,12 +6,12 @@ use arrow_array::{Array, ArrayRef, UInt64Array};
 use arrow_schema::DataType;
 use arrow_select::take::take;
 use exactcmp::internal::plain_type;
+use exactcmp_batch::layouts::{is_bytes, leaves, plain, validity};
+use exactcmp_batch::{Batch, Cells, Field, Form, Text};
 use indexmap::IndexMap;
 
-use crate::layouts::{is_bytes, leaves, plain, validity};
-use crate::lists::Lists;
-use crate::literal::{Literal, MAX_DEPTH};
-use crate::{Batch, Cells, Field, Form, Text};
+use crate::nested::lists::Lists;
+use crate::nested::literal::{Literal, MAX_DEPTH};
 
 /// The values at one place within a nested column. Its name is the column's, then `.name` for a
 /// struct's field and `[]` for a list's items: `order.lines[].id`. A map is a list of structs with

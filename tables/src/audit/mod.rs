@@ -12,16 +12,16 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, ensure};
 use arrow_array::new_empty_array;
 use exactcmp::internal::{checkpoint, require_room};
+use exactcmp_batch::layouts::is_bytes;
+use exactcmp_batch::memory::BYTES_PER_FIELD;
+use exactcmp_batch::terminal::{grouped, quoted};
+use exactcmp_batch::{Batch, Cells, Field};
 
 use self::distinct::Distinct;
 use self::measure::{Measured, measure};
 use self::members::{Member, is_nested, members};
 use self::report::ColumnAudit;
 pub use self::report::{Audit, Collision, FloatTally};
-use crate::layouts::is_bytes;
-use crate::memory::BYTES_PER_FIELD;
-use crate::terminal::{grouped, quoted};
-use crate::{Batch, Cells, Field};
 
 /// Each has counts and distinct values of its own, and JSON may have a new key in every row.
 const MAX_JSON_MEMBERS: usize = 10_000;

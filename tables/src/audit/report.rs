@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
+use exactcmp_batch::Field;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use crate::EXAMPLES;
 use crate::damage::{Damage, Traces};
-use crate::{EXAMPLES, Field};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Audit {

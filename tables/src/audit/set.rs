@@ -9,11 +9,11 @@ use arrow_array::types::{Decimal128Type, Int64Type};
 use arrow_array::{ArrayRef, Decimal128Array, Int64Array};
 use exactcmp::internal::checkpoint;
 use exactcmp::{ColumnBuilder, Number};
+use exactcmp_batch::Batch;
+use exactcmp_batch::memory::reserve;
 use itertools::{Either, Itertools};
 
-use crate::Batch;
-use crate::memory::reserve;
-use crate::spill::{Packed, Spill};
+use crate::sort::spill::{Packed, Spill};
 
 const CHUNK: usize = 1 << 13;
 /// This many files become one, which bounds both the open files and what is read ahead.

@@ -3,11 +3,11 @@
 use std::fmt::{self, Display, Formatter};
 
 use exactcmp::Number;
+use exactcmp_batch::terminal::Align::{Left, Right};
+use exactcmp_batch::terminal::{counted, grouped, listed, shorten};
 
 use super::report::{Audit, Collision, ColumnAudit, Finding};
 use crate::page::{Page, ToPage};
-use crate::terminal::Align::{Left, Right};
-use crate::terminal::{counted, grouped, listed, shorten};
 
 impl ToPage for Audit {
     fn to_page(&self) -> Page {

@@ -2,15 +2,15 @@
 
 use anyhow::Result;
 use arrow_array::{Array, ArrayRef, Decimal128Array, LargeBinaryArray};
+use exactcmp_batch::layouts::{leaves, validity};
+use exactcmp_batch::spelling::is_null_word;
+use exactcmp_batch::{Cells, formatting};
 use serde::{Deserialize, Serialize};
 
 use super::mixture::RoundRows;
 use super::sample::Sample;
 use super::value::{DOUBLE_LIMIT, Digits, Value, fits, spelt_number, wholes};
 use super::{FEWEST_DIGITS, MOST_DIGITS, SPREADSHEET_DIGITS, numbers_in};
-use crate::layouts::{leaves, validity};
-use crate::spelling::is_null_word;
-use crate::{Cells, texts};
 
 /// A spreadsheet shows shorter numbers in full.
 pub(super) const SHORTEST_CUT_TO_SIX: u32 = 12;
@@ -85,7 +85,7 @@ impl Traces {
         let is_word =
             |cell: &[u8]| !is_null_word(cell.trim_ascii()) && spelt_number(cell).is_none();
         for rows in [cells.values.len().min(16), cells.values.len()] {
-            let strings = texts::as_text(&cells.values.slice(0, rows))?;
+            let strings = formatting::as_text(&cells.values.slice(0, rows))?;
             if strings
                 .iter()
                 .flatten()
@@ -94,7 +94,7 @@ impl Traces {
                 return Ok(Self { has_other: true, ..Self::default() });
             }
         }
-        Self::of_written(&numbers_in(cells)?, Some(&texts::as_text(&cells.values)?))
+        Self::of_written(&numbers_in(cells)?, Some(&formatting::as_text(&cells.values)?))
     }
 
     /// For a column whose rows may each have their own damage, or none.

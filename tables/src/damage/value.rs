@@ -8,10 +8,9 @@ use arrow_array::types::{Decimal128Type, Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, Decimal128Array, NullArray};
 use arrow_schema::DataType;
 use exactcmp::{ColumnBuilder, Number, Operator};
-
-use crate::layouts::is_bytes;
-use crate::spelling::{is_code, is_printed_float};
-use crate::{Cells, engine, texts};
+use exactcmp_batch::layouts::is_bytes;
+use exactcmp_batch::spelling::{is_code, is_printed_float};
+use exactcmp_batch::{Cells, engine, formatting};
 
 /// From here on, a float64 skips integers.
 pub const DOUBLE_LIMIT: u128 = 1 << f64::MANTISSA_DIGITS;
@@ -173,7 +172,7 @@ pub fn numbers_in(cells: &Cells) -> Result<ArrayRef> {
     let strings = match &cells.text {
         Some(_) if cells.has_numbers() => return Ok(cells.values.clone()),
         Some(text) => text.written.clone(),
-        None if is_bytes(cells.values.data_type()) => texts::as_text(&cells.values)?,
+        None if is_bytes(cells.values.data_type()) => formatting::as_text(&cells.values)?,
         None => return Ok(Arc::new(NullArray::new(cells.values.len()))),
     };
     let mut numbers = ColumnBuilder::with_capacity(strings.len());

@@ -1,11 +1,11 @@
 //! Pairs the n-th row of one table with the n-th of the other, streaming both.
 
 use anyhow::Result;
+use exactcmp_batch::Batch;
 
 use super::Differ;
 use super::listing::Sink;
 use super::tally::Tally;
-use crate::Batch;
 
 impl Differ {
     pub(super) fn by_position(

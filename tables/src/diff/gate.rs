@@ -4,12 +4,11 @@ use anyhow::{Result, bail, ensure};
 use arrow_array::{ArrayRef, NullArray};
 use arrow_buffer::BooleanBuffer;
 use exactcmp::Number;
-use serde::{Deserialize, Serialize};
+use exactcmp_batch::engine;
+use exactcmp_batch::layouts::is_true;
+use exactcmp_batch::terminal::{listed, quoted};
 
-use super::outcome::is_true;
-use super::report::Finding;
-use crate::engine;
-use crate::terminal::{listed, quoted};
+use super::finding::Allowed;
 
 /// Each is for the column that it names, or else for all but those of integers.
 pub type Tolerances = Vec<(Option<String>, Number)>;
@@ -38,25 +37,6 @@ impl Columns {
 
     fn has(&self, name: &str) -> bool {
         self.all || self.named.iter().any(|other| other == name)
-    }
-}
-
-/// Which of a column's rounded values pass.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub enum Allowed {
-    #[default]
-    Nothing,
-    AsPrinted,
-    AllRounded,
-}
-
-impl Allowed {
-    pub fn passes(self, finding: Finding) -> bool {
-        matches!(
-            (self, finding),
-            (Self::AllRounded, Finding::Lost)
-                | (Self::AllRounded | Self::AsPrinted, Finding::Rounded)
-        )
     }
 }
 
@@ -112,7 +92,7 @@ impl Gate {
             for (at, (name, limit)) in limits.iter().enumerate() {
                 engine()
                     .isclose(&NullArray::new(0), &NullArray::new(0), limit, 0)
-                    .map_err(|error| anyhow::anyhow!(crate::terminal::reason(error)))?;
+                    .map_err(|error| anyhow::anyhow!(exactcmp_batch::terminal::reason(error)))?;
                 let whose = name.as_deref().map_or_else(|| "all columns".to_owned(), quoted);
                 let is_first = limits[..at].iter().all(|(other, _)| other != name);
                 ensure!(is_first, "a tolerance for {whose} is given twice");

@@ -7,19 +7,19 @@ use arrow_array::{ArrayRef, UInt32Array};
 use arrow_buffer::BooleanBuffer;
 use arrow_select::take::take;
 use exactcmp::internal::checkpoint;
+use exactcmp_batch::layouts::{is_bytes, leaves, validity};
+use exactcmp_batch::spelling::has_point;
+use exactcmp_batch::terminal::quoted;
+use exactcmp_batch::{Batch, Cells, is_decimal};
 
+use super::finding::Finding;
 use super::listing::{self, Sink};
-use super::report::{Example, Finding, RowExample};
+use super::report::{Example, RowExample};
 use super::shown::{shown, shown_key};
 use super::tally::{ColumnTally, Condition, Tally};
 use super::{Differ, Shared};
-use crate::batch::is_decimal;
 use crate::damage::numbers_in;
-use crate::held::picked;
-use crate::layouts::{is_bytes, leaves, validity};
-use crate::spelling::has_point;
-use crate::terminal::quoted;
-use crate::{Batch, Cells};
+use crate::sort::gather::picked;
 
 /// Some rows of a column, and the cells as they are to be shown.
 struct Found {

@@ -16,15 +16,16 @@ use arrow_array::{
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::{DataType, Schema, SchemaRef};
 use arrow_select::filter::filter_record_batch;
+use exactcmp_batch::layouts::plain;
+use exactcmp_batch::{Batch, Cells, Field, engine};
 
 use super::Differ;
-use super::report::{Diff, Finding};
+use super::finding::Finding;
+use super::report::Diff;
 use super::shown::shown;
 use super::tally::{Condition, Seen};
-use crate::held::picked;
-use crate::layouts::plain;
-use crate::sorter::Sorter;
-use crate::{Batch, Cells, Field, engine};
+use crate::sort::Sorter;
+use crate::sort::gather::picked;
 
 const EXTRA: [&str; 2] = ["only_left", "only_right"];
 const COLUMNS: [&str; 4] = ["column", "finding", "left", "right"];

@@ -1,45 +1,38 @@
 //! How two tables differ.
 
+mod by_key;
 mod by_position;
-mod class;
-mod comparable;
+mod finding;
 mod gate;
-mod held_table;
 mod judge;
-mod key_index;
-mod key_list;
-mod keyed;
+mod keys;
 mod listing;
-mod nested;
-mod nested_text;
-mod outcome;
-mod reading;
+mod pairing;
 mod report;
 mod shown;
 mod tally;
-mod times;
 mod wording;
 
 use anyhow::{Result, bail};
 use arrow_schema::DataType;
 use exactcmp::internal::{plain_type, require_room};
+use exactcmp_batch::memory::BYTES_PER_FIELD;
+use exactcmp_batch::terminal::{listed, quoted};
+use exactcmp_batch::{Batch, Field};
 use indexmap::{IndexMap, IndexSet};
 
-pub use self::comparable::Habits;
-pub(crate) use self::comparable::Pairing;
-use self::gate::{Allowed, Tolerance};
+pub(crate) use self::by_key::MARK_SHIFT;
+use self::finding::Allowed;
+use self::gate::Tolerance;
 pub use self::gate::{Columns, Gate, Tolerances};
-pub(crate) use self::key_index::KeyIndex;
-pub(crate) use self::key_list::KeyList;
-pub(crate) use self::keyed::MARK_SHIFT;
+pub(crate) use self::keys::{KeyIndex, KeyList};
 pub use self::listing::Differences;
+pub use self::pairing::Habits;
+pub(crate) use self::pairing::Pairing;
 pub use self::report::Diff;
 use self::report::{ColumnDiff, SIDES};
 use self::tally::Tally;
-use crate::memory::BYTES_PER_FIELD;
-use crate::sorter::{Sorter, piece_bytes};
-use crate::terminal::{listed, quoted};
-use crate::{Batch, Field};
+use crate::sort::{Sorter, piece_bytes};
 
 /// What a diff is asked for.
 #[derive(Clone)]

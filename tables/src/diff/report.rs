@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::gate::Allowed;
+use super::finding::{Allowed, Finding};
 use crate::EXAMPLES;
 use crate::damage::{Causes, Damage, KeySample};
 
@@ -86,25 +86,6 @@ pub struct Example {
     pub key: Option<Key>,
     pub left: Option<String>,
     pub right: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Finding {
-    /// Rounded, to a float that does not print as the value. A finished report counts these under
-    /// `rounded` too, and lists them by that name.
-    Lost,
-    Rounded,
-    Different,
-    NullAgainstValue,
-}
-
-impl Finding {
-    pub const ALL: [Self; 4] = [Self::Lost, Self::Rounded, Self::Different, Self::NullAgainstValue];
-
-    pub fn name(self) -> &'static str {
-        ["rounded", "rounded", "different", "null_against_value"][self as usize]
-    }
 }
 
 impl Diff {

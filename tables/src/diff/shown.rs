@@ -3,10 +3,9 @@
 use anyhow::Result;
 use exactcmp::Number;
 use exactcmp::internal::all_digits;
+use exactcmp_batch::{Cells, legible};
 
 use super::report::Key;
-use crate::Cells;
-use crate::batch::legible;
 
 /// Unequal numbers that print alike are shown as they were written, or with every digit.
 pub fn shown(cells: &[Cells; 2], row: usize) -> Result<[Option<String>; 2]> {

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::report::{ColumnDiff, Example, Finding, RowExample, Side};
+use super::finding::Finding;
+use super::report::{ColumnDiff, Example, RowExample, Side};
 use crate::EXAMPLES;
 use crate::damage::{Causes, KeySample};
 

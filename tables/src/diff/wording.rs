@@ -2,12 +2,12 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use exactcmp_batch::terminal::Align::{Left, Right};
+use exactcmp_batch::terminal::{counted, grouped, listed, quoted, shorten};
 use itertools::Itertools;
 
 use super::report::{ColumnDiff, Diff, Example, Key, KeyDamage, RowExample, SIDES, Side};
 use crate::page::{Page, ToPage};
-use crate::terminal::Align::{Left, Right};
-use crate::terminal::{counted, grouped, listed, quoted, shorten};
 
 impl ToPage for Diff {
     fn to_page(&self) -> Page {

@@ -8,13 +8,13 @@ use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
 use exactcmp::{NanRule, Number, pair};
+use exactcmp_batch::terminal::Align::Left;
+use exactcmp_batch::terminal::shorten;
 use serde::Serialize;
 
 use self::steps::Step;
 use self::value::Value;
 use crate::page::{Page, ToPage};
-use crate::terminal::Align::Left;
-use crate::terminal::shorten;
 
 /// `docs/reports.md` gives each field's meaning.
 #[derive(Serialize)]

@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 
 use exactcmp::internal::Ratio;
 use exactcmp::{Branch, Number};
+use exactcmp_batch::terminal::{counted, shorten};
 use serde::Serialize;
 
 use super::value::Value;
-use crate::terminal::{counted, shorten};
 
 #[derive(Serialize)]
 pub struct Step {

@@ -5,12 +5,11 @@ use arrow_array::Array;
 use arrow_schema::DataType;
 use exactcmp::Number;
 use exactcmp::internal::{Ratio, all_digits};
+use exactcmp_batch::engine;
+use exactcmp_batch::terminal::shorten;
 use half::f16;
 use itertools::Itertools;
 use serde::Serialize;
-
-use crate::engine;
-use crate::terminal::shorten;
 
 /// Just over 10,000 digits.
 const MAX_BITS: u64 = 33_220;

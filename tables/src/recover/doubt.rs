@@ -9,9 +9,8 @@
 //! The counts are of distinct damaged values, since a repeat is no new evidence. They add up over
 //! any split of the rows, so the result depends on neither the budget nor the executors.
 
+use exactcmp_batch::terminal::{counted, grouped};
 use serde::{Deserialize, Serialize};
-
-use crate::terminal::{counted, grouped};
 
 /// The windows that are looked at on each side of a damaged ID's own.
 pub const NEIGHBOURS: usize = 16;

@@ -7,12 +7,12 @@ use ahash::RandomState;
 use anyhow::Result;
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, Decimal128Array, Int64Array, LargeBinaryArray, UInt8Array};
+use exactcmp_batch::Batch;
 
 use super::doubt::{NEIGHBOURS, Tally};
-use crate::Batch;
 use crate::damage::Windows;
 use crate::diff::{KeyIndex, KeyList, MARK_SHIFT};
-use crate::held::batch_of;
+use crate::sort::gather::batch_of;
 
 /// A batch's IDs, and what must be equal for each.
 pub fn keyed(batch: &Batch) -> (&Decimal128Array, &LargeBinaryArray) {

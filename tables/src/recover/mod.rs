@@ -14,18 +14,18 @@ use arrow_array::{Array, ArrayRef, Decimal128Array, UInt32Array, UInt64Array};
 use arrow_schema::DataType;
 use arrow_select::nullif::nullif;
 use exactcmp::internal::plain_type;
+use exactcmp_batch::layouts::{is_bytes, leaves};
+use exactcmp_batch::parallel::in_order;
+use exactcmp_batch::terminal::{listed, quoted};
+use exactcmp_batch::{Batch, Cells, Field, engine};
 
 pub use self::doubt::{Doubts, Tally};
 use self::matching::{Found, candidates, keyed, mark_of};
 pub use self::report::Recovery;
 use crate::damage::{Traces, Windows, numbers_in, wholes};
 use crate::diff::{Habits, KeyList, Pairing};
-use crate::held::picked_batch;
-use crate::layouts::{is_bytes, leaves};
-use crate::parallel::in_order;
-use crate::sorter::{Sorter, piece_bytes};
-use crate::terminal::{listed, quoted};
-use crate::{Batch, Cells, Field, engine};
+use crate::sort::gather::picked_batch;
+use crate::sort::{Sorter, piece_bytes};
 
 const SIDES: [&str; 2] = ["damaged", "intact"];
 

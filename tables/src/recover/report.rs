@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use exactcmp_batch::terminal::{counted, grouped};
 use serde::Serialize;
 
 use super::{Doubts, Tally};
 use crate::damage::Damage;
-use crate::terminal::{counted, grouped};
 
 #[derive(Default, Serialize)]
 pub struct Recovery {

@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use exactcmp_tables::terminal::Align::{Left, Right};
-use exactcmp_tables::terminal::{counted, escape, grouped, shorten, table};
+use exactcmp_batch::terminal::Align::{Left, Right};
+use exactcmp_batch::terminal::{counted, escape, grouped, shorten, table};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 

@@ -5,8 +5,8 @@ use arrow_array::{Array, ArrayRef, Int8Array};
 use arrow_buffer::NullBuffer;
 use arrow_schema::ArrowError;
 use exactcmp::{Branch, Number, Options, promote};
-use exactcmp_tables::terminal::reason;
-use exactcmp_tables::{Batch, Cells, texts};
+use exactcmp_batch::terminal::reason;
+use exactcmp_batch::{Batch, Cells, formatting};
 
 use crate::commands::FIRST_ROW;
 
@@ -151,5 +151,7 @@ fn histogram<const N: usize>(codes: &[u8]) -> [u64; N] {
 }
 
 fn value_text(column: &dyn Array, row: usize) -> Result<String, ArrowError> {
-    Ok(Number::from_row(column, row)?.as_ref().map_or_else(|| "null".to_owned(), texts::number))
+    Ok(Number::from_row(column, row)?
+        .as_ref()
+        .map_or_else(|| "null".to_owned(), formatting::number))
 }

@@ -5,8 +5,8 @@ use arrow_array::{Array, ArrayRef, BooleanArray, Datum};
 use arrow_select::filter::prep_null_mask_filter;
 use exactcmp::internal::{Precision, operator_word};
 use exactcmp::{NanRule, Number, Operator, Options, Threading, pair};
+use exactcmp_batch::terminal::{quoted, reason};
 use exactcmp_files::{Extent, Selection, Source, simplified};
-use exactcmp_tables::terminal::{quoted, reason};
 
 use super::Filter;
 use super::literal::{Literal, Rounds};

@@ -6,9 +6,9 @@ use arrow_array::{Array, ArrayRef, BooleanArray, Datum};
 use arrow_schema::DataType;
 use exactcmp::Number;
 use exactcmp::internal::{Precision, plain_type};
+use exactcmp_batch::layouts::leaves;
+use exactcmp_batch::spelling::faithful_float;
 use exactcmp_files::TextType;
-use exactcmp_tables::leaves;
-use exactcmp_tables::spelling::faithful_float;
 
 /// When a number with a point or an exponent becomes the nearest float, against a float.
 #[derive(Clone, Copy)]

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use anyhow::Result;
-use exactcmp_tables::Batch;
-use exactcmp_tables::terminal::quoted;
+use exactcmp_batch::Batch;
+use exactcmp_batch::terminal::quoted;
 use memchr::{memchr, memchr_iter};
 use wide::u8x32;
 

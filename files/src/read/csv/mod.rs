@@ -9,8 +9,8 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
-use exactcmp_tables::Field;
-use exactcmp_tables::terminal::{counted, quoted};
+use exactcmp_batch::Field;
+use exactcmp_batch::terminal::{counted, quoted};
 
 use self::grid::Grid;
 use self::records::Records;

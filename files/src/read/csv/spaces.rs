@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use exactcmp::Number;
 use exactcmp::internal::SAFE_DIGITS;
-use exactcmp_tables::terminal::quoted;
+use exactcmp_batch::terminal::quoted;
 
 use super::header::{SAMPLE_RECORDS, is_word};
 use super::records::Records;

@@ -6,7 +6,7 @@ use std::mem;
 use std::ops::Range;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use exactcmp_tables::terminal::{grouped, quoted};
+use exactcmp_batch::terminal::{grouped, quoted};
 
 use super::Run;
 use super::object::string_length;

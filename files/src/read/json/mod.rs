@@ -8,8 +8,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
-use exactcmp_tables::Field;
-use exactcmp_tables::terminal::{grouped, quoted};
+use exactcmp_batch::Field;
+use exactcmp_batch::terminal::{grouped, quoted};
 use indexmap::IndexSet;
 
 use self::array::Elements;

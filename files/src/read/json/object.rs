@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use std::iter;
 
 use anyhow::{Result, anyhow};
-use exactcmp_tables::terminal::{grouped, quoted};
+use exactcmp_batch::terminal::{grouped, quoted};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, bail};
 use arrow_schema::{DataType, Field, Schema};
 use exactcmp::is_numeric;
-use exactcmp_tables::is_bytes;
-use exactcmp_tables::terminal::{listed, quoted};
+use exactcmp_batch::layouts::is_bytes;
+use exactcmp_batch::terminal::{listed, quoted};
 
 use crate::read::typed::pandas::RangeIndex;
 

@@ -18,8 +18,8 @@ use arrow_array::{ArrayRef, RecordBatch, UInt32Array};
 use arrow_schema::{DataType, Schema, SchemaBuilder};
 use arrow_select::take::take;
 use exactcmp::Number;
-use exactcmp_tables::Field;
-use exactcmp_tables::terminal::quoted;
+use exactcmp_batch::Field;
+use exactcmp_batch::terminal::quoted;
 use indexmap::IndexMap;
 
 use self::agreement::{admit, index_ranges, positions};

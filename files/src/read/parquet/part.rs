@@ -10,7 +10,7 @@ use arrow_schema::{DataType, SchemaRef};
 use base64::Engine;
 use bytes::Bytes;
 use exactcmp::wide;
-use exactcmp_tables::terminal::quoted;
+use exactcmp_batch::terminal::quoted;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
 };

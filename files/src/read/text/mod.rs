@@ -10,10 +10,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 use exactcmp::ColumnBuilder;
 use exactcmp::internal::{SAFE_DIGITS, as_written};
-pub use exactcmp_tables::spelling::is_null_word;
-use exactcmp_tables::spelling::{is_code, is_plain_number, is_printed_float};
-use exactcmp_tables::terminal::quoted;
-use exactcmp_tables::{Cells, Form, TextBuilder};
+pub use exactcmp_batch::spelling::is_null_word;
+use exactcmp_batch::spelling::{is_code, is_plain_number, is_printed_float};
+use exactcmp_batch::terminal::quoted;
+use exactcmp_batch::{Cells, Form, TextBuilder};
 
 pub use self::doubts::Doubts;
 use self::notation::PointUse;

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use exactcmp::Number;
-use exactcmp_tables::spelling::is_null_word;
+use exactcmp_batch::spelling::is_null_word;
 
 /// Thousands separators that no locale uses as a decimal mark.
 const SPACES_AND_APOSTROPHES: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '\u{2019}'];

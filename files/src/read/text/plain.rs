@@ -5,8 +5,8 @@ use std::sync::Arc;
 use arrow_array::types::{ArrowPrimitiveType, Float64Type, Int64Type};
 use arrow_array::{ArrayRef, LargeBinaryArray, NullArray, PrimitiveArray, StructArray};
 use arrow_buffer::{BooleanBuffer, OffsetBuffer};
-use exactcmp_tables::spelling::is_printed_float;
-use exactcmp_tables::{Cells, Text};
+use exactcmp_batch::spelling::is_printed_float;
+use exactcmp_batch::{Cells, Text};
 
 use super::{Doubts, Style, notation};
 

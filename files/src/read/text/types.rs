@@ -5,8 +5,8 @@ use std::str::FromStr;
 use anyhow::{Result, anyhow, bail, ensure};
 use arrow_schema::ArrowError;
 use exactcmp::Number;
-use exactcmp_tables::spelling::read_cell;
-use exactcmp_tables::terminal::{quoted, reason};
+use exactcmp_batch::spelling::read_cell;
+use exactcmp_batch::terminal::{quoted, reason};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum TextType {

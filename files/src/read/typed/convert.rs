@@ -26,7 +26,7 @@ pub fn converted(column: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
         (from, _) if from == to => column.clone(),
         (DataType::Null, _) => new_null_array(to, column.len()),
         (DataType::Dictionary(..) | DataType::RunEndEncoded(..), _) => {
-            converted(&exactcmp_tables::plain(column)?, to)?
+            converted(&exactcmp_batch::layouts::plain(column)?, to)?
         }
         (&TWELVE_BYTES, DataType::Timestamp(unit, _)) => {
             let cells = column.as_fixed_size_binary().iter();

@@ -7,8 +7,9 @@ pub mod pandas;
 use anyhow::Result;
 use arrow_array::ArrayRef;
 use arrow_schema::Schema;
-use exactcmp_tables::terminal::quoted;
-use exactcmp_tables::{Batch, Field, is_bytes, texts};
+use exactcmp_batch::layouts::is_bytes;
+use exactcmp_batch::terminal::quoted;
+use exactcmp_batch::{Batch, Field, formatting};
 
 use super::Reading;
 use super::request::Plan;
@@ -47,7 +48,7 @@ pub fn rows(plan: &Plan, columns: Vec<ArrayRef>, rows: usize, first_row: u64) ->
         let is_parsed = planned.is_untyped && planned.style.reading != Reading::Verbatim;
         let (cells, doubts) = if is_parsed && is_bytes(stored.data_type()) {
             let mut column = TextColumn::new(planned.style);
-            for (row, cell) in (first_row..).zip(&texts::as_text(&stored)?) {
+            for (row, cell) in (first_row..).zip(&formatting::as_text(&stored)?) {
                 let place = || format!("row {row}, column {}", quoted(&planned.name));
                 match cell {
                     Some(cell) => column.push(cell, &place)?,

@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
-use exactcmp_tables::Field;
-use exactcmp_tables::terminal::{counted, quoted};
+use exactcmp_batch::Field;
+use exactcmp_batch::terminal::{counted, quoted};
 
 use self::package::{FORMAT, Package};
 use self::sheet::{Row, SheetRows, reference};

@@ -4,7 +4,7 @@ use std::io::BufReader;
 
 use anyhow::{Result, bail, ensure};
 use calamine::{DataRef, Reader, SheetType, XlsxCellReader};
-use exactcmp_tables::terminal::{listed, quoted};
+use exactcmp_batch::terminal::{listed, quoted};
 
 use super::package::{FORMAT, Package};
 use super::value::Value;

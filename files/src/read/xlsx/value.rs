@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use anyhow::{Result, bail};
 use calamine::{DataRef, ExcelDateTime};
 use chrono::{NaiveDate, NaiveTime, TimeDelta};
-use exactcmp_tables::spelling::read_cell;
+use exactcmp_batch::spelling::read_cell;
 
 use crate::read::text::{Reading, Style, TextColumn};
 

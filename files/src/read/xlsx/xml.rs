@@ -3,11 +3,11 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::vec::IntoIter;
-use std::{mem, thread};
+use std::{iter, mem};
 
 use anyhow::{Context, Result, ensure};
+use exactcmp_batch::parallel::{Emit, Limits, Stream};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 use zip::ZipArchive;
@@ -61,18 +61,15 @@ type Texts = Vec<(u64, String)>;
 /// Goes through a sheet's cells beside calamine, which has only their nearest floats. It reads ahead
 /// on a thread of its own, so that the second reading adds no time.
 pub struct CellTexts {
-    batches: Receiver<Result<Texts>>,
+    batches: Stream<Texts>,
     current: IntoIter<(u64, String)>,
 }
 
 impl CellTexts {
     pub fn new(file: SharedFile, path: String) -> Result<Self> {
-        let (sender, batches) = sync_channel(4);
-        thread::Builder::new().spawn(move || {
-            if let Err(error) = send_texts(&file, &path, &sender) {
-                let _ = sender.send(Err(error));
-            }
-        })?;
+        let limits = Limits { most_threads: 1, results_ahead: 4 };
+        let read = move |(), emit: Emit<Texts>| read_texts(&file, &path, emit);
+        let batches = Stream::spawn(iter::once(Ok(())), limits, read)?;
         Ok(Self { batches, current: IntoIter::default() })
     }
 
@@ -83,13 +80,12 @@ impl CellTexts {
                 ensure!(found == number, NO_VALUE);
                 return Ok(text);
             }
-            self.current = self.batches.recv().context(NO_VALUE)??.into_iter();
+            self.current = self.batches.next_result()?.context(NO_VALUE)?.into_iter();
         }
     }
 }
 
-/// It ends early once nobody receives them.
-fn send_texts(file: &SharedFile, path: &str, sender: &SyncSender<Result<Texts>>) -> Result<()> {
+fn read_texts(file: &SharedFile, path: &str, emit: Emit<Texts>) -> Result<()> {
     let mut archive = ZipArchive::new(BufReader::new(file.at(0)))?;
     let (mut sheet, mut buffer) = (part(&mut archive, path)?, Vec::new());
     let (mut texts, mut cells, mut is_value) = (Texts::new(), 0, false);
@@ -103,11 +99,11 @@ fn send_texts(file: &SharedFile, path: &str, sender: &SyncSender<Result<Texts>>)
             Event::Text(text) if mem::take(&mut is_value) => {
                 texts.push((cells, text.trim_ascii().to_owned()));
             }
-            Event::Eof => return Ok(sender.send(Ok(texts))?),
+            Event::Eof => return emit(texts),
             _ => {}
         }
         if texts.len() == BATCH_CELLS {
-            sender.send(Ok(mem::take(&mut texts)))?;
+            emit(mem::take(&mut texts))?;
         }
     }
 }

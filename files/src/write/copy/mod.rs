@@ -12,8 +12,8 @@ use anyhow::{Context, Result, ensure};
 use arrow_array::{ArrayRef, BooleanArray};
 use arrow_buffer::BooleanBuffer;
 use arrow_select::filter::FilterBuilder;
-use exactcmp_tables::Cells;
-use exactcmp_tables::terminal::{counted, grouped};
+use exactcmp_batch::Cells;
+use exactcmp_batch::terminal::{counted, grouped};
 use serde::Serialize;
 
 pub use self::added::Added;

@@ -8,7 +8,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, FixedSizeBinaryArray, RecordBatch};
 use arrow_schema::{DataType, Schema, SchemaRef};
 use exactcmp::wide;
-use exactcmp_tables::terminal::quoted;
+use exactcmp_batch::terminal::quoted;
 
 use super::{Added, Counts, Selection, settle};
 use crate::read::typed::convert::converted;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
 use arrow_schema::Fields;
-use exactcmp_tables::texts;
+use exactcmp_batch::formatting;
 
 use super::{Added, Counts, Selection};
 use crate::read::{Format, Reading, Request, Shape, Source};
@@ -46,7 +46,7 @@ pub fn write(
     };
     let encode = move |mut columns: Vec<ArrayRef>| {
         for (column, field) in columns.iter_mut().zip(&stored) {
-            *column = texts::with_uuids_as_text(field, column)?;
+            *column = formatting::with_uuids_as_text(field, column)?;
         }
         encoder.rows(&columns)
     };

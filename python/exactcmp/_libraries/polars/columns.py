@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import polars as pl
@@ -14,8 +14,6 @@ from exactcmp._common.versions import require_version
 from exactcmp._native import Column, PendingColumn
 
 BRANCH = pl.Enum(_native.BRANCHES)
-# Polars' way in for its plugins is private, and several times as quick as its constructor.
-_TAKE_OVER = getattr(pl.Series, "_import", None)
 # Old versions take narrow decimals for 128 bits wide, and panic on their own 128-bit integers.
 _FIRST_VERSIONS = {r"uint *128": "1.35", r"decimal *(32|64)": "1.31", r"int *128": "1.25"}
 
@@ -40,9 +38,15 @@ def _read_nested(series: Any) -> Column:
         raise ValueError("a nested integer has over 38 digits; unnest or explode it") from None
 
 
+@cache
+def _internals() -> _native.PolarsInternals | None:
+    """The quick way through Polars' private methods, if they pass their trial."""
+    return _native.polars_internals(pl.Series)
+
+
 def _written(pending: PendingColumn, name: str) -> Any:
-    if _TAKE_OVER is not None and "\0" not in name:
-        return pending.to_polars_series(_TAKE_OVER, name)
+    if (internals := _internals()) is not None and "\0" not in name:
+        return internals.series(pending, name)
     first, *others = map(pl.Series, pending.to_polars())
     for chunk in others:
         first.append(chunk)
@@ -55,9 +59,8 @@ class _Series(Kind):
     wide_integers = "int128"
 
     def shortened(self, general: Comparison) -> Comparison:
-        if _TAKE_OVER is None:
-            return general
-        return partial(_native.compare_polars, general, _TAKE_OVER)
+        internals = _internals()
+        return general if internals is None else partial(internals.compare, general)
 
     def describe(self, value: Any) -> str:
         return f"Polars {value.dtype} Series"

@@ -1,0 +1,232 @@
+//! The map of items that arrive one by one.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, channel, sync_channel};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use arrow_schema::ArrowError;
+use exactcmp::internal::checkpoint;
+
+/// How long the caller waits for a result before it looks for an interruption again.
+const PATIENCE: Duration = Duration::from_millis(100);
+
+/// Takes one of an item's results. It fails once nobody wants them, and the work should then stop.
+pub type Emit<'a, R> = &'a mut dyn FnMut(R) -> Result<()>;
+
+/// Each thread holds an item and its results, so these two bound the memory.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub most_threads: usize,
+    /// How many of one item's results may wait for the caller.
+    pub results_ahead: usize,
+}
+
+impl Limits {
+    fn threads(self) -> usize {
+        thread::available_parallelism().map_or(1, usize::from).min(self.most_threads)
+    }
+}
+
+/// Ends are announced, so that a thread that dies cannot pass for the end of the items.
+enum Message<R> {
+    Result(R),
+    Failure(anyhow::Error),
+    Panic(Box<dyn Any + Send>),
+    EndOfItem,
+    EndOfItems,
+}
+
+/// The results of some items, in order. Dropping it tells its threads to stop, and does not wait for
+/// them, since one may be reading a pipe.
+pub struct Stream<R> {
+    /// A receiver for each item that has been started, in the items' order.
+    started: Receiver<Receiver<Message<R>>>,
+    current: Option<Receiver<Message<R>>>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl<R: Send> Stream<R> {
+    /// `items` and `work` both run on new threads. An item may have any number of results.
+    pub fn spawn<T: 'static>(
+        items: impl Iterator<Item = Result<T>> + Send + 'static,
+        limits: Limits,
+        work: impl Fn(T, Emit<R>) -> Result<()> + Send + Sync + 'static,
+    ) -> Result<Self>
+    where
+        R: 'static,
+    {
+        let (mut stream, serve) = Self::new(items, limits, work);
+        // Any one thread can do all the work, so it is enough that the first starts.
+        let spawn = |_| thread::Builder::new().spawn(serve.clone()).ok();
+        stream.threads = (0..limits.threads()).map_while(spawn).collect();
+        if stream.threads.is_empty() {
+            let cause = "cannot start a thread: out of memory, or at the limit on processes";
+            return Err(ArrowError::MemoryError(cause.to_owned()).into());
+        }
+        Ok(stream)
+    }
+
+    /// Also gives what each thread is to run.
+    fn new<T>(
+        items: impl Iterator<Item = Result<T>> + Send,
+        limits: Limits,
+        work: impl Fn(T, Emit<R>) -> Result<()> + Send + Sync,
+    ) -> (Self, impl Fn() + Clone + Send) {
+        let (announce, started) = sync_channel(2 * limits.threads());
+        let shared = Arc::new((Mutex::new(items.fuse()), work));
+        let serve = move || {
+            let (items, work) = &*shared;
+            while let Ok(mut items) = items.lock() {
+                let (results, receiver) = sync_channel(limits.results_ahead);
+                let step = AssertUnwindSafe(|| {
+                    // Both happen under the lock, so the receivers are in the items' order.
+                    let item = announce.send(receiver).ok().and_then(|()| items.next());
+                    drop(items);
+                    item.map(|item| work(item?, &mut |result| send(&results, result)))
+                });
+                let last = match catch_unwind(step) {
+                    Ok(Some(Ok(()))) => Message::EndOfItem,
+                    Ok(Some(Err(error))) => Message::Failure(error),
+                    Ok(None) => Message::EndOfItems,
+                    Err(panic) => Message::Panic(panic),
+                };
+                let goes_on = matches!(last, Message::EndOfItem);
+                if results.send(last).is_err() || !goes_on {
+                    break;
+                }
+            }
+        };
+        (Self { started, current: None, threads: Vec::new() }, serve)
+    }
+
+    /// The next result, or `None` after the last. Call it no more after that, or after an error.
+    ///
+    /// By the time that it gives `None`, the threads have dropped the items and all that those held.
+    pub fn next_result(&mut self) -> Result<Option<R>> {
+        loop {
+            let Some(results) = &self.current else {
+                self.current = Some(receive(&self.started)?);
+                continue;
+            };
+            match receive(results)? {
+                Message::Result(result) => return Ok(Some(result)),
+                Message::Failure(error) => return Err(error),
+                Message::Panic(panic) => resume_unwind(panic),
+                Message::EndOfItem => self.current = None,
+                Message::EndOfItems => {
+                    // No thread can block now: each has one last message, and room for it.
+                    for thread in self.threads.drain(..) {
+                        thread.join().unwrap_or_else(|panic| resume_unwind(panic));
+                    }
+                    return Ok(None);
+                }
+            }
+        }
+    }
+}
+
+fn send<R>(results: &SyncSender<Message<R>>, result: R) -> Result<()> {
+    results.send(Message::Result(result)).map_err(|_| anyhow!("the results are no longer wanted"))
+}
+
+fn receive<M>(receiver: &Receiver<M>) -> Result<M> {
+    loop {
+        checkpoint();
+        match receiver.recv_timeout(PATIENCE) {
+            Err(RecvTimeoutError::Timeout) => {}
+            message => return message.ok().context("a thread stopped before its work was done"),
+        }
+    }
+}
+
+/// A [`Stream`] for work that borrows. `items` and `take` run on the calling thread, and so does the
+/// work on the first item: a small table starts no thread.
+pub fn in_order<T: Send, R: Send>(
+    mut items: impl Iterator<Item = Result<T>>,
+    work: impl Fn(T) -> Result<R> + Sync,
+    mut take: impl FnMut(R) -> Result<()>,
+) -> Result<()> {
+    // An item's two messages are its result and its end.
+    let limits = Limits { most_threads: 8, results_ahead: 2 };
+    let Some(first) = items.next() else { return Ok(()) };
+    checkpoint();
+    take(work(first?)?)?;
+    let Some(second) = items.next() else { return Ok(()) };
+    thread::scope(|scope| {
+        // Both ends are dropped before the scope ends, even by unwinding, which ends the threads.
+        let (queue, queued) = channel();
+        let (mut stream, serve) =
+            Stream::new(queued.into_iter().map(Ok), limits, |item, emit| emit(work(item)?));
+        let spawn = |_| thread::Builder::new().spawn_scoped(scope, serve.clone()).ok();
+        let (threads, mut waiting) = ((0..limits.threads()).map_while(spawn).count(), 0);
+        drop(serve);
+        for item in std::iter::once(second).chain(items) {
+            checkpoint();
+            if threads == 0 {
+                take(work(item?)?)?;
+                continue;
+            }
+            drop(queue.send(item?));
+            waiting += 1;
+            if waiting > threads + 1 {
+                waiting -= 1;
+                stream.next_result()?.map_or(Ok(()), &mut take)?;
+            }
+        }
+        (0..waiting).try_for_each(|_| stream.next_result()?.map_or(Ok(()), &mut take))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicUsize;
+    use std::sync::atomic::Ordering::SeqCst;
+
+    use anyhow::ensure;
+
+    use super::*;
+
+    #[test]
+    fn results_keep_their_order_and_few_items_are_read_ahead() {
+        let (read, mut taken) = (AtomicUsize::new(0), Vec::new());
+        let items = (0..500).inspect(|_| _ = read.fetch_add(1, SeqCst)).map(Ok);
+        let slow_when_even = |item: usize| {
+            thread::sleep(Duration::from_micros(if item.is_multiple_of(2) { 200 } else { 0 }));
+            Ok(item)
+        };
+        let take = |item| {
+            ensure!(read.load(SeqCst) <= item + 10, "it read too far ahead");
+            taken.push(item);
+            Ok(())
+        };
+        in_order(items, slow_when_even, take).unwrap();
+        assert_eq!(taken, Vec::from_iter(0..500));
+    }
+
+    #[test]
+    fn the_first_failure_ends_endless_work() {
+        let fail = |item: u64| if item < 50 { Ok(item) } else { Err(anyhow!("item {item}")) };
+        let error = in_order((0..).map(Ok), fail, |_| Ok(())).unwrap_err();
+        assert_eq!(error.to_string(), "item 50");
+    }
+
+    #[test]
+    fn a_panic_reaches_the_caller() {
+        let work = |item: u64| if item == 9 { panic!("our bug") } else { Ok(()) };
+        let panic = catch_unwind(|| in_order((0..).map(Ok), work, Ok)).unwrap_err();
+        assert_eq!(panic.downcast_ref(), Some(&"our bug"));
+    }
+
+    #[test]
+    fn an_item_may_have_many_results() {
+        let limits = Limits { most_threads: 4, results_ahead: 1 };
+        let count_to = |end: u32, emit: Emit<u32>| (0..end).try_for_each(emit);
+        let mut stream = Stream::spawn([3, 0, 2].map(Ok).into_iter(), limits, count_to).unwrap();
+        let results: Vec<_> = std::iter::from_fn(|| stream.next_result().unwrap()).collect();
+        assert_eq!(results, [0, 1, 2, 0, 1]);
+    }
+}

@@ -1,0 +1,138 @@
+//! The cells of a column that has no type, as they were written.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use arrow_array::builder::LargeBinaryBuilder;
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, BooleanArray, LargeBinaryArray, StructArray, UInt8Array};
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
+use arrow_select::concat::concat;
+use arrow_select::take::take;
+
+/// What a file says of a cell's type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// Nothing, as in CSV.
+    Bare,
+    String,
+    /// A JSON value that is not a string.
+    Json,
+}
+
+/// What an untyped column holds besides its numbers.
+#[derive(Clone)]
+pub struct Text {
+    /// Each cell as it was written, or null if it never was text.
+    pub written: LargeBinaryArray,
+    /// The cells that are neither numbers nor null.
+    pub is_word: BooleanBuffer,
+    forms: UInt8Array,
+}
+
+impl Text {
+    /// For a column whose other cells are numbers or nulls.
+    pub fn of_strings(written: LargeBinaryArray) -> Self {
+        let is_word = crate::layouts::validity(&written);
+        Self { forms: UInt8Array::from_value(Form::String as u8, written.len()), written, is_word }
+    }
+
+    pub fn is(&self, row: usize, form: Form) -> bool {
+        self.forms.value(row) == form as u8
+    }
+
+    pub fn get(&self, row: usize) -> Option<&[u8]> {
+        self.written.is_valid(row).then(|| self.written.value(row))
+    }
+
+    pub fn slice(&self, offset: usize, rows: usize) -> Self {
+        Self {
+            written: self.written.slice(offset, rows),
+            is_word: self.is_word.slice(offset, rows),
+            forms: self.forms.slice(offset, rows),
+        }
+    }
+
+    pub fn take(&self, rows: &dyn Array) -> Result<Self> {
+        let is_word = take(&BooleanArray::from(self.is_word.clone()), rows, None)?;
+        Ok(Self {
+            written: take(&self.written, rows, None)?.as_binary().clone(),
+            is_word: is_word.as_boolean().values().clone(),
+            forms: take(&self.forms, rows, None)?.as_primitive().clone(),
+        })
+    }
+
+    pub fn to_struct(&self) -> StructArray {
+        let parts: Vec<(_, ArrayRef)> = vec![
+            ("written", Arc::new(self.written.clone())),
+            ("is_word", Arc::new(BooleanArray::from(self.is_word.clone()))),
+            ("forms", Arc::new(self.forms.clone())),
+        ];
+        parts.try_into().expect("each part has every row")
+    }
+
+    pub fn from_struct(parts: &StructArray) -> Self {
+        Self {
+            written: parts.column(0).as_binary().clone(),
+            is_word: parts.column(1).as_boolean().values().clone(),
+            forms: parts.column(2).as_primitive().clone(),
+        }
+    }
+
+    /// There must be at least one.
+    pub fn concat(parts: &[Self]) -> Result<Self> {
+        let joined =
+            |of: fn(&Self) -> &dyn Array| concat(&parts.iter().map(of).collect::<Vec<_>>());
+        let mut is_word = BooleanBufferBuilder::new(0);
+        parts.iter().for_each(|part| is_word.append_buffer(&part.is_word));
+        Ok(Self {
+            written: joined(|part| &part.written)?.as_binary().clone(),
+            is_word: is_word.finish(),
+            forms: joined(|part| &part.forms)?.as_primitive().clone(),
+        })
+    }
+}
+
+pub struct TextBuilder {
+    written: LargeBinaryBuilder,
+    is_word: BooleanBufferBuilder,
+    forms: Vec<u8>,
+}
+
+impl Default for TextBuilder {
+    fn default() -> Self {
+        let written = LargeBinaryBuilder::with_capacity(0, 0);
+        Self { written, is_word: BooleanBufferBuilder::new(0), forms: Vec::new() }
+    }
+}
+
+impl TextBuilder {
+    #[inline]
+    pub fn push(&mut self, cell: &[u8], form: Form, is_word: bool) {
+        self.written.append_value(cell);
+        self.is_word.append(is_word);
+        self.forms.push(form as u8);
+    }
+
+    /// For a null, or a number that never was text.
+    #[inline]
+    pub fn push_unwritten(&mut self) {
+        self.written.append_null();
+        self.is_word.append(false);
+        self.forms.push(Form::Json as u8);
+    }
+
+    /// Adds unwritten cells, until it has this many.
+    #[inline]
+    pub fn pad(&mut self, rows: usize) {
+        let missing = rows - self.forms.len();
+        self.written.append_nulls(missing);
+        self.is_word.append_n(missing, false);
+        self.forms.resize(rows, Form::Json as u8);
+    }
+
+    pub fn finish(mut self) -> Text {
+        let forms = self.forms.into();
+        Text { written: self.written.finish(), is_word: self.is_word.finish(), forms }
+    }
+}

@@ -1,0 +1,113 @@
+//! The methods that Python calls on columns. They are here, and not beside their types, since most
+//! of them export.
+
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
+use arrow_array::{Array, DictionaryArray};
+use arrow_schema::DataType;
+use exactcmp::internal::{plain_type, type_name};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyList;
+
+use crate::column::pending::PendingColumn;
+use crate::column::{Column, decoded, end_to_end};
+use crate::export::arrow::{ArrowColumn, PolarsChunk};
+use crate::export::{numpy, objects};
+use crate::runtime::errors::{from_report, to_python};
+
+#[pymethods]
+impl Column {
+    fn __len__(&self) -> usize {
+        self.rows()
+    }
+
+    /// The column's one row, as a scalar.
+    fn scalar(&self) -> PyResult<Self> {
+        match self.rows() {
+            1 => Ok(Self { is_scalar: true, ..self.clone() }),
+            rows => Err(PyValueError::new_err(format!("a scalar has one row, not {rows}"))),
+        }
+    }
+
+    /// The rows as they are, for any form of result.
+    fn pending(&self) -> PyResult<PendingColumn> {
+        PendingColumn::ready(self.clone())
+    }
+
+    /// The same rows, in memory that the caller cannot change.
+    fn copied(&self) -> PyResult<Self> {
+        let mut chunks = self.decoded()?.chunks;
+        // Concatenating one array would only share it.
+        chunks.push(chunks[0].slice(0, 0));
+        end_to_end(&chunks).map(Self::new)
+    }
+
+    /// The same rows without dictionaries or runs.
+    fn decoded(&self) -> PyResult<Self> {
+        let chunks = self.chunks.iter().map(decoded).collect::<anyhow::Result<_>>();
+        Ok(Self { chunks: chunks.map_err(from_report)?, ..*self })
+    }
+
+    /// As `type_named` takes it.
+    #[getter]
+    fn type_name(&self) -> String {
+        type_name(self.data_type())
+    }
+
+    /// Whether it is of the Null type, which goes with numbers and anything else.
+    #[getter]
+    fn is_untyped(&self) -> bool {
+        plain_type(self.data_type()).is_null()
+    }
+
+    #[getter]
+    fn is_numeric(&self) -> bool {
+        exactcmp::is_numeric(self.data_type())
+    }
+
+    /// The rows at `codes`, a column of int64, as a dictionary over this column.
+    fn at(&self, codes: &Self) -> PyResult<Self> {
+        let codes = codes.whole()?;
+        let codes = codes
+            .as_primitive_opt::<Int64Type>()
+            .ok_or_else(|| PyTypeError::new_err("codes must be int64"))?;
+        Ok(Self::new(Arc::new(
+            DictionaryArray::try_new(codes.clone(), self.whole()?).map_err(to_python)?,
+        )))
+    }
+}
+
+#[pymethods]
+impl PendingColumn {
+    /// The values as a one-dimensional array, and a mask of the nulls if there are any. Branches
+    /// come as their codes.
+    fn to_numpy<'py>(&self, py: Python<'py>) -> PyResult<numpy::Arrays<'py>> {
+        numpy::run(py, self)
+    }
+
+    fn to_list<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        objects::to_list(py, &self.to_column(py)?)
+    }
+
+    fn to_arrow(&self, py: Python) -> PyResult<ArrowColumn> {
+        self.to_column(py).map(ArrowColumn)
+    }
+
+    fn to_polars(&self, py: Python) -> PyResult<Vec<PolarsChunk>> {
+        self.to_column(py)?.chunks.iter().map(PolarsChunk::new).collect()
+    }
+
+    /// `bool`, `branch`, `number` if NumPy has the type, or else `object`.
+    #[getter]
+    fn result(&self) -> &'static str {
+        match &self.output {
+            DataType::Boolean => "bool",
+            DataType::Dictionary(..) => "branch",
+            other if other.is_integer() || other.is_floating() => "number",
+            _ => "object",
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Imports columns through the Arrow PyCapsule interface.
+
+use std::sync::Arc;
+
+use arrow_array::types::RunEndIndexType;
+use arrow_array::{Array, ArrayRef, PrimitiveArray, RunArray, downcast_run_array};
+use arrow_data::ArrayData;
+use arrow_schema::{ArrowError, Field, FieldRef};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+use pyo3_arrow::{PyArray, PyChunkedArray};
+
+use crate::column::Column;
+use crate::import::duckdb;
+use crate::runtime::errors::{importing, to_python};
+
+/// From an object with `__arrow_c_array__`.
+#[pyfunction]
+pub fn from_arrow_array(source: &Bound<PyAny>) -> PyResult<Column> {
+    let capsules = source.call_method0(pyo3::intern!(source.py(), "__arrow_c_array__"))?;
+    let (schema, array) = capsules.extract::<(Bound<PyCapsule>, Bound<PyCapsule>)>()?;
+    let (array, field) = importing(|| PyArray::from_arrow_pycapsule(&schema, &array))?.into_inner();
+    checked(vec![array], &field)
+}
+
+/// From an object with `__arrow_c_stream__`.
+#[pyfunction]
+pub fn from_arrow_stream(source: &Bound<PyAny>) -> PyResult<Column> {
+    let (chunks, field) = chunks_of(source)?;
+    checked(chunks, &field)
+}
+
+/// A column of any type, from an object with either method.
+#[pyfunction]
+pub fn from_arrow_any(source: &Bound<PyAny>) -> PyResult<Column> {
+    if !source.hasattr("__arrow_c_stream__")? {
+        return validated(Column::new(importing(|| source.extract::<PyArray>())?.into_inner().0));
+    }
+    let (chunks, field) = chunks_of(source)?;
+    validated(Column::chunked(chunks, field.data_type()))
+}
+
+/// From an argument of a DuckDB function.
+#[pyfunction]
+pub fn from_duckdb(source: &Bound<PyAny>, is_uhugeint: bool) -> PyResult<Column> {
+    let (chunks, field) = chunks_of(source)?;
+    let column = validated(Column::chunked(chunks, field.data_type()))?.whole()?;
+    Column::new(duckdb::decoded(&field, &column, is_uhugeint).map_err(to_python)?).require_numbers()
+}
+
+fn chunks_of(source: &Bound<PyAny>) -> PyResult<(Vec<ArrayRef>, FieldRef)> {
+    Ok(importing(|| source.extract::<PyChunkedArray>())?.into_inner())
+}
+
+/// Booleans, periods and the like are stored as integers, but are not numbers.
+pub fn refuse_extension(name: Option<&str>) -> PyResult<()> {
+    name.map_or(Ok(()), |name| {
+        Err(PyTypeError::new_err(format!(
+            "the extension type {name} is not a number; pass its storage if that is what you mean"
+        )))
+    })
+}
+
+fn checked(chunks: Vec<ArrayRef>, field: &Field) -> PyResult<Column> {
+    refuse_extension(field.extension_type_name())?;
+    validated(Column::chunked(chunks, field.data_type()).require_numbers()?)
+}
+
+fn validated(mut column: Column) -> PyResult<Column> {
+    if !column.data_type().is_primitive() {
+        let mut validator = Validator::default();
+        for chunk in &mut column.chunks {
+            *chunk = importing(|| validator.validated(chunk).map_err(to_python))?;
+        }
+    }
+    Ok(column)
+}
+
+/// Checks a column's chunks in turn: importing checks nothing, and keys and offsets are followed.
+/// Slices of one array share what it stores, and do not each pay for all of that.
+#[derive(Clone, Default)]
+pub struct Validator {
+    previous: Option<ArrayData>,
+}
+
+impl Validator {
+    pub fn validated(&mut self, chunk: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+        let chunk = own_runs(chunk)?;
+        let data = chunk.to_data();
+        validate(&data, self.previous.as_ref())?;
+        self.previous = Some(data);
+        Ok(chunk)
+    }
+}
+
+fn validate(data: &ArrayData, valid: Option<&ArrayData>) -> Result<(), ArrowError> {
+    if valid.is_some_and(|valid| valid.ptr_eq(data)) {
+        return Ok(());
+    }
+    data.validate_data()?;
+    data.child_data().iter().enumerate().try_for_each(|(index, child)| {
+        validate(child, valid.and_then(|valid| valid.child_data().get(index)))
+    })
+}
+
+/// A slice of a run-end array, without the runs that lie outside it.
+fn own_runs(chunk: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+    fn cut<R: RunEndIndexType>(runs: &RunArray<R>) -> Result<ArrayRef, ArrowError> {
+        let ends = PrimitiveArray::<R>::from_iter_values(runs.run_ends().sliced_values());
+        let children = vec![ends.into_data(), own_runs(&runs.values_slice())?.to_data()];
+        let data = ArrayData::builder(runs.data_type().clone()).len(runs.len());
+        Ok(Arc::new(RunArray::<R>::from(data.child_data(children).build()?)))
+    }
+    let runs = chunk.as_ref();
+    downcast_run_array! {
+        runs => {
+            // What is malformed stays whole, for validation to say how.
+            let ends = runs.run_ends();
+            let is_covered = ends.values().len() == runs.values().len()
+                && ends.max_value() >= ends.offset() + ends.len()
+                && ends.get_start_physical_index() <= ends.get_end_physical_index()
+                && ends.get_end_physical_index() < ends.values().len();
+            if runs.values().len() > runs.len() && is_covered { cut(runs) } else { Ok(chunk.clone()) }
+        },
+        _ => Ok(chunk.clone()),
+    }
+}

@@ -1,0 +1,27 @@
+//! Whether each pair of rows is within a tolerance.
+
+use std::sync::Arc;
+
+use arrow_array::NullArray;
+use arrow_schema::DataType;
+use pyo3::prelude::*;
+
+use crate::column::Column;
+use crate::column::pending::PendingColumn;
+use crate::runtime::errors::to_python;
+
+#[pyfunction]
+pub fn isclose(
+    left: &Column,
+    right: &Column,
+    rel_tol: &Column,
+    abs_tol: &Column,
+) -> PyResult<PendingColumn> {
+    let (relative, absolute) = (rel_tol.number()?, abs_tol.number()?);
+    let nothing = NullArray::new(0);
+    exactcmp::isclose(&nothing, &nothing, &relative, &absolute).map_err(to_python)?;
+    PendingColumn::new(vec![left.clone(), right.clone()], DataType::Boolean, move |piece| {
+        let (left, right) = (&piece.parts[0], &piece.parts[1]);
+        Ok(Arc::new(piece.options().isclose(left, right, &relative, &absolute)?))
+    })
+}

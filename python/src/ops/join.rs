@@ -1,0 +1,123 @@
+//! Joins, and what `merge` needs to have another library do one.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use ahash::RandomState;
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
+use arrow_array::{Array, ArrayRef, Int64Array};
+use arrow_schema::ArrowError;
+use exactcmp::internal::{checkpoint, require_room};
+use exactcmp::{JoinKind, Options};
+use pyo3::prelude::*;
+
+use crate::column::Column;
+use crate::runtime::errors::to_python;
+use crate::runtime::pool;
+
+type Side<'py> = Vec<Bound<'py, Column>>;
+
+/// Both sides' key columns.
+#[pyclass(frozen, module = "exactcmp._native")]
+pub struct JoinKeys {
+    sides: [Vec<ArrayRef>; 2],
+    options: Options,
+}
+
+#[pymethods]
+impl JoinKeys {
+    #[new]
+    fn new(left: Side, right: Side, nan: &str) -> PyResult<Self> {
+        let whole =
+            |side: Side| -> PyResult<_> { side.iter().map(|key| key.get().whole()).collect() };
+        let options = Options::new().with_nan(nan.parse().map_err(to_python)?);
+        Ok(Self { sides: [whole(left)?, whole(right)?], options })
+    }
+
+    fn indices(&self, py: Python, how: &str) -> PyResult<(Column, Column)> {
+        let kind = how.parse().map_err(to_python)?;
+        self.run(py, |left, right| self.options.join_indices(left, right, kind)).map(columns)
+    }
+
+    fn rounded_matches(&self, py: Python) -> PyResult<(Column, Column)> {
+        self.run(py, |left, right| self.options.rounded_matches(left, right)).map(columns)
+    }
+
+    /// The first pair of columns, which must be numeric, as exact keys.
+    fn exact(&self, py: Python) -> PyResult<(Column, Column)> {
+        let (left, right) =
+            self.run(py, |left, right| self.options.join_keys(left[0], right[0]))?;
+        Ok((Column::new(left), Column::new(right)))
+    }
+
+    /// Whether, going by these exact keys alone, the pairs are sure to fit in memory.
+    fn surely_fit(&self, py: Python, bytes_per_row: u128) -> PyResult<bool> {
+        self.run(py, |left, right| {
+            let words = [left[0], right[0]].map(AsArray::as_primitive_opt::<Int64Type>);
+            let [Some(left), Some(right)] = words else { return Ok(false) };
+            require_room(left.len().max(right.len()))?;
+            Ok(fits(most_pairs(left, right) * bytes_per_row))
+        })
+    }
+
+    /// Raises `MemoryError` where the library would abort the process, or be killed.
+    fn require_room(&self, py: Python, how: &str, bytes_per_row: u128) -> PyResult<()> {
+        let kind: JoinKind = how.parse().map_err(to_python)?;
+        self.run(py, |left, right| match self.options.join_len(left, right, kind)? {
+            rows if fits(rows * bytes_per_row) => Ok(()),
+            rows => Err(ArrowError::MemoryError(format!(
+                "a join of {rows} rows does not fit in memory"
+            ))),
+        })
+    }
+}
+
+impl JoinKeys {
+    fn run<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&[&dyn Array], &[&dyn Array]) -> Result<T, ArrowError> + Send,
+    ) -> PyResult<T> {
+        let rows = self.sides.iter().flatten().map(|key| key.len()).sum();
+        pool::install(py, rows, || {
+            let [left, right] = self
+                .sides
+                .each_ref()
+                .map(|side| side.iter().map(AsRef::as_ref).collect::<Vec<_>>());
+            work(&left, &right).map_err(to_python)
+        })
+    }
+}
+
+fn columns((left, right): (Int64Array, Int64Array)) -> (Column, Column) {
+    (Column::new(Arc::new(left)), Column::new(Arc::new(right)))
+}
+
+/// Asks for the address space and gives it back, touching none of it.
+fn fits(bytes: u128) -> bool {
+    let mut room = Vec::<u8>::new();
+    let fits = usize::try_from(bytes).is_ok_and(|bytes| room.try_reserve_exact(bytes).is_ok());
+    std::hint::black_box(room);
+    fits
+}
+
+/// An upper bound at a fraction of a join's cost: equal keys fall into the same bucket.
+fn most_pairs(left: &Int64Array, right: &Int64Array) -> u128 {
+    let (hasher, buckets) =
+        (RandomState::new(), (left.len().max(right.len()) / 16).next_power_of_two());
+    let histogram = |keys: &Int64Array| {
+        let mut counts = vec![0_u32; buckets];
+        // Counting what lies under nulls only loosens the bound.
+        for key in keys.values().chunks(1 << 16).inspect(|_| checkpoint()).flatten() {
+            let count = &mut counts[BuildHasher::hash_one(&hasher, key) as usize & (buckets - 1)];
+            *count = count.saturating_add(1);
+        }
+        counts
+    };
+    let (left, right) = match rayon::current_thread_index() {
+        Some(_) => rayon::join(|| histogram(left), || histogram(right)),
+        None => (histogram(left), histogram(right)),
+    };
+    left.into_iter().zip(right).map(|(left, right)| u128::from(left) * u128::from(right)).sum()
+}

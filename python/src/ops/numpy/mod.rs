@@ -1,0 +1,136 @@
+//! Compares NumPy arrays in one call, with no Arrow arrays between them and the kernels. A small
+//! call is over in less time than those take to make, and no array is copied for its strides.
+
+mod strided;
+
+use std::mem::MaybeUninit;
+
+use exactcmp::internal::{apply_into_bytes, require_room, unpack_bits};
+use exactcmp::{Operator, Options, Threading, slice};
+use exactcmp_batch::parallel;
+use numpy::ndarray::{ArrayD, ShapeBuilder};
+use numpy::{PyArray, PyUntypedArray};
+use pyo3::prelude::*;
+use pyo3::types::{PyFloat, PyInt, PyString};
+
+use self::strided::{Pair, Side};
+use crate::runtime::errors::{catching_panics, to_python, without_panics};
+use crate::runtime::pool;
+
+/// These take less time than getting the GIL back from another thread.
+const BRIEF_ROWS: usize = 1 << 14;
+/// The `numpy` crate's limit.
+const MOST_DIMENSIONS: usize = 32;
+
+enum Operand<'a, 'py> {
+    Array(&'a Bound<'py, PyUntypedArray>),
+    Float(f64),
+    Integer(i64),
+}
+
+impl<'a, 'py> Operand<'a, 'py> {
+    fn new(value: &'a Bound<'py, PyAny>) -> Option<Self> {
+        if let Ok(float) = value.cast_exact::<PyFloat>() {
+            Some(Self::Float(float.value()))
+        } else if value.is_exact_instance_of::<PyInt>() {
+            value.extract().ok().map(Self::Integer)
+        } else {
+            value.cast_exact().ok().map(Self::Array)
+        }
+    }
+
+    fn side(&self) -> Option<Side<'_>> {
+        match self {
+            Self::Array(array) => Side::of_array(array),
+            Self::Float(float) => Some(Side::of_scalar(float)),
+            Self::Integer(integer) => Some(Side::of_scalar(integer)),
+        }
+    }
+}
+
+/// `general` gets all that is unusual or wrong.
+#[pyfunction]
+#[pyo3(signature = (general, operation, left, right, nan, strategy, /))]
+pub fn compare_numpy<'py>(
+    general: &Bound<'py, PyAny>,
+    operation: &Bound<'py, PyString>,
+    left: &Bound<'py, PyAny>,
+    right: &Bound<'py, PyAny>,
+    nan: &Bound<'py, PyAny>,
+    strategy: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyAny>> {
+    mask(operation.to_str()?, left, right, nan, strategy)
+        .unwrap_or_else(|| general.call1((operation, left, right, nan, strategy)))
+}
+
+fn mask<'py>(
+    operation: &str,
+    left: &Bound<'py, PyAny>,
+    right: &Bound<'py, PyAny>,
+    nan: &Bound<PyAny>,
+    strategy: &Bound<PyAny>,
+) -> Option<PyResult<Bound<'py, PyAny>>> {
+    let operator = match operation {
+        "eq_rounded" => None,
+        symbol => Some(symbol.parse().ok()?),
+    };
+    let options = Options::new()
+        .with_nan(nan.cast::<PyString>().ok()?.to_str().ok()?.parse().ok()?)
+        .with_strategy(strategy.cast::<PyString>().ok()?.to_str().ok()?.parse().ok()?)
+        .with_threading(Threading::Single);
+    let operands = [Operand::new(left)?, Operand::new(right)?];
+    let sides = [operands[0].side()?, operands[1].side()?];
+    // Columns of a matrix lie in Fortran order, and the result follows them.
+    let is_fortran = sides.iter().all(|side| side.is_fortran);
+    let pair = Pair::new(sides, is_fortran)?;
+    let dimensions =
+        Some(pair.dimensions()).filter(|count| (1..=MOST_DIMENSIONS).contains(count))?;
+    let shape = (dimensions > 1).then(|| pair.shape());
+    let py = left.py();
+    Some(answers(py, &pair, operator, &options).map(|mask| match shape {
+        None => PyArray::from_vec(py, mask).into_any(),
+        Some(shape) => {
+            let mask = ArrayD::from_shape_vec(shape.set_f(is_fortran), mask);
+            PyArray::from_owned_array(py, mask.expect("a row for each index")).into_any()
+        }
+    }))
+}
+
+/// With no operator, those of `eq_rounded`.
+fn answers(
+    py: Python,
+    pair: &Pair,
+    operator: Option<Operator>,
+    options: &Options,
+) -> PyResult<Vec<bool>> {
+    let fill = |mut start: usize, mut out: &mut [MaybeUninit<u8>]| {
+        while !out.is_empty() {
+            let ([left, right], rows) = pair.tile(start..start + out.len());
+            let out = out.split_off_mut(..rows).unwrap_or_default();
+            match operator {
+                Some(operator) => apply_into_bytes(operator, left, right, options, out),
+                None => slice::eq_rounded(left, right, options).map(|bits| unpack_bits(&bits, out)),
+            }
+            .map_err(to_python)?;
+            start += rows;
+        }
+        Ok(())
+    };
+    require_room(pair.rows).map_err(to_python)?;
+    let mut mask = Vec::<bool>::with_capacity(pair.rows);
+    // SAFETY: that is the vector's spare room, and a byte that is not yet a `bool` may be anything.
+    let out = unsafe { std::slice::from_raw_parts_mut(mask.as_mut_ptr().cast(), pair.rows) };
+    if pair.rows <= BRIEF_ROWS {
+        catching_panics(|| fill(0, out))?;
+    } else {
+        let pool = if pair.rows > pool::QUICK_SERIAL_ROWS { pool::current(py) } else { None };
+        let length = pool::piece_rows(pair.rows);
+        let pieces = out.chunks_mut(length).enumerate();
+        let step = |(index, out)| without_panics(|| fill(index * length, out));
+        let all = || parallel::map(pool, pieces.collect(), step).into_iter().collect();
+        py.detach(|| without_panics::<()>(all))?;
+    }
+    // SAFETY: every row was set to 0 or 1.
+    unsafe { mask.set_len(pair.rows) };
+    Ok(mask)
+}

@@ -1,0 +1,70 @@
+//! Numeric types that the caller names, and bounds in them.
+
+use arrow_schema::DataType;
+use exactcmp::{Bound as Condition, Number, Options};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3_arrow::PyField;
+
+use crate::column::Column;
+use crate::export::objects;
+use crate::runtime::errors::to_python;
+
+#[pyclass(frozen, module = "exactcmp._native")]
+pub struct Type(pub DataType);
+
+#[pymethods]
+impl Type {
+    /// As `type_named` takes it.
+    #[getter]
+    fn name(&self) -> String {
+        exactcmp::internal::type_name(&self.0)
+    }
+}
+
+#[pyfunction]
+pub fn type_named(name: &str) -> PyResult<Type> {
+    exactcmp::internal::type_named(name).map(Type).ok_or_else(|| {
+        PyTypeError::new_err(format!(
+            "{name:?} is not a numeric type: expected float16, float32, float64, int8 to int128, \
+             uint8 to uint128, bigint or decimal(precision, scale)"
+        ))
+    })
+}
+
+/// From an object with `__arrow_c_schema__`.
+#[pyfunction]
+pub fn type_of_schema(schema: PyField) -> PyResult<Type> {
+    let field = schema.into_inner();
+    match exactcmp::is_numeric(field.data_type()) && field.extension_type_name().is_none() {
+        true => Ok(Type(field.data_type().clone())),
+        false => {
+            let name = field.extension_type_name().map(str::to_owned);
+            let name = name.unwrap_or_else(|| field.data_type().to_string());
+            Err(PyTypeError::new_err(format!("{name} is not a numeric type")))
+        }
+    }
+}
+
+/// `(operator, value)`, or a `bool`.
+#[pyfunction]
+pub fn bound(
+    py: Python,
+    operator: &str,
+    value: &Column,
+    data_type: &Type,
+    nan: &str,
+) -> PyResult<Py<PyAny>> {
+    let value = Number::from_row(&value.chunks[0], 0).map_err(to_python)?;
+    let value = value.ok_or_else(|| PyValueError::new_err("a null has no bound"))?;
+    let options = Options::new().with_nan(nan.parse().map_err(to_python)?);
+    let operator = operator.parse().map_err(to_python)?;
+    match options.bound(operator, &value, &data_type.0).map_err(to_python)? {
+        Condition::Always(answer) => answer.into_py_any(py),
+        Condition::Compare(operator, scalar) => {
+            let value = objects::to_list(py, &Column::new(scalar.into_inner()))?.get_item(0)?;
+            (operator.name(), value).into_py_any(py)
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! A scalar as text, for its trip through a Polars plan. Polars' own literals could round it.
+
+use arrow_schema::DataType;
+use exactcmp::Number;
+use half::f16;
+use num_bigint::BigInt;
+use pyo3::prelude::*;
+
+use crate::column::{Column, nulls};
+use crate::runtime::errors::to_python;
+
+/// Hexadecimal, because it takes linear time at any length.
+#[pyfunction]
+pub fn scalar_text(scalar: &Column) -> PyResult<String> {
+    let Some(number) = Number::from_row(&scalar.chunks[0], 0).map_err(to_python)? else {
+        return Ok("null".into());
+    };
+    if let Some((unscaled, exponent)) = number.as_decimal() {
+        return Ok(format!("{exponent}:{unscaled:x}"));
+    }
+    // The number's own scalar has its width, whatever encoding it came in.
+    let width = number.to_scalar().into_inner().data_type().clone();
+    Ok(format!("{width}:{:x}", number.as_float().unwrap_or_default().to_bits()))
+}
+
+pub fn read(text: &str) -> Option<Column> {
+    let column = match text.split_once(':') {
+        None => nulls(1),
+        Some((kind, digits)) => Column::new(number(kind, digits)?.to_scalar().into_inner()),
+    };
+    Some(Column { is_scalar: true, ..column })
+}
+
+fn number(kind: &str, digits: &str) -> Option<Number> {
+    if let Ok(exponent) = kind.parse() {
+        return Some(Number::decimal(BigInt::parse_bytes(digits.as_bytes(), 16)?, exponent));
+    }
+    let float = f64::from_bits(u64::from_str_radix(digits, 16).ok()?);
+    Some(match kind.parse().ok()? {
+        DataType::Float16 => f16::from_f64(float).into(),
+        DataType::Float32 => (float as f32).into(),
+        _ => float.into(),
+    })
+}

@@ -1,0 +1,106 @@
+//! Audits and explanations, each as JSON and in its forms for people.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use arrow_schema::DataType;
+use exactcmp_batch::parallel;
+use exactcmp_files::Wanted;
+use exactcmp_tables::audit::{Audit, Collision, FloatTally, Gauge};
+use exactcmp_tables::inputs::{self};
+use pyo3::prelude::*;
+
+use super::exchange::{FIRST_ROW, Input, Rendered, memory_for, merged, rendered, warn};
+use crate::column::Column;
+use crate::column::pending::PendingColumn;
+use crate::import::files;
+use crate::reports::table::Table;
+use crate::runtime::errors::to_python;
+use crate::runtime::{interrupt, pool};
+
+const BATCHES_AT_ONCE: usize = 64;
+
+/// Unless it `concludes`, a frame's report is a part for `merge_audits`.
+#[pyfunction]
+pub fn audit(py: Python, input: Input, concludes: bool) -> PyResult<Rendered> {
+    interrupt::is_main_thread(py);
+    let memory = memory_for(&[&input]);
+    let path = match input {
+        Input::Frame(table) => return audit_frame(py, table.get(), memory, concludes),
+        Input::File(path) => path,
+    };
+    py.detach(|| {
+        rendered(|| {
+            let audit = inputs::audit(
+                files::open(&path, Wanted::EVERY_NUMBER, &files::options())?,
+                FIRST_ROW,
+                memory,
+            )?;
+            warn(&audit.notes)?;
+            Ok(audit)
+        })
+    })
+}
+
+fn audit_frame(py: Python, table: &Table, memory: usize, concludes: bool) -> PyResult<Rendered> {
+    let (pool, (gauge, needed)) = (pool::current(py), Gauge::new(&table.fields));
+    py.detach(|| {
+        let mut batches = table.batches(needed);
+        let rounds = std::iter::from_fn(|| {
+            let round: Vec<_> = batches.by_ref().take(BATCHES_AT_ONCE).collect();
+            let measure = |batch: Result<_>| gauge.measure(&batch?);
+            (!round.is_empty()).then(|| parallel::map(pool, round, measure))
+        });
+        rendered(|| {
+            let audit = gauge.total(rounds.flatten(), FIRST_ROW, memory)?;
+            Ok(if concludes { audit.concluded() } else { audit })
+        })
+    })
+}
+
+#[pyfunction]
+pub fn explain(a: &Column, b: &Column, nan: &str) -> PyResult<Rendered> {
+    let (a, b, nan) = (a.number()?, b.number()?, nan.parse().map_err(to_python)?);
+    rendered(|| exactcmp_tables::explain::explain(&a, &b, nan))
+}
+
+/// A column's place among the audited ones; for float64 and float32, the three counts of a
+/// `FloatTally`; and two values with the float64 that they share.
+type DistinctCounts = (usize, [[u64; 3]; 2], Option<([String; 2], String)>);
+
+/// Adds `parts` to `empty`, an audit of no rows that names the columns. All are JSON. Without
+/// `distinct`, the sum is only another part.
+#[pyfunction]
+pub fn merge_audits(
+    empty: &str,
+    parts: &Bound<PyAny>,
+    distinct: Option<Vec<DistinctCounts>>,
+) -> PyResult<Rendered> {
+    rendered(|| {
+        let mut total = merged(empty, parts, Audit::merge)?;
+        let Some(distinct) = distinct else { return Ok(total) };
+        for (column, tallies, collision) in distinct {
+            let tallies = tallies.map(|[distinct_values, distinct_floats, colliding]| FloatTally {
+                distinct_values,
+                distinct_floats,
+                colliding,
+            });
+            let collision = collision.map(|(values, float64)| Collision { values, float64 });
+            total.set_distinct(column, tallies, collision)?;
+        }
+        Ok(total.concluded())
+    })
+}
+
+/// Each value's nearest float32 or float64.
+#[pyfunction]
+pub fn nearest_floats(column: &Column, is_single: bool) -> PyResult<PendingColumn> {
+    let output = if is_single { DataType::Float32 } else { DataType::Float64 };
+    PendingColumn::new(vec![column.clone()], output, move |piece| {
+        let values = &piece.parts[0].array;
+        Ok(match is_single {
+            true => Arc::new(exactcmp::internal::promote_to_float32(values)?),
+            false => Arc::new(exactcmp::promote(values)?),
+        })
+    })
+}

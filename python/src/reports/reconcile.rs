@@ -1,0 +1,232 @@
+//! Diffs, the tables of their differences, and the recovery of damaged IDs.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use arrow_array::{ArrayRef, Int64Array};
+use arrow_schema::{DataType, Field};
+use exactcmp::Number;
+use exactcmp::internal::prints_as;
+use exactcmp_tables::damage::{Traces, Windows, numbers_in, wholes};
+use exactcmp_tables::diff::{
+    Columns as ColumnChoice, Diff, Differ, Differences, Gate, Settings, Tolerances,
+};
+use exactcmp_tables::inputs::{self, Side};
+use exactcmp_tables::recover::{Recovered, Recoverer, Tally};
+use pyo3::prelude::*;
+
+use super::exchange::{FIRST_ROW, Input, Rendered, memory_for, merged, rendered, warn};
+use crate::column::Column;
+use crate::column::pending::PendingColumn;
+use crate::runtime::errors::{from_report, without_panics};
+use crate::runtime::interrupt;
+
+type Columns = Vec<(String, Column)>;
+type Limits = Vec<(Option<String>, Py<Column>)>;
+
+/// Some columns by name, and whether all are meant.
+type Chosen = (Vec<String>, bool);
+
+/// The fields of `exactcmp._tables.gate.Rules`.
+#[derive(FromPyObject)]
+pub struct Rules {
+    on: Vec<String>,
+    ignore: Vec<String>,
+    rel_tol: Limits,
+    abs_tol: Limits,
+    allow_rounded: Chosen,
+    as_printed: Chosen,
+    empty_is_null: bool,
+}
+
+impl Rules {
+    fn settings(self, inputs: [&Input; 2], lists: bool) -> PyResult<Settings> {
+        let numbers = |limits: Limits| -> PyResult<Tolerances> {
+            let read = |(name, limit): (_, Py<Column>)| Ok((name, as_typed(limit.get().number()?)));
+            limits.into_iter().map(read).collect()
+        };
+        let [allow_rounded, as_printed] =
+            [self.allow_rounded, self.as_printed].map(|(named, all)| ColumnChoice { named, all });
+        let gate = Gate {
+            ignore: self.ignore,
+            rel_tol: numbers(self.rel_tol)?,
+            abs_tol: numbers(self.abs_tol)?,
+            allow_rounded,
+            as_printed,
+            empty_is_null: self.empty_is_null,
+        };
+        Ok(Settings { on: self.on, gate, first_row: FIRST_ROW, memory: memory_for(&inputs), lists })
+    }
+}
+
+/// The float `0.03` is a little under three cents, and whoever typed it wants those to pass.
+fn as_typed(tolerance: Number) -> Number {
+    let printed = prints_as(&tolerance);
+    if printed > tolerance { printed } else { tolerance }
+}
+
+fn compared([left, right]: [&Input; 2], settings: Settings) -> Result<(Diff, Differences)> {
+    // Frames' names are taken as they are, and files' in any spelling.
+    if let (Input::Frame(left), Input::Frame(right)) = (left, right) {
+        let (left, right) = (left.get(), right.get());
+        let (differ, [on_left, on_right]) = Differ::new([&left.fields, &right.fields], settings)?;
+        return differ.run(&mut left.batches(on_left), &mut right.batches(on_right));
+    }
+    let keys: Vec<_> = settings.on.iter().map(String::as_str).collect();
+    let sides = [left.side("the left table", &keys)?, right.side("the right table", &keys)?];
+    let (diff, differences) = inputs::diff(sides, settings)?;
+    warn(&diff.notes)?;
+    Ok((diff, differences))
+}
+
+/// Unless it `concludes`, the report is a part for `merge_diffs`.
+#[pyfunction]
+pub fn diff(
+    py: Python,
+    left: Input,
+    right: Input,
+    rules: Rules,
+    concludes: bool,
+) -> PyResult<Rendered> {
+    let settings = rules.settings([&left, &right], false)?;
+    interrupt::is_main_thread(py);
+    let run = || {
+        let (diff, _) = compared([&left, &right], settings)?;
+        Ok(if concludes { diff.concluded() } else { diff })
+    };
+    py.detach(|| rendered(run))
+}
+
+/// Adds `parts` to `empty`, a diff of no rows. All are JSON, and none is concluded.
+#[pyfunction]
+pub fn merge_diffs(empty: &str, parts: &Bound<PyAny>, concludes: bool) -> PyResult<Rendered> {
+    rendered(|| {
+        let diff = merged(empty, parts, Diff::merge)?;
+        Ok(if concludes { diff.concluded() } else { diff })
+    })
+}
+
+#[pyfunction]
+pub fn differences(py: Python, left: Input, right: Input, rules: Rules) -> PyResult<Columns> {
+    let settings = rules.settings([&left, &right], true)?;
+    detached(py, || {
+        let (_, Differences { schema, batches }) = compared([&left, &right], settings)?;
+        let batches = batches.map(|batch| Ok(batch?.columns().to_vec()));
+        gathered(schema.fields().iter().map(AsRef::as_ref), batches)
+    })
+}
+
+/// The two new columns, and the rows' tally as JSON. `names` are the ID's and then those that must be
+/// equal. Where the tables are parts of larger ones, `windows` is from `damage_windows` and `doubts`
+/// from `recovery_doubts`.
+#[pyfunction]
+pub fn recover(
+    py: Python,
+    damaged: Input,
+    intact: Input,
+    names: Vec<String>,
+    windows: Option<&str>,
+    doubts: Option<&str>,
+) -> PyResult<(Columns, String)> {
+    let memory = memory_for(&[&damaged, &intact]);
+    detached(py, || {
+        let Recovered { report, tally, fields, batches } = match (&damaged, &intact) {
+            (Input::Frame(damaged), Input::Frame(intact)) => {
+                let (damaged, intact) = (damaged.get(), intact.get());
+                let fields = [&damaged.fields[..], &intact.fields];
+                let (mut recoverer, [ours, theirs]) =
+                    Recoverer::new(fields, &names[0], &names[1..], FIRST_ROW)?;
+                recoverer.windows = windows.map(serde_json::from_str).transpose()?;
+                recoverer.doubts = doubts.map(serde_json::from_str).transpose()?;
+                recoverer.run(&mut damaged.batches(ours), &mut intact.batches(theirs), memory)?
+            }
+            _ => {
+                let names: Vec<_> = names.iter().map(String::as_str).collect();
+                let mut sides: [Side; 2] = [
+                    damaged.side("the damaged table", &names)?,
+                    intact.side("the intact table", &names)?,
+                ];
+                inputs::recover(&mut sides, &names, FIRST_ROW, memory)?
+            }
+        };
+        warn(&report.notes)?;
+        Ok((gathered(fields.iter(), batches)?, serde_json::to_string(&tally)?))
+    })
+}
+
+/// From the tallies of all the rows, as JSON. It warns if any row is in doubt.
+#[pyfunction]
+pub fn recovery_doubts(parts: Vec<String>, intact_rows: u64) -> PyResult<String> {
+    let doubts = || -> Result<_> {
+        let mut tally = Tally::default();
+        for part in parts {
+            tally.merge(&serde_json::from_str(&part)?);
+        }
+        let doubts = tally.doubts(intact_rows);
+        warn(tally.note(doubts).as_slice())?;
+        Ok(serde_json::to_string(&doubts)?)
+    };
+    doubts().map_err(from_report)
+}
+
+/// What some of a damaged column's rows show, as JSON.
+#[pyfunction]
+pub fn damage_traces(columns: &Bound<PyAny>) -> PyResult<String> {
+    let traces = || -> Result<_> {
+        let mut traces = Traces::default();
+        for ids in columns.try_iter()? {
+            let ids = ids?.cast_into::<Column>().map_err(PyErr::from)?.get().whole()?;
+            traces.merge(Traces::of_damaged_ids(&wholes(&numbers_in(&ids.into())?)?));
+        }
+        Ok(serde_json::to_string(&traces)?)
+    };
+    without_panics(|| traces().map_err(from_report))
+}
+
+/// From the traces of all the rows, as JSON.
+#[pyfunction]
+pub fn damage_windows(parts: Vec<String>, is_single: bool) -> PyResult<String> {
+    let windows = || -> Result<_> {
+        let mut traces = Traces::default();
+        for part in parts {
+            traces.merge(serde_json::from_str(&part)?);
+        }
+        Ok(serde_json::to_string(&Windows::new(&traces, is_single))?)
+    };
+    windows().map_err(from_report)
+}
+
+/// With `which` 0, a damaged ID's cell. With -1 and 1, the cells that an intact ID must go to.
+#[pyfunction]
+pub fn damage_cells(ids: &Column, windows: &str, which: i8) -> PyResult<PendingColumn> {
+    let windows: Windows =
+        serde_json::from_str(windows).map_err(|error| from_report(error.into()))?;
+    let cell = |id| match which {
+        0 => windows.cell_of(id).cast_signed(),
+        _ => windows.cells_near(id)[usize::from(which > 0)].cast_signed(),
+    };
+    let cells =
+        || -> Result<Int64Array> { Ok(wholes(&numbers_in(&ids.whole()?.into())?)?.unary(cell)) };
+    PendingColumn::ready(Column::new(Arc::new(without_panics(|| cells().map_err(from_report))?)))
+}
+
+fn detached<R: Send>(py: Python, work: impl FnOnce() -> Result<R> + Send) -> PyResult<R> {
+    interrupt::is_main_thread(py);
+    py.detach(|| without_panics(|| work().map_err(from_report)))
+}
+
+fn gathered<'a>(
+    fields: impl Iterator<Item = &'a Field>,
+    batches: impl Iterator<Item = Result<Vec<ArrayRef>>>,
+) -> Result<Columns> {
+    let mut columns: Vec<(&String, &DataType, Vec<ArrayRef>)> =
+        fields.map(|field| (field.name(), field.data_type(), Vec::new())).collect();
+    for batch in batches {
+        interrupt::checkpoint();
+        columns.iter_mut().zip(batch?).for_each(|(column, chunk)| column.2.push(chunk));
+    }
+    Ok(columns
+        .into_iter()
+        .map(|(name, to, chunks)| (name.clone(), Column::chunked(chunks, to)))
+        .collect())
+}

@@ -1,0 +1,215 @@
+//! A frame, as the fields and batches that the reports read.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Context, Result};
+use arrow_array::builder::LargeBinaryBuilder;
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Int64Type, UInt8Type};
+use arrow_array::{
+    Array, ArrayRef, BooleanArray, LargeBinaryArray, LargeStringArray, RecordBatch,
+    RecordBatchReader, new_empty_array,
+};
+use arrow_schema::{DataType, SchemaRef};
+use exactcmp::internal::require_room;
+use exactcmp_batch::{Batch, Cells, Field, Text};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PyString};
+use pyo3_arrow::PyRecordBatchReader;
+
+use crate::column::Column;
+use crate::import::arrow::Validator;
+use crate::import::duckdb::decoded;
+use crate::runtime::errors::{from_report, to_python, without_panics};
+use crate::runtime::interrupt;
+
+const BATCH_ROWS: usize = 1 << 15;
+const BATCH_BYTES: usize = 4 << 20;
+/// However wide the table, so that the cost of a batch's column is spread over some rows.
+const BYTES_PER_COLUMN: usize = 2048;
+
+type Chunks = Box<dyn Iterator<Item = Result<Vec<Cells>>> + Send>;
+
+/// It can be read once.
+#[pyclass(frozen, module = "exactcmp._native")]
+pub struct Table {
+    pub fields: Vec<Field>,
+    /// Each has every column, and any number of rows.
+    chunks: Mutex<Option<Chunks>>,
+}
+
+impl Table {
+    fn new(fields: Vec<Field>, chunks: Chunks) -> Self {
+        Self { fields, chunks: Mutex::new(Some(chunks)) }
+    }
+
+    fn take(&self) -> Chunks {
+        let chunks = self.chunks.lock().unwrap_or_else(PoisonError::into_inner).take();
+        chunks.unwrap_or_else(|| Box::new(std::iter::empty()))
+    }
+
+    /// The columns at `needed`, in batches. Call it without the GIL: a stream may need that.
+    pub fn batches(&self, needed: Vec<usize>) -> impl Iterator<Item = Result<Batch>> + use<> {
+        let mut chunks = self.take();
+        let (mut rest, mut rows) = (Batch::default(), BATCH_ROWS);
+        let mut next = move || -> Result<Option<Batch>> {
+            while rest.rows == 0 {
+                interrupt::checkpoint();
+                let Some(chunk) = chunks.next().transpose()? else { return Ok(None) };
+                rest.rows = chunk.first().map_or(0, |cells| cells.values.len());
+                rest.columns = needed.iter().map(|&index| chunk[index].clone()).collect();
+            }
+            let most_bytes = BATCH_BYTES.max(BYTES_PER_COLUMN * needed.len());
+            // It starts from twice the last batch's rows, since rows are mostly alike.
+            rows = (2 * rows).min(BATCH_ROWS);
+            let mut batch = rest.slice(0, rows.min(rest.rows));
+            while batch.rows > 1 && batch.bytes() > most_bytes {
+                rows = batch.rows / 2;
+                batch = rest.slice(0, rows);
+            }
+            rest = rest.slice(batch.rows, rest.rows - batch.rows);
+            Ok(Some(batch))
+        };
+        std::iter::from_fn(move || next().transpose())
+    }
+}
+
+#[pymethods]
+impl Table {
+    /// Reads a stream to its end. A database connection serves one stream at a time.
+    fn collected(&self, py: Python) -> PyResult<Self> {
+        interrupt::is_main_thread(py);
+        let read = || Ok(self.take().inspect(|_| interrupt::checkpoint()).collect());
+        let chunks: Vec<_> = py.detach(|| without_panics(read))?;
+        Ok(Self::new(self.fields.clone(), Box::new(chunks.into_iter())))
+    }
+}
+
+/// A column of objects, each a number or a word.
+#[pyclass(frozen, module = "exactcmp._native")]
+pub struct UntypedColumn(Cells);
+
+#[pyfunction]
+pub fn untyped_column(numbers: &Column, words: &Bound<PyList>) -> PyResult<UntypedColumn> {
+    Ok(UntypedColumn(Cells {
+        values: numbers.whole()?,
+        text: Some(Text::of_strings(packed(words)?)),
+    }))
+}
+
+#[pyfunction]
+pub fn string_column(cells: &Bound<PyList>) -> PyResult<Column> {
+    let strings = LargeStringArray::try_from_binary(packed(cells)?).map_err(to_python)?;
+    Ok(Column::new(Arc::new(strings)))
+}
+
+#[pyfunction]
+pub fn binary_column(cells: &Bound<PyList>) -> PyResult<Column> {
+    Ok(Column::new(Arc::new(packed(cells)?)))
+}
+
+/// Strings, bytes and `None`s. They are measured first, so that the array is allocated once.
+fn packed(cells: &Bound<PyList>) -> PyResult<LargeBinaryArray> {
+    let visit = |take: &mut dyn FnMut(Option<&[u8]>)| -> PyResult<()> {
+        for cell in cells {
+            cell.py().check_signals()?;
+            match cell.cast::<PyString>() {
+                Ok(text) => take(Some(text.to_str()?.as_bytes())),
+                Err(_) => take(cell.extract::<Option<Vec<u8>>>()?.as_deref()),
+            }
+        }
+        Ok(())
+    };
+    let mut bytes = 0;
+    visit(&mut |cell| bytes += cell.map_or(0, <[u8]>::len))?;
+    require_room(bytes + 9 * cells.len()).map_err(to_python)?;
+    let mut builder = LargeBinaryBuilder::with_capacity(cells.len(), bytes);
+    visit(&mut |cell| builder.append_option(cell))?;
+    Ok(builder.finish())
+}
+
+/// Gives uint8 or int64 storage the type that Arrow calls `data_type`, such as `Timestamp(ns)`.
+#[pyfunction]
+pub fn viewed_as(column: &Column, data_type: &str) -> PyResult<Column> {
+    let (stored, data_type): (_, DataType) =
+        (column.whole()?, data_type.parse().map_err(to_python)?);
+    let view: ArrayRef =
+        match (stored.as_primitive_opt::<UInt8Type>(), stored.as_primitive_opt::<Int64Type>()) {
+            (Some(bytes), _) => Arc::new(BooleanArray::from_unary(bytes, |byte| byte != 0)),
+            (_, Some(ticks)) => {
+                let data = ticks.to_data().into_builder().data_type(data_type).build();
+                arrow_array::make_array(data.map_err(to_python)?)
+            }
+            _ => return Err(PyTypeError::new_err("only uint8 and int64 have a view")),
+        };
+    Ok(Column::new(view))
+}
+
+#[pyfunction]
+pub fn table_of_columns(columns: Vec<(String, Bound<PyAny>)>) -> PyResult<Table> {
+    let (mut fields, mut chunks, mut lengths) = (Vec::new(), Vec::new(), Vec::new());
+    for (name, column) in columns {
+        let (data_type, cells): (_, Vec<Cells>) = match column.cast::<UntypedColumn>() {
+            Ok(untyped) => (Some(Field::objects_type()), vec![untyped.get().0.clone()]),
+            Err(_) => {
+                let column = column.cast::<Column>()?.get();
+                (
+                    Some(column.data_type().clone()),
+                    column.chunks.iter().cloned().map(Cells::from).collect(),
+                )
+            }
+        };
+        lengths.push(cells.iter().map(|cells| cells.values.len()).sum::<usize>());
+        if let [first, .., last] = lengths[..]
+            && first != last
+        {
+            let Field { name: first_name, .. } = &fields[0];
+            let cause =
+                format!("column {first_name:?} has {first} rows, and column {name:?} has {last}");
+            return Err(PyValueError::new_err(cause));
+        }
+        fields.push(Field { name, data_type });
+        chunks.push(cells.into_iter().rev().collect::<Vec<_>>());
+    }
+    // Columns may be chunked differently, so cut them all wherever one ends a chunk.
+    let aligned = std::iter::from_fn(move || {
+        let rows = chunks.iter().map(|chunks| Some(chunks.last()?.values.len())).min()??;
+        let cut = |chunks: &mut Vec<Cells>| {
+            let whole = chunks.pop()?;
+            let rest = whole.values.len() - rows;
+            chunks.extend((rest > 0).then(|| whole.slice(rows, rest)));
+            Some(whole.slice(0, rows))
+        };
+        chunks.iter_mut().map(cut).collect::<Option<_>>().map(Ok)
+    });
+    Ok(Table::new(fields, Box::new(aligned)))
+}
+
+/// From an object with `__arrow_c_stream__`. `uhugeint` lists DuckDB's columns of that type.
+#[pyfunction]
+pub fn table_of_stream(source: PyRecordBatchReader, uhugeint: Vec<usize>) -> PyResult<Table> {
+    let reader = source.into_reader()?;
+    let schema = reader.schema();
+    let mut validators = vec![Validator::default(); schema.fields().len()];
+    let mut columns = move |schema: &SchemaRef, columns: &[ArrayRef]| -> Result<Vec<Cells>> {
+        let pairs = schema.fields().iter().zip(columns).enumerate();
+        let read = pairs.map(|(index, (field, column))| {
+            let valid = validators[index].validated(column);
+            let column = valid.and_then(|valid| decoded(field, &valid, uhugeint.contains(&index)));
+            column.map(Cells::from).with_context(|| format!("column {:?}", field.name()))
+        });
+        read.collect()
+    };
+    let empty: Vec<_> =
+        schema.fields().iter().map(|field| new_empty_array(field.data_type())).collect();
+    let empty = columns(&schema, &empty).map_err(from_report)?;
+    let fields = schema.fields().iter().zip(empty).map(|(field, cells)| Field {
+        name: field.name().clone(),
+        data_type: Some(cells.values.data_type().clone()),
+    });
+    let fields = fields.collect();
+    let chunks =
+        reader.map(move |batch: Result<RecordBatch, _>| columns(&schema, batch?.columns()));
+    Ok(Table::new(fields, Box::new(chunks)))
+}

@@ -1,0 +1,83 @@
+//! Turns failures into Python's exceptions.
+
+use std::io::{self, ErrorKind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use arrow_schema::ArrowError;
+use pyo3::exceptions::{
+    PyKeyboardInterrupt, PyMemoryError, PyOSError, PyRuntimeError, PyValueError,
+};
+use pyo3::prelude::*;
+
+use crate::runtime::interrupt::{Stopped, watching};
+
+pub fn to_python(error: ArrowError) -> PyErr {
+    match error {
+        ArrowError::MemoryError(message) => PyMemoryError::new_err(message),
+        ArrowError::InvalidArgumentError(message)
+        | ArrowError::CastError(message)
+        | ArrowError::ParseError(message) => PyValueError::new_err(
+            message.replace("into numbers first", "into numbers first, with xc.parse"),
+        ),
+        other => PyValueError::new_err(other.to_string()),
+    }
+}
+
+/// A message on a file may advise one of the command's options.
+pub fn for_python(message: String) -> String {
+    match message.contains("pass --") {
+        true => message + " (to the command, python -m exactcmp)",
+        false => message,
+    }
+}
+
+/// A report's failure may be Python's own, such as an interrupt, or the system's.
+pub fn from_report(error: anyhow::Error) -> PyErr {
+    let message = for_python(format!("{error:#}"));
+    if let Some(ArrowError::MemoryError(cause)) = error.downcast_ref() {
+        return PyMemoryError::new_err(cause.clone());
+    }
+    match error.downcast::<io::Error>() {
+        Ok(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::NotFound
+                    | ErrorKind::PermissionDenied
+                    | ErrorKind::StorageFull
+                    | ErrorKind::FileTooLarge
+            ) =>
+        {
+            PyOSError::new_err((error.raw_os_error(), message))
+        }
+        Ok(error) if error.kind() == ErrorKind::OutOfMemory => PyMemoryError::new_err(message),
+        Ok(error) => error.downcast().unwrap_or_else(|_| PyValueError::new_err(message)),
+        Err(error) => error.downcast().unwrap_or_else(|_| PyValueError::new_err(message)),
+    }
+}
+
+/// Arrow panics on importing an array that breaks its rules. `import` must hold no code of ours.
+pub fn importing<T>(import: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    catching(import, |cause| PyValueError::new_err(format!("malformed Arrow data: {cause}")))
+}
+
+/// For work of ours, on data that has been checked. Ctrl-C stops it.
+pub fn without_panics<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    watching(|| catching_panics(work))
+}
+
+/// For such work that is too brief to be stopped.
+pub fn catching_panics<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    catching(work, |cause| {
+        PyRuntimeError::new_err(format!("internal error, which is a bug in exactcmp: {cause}"))
+    })
+}
+
+fn catching<T>(work: impl FnOnce() -> PyResult<T>, blame: fn(&str) -> PyErr) -> PyResult<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        if panic.is::<Stopped>() {
+            return Err(PyKeyboardInterrupt::new_err(()));
+        }
+        let cause = panic.downcast_ref::<String>().map(String::as_str);
+        Err(blame(cause.or(panic.downcast_ref::<&str>().copied()).unwrap_or("unknown cause")))
+    })
+}

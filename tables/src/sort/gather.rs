@@ -1,0 +1,145 @@
+//! A column in one piece, so that any of its rows can be picked.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use arrow_array::{Array, ArrayRef, NullArray, UInt32Array, UnionArray, new_null_array};
+use arrow_schema::{DataType, Field};
+use arrow_select::concat::concat;
+use arrow_select::take::take;
+use exactcmp::internal::{checkpoint, plain_bytes, require_room};
+use exactcmp_batch::layouts::{is_bytes, mapped, plain};
+use exactcmp_batch::memory::reserve;
+use exactcmp_batch::{Batch, Cells, Text};
+use indexmap::IndexMap;
+
+/// A chunk with fewer rows costs more to keep than its values do.
+const FEW_ROWS: usize = 1024;
+const JOINED_AT_ONCE: usize = 16;
+
+/// A column's chunks, as they arrive.
+#[derive(Clone, Default)]
+pub struct Gathered {
+    chunks: Vec<Cells>,
+    /// How many of the last chunks are short, and of one type.
+    short: usize,
+}
+
+impl Gathered {
+    /// Short chunks are joined early: each has its overhead, and may keep a far larger buffer alive.
+    pub fn push(&mut self, cells: Cells) -> Result<()> {
+        let is_alike = |last: &Cells| last.values.data_type() == cells.values.data_type();
+        self.short = match (cells.values.len() < FEW_ROWS, self.chunks.last()) {
+            (false, _) => 0,
+            (true, Some(last)) if is_alike(last) => self.short + 1,
+            (true, _) => 1,
+        };
+        reserve(&mut self.chunks, 1)?;
+        self.chunks.push(cells);
+        if self.short == JOINED_AT_ONCE {
+            let short = self.chunks.split_off(self.chunks.len() - std::mem::take(&mut self.short));
+            self.chunks.push(joined(short)?);
+        }
+        Ok(())
+    }
+
+    pub fn joined(self) -> Result<Cells> {
+        joined(self.chunks)
+    }
+}
+
+fn joined(chunks: Vec<Cells>) -> Result<Cells> {
+    let (values, texts): (Vec<_>, Vec<_>) =
+        chunks.into_iter().map(|cells| (cells.values, cells.text)).unzip();
+    let texts: Vec<_> = texts.into_iter().flatten().collect();
+    let text = (!texts.is_empty()).then(|| Text::concat(&texts)).transpose()?;
+    Ok(Cells { values: of_any_types(values)?, text })
+}
+
+/// The parts end to end. They have the same columns.
+pub fn batch_of(parts: Vec<Batch>) -> Result<Batch> {
+    let rows = parts.iter().map(|part| part.rows).sum();
+    let mut columns = vec![Vec::new(); parts.first().map_or(0, |part| part.columns.len())];
+    for part in parts {
+        columns.iter_mut().zip(part.columns).for_each(|(chunks, cells)| chunks.push(cells));
+    }
+    Ok(Batch {
+        columns: columns.into_iter().map(joined).collect::<Result<_>>()?,
+        rows,
+        lines: None,
+    })
+}
+
+pub fn picked_batch(batch: &Batch, rows: &UInt32Array) -> Result<Batch> {
+    let columns = batch.columns.iter().map(|cells| picked(cells, rows)).collect::<Result<_>>()?;
+    Ok(Batch { columns, rows: rows.len(), lines: None })
+}
+
+pub fn picked(cells: &Cells, rows: &UInt32Array) -> Result<Cells> {
+    if cells.is_blank() && rows.len() <= cells.values.len() {
+        return Ok(cells.slice(0, rows.len()));
+    }
+    let text = cells.text.as_ref().map(|text| text.take(rows)).transpose()?;
+    Ok(Cells { values: take(&cells.values, rows, None)?, text })
+}
+
+fn end_to_end(chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
+    checkpoint();
+    require_room(chunks.iter().map(|chunk| plain_bytes(chunk)).sum())?;
+    Ok(concat(&chunks.iter().map(AsRef::as_ref).collect::<Vec<_>>())?)
+}
+
+/// Chunks of several numeric types become a union.
+fn of_any_types(mut chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
+    // Blank chunks make no union.
+    if let Some(typed) = chunks.iter().find(|it| it.data_type().is_primitive()).cloned() {
+        for chunk in chunks.iter_mut().filter(|chunk| chunk.data_type().is_null()) {
+            require_room(32 * chunk.len())?;
+            *chunk = new_null_array(typed.data_type(), chunk.len());
+        }
+    }
+    let is_final = |to: &DataType| to.is_primitive() || *to == DataType::LargeBinary;
+    let is_alike = |pair: &[ArrayRef]| pair[0].data_type() == pair[1].data_type();
+    if chunks.first().is_some_and(|it| is_final(it.data_type())) && chunks.windows(2).all(is_alike)
+    {
+        return end_to_end(chunks);
+    }
+    let mut by_type: IndexMap<DataType, Vec<ArrayRef>> = IndexMap::new();
+    let mut runs = Vec::new();
+    for chunk in chunks {
+        checkpoint();
+        require_room(plain_bytes(&chunk))?;
+        // Dictionary keys and 32-bit offsets could overflow, and views keep whole pages alive.
+        let chunk = plain(&chunk)?;
+        let chunk = match chunk.data_type() {
+            DataType::FixedSizeBinary(_) => chunk,
+            bytes if is_bytes(bytes) => arrow_cast::cast(&chunk, &DataType::LargeBinary)?,
+            _ => chunk,
+        };
+        let entry = by_type.entry(chunk.data_type().clone());
+        runs.push((entry.index(), chunk.len()));
+        entry.or_default().push(chunk);
+    }
+    let mut children = by_type.into_values().map(end_to_end).collect::<Result<Vec<_>>>()?;
+    if children.len() <= 1 {
+        return Ok(children.pop().unwrap_or_else(|| Arc::new(NullArray::new(0))));
+    }
+
+    require_room(runs.iter().map(|&(_, rows)| 16 * rows).sum())?;
+    let (mut type_ids, mut offsets, mut used) = (Vec::new(), Vec::new(), vec![0; children.len()]);
+    for (child, rows) in runs {
+        type_ids.resize(type_ids.len() + rows, i8::try_from(child)?);
+        offsets.extend(used[child]..used[child] + rows as i32);
+        used[child] += rows as i32;
+    }
+    let fields = children.iter().map(|child| Field::new("", child.data_type().clone(), true));
+    let fields = (0..=i8::MAX).zip(fields.map(Arc::new)).collect();
+    let is_nested = children.iter().any(|child| matches!(child.data_type(), DataType::Union(..)));
+    let union: ArrayRef =
+        Arc::new(UnionArray::try_new(fields, type_ids.into(), Some(offsets.into()), children)?);
+    // Unions of unions would gain a type each time that they are joined.
+    match is_nested && exactcmp::is_numeric(union.data_type()) {
+        true => mapped(&union, |_, number| Some(number)),
+        false => Ok(union),
+    }
+}

@@ -1,0 +1,82 @@
+//! Batches in a temporary file that has no name, so that no end of the process leaves it behind.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{Read, Seek, Write};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use arrow_array::cast::AsArray;
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_buffer::{Buffer, MutableBuffer};
+use arrow_ipc::reader::StreamDecoder;
+use arrow_ipc::writer::StreamWriter;
+use exactcmp::internal::require_room;
+use exactcmp_batch::{Batch, Cells, Text};
+
+/// A batch as an Arrow stream of its own, since the next one may have other types.
+pub struct Packed(Vec<u8>);
+
+impl Packed {
+    pub fn new(batch: &Batch) -> Result<Self> {
+        let mut columns: Vec<(&str, ArrayRef)> = Vec::new();
+        for Cells { values, text } in &batch.columns {
+            columns.push(("values", values.clone()));
+            columns.extend(text.iter().map(|text| ("text", Arc::new(text.to_struct()) as _)));
+        }
+        let columns = columns.into_iter().map(|(name, column)| (name, column, true));
+        let record = RecordBatch::try_from_iter_with_nullable(columns)?;
+        let bytes = Vec::with_capacity(batch.bytes() + 1024);
+        let mut writer = StreamWriter::try_new(bytes, &record.schema())?;
+        writer.write(&record)?;
+        Ok(Self(writer.into_inner()?))
+    }
+}
+
+/// Written to its end, and then read once from its start.
+pub struct Spill {
+    file: File,
+    lengths: VecDeque<usize>,
+    is_reading: bool,
+}
+
+fn cannot_write() -> String {
+    let folder = std::env::temp_dir();
+    format!(
+        "cannot write a temporary file in {}; set TMPDIR to a folder with more room, or allow more \
+         memory",
+        folder.display()
+    )
+}
+
+impl Spill {
+    pub fn new() -> Result<Self> {
+        let file = tempfile::tempfile().with_context(cannot_write)?;
+        Ok(Self { file, lengths: VecDeque::new(), is_reading: false })
+    }
+
+    pub fn write(&mut self, Packed(bytes): Packed) -> Result<()> {
+        self.lengths.push_back(bytes.len());
+        self.file.write_all(&bytes).with_context(cannot_write)
+    }
+
+    pub fn read(&mut self) -> Result<Option<Batch>> {
+        let Some(length) = self.lengths.pop_front() else { return Ok(None) };
+        if !std::mem::replace(&mut self.is_reading, true) {
+            self.file.rewind()?;
+        }
+        require_room(length)?;
+        let mut bytes = MutableBuffer::from_len_zeroed(length);
+        self.file.read_exact(&mut bytes).context("cannot read a temporary file")?;
+        let record = StreamDecoder::new().decode(&mut Buffer::from(bytes))?;
+        let record = record.context("a temporary file was cut short")?;
+        let mut columns: Vec<Cells> = Vec::new();
+        for (field, column) in record.schema_ref().fields().iter().zip(record.columns()) {
+            match columns.last_mut().filter(|_| field.name() == "text") {
+                Some(cells) => cells.text = Some(Text::from_struct(column.as_struct())),
+                None => columns.push(column.clone().into()),
+            }
+        }
+        Ok(Some(Batch { columns, rows: record.num_rows(), lines: None }))
+    }
+}
