@@ -46,6 +46,18 @@ def with_digits(fewest, most, shortest, longest):
     return draw
 
 
+def fields(*widths_and_counts):
+    """A code of decimal fields, each with its width and how many of its values are in use."""
+
+    def draw(seed):
+        code = seed.randrange(10, 90)
+        for width, count in widths_and_counts:
+            code = code * 10**width + seed.randrange(count)
+        return code
+
+    return draw
+
+
 INTACT = {
     "40 to 64 GB in pages": between(40 * 10**9, 64 * 10**9, 4096),
     "40 GB to just past 64 GiB in pages": between(40 * 10**9, 64 * GIB + GIB // 8, 4096),
@@ -87,6 +99,29 @@ INTACT = {
     "64 ticks a second": clock(15_625_000, 86_400),
     "128 s ticks": between(NOW, NOW + 10**8, 128),
     "idle snowflakes": snowflake(30, sequences=1),
+    "address codes with a status of 00": fields((3, 40), (3, 20), (3, 300), (4, 999), (2, 1)),
+    "accounts with a suffix of 0": fields((4, 300), (9, 10**9), (1, 1)),
+    "parcels with no subdivision": fields((2, 30), (7, 10**6), (4, 2000), (2, 1)),
+    "tariff codes": fields((2, 20), (2, 100), (4, 1)),
+    "times of day to the second, in ms": fields(
+        (2, 12), (2, 28), (2, 24), (2, 60), (2, 60), (3, 1)
+    ),
+    "memory in KiB": between(9 * 10**9, 10**10, 1024),
+    "tables in 8 KiB pages": between(64 * GIB, 128 * GIB, 8192),
+    "volumes in 128 KiB records": between(2**40, 2**41, 2**17),
+    "clusters of 64 KiB": between(2**39, 2**40, 2**16),
+    "discs in 2 KiB sectors": between(23 * 10**9, 25 * 10**9, 2048),
+    "cache lines": between(2**29, 2**30, 64),
+    "/25 networks": between(64 << 24, 128 << 24, 128),
+    "/24 networks of 130.0.0.0": between(130 << 24, 131 << 24, 256),
+    "1.7 GB in pages": between(NOW, NOW + 10**7, 4096),
+    "1.7 TB in MiB": between(NOW * 1000, NOW * 1000 + 10**10, 2**20),
+    "minutes in seconds": clock(60, 10**7, per_second=1),
+    "64 s polls": clock(64, 10**7, per_second=1),
+    "even seconds of FAT": clock(2, 10**7, per_second=1),
+    "quarter hours in ms": clock(900_000, 10**7, per_second=1000),
+    "audio frames of 1,024 samples": between(0, 48_000 * 86_400 * 4, 1024),
+    "frequencies in 10 MHz steps": between(10**12, 3 * 10**12, 10**7),
 }
 
 IDS = {
@@ -108,6 +143,11 @@ DAMAGED = {
     ("8 digits, of one magnitude", "float32"): between(2 * 10**7, 3 * 10**7),
     ("9 digits", "float32"): between(10**8, 10**9),
     ("12 digits", "float32"): between(10**11, 10**12),
+    ("seconds", "float32"): clock(1, 10**7, per_second=1),
+    ("ms", "float32"): clock(1, 10**7, per_second=1000),
+    ("17 digits", "digits_15"): between(10**16, 10**17),
+    ("16 digits in sequence", "digits_15"): between(4 * 10**15, 4 * 10**15 + 10**6),
+    ("national IDs", "digits_15"): fields((4, 3000), (4, 2000), (2, 12), (2, 28), (4, 10**4)),
 }
 # A day of these has too few leading digits to show anything.
 del DAMAGED["snowflakes of a day", "digits_6"]
@@ -133,6 +173,38 @@ def test_damaged_ids_are(name, damage):
     for rows in 200, 5000:
         ids = column(DAMAGED[name, damage], rows)
         assert audited([*map(DAMAGES[damage], ids)])["damage"] == damage, rows
+
+
+@pytest.mark.parametrize(
+    ("draw", "damage", "unit"),
+    [
+        (between(9 * 10**9, 10**10), "float32", 1024),
+        (between(4 * 10**12, 5 * 10**12), "digits_6", 10**7),
+        (between(1600 * 10**15, 1610 * 10**15), "digits_15", 10**4),
+    ],
+    ids=["phone numbers", "EANs", "IDs that read as times"],
+)
+def test_damage_that_looks_just_like_a_unit_gets_a_note(draw, damage, unit):
+    report = xc.audit({"x": [*map(DAMAGES[damage], column(draw, 3000))]})
+    (note,) = report["notes"]
+    assert report["columns"]["x"]["damage"] is None
+    assert f"may have the damage {damage} " in note and f"multiples of {unit}." in note
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "40 to 64 GB in pages",
+        "/24 networks from 192.0.0.0",
+        "12-digit whole millions",
+        "100 to 1,000 s in ms",
+        "sectors",
+        "terabytes in MiB",
+    ],
+)
+def test_a_common_unit_gets_no_note(name):
+    for rows in 10, 30, 200, 1000, 5000:
+        assert xc.audit({"x": column(INTACT[name], rows)})["notes"] == [], rows
 
 
 @pytest.mark.parametrize("start", [25_000_001, 100_000_001, 500_000_001])

@@ -80,6 +80,56 @@ def test_ids_that_were_issued_together(size, step):
     assert outcome(ids[::step], without(0.5, ids, seed), ["float64"])[1] == 0
 
 
+@pytest.mark.parametrize("size", [2, 3])
+@pytest.mark.parametrize("share", [0.005, 0.02, 0.05, 0.1])
+def test_a_few_missing_ids_that_all_leave_a_partner(size, share):
+    for seed in map(random.Random, range(4)):
+        ids = in_bursts(seed, size)
+        for rows in ids, ids[::7]:
+            assert outcome(rows, without(share, ids, seed), ["float64"])[1] <= len(rows) / 1000
+
+
+@pytest.mark.parametrize("kind", ["float64", "digits_15"])
+@pytest.mark.parametrize("widths", [1.2, 4, 12, 40, 120])
+def test_every_other_scattered_id_is_missing(kind, widths):
+    ids = sorted(scattered(random.Random(widths), widths * WIDTHS[kind]))
+    assert outcome(ids, ids[::2], [kind])[1] <= ROWS / 1000
+
+
+def test_every_other_id_is_missing_and_a_few_have_a_partner():
+    ids = some_ids(ROWS)
+    ids = sorted(ids + [n + 1 for n in ids[: ROWS // 20]])
+    for rows in ids, without(0.3, ids, random.Random(0)):
+        assert outcome(rows, ids[::2], ["float64"])[1] == 0
+
+
+@pytest.mark.parametrize("keys", [100, 2000, 30_000])
+@pytest.mark.parametrize("share", [0, 0.02, 0.5])
+def test_a_foreign_key_that_repeats_is_mended(keys, share):
+    seed = random.Random(keys)
+    ids = some_ids(keys)
+    rows, known = seed.choices(ids, k=ROWS), set(without(share, ids, seed))
+    assert outcome(rows, [*known], ["float64"]) == (sum(n in known for n in rows), 0)
+
+
+@pytest.mark.parametrize("kind", ["float64", "shortest_digits"])
+@pytest.mark.parametrize("step", [260, 300, 500, 1000, 2000, 2500, 10**5, 10**6, 10**9])
+@pytest.mark.parametrize("start", [1637916653712760007, 1637916653712760100, T])
+def test_evenly_stepped_ids_on_a_complete_table(kind, step, start):
+    ids = range(start, start + ROWS * step, step)
+    right, wrong = outcome(ids, ids, [kind])
+    # With these steps, one value in four or five looks cut by a spreadsheet.
+    assert (right >= ROWS * (0.75 if step in (2000, 2500) else 0.89), wrong) == (True, 0)
+
+
+@pytest.mark.parametrize("digits", [12, 14, 16])
+def test_an_unusual_cut_among_floats_is_not_taken_for_a_step(digits):
+    ids = some_ids(ROWS)
+    cut = [int(Decimal(f"{Decimal(n):.{digits - 1}e}")) for n in ids[::2]]
+    damaged = {"id": [*map(float, cut + ids[1::2])]}
+    assert xc.recover(damaged, {"id": ids}, "id")["id_recovered"].count(None) <= ROWS / 100
+
+
 @pytest.mark.parametrize("kinds", [*itertools.combinations([*WIDTHS, None], 2)], ids=str)
 def test_two_kinds_of_damage(kinds):
     seed = random.Random(str(kinds))

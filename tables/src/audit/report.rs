@@ -115,6 +115,10 @@ impl Audit {
         for (name, mut column) in std::mem::take(&mut self.columns) {
             let traces = column.traces.take().unwrap_or_default();
             (column.damage, column.evidence) = traces.verdict().unzip();
+            // Floats beyond their exact range have a finding of their own.
+            if let Some(suspicion) = traces.suspicion().filter(|_| column.beyond_exact_range == 0) {
+                self.notes.push(format!("{} {suspicion}", crate::terminal::quoted(&name)));
+            }
             column.choose_examples();
             // Strings are reported only if they are the digits of damaged numbers.
             if let Some(within) = column.within.take() {

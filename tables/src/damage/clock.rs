@@ -11,17 +11,27 @@ const YEAR: u128 = 31_556_952;
 /// .NET's.
 const CLOCKS: [(u128, u128); 4] =
     [(1970, 1_000_000), (1970, 1_000_000_000), (1601, 10_000_000), (1, 10_000_000)];
+/// Unix's seconds and milliseconds.
+const SHORT_CLOCKS: [(u128, u128); 2] = [(1970, 1), (1970, 1000)];
 const YEARS: std::ops::Range<u128> = 2012..2040;
 /// Snowflake IDs read as recent times too, but a year of them reads as four.
 const LONGEST_SPAN: u128 = YEAR + YEAR / 10;
 
 pub fn may_be_readings(values: &[u128]) -> bool {
+    are_recent(values, &CLOCKS) && !(16..=24).any(|bits| has_field_below(values, bits))
+}
+
+/// Whether the values read as recent times in seconds or milliseconds.
+pub fn are_short_timestamps(values: &[u128]) -> bool {
+    are_recent(values, &SHORT_CLOCKS)
+}
+
+fn are_recent(values: &[u128], clocks: &[(u128, u128)]) -> bool {
     let Some((&first, &last)) = values.iter().min().zip(values.iter().max()) else { return false };
-    let is_recent = CLOCKS.iter().any(|&(epoch, per_second)| {
+    clocks.iter().any(|&(epoch, per_second)| {
         YEARS.contains(&(epoch + first / per_second / YEAR))
             && (last - first) / per_second <= LONGEST_SPAN
-    });
-    is_recent && !(16..=24).any(|bits| has_field_below(values, bits))
+    })
 }
 
 /// Whether the lowest bits keep to half of their range, as a machine's number does in a snowflake

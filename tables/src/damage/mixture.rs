@@ -3,6 +3,7 @@
 //! An intact value fits a kind by chance: one in ten ends in a zero. A kind is proven if far more
 //! values fit it than chance and the milder kinds explain.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use num_integer::Integer;
@@ -17,6 +18,8 @@ use super::{FEWEST_DIGITS, MOST_DIGITS, SPREADSHEET_DIGITS};
 const PROOF: f64 = 16.0;
 /// One unit of a lone digit would reach down to zero.
 const FEWEST_OF_LONG: u32 = 2;
+/// IDs with a step of a tenth of a cut's unit leave a tenth of it empty, and may still have been cut.
+const LEAST_EMPTY: f64 = 1.0 / 6.0;
 
 /// So many significant digits may have been kept, of values of these lengths.
 #[derive(Clone, Serialize, Deserialize)]
@@ -67,6 +70,7 @@ impl Mixture {
                 }
             }
         }
+        cuts.retain(|cut| !is_own_step(cut, &values));
         let mut singles = Count::default();
         for value in sample.at_least(SINGLE_LIMIT).into_iter().filter(|&it| !is_round(it)) {
             let chance =
@@ -121,6 +125,35 @@ impl RoundRows {
 /// round.
 pub fn is_round(magnitude: u128) -> bool {
     fits(magnitude, 12)
+}
+
+/// Whether the IDs' own step explains the values that seem cut.
+///
+/// IDs that are 1,000 apart and end in 007 mostly round to floats that print as `...000`. The others
+/// give that away, by lying just beside such round numbers. Beside a real cut, the uncut values lie
+/// anywhere between two round numbers, and `n` of them leave a share `s` of that space empty with a
+/// chance of at most `n * (1 - s)^(n - 1)`.
+fn is_own_step(cut: &Cut, values: &[(u128, Digits)]) -> bool {
+    // Each value's place between two round numbers, from 0 to 1. Uncut values between the same
+    // two count once, since they may be one burst.
+    let (mut uncut, mut places) = (BTreeSet::new(), Vec::new());
+    for &(value, kept) in values.iter().filter(|it| cut.lengths.contains(&length(it.0))) {
+        let (float, unit) = (value as f64 as u128, 10_u128.pow(length(value) - cut.digits));
+        let place = (float % unit) as f64 / unit as f64;
+        // Floats skip some places whatever the IDs are: those beyond 2^53 are never odd.
+        let skipped = gap(value, f64::MANTISSA_DIGITS).gcd(&unit) as f64 / unit as f64;
+        places.push((place, place + skipped));
+        if !cut.fits(kept) {
+            uncut.insert(float / unit);
+        }
+    }
+    places.sort_by(|a, b| a.0.total_cmp(&b.0));
+    places.extend(places.first().map(|&(start, end)| (start + 1.0, end + 1.0)));
+    let empty = places.windows(2).map(|pair| pair[1].0 - pair[0].1).fold(0.0, f64::max);
+    let count = uncut.len() as f64;
+    empty > LEAST_EMPTY
+        && count > 1.0
+        && (1.0 - count) * (1.0 - empty).log2() - count.log2() >= PROOF
 }
 
 /// The chance that a value has so few digits, given the floats and the milder cuts that it fits.

@@ -1,9 +1,11 @@
 //! What an audit concludes from a column's traces. Where an intact column of a common kind would
-//! look the same, it names no damage.
+//! look the same, it names no damage, and at most has a note.
+
+use std::collections::BTreeSet;
 
 use num_integer::Integer;
 
-use super::clock::may_be_readings;
+use super::clock::{are_short_timestamps, may_be_readings};
 use super::precision::{Precision, common_step};
 use super::traces::{SHORTEST_CUT_TO_SIX, Traces};
 use super::value::{DOUBLE_LIMIT, SINGLE_LIMIT, gap, kept};
@@ -13,20 +15,59 @@ use super::{Damage, FEWEST_DIGITS, MOST_DIGITS, SPREADSHEET_DIGITS};
 const LONG_IDS: std::ops::Range<u128> = 10_u128.pow(15)..10_u128.pow(20);
 /// Fewer distinct values show no pattern.
 const FEWEST_VALUES: usize = 8;
+/// The units of /24 networks, sectors, pages, MiB, millions and billions. Intact columns have them
+/// so often that a note would be noise.
+const COMMON_UNITS: [u128; 6] = [1 << 8, 1 << 9, 1 << 12, 1 << 20, 1_000_000, 1_000_000_000];
+
+/// A kind of damage that every value fits.
+struct Fit {
+    damage: Damage,
+    evidence: String,
+    /// Whether a unit of the column's own is ruled out as the cause.
+    is_proven: bool,
+}
 
 impl Traces {
     /// The damage, and its evidence in words.
     pub fn verdict(&self) -> Option<(Damage, String)> {
+        self.fits().into_iter().find(|fit| fit.is_proven).map(|fit| (fit.damage, fit.evidence))
+    }
+
+    /// For a column that looks damaged, but that an uncommon unit would explain as well: the rest of
+    /// a sentence that starts with the column's name.
+    pub fn suspicion(&self) -> Option<String> {
+        let (fits, unit) = (self.fits(), self.unit());
+        let is_open = fits.iter().all(|fit| !fit.is_proven)
+            && self.large_values().len() >= FEWEST_VALUES
+            && unit > 1
+            && !COMMON_UNITS.contains(&unit);
+        let damage = fits.first().filter(|_| is_open)?.damage.explained();
+        Some(format!(
+            "may have the damage {damage}, unless its values are meant to be multiples of {unit}. \
+             A diff against the original tells which"
+        ))
+    }
+
+    /// The likeliest comes first.
+    fn fits(&self) -> Vec<Fit> {
         if self.has_other || self.most_digits > MOST_DIGITS || self.is_beyond_ids() {
-            return None;
+            return Vec::new();
         }
-        let single = || self.through_float(Damage::Float32, f32::MANTISSA_DIGITS);
-        let double = || self.through_float(Damage::Float64, f64::MANTISSA_DIGITS);
+        let single = self.through_float(Damage::Float32, f32::MANTISSA_DIGITS);
+        let double = self.through_float(Damage::Float64, f64::MANTISSA_DIGITS);
         let is_long = self.most_digits > SPREADSHEET_DIGITS;
-        (self.cut_to_digits())
-            .or_else(|| single().filter(|_| !self.misses_float32))
-            .or_else(|| double().filter(|_| !self.misses_float64 && is_long))
-            .or_else(|| self.printed_shortest().filter(|_| is_long))
+        let fits = [
+            self.cut_to_digits(),
+            single.filter(|_| !self.misses_float32),
+            double.filter(|_| !self.misses_float64 && is_long),
+            self.printed_shortest().filter(|_| is_long),
+        ];
+        fits.into_iter().flatten().collect()
+    }
+
+    /// The greatest number that divides all the large values.
+    fn unit(&self) -> u128 {
+        self.large_values().iter().fold(0, |unit, value| unit.gcd(value))
     }
 
     /// For a column with floats beyond their type's exact range: whether nothing shows that they
@@ -82,8 +123,7 @@ impl Traces {
     /// Whether the values have few digits, or a unit that rounding would have broken. A power of two
     /// is no such unit in a float64, since snowflake IDs round to multiples of 4,096.
     fn has_round_amounts(&self) -> bool {
-        let values = self.large_values();
-        let unit = values.iter().fold(0, |unit: u128, value| unit.gcd(value));
+        let (values, unit) = (self.large_values(), self.unit());
         let is_wider =
             self.largest < DOUBLE_LIMIT && unit > gap(self.largest, f32::MANTISSA_DIGITS);
         values.len() >= FEWEST_VALUES
@@ -93,8 +133,9 @@ impl Traces {
     /// Only a spreadsheet's two lengths count, since a coarse clock keeps any other.
     ///
     /// Within one magnitude, a cut looks just like a fixed unit. Then the cells' notation decides,
-    /// or else which is the likelier: six digits are common in amounts, and 15 only in clocks.
-    fn cut_to_digits(&self) -> Option<(Damage, String)> {
+    /// or else which is the likelier: six digits are common in amounts, and 15 only in clocks
+    /// and codes.
+    fn cut_to_digits(&self) -> Option<Fit> {
         let places = if self.has_long_beyond_six { self.most_digits } else { FEWEST_DIGITS };
         let shortest = match places {
             FEWEST_DIGITS => SHORTEST_CUT_TO_SIX,
@@ -107,46 +148,47 @@ impl Traces {
         let long: Vec<_> = values.iter().copied().filter(|&it| it >= precision.least).collect();
         let is_no_unit = || match places {
             FEWEST_DIGITS => self.has_long_ids(),
-            _ => !may_be_readings(&long),
+            _ => !may_be_readings(&long) && !may_be_codes(&long),
         };
-        let is_cut = precision.is_used_up_by(&values)
-            && (self.has_notation || precision.spacing_grows_in(&values) || is_no_unit());
-        is_cut.then(|| {
+        precision.is_used_up_by(&values).then(|| {
+            let is_proven =
+                self.has_notation || precision.spacing_grows_in(&values) || is_no_unit();
             let evidence = format!(
                 "no value of {shortest} digits or longer has more than {places} significant ones, \
                  and {} of a sample of {} have just that many",
                 long.iter().filter(|&&value| precision.uses_last_place(value)).count(),
                 long.len()
             );
-            (Damage::Digits(places), evidence)
+            Fit { damage: Damage::Digits(places), evidence, is_proven }
         })
     }
 
     /// Within one magnitude, rounding looks just like a fixed unit, unless its ties show. Sizes and
-    /// addresses often have just 24 bits in some unit, but hardly ever 53.
-    fn through_float(&self, damage: Damage, places: u32) -> Option<(Damage, String)> {
+    /// addresses often have just 24 bits in some unit, but hardly ever 53. Timestamps have neither,
+    /// since no usual clock ticks every 128 s or 131,072 ms.
+    fn through_float(&self, damage: Damage, places: u32) -> Option<Fit> {
         let precision = Precision { base: 2, places, least: 1 << places };
         let (values, large) = (self.sample.at_least(0), self.sample.at_least(precision.least));
-        let is_rounded = precision.is_used_up_by(&values)
-            && !(self.has_floats && self.thins_out())
-            && (damage == Damage::Float64
+        let is_fit = precision.is_used_up_by(&values) && !(self.has_floats && self.thins_out());
+        is_fit.then(|| {
+            let is_proven = damage == Damage::Float64
                 || self.has_long_ids()
+                || (are_short_timestamps(&large) && !COMMON_UNITS.contains(&self.unit()))
                 || precision.spacing_grows_in(&values)
-                || precision.has_ties_to_even(&self.sample));
-        is_rounded.then(|| {
+                || precision.has_ties_to_even(&self.sample);
             let evidence = format!(
                 "every value fits a {damage}, and the last bit that one keeps is set in {} of a \
                  sample of {} from 2^{places} up",
                 large.iter().filter(|&&value| precision.uses_last_place(value)).count(),
                 large.len()
             );
-            (damage, evidence)
+            Fit { damage, evidence, is_proven }
         })
     }
 
     /// A multiple of a unit wider than the floats' gap is always its float's shortest digits, as
     /// whole microseconds in nanoseconds are. With a finer unit the chance is `unit / gap`.
-    fn printed_shortest(&self) -> Option<(Damage, String)> {
+    fn printed_shortest(&self) -> Option<Fit> {
         let large = self.sample.at_least(DOUBLE_LIMIT);
         let long: Vec<_> =
             large.iter().copied().filter(|&it| kept(it).count() > SPREADSHEET_DIGITS).collect();
@@ -164,7 +206,22 @@ impl Traces {
                  float64 padded with zeros",
                 large.len()
             );
-            (Damage::ShortestDigits, evidence)
+            Fit { damage: Damage::ShortestDigits, evidence, is_proven: true }
         })
     }
+}
+
+/// Whether the values may be codes of decimal fields, whose last field is an unused `0` or `00`.
+///
+/// A field seldom fills its digits, so its first digit stays under 5 whatever comes before it. In a
+/// serial or random ID, that has a chance of 2^-n after n different beginnings. Values of 18 digits
+/// or more are left out: those with fields are mostly national IDs and order numbers, which use
+/// their last three digits.
+fn may_be_codes(values: &[u128]) -> bool {
+    let starts_field = |place: u128| {
+        let beginnings: BTreeSet<_> = values.iter().map(|value| value / place / 10).collect();
+        beginnings.len() >= FEWEST_VALUES && values.iter().all(|value| value / place % 10 < 5)
+    };
+    values.iter().all(|&value| value < 10_u128.pow(SPREADSHEET_DIGITS + 2))
+        && (2..SPREADSHEET_DIGITS).any(|zeros| starts_field(10_u128.pow(zeros)))
 }

@@ -28,6 +28,15 @@ struct Group {
     lone_rows: u64,
 }
 
+impl Group {
+    /// The odds that a window holds a neighbour. It is as likely to as the windows beside it are, or
+    /// as the values with two candidates show. Either of such a pair may be the missing one.
+    fn odds_of_neighbour(&self, filled: usize, pairs: u64) -> f64 {
+        let by_crowding = filled as f64 / (NEIGHBOURS - filled) as f64;
+        by_crowding.max(2.0 * pairs as f64 / self.values[1].max(1) as f64)
+    }
+}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Tally {
     /// The rows with no candidate, one, and several.
@@ -75,9 +84,10 @@ impl Tally {
     /// Takes the groups from the safest on, while the wrong IDs to be expected stay few enough.
     pub fn doubts(&self, intact_rows: u64) -> Doubts {
         let (rows, groups) = (self.rows.iter().sum::<u64>(), self.groups.as_flattened());
-        let missing = self.odds_of_missing(rows == intact_rows);
+        // If every row finds something and the tables have as many rows, one is a copy of the other.
+        let is_copy = self.unmatched() == 0 && rows == intact_rows;
         let numbers = (0..groups.len()).filter(|&number| groups[number].lone_rows > 0);
-        let mut risks: Vec<_> = numbers.map(|at| (self.risk(at, missing), at)).collect();
+        let mut risks: Vec<_> = numbers.map(|at| (self.risk(at, is_copy), at)).collect();
         risks.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (mut doubts, mut allowed) = (Doubts::default(), rows as f64 * WRONG_PER_ROW);
         for (risk, number) in risks {
@@ -90,66 +100,103 @@ impl Tally {
         doubts
     }
 
+    /// The values with no candidate, one and two: first of those in one row, then of the repeats.
+    fn totals(&self) -> [[u64; 3]; 2] {
+        self.groups.map(|groups| [0, 1, 2].map(|at| groups.iter().map(|it| it.values[at]).sum()))
+    }
+
     /// The values that have no candidate.
     fn unmatched(&self) -> u64 {
-        self.groups.iter().flatten().map(|group| group.values[0]).sum()
+        self.totals().iter().map(|values| values[0]).sum()
     }
 
     /// The odds that a true ID is missing, over the whole table.
     ///
-    /// A match speaks for a complete table only as far as a missing ID would have found nothing. If
-    /// every value finds something, each such match halves the chance that half of the IDs are
-    /// missing. And if the tables then have as many rows, one is a copy of the other.
-    fn odds_of_missing(&self, have_as_many_rows: bool) -> f64 {
+    /// A match speaks for a complete table only as far as a missing ID would have found nothing.
+    /// Where IDs come in pairs it would have found its partner, and the match says little.
+    ///
+    /// If every value finds something, the table is probably complete. But in a group with high odds
+    /// of a neighbour, a missing share of only `1 / (1 + odds)` makes half of the lone candidates
+    /// wrong. It takes `1 + odds` matches to halve the chance that so small a share went unseen.
+    fn odds_of_missing(&self, odds_of_neighbour: f64) -> f64 {
         let groups = self.groups.iter().flat_map(|groups| groups.iter().enumerate());
-        let weighted = groups.map(|(filled, it)| it.values[1] * (NEIGHBOURS - filled) as u64);
-        let matches = weighted.sum::<u64>() as f64 / NEIGHBOURS as f64;
+        let weighted = groups.map(|(filled, group)| {
+            group.values[1] as f64 / (1.0 + group.odds_of_neighbour(filled, group.values[2]))
+        });
+        let matches = weighted.sum::<f64>();
         match self.unmatched() {
-            0 if have_as_many_rows => 0.0,
-            0 => (-matches).exp2(),
+            0 => (-matches / (1.0 + odds_of_neighbour)).exp2(),
             unmatched => (unmatched + 1) as f64 / (matches + 1.0),
         }
     }
 
     /// The chance that one of a group's lone candidates is wrong.
-    fn risk(&self, number: usize, odds_of_missing: f64) -> f64 {
-        let (groups, filled) = (self.groups.as_flattened(), number % (NEIGHBOURS + 1));
+    fn risk(&self, number: usize, is_copy: bool) -> f64 {
+        let (is_repeat, filled) = (number > NEIGHBOURS, number % (NEIGHBOURS + 1));
         if filled == NEIGHBOURS {
-            // Any number at all would find a candidate here.
-            return 1.0;
+            // Any number at all would find a candidate here. Only a copy is trusted, and only if no
+            // two rows claim the same ID.
+            let [_, [_, lone_repeats, _]] = self.totals();
+            return if is_copy && lone_repeats == 0 { 0.0 } else { 1.0 };
         }
-        let [none, one, _] = groups[number].values.map(|count| count as f64);
+        if is_copy {
+            return 0.0;
+        }
+        let group = self.groups.as_flattened()[number];
+        let [none, one, _] = group.values.map(|count| count as f64);
+        let odds = group.odds_of_neighbour(filled, self.pairs(number));
         // The table's rate, unless this group's own count rules it out.
-        let finding_nothing = (odds_of_missing * one).clamp(none, none + 2.0 * none.sqrt() + 3.0);
-
-        // A window is as likely to hold a neighbour as those beside it are, or as pairs of candidates
-        // show. Either of a pair may be the missing one.
-        let by_crowding = filled as f64 / (NEIGHBOURS - filled) as f64;
-        let odds_of_neighbour = by_crowding.max(2.0 * self.pairs(number) / one);
+        let finding_nothing =
+            (self.odds_of_missing(odds) * one).clamp(none, none + 2.0 * none.sqrt() + 3.0);
 
         // A value that finds nothing would have had a lone candidate, and been in this group, had it
-        // fallen in one of the filled windows beside it.
-        let near_misses = groups[number + 1].values[0] * (filled as u64 + 1);
-        let hits = near_misses as f64 / (2 * NEIGHBOURS) as f64;
-        (finding_nothing * odds_of_neighbour).max(hits) / one
+        // fallen in one of the filled windows beside it. If that candidate has a damaged row of its
+        // own, the two rows make a repeat. So the misses of single rows count against repeats too.
+        let sources = &self.groups[..=usize::from(is_repeat)];
+        let near_misses: u64 = sources.iter().map(|groups| groups[filled + 1].values[0]).sum();
+        let hits = (near_misses * (filled as u64 + 1)) as f64 / (2 * NEIGHBOURS) as f64;
+
+        // Repeats that hide two IDs put single rows in doubt too, whose partner has no row.
+        let merged = self.merged_repeats() / self.totals()[usize::from(is_repeat)][1] as f64;
+        ((finding_nothing * odds).max(hits) / one).max(merged)
+    }
+
+    /// Whether the damaged column is nearly a key, so that its repeats may be the damage's work.
+    fn has_few_repeats(&self) -> bool {
+        let [singles, repeats] = self.totals().map(|values| values.iter().sum::<u64>());
+        10 * repeats < singles
+    }
+
+    /// The repeats with a lone candidate that stand for two IDs, one of them missing.
+    ///
+    /// One ID in two rows finds nothing as often as an ID in one row does, but two IDs have two
+    /// chances. So the repeats that should have found nothing and did not, beyond three standard
+    /// deviations, are of two IDs. That does not hold for a column with many repeats: there, the
+    /// IDs in most use are simply the least likely to be missing.
+    fn merged_repeats(&self) -> f64 {
+        if !self.has_few_repeats() {
+            return 0.0;
+        }
+        let [singles, repeats] = self.totals().map(|values| values.map(|count| count as f64));
+        let expected = singles[0] / singles.iter().sum::<f64>() * (repeats[0] + repeats[1]);
+        (expected - 3.0 * expected.sqrt() - repeats[0]).max(0.0)
     }
 
     /// A group's values with two candidates. IDs that were issued together share a window with
     /// nothing around it, and only these show them.
     ///
     /// A small group may have none by luck. So one is added where there are other signs: most rows
-    /// have several candidates, or the group is of repeats in a column that has few. But a table
-    /// that finds every ID, and mostly alone, gives no cause for doubt.
-    fn pairs(&self, number: usize) -> f64 {
+    /// have several candidates, or the group is of repeats that are too few for `merged_repeats` to
+    /// judge. But a table that finds every ID, and mostly alone, gives no cause for doubt.
+    fn pairs(&self, number: usize) -> u64 {
         let [_, one, several] = self.rows;
         if self.unmatched() == 0 && several <= one {
-            return 0.0;
+            return 0;
         }
-        let values = |groups: &[Group]| groups.iter().flat_map(|it| it.values).sum::<u64>();
-        let is_rare_repeat =
-            number > NEIGHBOURS && 20 * values(&self.groups[1]) < values(&self.groups[0]);
-        let seen = self.groups.as_flattened()[number].values[2];
-        (seen + u64::from(several > one || is_rare_repeat)) as f64
+        let is_rare_repeat = number > NEIGHBOURS
+            && self.has_few_repeats()
+            && self.totals()[1].iter().sum::<u64>() < 50;
+        self.groups.as_flattened()[number].values[2] + u64::from(several > one || is_rare_repeat)
     }
 
     pub(super) fn rows_in(&self, doubts: Doubts) -> u64 {
