@@ -15,6 +15,7 @@ from importlib import import_module as _import_module
 from exactcmp._native import VERSION as __version__
 from exactcmp._native import ArrowColumn
 from exactcmp._ops.bounds import bound, predicate
+from exactcmp._ops.casts import cast, parse
 from exactcmp._ops.compare import (
     between,
     classify,
@@ -32,11 +33,13 @@ from exactcmp._ops.compare import (
 )
 from exactcmp._ops.concat import concat
 from exactcmp._ops.join import join_indices
+from exactcmp._ops.lookups import ValueSet, hash, isin, searchsorted
 from exactcmp._ops.merge import RoundedKeys, merge
 from exactcmp._ops.read import read
-from exactcmp._ops.values import ValueSet, cast, hash, isin, parse, searchsorted
-from exactcmp._reports.audit import audit, explain
-from exactcmp._reports.reconcile import assert_frame_equal, diff, differences, recover
+from exactcmp._reports.audit import audit
+from exactcmp._reports.diff import assert_frame_equal, diff, differences
+from exactcmp._reports.explain import explain
+from exactcmp._reports.recover import recover
 from exactcmp._tables.report_types import Report
 from exactcmp._watch.findings import RoundingError
 from exactcmp._watch.session import watch

@@ -11,7 +11,6 @@ import os
 import stat
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -21,8 +20,6 @@ if sys.platform != "win32":
 
 _RECORD = "origin"
 _FOLDERS = "[0-9a-f]" * 32
-# How long an unused copy stays if it has no record, so that nothing tells whose it is.
-_SECONDS_WITHOUT_RECORD = 30 * 24 * 60 * 60
 #: The descriptor of each record that this process has locked.
 _HELD: dict[Path, int] = {}
 _ADVICE = "set EXACTCMP_CACHE_DIR to a folder that only you can write to"
@@ -61,11 +58,7 @@ def _hold(record: Path) -> None:
 
 
 def _is_old(copy: Path, origin: bytes) -> bool:
-    try:
-        recorded = copy.with_name(_RECORD).read_bytes()
-    except FileNotFoundError:
-        status = copy.stat()
-        return time.time() - max(status.st_atime, status.st_mtime) > _SECONDS_WITHOUT_RECORD
+    recorded = copy.with_name(_RECORD).read_bytes()
     return recorded == origin or not all(map(os.path.exists, recorded.split(b"\0")))
 
 

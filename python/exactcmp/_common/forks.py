@@ -23,8 +23,8 @@ _SECONDS_FOR_A_CALL = 0.1
 # The import may itself be waiting for the thread that forks.
 _SECONDS_FOR_IMPORTS = 60
 _SECONDS_BETWEEN_LOOKS = 0.001
-# The watch's command is beneath the whole of the user's program.
-_NOT_CALLS = (__name__, "exactcmp._watch.command")
+# Our modules whose frames on a thread's stack do not mean that it is in a call of ours.
+_NOT_CALLS = {__name__}
 
 # `logging` imports while it holds its lock, and takes that lock at a fork, after this module has
 # taken the import system's. So we take it first. A child gets it back from `logging` unlocked.
@@ -44,6 +44,11 @@ def new_lock() -> "threading.RLock":
     """A reentrant lock that no other thread holds at a fork. Each lock of ours comes from here."""
     _LOCKS.append(lock := threading.RLock())
     return lock
+
+
+def never_wait_for(module: str) -> None:
+    """For a module that runs the user's whole program, and so is always on the stack."""
+    _NOT_CALLS.add(module)
 
 
 def _modules(frame: FrameType | None) -> Iterator[str]:

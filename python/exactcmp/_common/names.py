@@ -3,6 +3,15 @@
 from collections.abc import Collection, Hashable, Sequence
 from itertools import count, islice
 
+#: An argument such as `on`: one key column's name, a list of names, or `None` for no keys.
+Keys = str | list[str] | None
+
+
+def key_names(on: Keys) -> list[str]:
+    """The names in `on` as a list of strings, without repeats."""
+    names = [] if on is None else on if isinstance(on, list | tuple) else [on]
+    return list(dict.fromkeys(map(str, names)))
+
 
 def require_column(name: Hashable, names: Sequence[Hashable], place: str) -> None:
     if name not in names:

@@ -10,7 +10,8 @@ from exactcmp._columns.registry import ask
 from exactcmp._common.conditions import NanRule
 from exactcmp._common.errors import attempting
 from exactcmp._common.names import require_column, unused_names
-from exactcmp._ops.join import How, read_keys, read_numbers
+from exactcmp._ops.join import How
+from exactcmp._ops.join_keys import read_keys, read_numbers
 
 Names = Hashable | list[Hashable]
 

@@ -1,12 +1,8 @@
-"""Audits and explanations."""
+"""`audit`: which of a table's numbers a float would change, or has already changed."""
 
 from exactcmp import _native
-from exactcmp._columns.kinds import kind_of
-from exactcmp._columns.registry import packages_of
-from exactcmp._common.conditions import NanRule
-from exactcmp._common.errors import attempting
-from exactcmp._tables.inputs import read_input
-from exactcmp._tables.report_types import AuditReport, ExplainReport
+from exactcmp._tables.inputs import are_spark_frames, read_input
+from exactcmp._tables.report_types import AuditReport
 
 
 def audit(frame: object) -> AuditReport:
@@ -20,22 +16,8 @@ def audit(frame: object) -> AuditReport:
     >>> report["ok"], report["columns"]["id"]["changed_by_float64"]
     (False, 1)
     """
-    if "pyspark" in packages_of(frame):
-        from exactcmp import spark
+    if are_spark_frames(frame):
+        from exactcmp.spark import audit as on_executors
 
-        return spark.audit(frame)  # type: ignore[arg-type]
+        return on_executors(frame)  # type: ignore[arg-type]
     return AuditReport._of(_native.audit(read_input(frame, numbers_only=True), True))
-
-
-def explain(a: object, b: object, *, nan: NanRule = "ieee") -> ExplainReport:
-    """Why two numbers compare as they do.
-
-    >>> report = explain(2**53 + 1, 2.0**53)
-    >>> report["branch"], report["verdict"], report["promoted"]
-    ('equal_exponent', 'greater', 'equal')
-    """
-    a_kind, b_kind = kind_of(a), kind_of(b)
-    with attempting(f"explain {a_kind.describe(a)} against {b_kind.describe(b)}"):
-        if not (a_kind.is_scalar(a) and b_kind.is_scalar(b)):
-            raise TypeError("pass two scalars")
-        return ExplainReport._of(_native.explain(a_kind.read(a), b_kind.read(b), nan))

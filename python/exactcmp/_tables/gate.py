@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from exactcmp import _native
 from exactcmp._columns.kinds import read_tolerance
-from exactcmp._common.key_names import Keys, key_names
+from exactcmp._common.names import Keys, key_names
 
 Tolerance: TypeAlias = float | Decimal | Mapping[Any, float | Decimal]
 Columns: TypeAlias = str | Iterable[Hashable]

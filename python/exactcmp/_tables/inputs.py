@@ -15,6 +15,17 @@ from exactcmp._common.errors import attempting
 _LOSSY = re.compile(r"\bTIME WITH TIME ZONE|\bUHUGEINT[\[,)]")
 # Those whose numbers an audit would misread, or take for bytes.
 _HIDES_NUMBERS = re.compile(r"\bUHUGEINT[\[,)]|\bVARIANT($|[\[,)])")
+_FRAME_LIBRARIES = ("pandas", "polars", "pyarrow")
+
+
+def are_spark_frames(*tables: object) -> bool:
+    return all("pyspark" in packages_of(table) for table in tables)
+
+
+def result_library(*tables: object) -> str:
+    """The library of the first table that is a pandas, Polars or pyarrow frame, or else pyarrow."""
+    names = (name for table in tables for name in _FRAME_LIBRARIES if name in packages_of(table))
+    return next(names, "pyarrow")
 
 
 def read_input(table: object, numbers_only: bool = False) -> _native.Table | str:

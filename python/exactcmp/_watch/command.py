@@ -10,8 +10,11 @@ from pathlib import Path
 from types import ModuleType
 from zipfile import is_zipfile
 
+from exactcmp._common.forks import never_wait_for
 from exactcmp._watch.places import is_library, module_of
 from exactcmp._watch.session import watch
+
+never_wait_for(__name__)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -46,8 +46,7 @@ def is_installed(file: str) -> bool:
 
 
 def _is_watching(module: str) -> bool:
-    prefixes = ("watch", "_watch", "_query_findings")
-    return any(part.startswith(prefixes) for part in module.split("."))
+    return module.startswith("exactcmp._watch.")
 
 
 def caller(through_ours: bool = False) -> Place | None:

@@ -10,7 +10,7 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from exactcmp import _native
-from exactcmp._common.key_names import Keys, key_names
+from exactcmp._common.names import Keys, key_names
 from exactcmp._common.versions import require_version
 from exactcmp._tables.gate import Gate, Rules
 from exactcmp._tables.report_types import DiffReport

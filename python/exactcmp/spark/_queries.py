@@ -10,7 +10,7 @@ from pyspark.sql import types as T
 
 from exactcmp import _native
 from exactcmp._common.errors import attempting
-from exactcmp._common.key_names import Keys
+from exactcmp._common.names import Keys
 from exactcmp._ops.bounds import Operator
 from exactcmp._ops.join import How
 from exactcmp.spark._columns import (

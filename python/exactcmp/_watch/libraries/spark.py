@@ -1,7 +1,7 @@
 """The watch's hooks on Spark.
 
-This loads within `import pyspark`, which a sibling module may be in the middle of. So it imports
-its siblings only inside its checks.
+This loads within `import pyspark`, which `exactcmp.spark` may be in the middle of. So it imports
+that package only inside its checks.
 """
 
 from typing import Any

@@ -1,31 +1,16 @@
-"""Diffs, the rows that differ, and the recovery of damaged IDs."""
+"""`diff`, `differences` and `assert_frame_equal`: how two tables differ."""
 
-import os
-from collections.abc import Mapping
 from typing import Any
 
 from exactcmp import _native
 from exactcmp._columns.registry import library_named, packages_of
-from exactcmp._common.key_names import Keys
-from exactcmp._ops.read import read
-from exactcmp._tables.gate import Columns, Gate, Tolerance, names_in
-from exactcmp._tables.inputs import read_input
+from exactcmp._common.names import Keys
+from exactcmp._tables.gate import Columns, Gate, Tolerance
+from exactcmp._tables.inputs import are_spark_frames, read_input, result_library
 from exactcmp._tables.report_types import DiffReport
 
-_FRAME_LIBRARIES = ("pandas", "polars", "pyarrow")
 
-
-def _are_spark(*tables: object) -> bool:
-    return all("pyspark" in packages_of(table) for table in tables)
-
-
-def _library_of(*tables: object) -> str:
-    """That of the first table that is of one."""
-    names = (name for table in tables for name in _FRAME_LIBRARIES if name in packages_of(table))
-    return next(names, "pyarrow")
-
-
-def _inputs(left: object, right: object) -> tuple[_native.Table | str, _native.Table | str]:
+def _read_both(left: object, right: object) -> tuple[_native.Table | str, _native.Table | str]:
     left_table = read_input(left)
     # A DuckDB connection serves one result at a time, and a lazy frame may be a query on it.
     may_query = "duckdb" in packages_of(right) or hasattr(type(right), "collect")
@@ -66,11 +51,11 @@ def diff(
     (1, 1, 0, 'float64')
     """
     gate = Gate.of(ignore, rel_tol, abs_tol, allow_rounded, as_printed, empty_is_null)
-    if _are_spark(left, right):
+    if are_spark_frames(left, right):
         from exactcmp.spark._diff import gated_diff
 
         return gated_diff(left, right, on, gate)  # type: ignore[arg-type]
-    return DiffReport._of(_native.diff(*_inputs(left, right), gate.rules(on), True))
+    return DiffReport._of(_native.diff(*_read_both(left, right), gate.rules(on), True))
 
 
 def differences(
@@ -95,12 +80,12 @@ def differences(
       'right': '1152921504606846976'}]
     """
     gate = Gate.of(ignore, rel_tol, abs_tol, allow_rounded, as_printed, empty_is_null)
-    if _are_spark(left, right):
+    if are_spark_frames(left, right):
         from exactcmp.spark._diff import gated_differences
 
         return gated_differences(left, right, on, gate)  # type: ignore[arg-type]
-    library = library_named(_library_of(left, right))
-    columns = _native.differences(*_inputs(left, right), gate.rules(on))
+    library = library_named(result_library(left, right))
+    columns = _native.differences(*_read_both(left, right), gate.rules(on))
     return library.frame_from({name: library.column_from(column) for name, column in columns})
 
 
@@ -136,37 +121,3 @@ def assert_frame_equal(
     )
     if not report["ok"]:
         raise AssertionError(str(report))
-
-
-def recover(damaged: Any, intact: object, on: str, *, also: Columns = ()) -> Any:
-    """`damaged`'s rows, with the true ID of each that has only one candidate.
-
-    It adds two columns: `<on>_recovered`, which is null unless the ID is sure, and `candidates`.
-    A lone candidate that may be a missing ID's neighbour is not sure, and a warning says so.
-    The result is of `damaged`'s kind, or a pyarrow table for a file or a stream.
-
-    Args:
-        damaged, intact: Tables as for `audit`.
-        on: The column of IDs, which have lost digits in `damaged`.
-        also: Columns that must be equal too.
-
-    >>> recover({"id": [2.0**60, 2.0**61]}, {"id": [2**60, 2**60 + 1, 2**61 + 9]}, "id")
-    {'id': [...], 'id_recovered': [None, 2305843009213693961], 'candidates': [2, 1]}
-    """
-    if isinstance(on, list | tuple):
-        raise TypeError("on is the one column of IDs; pass other columns as `also`")
-    names = [str(on), *names_in(also)]
-    if _are_spark(damaged, intact):
-        from exactcmp.spark._recover import recover as on_executors
-
-        return on_executors(damaged, intact, names)  # type: ignore[arg-type]
-    name = _library_of(damaged)
-    library = library_named(name) if not isinstance(damaged, Mapping) else None
-    if isinstance(damaged, str | os.PathLike):
-        damaged = read(damaged)
-    elif library is not None:
-        damaged = library.collected(damaged)
-    added, _ = _native.recover(read_input(damaged), read_input(intact), names, None, None)
-    if library is None:
-        return {**damaged, **{name: column.pending().to_list() for name, column in added}}
-    return library.extended(damaged, {name: library.column_from(column) for name, column in added})

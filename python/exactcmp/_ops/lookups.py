@@ -1,39 +1,20 @@
-"""The functions that give a result for each row of one column."""
+"""`hash`, `isin` and `searchsorted`: finding a number among others, whatever their types."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any, Literal
 
 from exactcmp import _native
-from exactcmp._columns.any_column import read_column
 from exactcmp._columns.base import Request
 from exactcmp._columns.kinds import SCALAR, kind_of, read_objects
-from exactcmp._columns.types import read_type
 from exactcmp._common.conditions import NanRule
 from exactcmp._common.errors import attempting
-from exactcmp._native import Column, PendingColumn
 from exactcmp._ops.signatures import (
     gives_hashes,
     gives_membership,
-    gives_parsed,
     gives_positions,
-    gives_values,
 )
-
-
-def _run(
-    action: str, a: object, plan: Callable[[Column], PendingColumn], request: Callable[[], Request]
-) -> Any:
-    """`action` has a `{}` for the operand. `request` gives `plan` as the Polars plugin takes it."""
-    kind = kind_of(a)
-    with attempting(action.replace("{}", kind.describe(a), 1)):
-        if kind.is_expression:
-            # A type that Polars lacks should fail here, not in the middle of a query.
-            kind.write(plan(_native.nulls(0)), None)
-            return kind.defer(request(), {"a": a})
-        column, like = kind.read_alone(a)
-        pending = plan(column)
-        return pending.to_list()[0] if kind.is_scalar(a) else kind.write(pending, like)
+from exactcmp._ops.unary import run_unary
 
 
 @gives_hashes
@@ -46,78 +27,7 @@ def hash(a: object) -> Any:
     >>> hash([7, 7.0, 0.5, None])
     [7, 7, 1152921504606846976, None]
     """
-    return _run("hash {}", a, _native.hash, lambda: {"operation": "hash"})
-
-
-@gives_values
-def cast(a: object, to: object, *, errors: Literal["raise", "null"] = "raise") -> Any:
-    """The same values in another numeric type. Nothing is ever rounded.
-
-    Args:
-        to: A name such as "float32", "uint128", "decimal(38, 2)" or "bigint", or a type of NumPy,
-            pandas, Polars or pyarrow.
-        errors: What to do about a value that the type cannot hold.
-
-    Raises:
-        ValueError: Names the first row and value that would change.
-
-    >>> cast([2**54, 2**54 + 1], "float64", errors="null")
-    [1.8014398509481984e+16, None]
-    """
-    if errors not in ("raise", "null"):
-        raise ValueError(f"errors must be 'raise' or 'null', not {errors!r}")
-    target = read_type(to)
-    name = getattr(to, "__name__", to)
-    kind_of(a).require_type(str(name))
-    return _run(
-        f"cast {{}} to {name}",
-        a,
-        lambda rows: _native.cast(rows, target, errors == "raise"),
-        lambda: {"operation": "cast", "to": target.name, "errors": errors},
-    )
-
-
-@gives_parsed
-def parse(strings: object, to: object = None, *, errors: Literal["raise", "null"] = "raise") -> Any:
-    """The numbers that a column of text spells. No integer is rounded, and a blank is a null.
-
-    Args:
-        to: A type, as for `cast`. A float type takes a cell with a point or an exponent as the
-            float that prints so. The default is the first of int64, uint64, a wider integer and a
-            decimal that holds every value, and int64 for an expression.
-        errors: What to do about a cell that is not a number, or that `to` cannot hold.
-
-    Raises:
-        ValueError: Names the first such row.
-
-    >>> parse(["9007199254740993", None, " 7.0"])
-    [9007199254740993, None, 7]
-    """
-    if errors not in ("raise", "null"):
-        raise ValueError(f"errors must be 'raise' or 'null', not {errors!r}")
-    kind = kind_of(strings)
-    if kind.is_expression:
-        # A query needs the type before it has seen a row.
-        fixed = read_type("int64" if to is None else to)
-        kind.require_type(fixed.name)
-        return _run(
-            "parse {}",
-            strings,
-            lambda rows: _native.cast(rows, fixed, False),
-            lambda: {"operation": "parse", "to": fixed.name, "errors": errors},
-        )
-    if strings is None or isinstance(strings, str):
-        return parse([strings], to, errors=errors)[0]
-    target = None if to is None else read_type(to)
-    kind.require_type(str(getattr(to, "__name__", to)))
-    with attempting(f"parse {kind.describe(strings)}"):
-        text = kind.read_text(strings) or read_column(strings, numbers_only=False)
-        if not isinstance(text, Column):
-            raise TypeError("some of its cells are not text; convert those with str")
-        wide, raises = _native.type_named(kind.wide_integers), errors == "raise"
-        numbers = _native.parse(text, target, wide, raises)
-        pending = numbers.pending() if target is None else _native.cast(numbers, target, raises)
-        return kind.write(pending, kind.like([strings]))
+    return run_unary("hash {}", a, _native.hash, lambda: {"operation": "hash"})
 
 
 class ValueSet:
@@ -174,7 +84,7 @@ def isin(a: object, values: object, *, nan: NanRule | None = None) -> Any:
     else:
         raise ValueError(f"the ValueSet was made with nan={values._nan!r}, not {nan!r}")
     action = f"look up {{}} in {kind_of(values).describe(values)}"
-    return _run(action, a, prepared.contains, lambda: _membership_request(prepared, rule))
+    return run_unary(action, a, prepared.contains, lambda: _membership_request(prepared, rule))
 
 
 def _membership_request(prepared: _native.ValueSet, nan: NanRule) -> Request:

@@ -1,0 +1,92 @@
+"""Reads the key columns of a join, numeric or not, in a form that the core can match."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import date, time, timedelta
+from typing import Any
+
+from exactcmp import _native
+from exactcmp._columns.kinds import kind_of, read_objects
+from exactcmp._columns.registry import role_of
+from exactcmp._common.conditions import NanRule
+from exactcmp._common.errors import attempting
+from exactcmp._common.versions import is_at_least, require_version
+from exactcmp._native import Column
+
+
+def read_numbers(left: object, right: object) -> tuple[Column, Column] | None:
+    """Both columns if they are numeric, and `None` if neither is."""
+    columns, refusal = [], None
+    for column in (left, right):
+        kind = kind_of(column)
+        if kind.is_scalar(column):
+            raise TypeError(f"a key is a column, not {kind.describe(column)}")
+        try:
+            columns.append(kind.read(column))
+        except TypeError as error:
+            refusal = error
+    if refusal is None:
+        return columns[0], columns[1]
+    if all(column.is_untyped for column in columns):
+        return None
+    raise refusal
+
+
+def _read_arrow(column: object) -> Column:
+    """A column of the null type needs its kind's reader: Polars exports one that Arrow refuses."""
+    try:
+        return kind_of(column).read(column)
+    except TypeError:
+        return _native.from_arrow_any(column)
+
+
+def _is_time(cell: object) -> bool:
+    is_numpy_time = getattr(getattr(cell, "dtype", None), "kind", None) in ("M", "m")
+    return is_numpy_time or isinstance(cell, date | time | timedelta)
+
+
+def _require_alike_hashes(*sides: Iterable[object]) -> None:
+    """An old NumPy hashes a time by its count of units, so equal times would not meet."""
+    numpy = sys.modules.get("numpy")
+    if numpy is not None and not is_at_least(numpy, "2.2"):
+        units = {
+            str(getattr(cell, "dtype", "")) for side in sides for cell in side if _is_time(cell)
+        }
+        if len(units) > 1:
+            require_version(numpy, "2.2", "a join of times in different units")
+
+
+def read_others(left: object, right: object) -> tuple[Column, Column]:
+    """Two columns that are not numeric, in a form that the core can match."""
+    kinds = kind_of(left), kind_of(right)
+    if all(kind.is_arrow for kind in kinds):
+        return _read_arrow(left), _read_arrow(right)
+    codes: dict[object, int] = {}
+    is_one_library = kinds[0].library == kinds[1].library
+
+    def encode(cells: Any) -> Column:
+        # Each library has its own objects for times, and some drop the nanoseconds.
+        if not is_one_library and any(map(_is_time, cells)):
+            raise TypeError("dates and times match only within one library; convert one side")
+        # NaN and NaT stand for a missing value among strings and dates.
+        return read_objects(
+            None
+            if cell is None or role_of(cell) == "null" or cell != cell
+            else codes.setdefault(cell, len(codes))
+            for cell in cells
+        )
+
+    left_cells, right_cells = kinds[0].cells(left), kinds[1].cells(right)
+    if is_one_library:
+        _require_alike_hashes(left_cells, right_cells)
+    return encode(left_cells), encode(right_cells)
+
+
+def read_keys(left: Sequence[object], right: Sequence[object], nan: NanRule) -> _native.JoinKeys:
+    if len(left) != len(right):
+        raise ValueError(f"cannot join {len(left)} key columns with {len(right)}")
+    pairs = []
+    for a, b in zip(left, right, strict=True):
+        with attempting(f"join {kind_of(a).describe(a)} with {kind_of(b).describe(b)}"):
+            pairs.append(read_numbers(a, b) or read_others(a, b))
+    return _native.JoinKeys([a for a, _ in pairs], [b for _, b in pairs], nan)

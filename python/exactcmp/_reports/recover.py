@@ -1,0 +1,45 @@
+"""`recover`: finds the true value of each ID that has lost digits."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from exactcmp import _native
+from exactcmp._columns.registry import library_named
+from exactcmp._ops.read import read
+from exactcmp._tables.gate import Columns, names_in
+from exactcmp._tables.inputs import are_spark_frames, read_input, result_library
+
+
+def recover(damaged: Any, intact: object, on: str, *, also: Columns = ()) -> Any:
+    """`damaged`'s rows, with the true ID of each that has only one candidate.
+
+    It adds two columns: `<on>_recovered`, which is null unless the ID is sure, and `candidates`.
+    A lone candidate that may be a missing ID's neighbour is not sure, and a warning says so.
+    The result is of `damaged`'s kind, or a pyarrow table for a file or a stream.
+
+    Args:
+        damaged, intact: Tables as for `audit`.
+        on: The column of IDs, which have lost digits in `damaged`.
+        also: Columns that must be equal too.
+
+    >>> recover({"id": [2.0**60, 2.0**61]}, {"id": [2**60, 2**60 + 1, 2**61 + 9]}, "id")
+    {'id': [...], 'id_recovered': [None, 2305843009213693961], 'candidates': [2, 1]}
+    """
+    if isinstance(on, list | tuple):
+        raise TypeError("on is the one column of IDs; pass other columns as `also`")
+    names = [str(on), *names_in(also)]
+    if are_spark_frames(damaged, intact):
+        from exactcmp.spark._recover import recover as on_executors
+
+        return on_executors(damaged, intact, names)  # type: ignore[arg-type]
+    name = result_library(damaged)
+    library = library_named(name) if not isinstance(damaged, Mapping) else None
+    if isinstance(damaged, str | os.PathLike):
+        damaged = read(damaged)
+    elif library is not None:
+        damaged = library.collected(damaged)
+    added, _ = _native.recover(read_input(damaged), read_input(intact), names, None, None)
+    if library is None:
+        return {**damaged, **{name: column.pending().to_list() for name, column in added}}
+    return library.extended(damaged, {name: library.column_from(column) for name, column in added})
