@@ -1,9 +1,14 @@
-"""Runs every docstring, and every `pycon` block of the README and the guides."""
+"""Runs the examples in the docstrings and the manual, and follows the manual's links."""
 
 import doctest
 import importlib
+import os
 import pkgutil
 import re
+import shlex
+import shutil
+import subprocess
+import sys
 
 import exactcmp
 import pytest
@@ -12,7 +17,9 @@ from support import ROOT
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 # The watch reports only on code outside the package.
 AS_A_USER = {"__name__": "__main__"}
-PYCON_BLOCK = re.compile(r"^```pycon\n(.*?)^```", re.DOTALL | re.MULTILINE)
+CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+# A command after its prompt, with its here-document if it has one, and then its output.
+COMMAND = re.compile(r"^\$ (.*<<'EOF'\n(?:.*\n)*?EOF\n|.*\n)((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
 MODULES = ["exactcmp", *(m.name for m in pkgutil.walk_packages(exactcmp.__path__, "exactcmp."))]
 DOCSTRINGS = [
@@ -21,11 +28,15 @@ DOCSTRINGS = [
     for test in doctest.DocTestFinder().find(importlib.import_module(name), extraglobs=AS_A_USER)
     if test.examples
 ]
+PATTERNS = ("*.md", "docs/**/*.md", "[!.]*/README.md", "python/**/README.md")
+MARKDOWN = sorted({page for pattern in PATTERNS for page in ROOT.glob(pattern)})
 PAGES = [
-    page
-    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
-    if "```pycon" in page.read_text(encoding="utf-8")
+    page for page in MARKDOWN if re.search("```(pycon|console)", page.read_text(encoding="utf-8"))
 ]
+
+
+def page_name(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 @pytest.fixture(autouse=True)
@@ -47,12 +58,86 @@ def test_docstring(test):
     run(test)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_page(page):
-    """A page's blocks are one session. The prose becomes blank lines, to keep line numbers."""
-    parts = PYCON_BLOCK.split(page.read_text(encoding="utf-8"))
-    parts[::2] = ["\n" * (prose.count("\n") + 1) for prose in parts[::2]]
-    run(doctest.DocTestParser().get_doctest("".join(parts), {}, page.name, str(page), 0))
+class Shell:
+    """Runs a page's commands in turn, and prints what a terminal would show."""
+
+    def __init__(self):
+        self.exit_code = 0
+
+    def __call__(self, command):
+        if os.name != "posix":
+            pytest.skip("the shell examples need a POSIX shell")
+        script = f"""
+            python() {{ {shlex.quote(sys.executable)} -u "$@"; }}
+            exactcmp() {{ python -m exactcmp "$@"; }}
+            (exit {self.exit_code})  # The command may be `echo $?`.
+            {command}"""
+        done = subprocess.run(
+            ["sh", "-c", script],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            check=False,
+        )
+        self.exit_code = done.returncode
+        print(done.stdout, end="")
+
+
+def shell_examples(block):
+    """Each command of a `console` block, as a doctest example that calls `shell`."""
+    assert block.startswith("$ ")
+    for found in COMMAND.finditer(block):
+        line = block.count("\n", 0, found.start())
+        yield doctest.Example(f"shell({found[1]!r})", found[2], lineno=line)
+
+
+def page_examples(text):
+    readers = {"pycon": doctest.DocTestParser().get_examples, "console": shell_examples}
+    for block in CODE_BLOCK.finditer(text):
+        if block[1] in readers:
+            for example in readers[block[1]](block[2]):
+                example.lineno += text.count("\n", 0, block.start(2))
+                yield example
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_name)
+def test_page(page, tmp_path):
+    """A page's `pycon` and `console` blocks are one session, in one folder.
+
+    In the expected output, `...` stands for any text. A guide makes its own files, and the other
+    pages may use two samples from the repository.
+    """
+    if page.parent.name != "guides":
+        for sample in ("datasets/sample.csv", "examples/refunds_broken.py"):
+            (tmp_path / sample).parent.mkdir()
+            shutil.copy(ROOT / sample, tmp_path / sample)
+    text = page.read_text(encoding="utf-8")
+    names = {"shell": Shell()}
+    run(doctest.DocTest(list(page_examples(text)), names, page.name, str(page), 0, text))
+
+
+def prose(page):
+    return CODE_BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    """The anchors that GitHub gives the headings. A repeated heading gains `-1`, `-2` and so on."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    slugs = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+    repeats = {f"{slug}-{n}" for slug in slugs for n in range(1, slugs.count(slug))}
+    return {*slugs, *repeats}
+
+
+def resolves(link, page):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+@pytest.mark.parametrize("page", MARKDOWN, ids=page_name)
+def test_relative_links_resolve(page):
+    links = re.findall(r"\]\((?!\w+:)([^)\s]+)\)", re.sub(r"`[^`]*`", "", prose(page)))
+    assert [link for link in links if not resolves(link, page)] == []
 
 
 def test_every_public_function_has_an_example():
