@@ -7,12 +7,11 @@ import typing
 from pathlib import Path
 
 import exactcmp as xc
+import pandas as pd
 import pytest
-from exactcmp import _native
-from exactcmp._common import conditions as _conditions
-from exactcmp._ops import bounds as _bounds
-from exactcmp._tables import report_types as _report_types
 from support import P
+
+REPORT_TYPES = sys.modules[xc.Report.__module__]
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("mypy"), reason="needs mypy and pandas-stubs")
@@ -23,9 +22,15 @@ def test_results_have_their_types():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_operator_type_has_the_cores_operators():
-    assert typing.get_args(_bounds.Operator) == tuple(_conditions.OPERATORS)
-    assert list(typing.get_args(_report_types.Branch)) == _native.BRANCHES
+def test_the_operator_type_has_the_operators_that_are_taken():
+    operators = typing.get_args(typing.get_type_hints(xc.bound)["op"])
+    with pytest.raises(ValueError, match=f"expected one of {', '.join(operators)}$"):
+        xc.bound("?", 1, "int64")
+
+
+def test_the_branch_type_has_the_branches_that_are_given():
+    branches = xc.classify(pd.Series([1]), 1.0).cat.categories
+    assert list(typing.get_args(REPORT_TYPES.Branch)) == list(branches)
 
 
 def assert_is_of_type(value, hint):
@@ -52,10 +57,10 @@ def test_reports_are_as_their_types_say():
     left = {"k": [1, 1, 2, 3], "id": [P, P + 1, None, 5], "x": [2.0**60] * 4}
     right = {"k": [1, 1, 2, 4], "id": [1.0, float(P), 1.0, 5.0]}
     for column in xc.audit(left)["columns"].values():
-        assert_is_of_type(column, _report_types.ColumnAudit)
+        assert_is_of_type(column, REPORT_TYPES.ColumnAudit)
     for diff in (xc.diff(left, right), xc.diff(left, right, "k")):
-        assert_is_of_type(diff["columns"]["id"], _report_types.ColumnDiff)
-        assert_is_of_type(diff["left"], _report_types.DiffSide)
+        assert_is_of_type(diff["columns"]["id"], REPORT_TYPES.ColumnDiff)
+        assert_is_of_type(diff["left"], REPORT_TYPES.DiffSide)
     explained = xc.explain(P + 1, float(P))
-    assert_is_of_type([explained["a"], explained["b"]], list[_report_types.ExplainedNumber])
-    assert_is_of_type(explained["steps"], list[_report_types.Step])
+    assert_is_of_type([explained["a"], explained["b"]], list[REPORT_TYPES.ExplainedNumber])
+    assert_is_of_type(explained["steps"], list[REPORT_TYPES.Step])

@@ -47,7 +47,6 @@ def widened(cells: Column) -> Column:
     Spark turns a cast from integer to float to double into one cast, which does not round alike.
     And a comparison with a literal that it pushes into a scan can lose NaN and -0.0.
     """
-    require_version(pyspark, "4.0", "reading a column as exact doubles")
     return F.greatest(cells, cells).try_cast("double")
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from pyspark import SparkConf, SparkContext
+import pyspark
 from pyspark.sql import SparkSession
 from pyspark.sql.utils import is_remote
 
@@ -30,7 +30,7 @@ def make_exact(builder: SparkSession.Builder) -> SparkSession.Builder:
 
     def get_or_create_exact() -> SparkSession:
         _refuse_other_sessions(builder)
-        if SparkContext._active_spark_context is None:
+        if pyspark.SparkContext._active_spark_context is None:
             _add_extension(builder, path)
         session = get_or_create()
         if not is_exact(session):
@@ -62,7 +62,7 @@ def _refuse_other_sessions(builder: SparkSession.Builder) -> None:
     options = builder._options
     if is_remote() or "spark.remote" in options or options.get("spark.api.mode") == "connect":
         raise RuntimeError("make_exact cannot add an extension to a Spark Connect server")
-    context = SparkContext._active_spark_context
+    context = pyspark.SparkContext._active_spark_context
     if context is None:
         return
     session = running_session()
@@ -76,10 +76,10 @@ def _refuse_other_sessions(builder: SparkSession.Builder) -> None:
 
 def _add_extension(builder: SparkSession.Builder, path: str) -> None:
     # Only the JVM knows what spark-submit and spark-defaults.conf have set.
-    settings = SparkConf().setAll(list(builder._options.items()))
-    SparkContext._ensure_initialized(conf=settings)
-    load_on_driver(SparkContext._jvm, path)
-    defaults = SparkConf()
+    settings = pyspark.SparkConf().setAll(list(builder._options.items()))
+    pyspark.SparkContext._ensure_initialized(conf=settings)
+    load_on_driver(pyspark.SparkContext._jvm, path)
+    defaults = pyspark.SparkConf()
     for name, ours in {
         "spark.jars": Path(path).as_uri(),
         "spark.sql.extensions": _EXTENSION,

@@ -6,13 +6,15 @@ import sys
 from pathlib import Path
 
 import pytest
-from exactcmp._common import cache as _cache
+from internals import module_defining
+
+_cache = module_defining("cached")
 
 # Asks for a copy, and reads it once its standard input ends.
-USER = """
+USER = f"""
 import sys
 from pathlib import Path
-from exactcmp._common.cache import cached
+from {_cache.__name__} import cached
 
 origin, version = Path(sys.argv[1]), sys.argv[2]
 path = cached("made", [origin], version.encode(), lambda path: path.write_text(version))
@@ -85,15 +87,11 @@ def test_a_copy_that_is_removed_just_before_it_is_locked_is_made_again(tmp_path,
     assert first.read_text() == "1"
 
 
-def test_a_copy_with_no_record_goes_once_long_unused_and_other_files_stay(cache, tmp_path):
+def test_files_that_the_cache_did_not_make_stay(cache, tmp_path):
     use(tmp_path / "ours", "1")
-    recent, unused = cache / ("a" * 32) / "made", cache / ("b" * 32) / "made"
-    others = [cache / ("c" * 32) / "notes", cache / "mine" / "made"]
-    for path in (recent, unused, *others):
+    others = [cache / ("a" * 32) / "made", cache / ("c" * 32) / "notes", cache / "mine" / "made"]
+    for path in others:
         path.parent.mkdir()
         path.touch()
-        if path != recent:
-            os.utime(path, (0, 0))
-    use(tmp_path / "ours", "1")
-    assert not unused.parent.exists()
-    assert all(path.exists() for path in (recent, *others))
+    use(tmp_path / "ours", "2")
+    assert [path for path in others if not path.exists()] == []

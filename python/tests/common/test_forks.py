@@ -12,6 +12,17 @@ pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 # The alarm only ends a child that hangs.
 SCRIPT = """
 import os, signal, sys, threading, time
+
+def is_ours(frame):
+    return frame.f_globals.get("__name__", "").startswith("exactcmp.")
+
+def recorded_lock():
+    lock = new_lock()
+    if is_ours(sys._getframe(1)):
+        our_locks.append(lock)
+    return lock
+
+our_locks, new_lock, threading.RLock = [], threading.RLock, recorded_lock
 import exactcmp as xc
 
 paused, resumed = threading.Event(), threading.Event()
@@ -22,11 +33,20 @@ def pause():
         paused.set()
         resumed.wait()
 
-def pause_in(module, function):
+def pause_when(condition):
     def trace(frame, event, argument):
-        if (frame.f_globals.get("__name__"), frame.f_code.co_name) == (module, function):
+        if condition(frame):
             pause()
     threading.settrace(trace)
+
+def pause_in(function):
+    pause_when(lambda frame: is_ours(frame) and frame.f_code.co_name == function)
+
+def pause_in_the_import_of(module):
+    pause_when(lambda frame: frame.f_globals.get("__name__") == module)
+
+def pause_with_a_lock():
+    pause_when(lambda frame: any(lock._is_owned() for lock in our_locks))
 
 def counted_sleep(seconds):
     sleep(seconds)
@@ -69,38 +89,35 @@ def fork_during(setup, call):
 
 
 @pytest.mark.parametrize(
-    ("imports", "module", "call"),
+    ("imports", "call"),
     [
-        ("numpy as np", "exactcmp._libraries.numpy", "xc.eq(np.arange(3), 1.0)"),
-        ("pyarrow as pa", "exactcmp._libraries.pyarrow", "xc.eq(pa.nulls(3, pa.int8()), 1.0)"),
-        ("duckdb", "exactcmp.duckdb._rewrite.trees", "xc.duckdb.check"),
-        ("numpy", "exactcmp._watch.libraries.numpy", "watch()"),
-        ("sys", "pyarrow.ipc", "xc.duckdb.check"),
+        ("numpy as np", "xc.eq(np.arange(3), 1.0)"),
+        ("pyarrow as pa", "xc.eq(pa.nulls(3, pa.int8()), 1.0)"),
+        ("duckdb", "xc.duckdb.check"),
+        ("numpy", "watch()"),
     ],
 )
-def test_during_a_first_calls_import(imports, module, call):
-    assert fork_during(f"import {imports}; pause_in({module!r}, '<module>')", call) == "0 True"
+def test_while_a_first_call_imports_a_module_of_ours(imports, call):
+    assert fork_during(f"import {imports}; pause_in('<module>')", call) == "0 True"
 
 
-@pytest.mark.parametrize(
-    ("setup", "call"),
-    [
-        (
-            "import exactcmp.duckdb._rewrite.trees as trees; pause_in(trees.__name__, '_scratch')",
-            "trees.evaluate('SELECT 1')",
-        ),
-        ("import numpy; watch(); pause_in('exactcmp._watch.hooks', 'undo')", "watch()"),
-    ],
-)
-def test_while_a_lock_is_held(setup, call):
-    assert fork_during(setup, call) == "0 True"
+def test_while_a_first_call_imports_a_library():
+    assert fork_during("pause_in_the_import_of('pyarrow.ipc')", "xc.duckdb.check") == "0 True"
+
+
+CHECK_A_QUERY = "xc.duckdb.check(duckdb.connect(config={'threads': 1}), 'SELECT 1 = 1e0')"
+
+
+@pytest.mark.parametrize(("library", "call"), [("duckdb", CHECK_A_QUERY), ("numpy", "watch()")])
+def test_while_a_lock_is_held(library, call):
+    # The first call does the imports, so that only the lock can make the fork wait.
+    assert fork_during(f"import {library}; {call}; pause_with_a_lock()", call) == "0 True"
 
 
 def test_while_the_watch_sets_its_hooks():
-    setup = "import numpy; watch(); pause_in('exactcmp._watch.hooks', 'rebind_aliases')"
-    assert fork_during(setup, "watch()") == "0 False"
+    assert fork_during("import numpy; watch(); pause_in('rebind_aliases')", "watch()") == "0 False"
 
 
 def test_a_long_call_does_not_hold_up_a_fork():
-    setup = "xc.between([1], 0, 2); pause_in('exactcmp._ops.compare', 'between')"
-    assert fork_during(setup, "xc.between([1], 0, 2)") == "0 False"
+    call = "xc.between([1], 0, 2)"
+    assert fork_during(f"{call}; pause_in('between')", call) == "0 False"

@@ -80,5 +80,5 @@ def test_a_result_outlives_its_inputs():
 
 def test_a_dictionary_key_out_of_range_is_an_error():
     broken = pa.DictionaryArray.from_arrays(pa.array([0, 7]), pa.array([1.0]), safe=False)
-    with pytest.raises(ValueError, match="7"):
+    with pytest.raises(ValueError, match="out of bounds: 7"):
         xc.eq(broken, 1)

@@ -9,7 +9,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from test_concat import COLUMNS, P, cells
+from plain_columns import COLUMNS, cells
+from support import P
 
 CLOSED = {
     "both": (operator.le, operator.le),

@@ -9,15 +9,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from plain_columns import COLUMNS, cells
+from support import P
 
-P = 2**53
-COLUMNS = {
-    "numpy": np.array,
-    "pandas": lambda cells, dtype: pd.Series(np.array(cells, dtype)),
-    "polars": lambda cells, dtype: pl.Series(np.array(cells, dtype)),
-    "pyarrow": lambda cells, dtype: pa.array(np.array(cells, dtype)),
-    "list": lambda cells, dtype: cells,
-}
 FRAMES = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "pyarrow": pa.table}
 SAMPLES = [
     ([-128, 127], "int8"),
@@ -29,14 +23,6 @@ SAMPLES = [
     ([2.0, 2.0**70], "float64"),
     ([], "float64"),
 ]
-
-
-def cells(column):
-    if isinstance(column, list):
-        return column
-    listed = column.to_pylist() if hasattr(column, "to_pylist") else None
-    listed = listed or (column.tolist() if hasattr(column, "tolist") else list(column))
-    return [None if pd.isna(cell) else cell for cell in listed]
 
 
 @pytest.mark.parametrize("make", COLUMNS.values(), ids=COLUMNS)
@@ -106,10 +92,17 @@ def test_numbers_beside_text():
 
 
 @pytest.mark.parametrize(
-    "parts",
-    [[], [1, 2], np.eye(2), [["1"]], [pl.LazyFrame()], [pl.DataFrame(), pd.DataFrame()]],
+    ("parts", "error", "message"),
+    [
+        ([], ValueError, "needs at least one column or frame"),
+        ([1, 2], TypeError, "pass a list of columns or of frames"),
+        (np.eye(2), TypeError, "takes a list, not NumPy float64 array"),
+        ([["1"]], TypeError, "parse it first"),
+        ([pl.LazyFrame()], TypeError, "none that is lazy"),
+        ([pl.DataFrame(), pd.DataFrame()], TypeError, "frames of one library"),
+    ],
     ids=["nothing", "scalars", "matrix", "text", "lazy", "two libraries"],
 )
-def test_refusals(parts):
-    with pytest.raises((TypeError, ValueError), match="concat"):
+def test_refusals(parts, error, message):
+    with pytest.raises(error, match=message):
         xc.concat(parts)

@@ -200,7 +200,7 @@ def test_scalars_shapes_and_labels():
     assert xc.searchsorted(np.array([1, 2]), np.float32(1.5)) == 1
     assert xc.isin(np.array([[1, 2], [3, 4]]).T, [2.0]).tolist() == [[False, False], [True, False]]
     series = pd.Series([1, 2], index=["a", "b"], name="id")
-    pd.testing.assert_series_equal(xc.cast(series, float), series.astype(float))
+    pd.testing.assert_series_equal(xc.cast(series, float), series.astype(float), check_exact=True)
 
 
 def test_searchsorted_with_nulls_at_either_end():

@@ -9,8 +9,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from support import run_python
-from test_concat import P, cells
+from plain_columns import cells
+from support import P, run_python
 
 TEXTS = {
     "list": list,

@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from test_concat import P
+from support import P
 
 pytestmark = pytest.mark.parametrize("into", ["pyarrow", "pandas", "polars"])
 TABLE = {
@@ -192,7 +192,7 @@ def test_refusals(tmp_path, into):
         read(path, into)
     path.write_text("id,n\n1,x\n")
     for options, cause in [
-        ({"columns": ["missing"]}, "missing"),
+        ({"columns": ["missing"]}, "no column.*missing"),
         ({"columns": ["id", "id"]}, "twice"),
         ({"types": {"id": "date"}}, "the types are"),
         ({"types": {"n": "int64"}}, "line 2"),

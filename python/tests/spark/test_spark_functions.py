@@ -174,5 +174,5 @@ def test_sql_refuses_text(spark):
 
 @pytest.mark.parametrize("value", [True, [1], b"1"])
 def test_values_that_are_not_numbers_are_refused(spark, value):
-    with pytest.raises(TypeError, match="number"):
+    with pytest.raises(TypeError, match=r"is not a number|a name or a number, not list"):
         xc.spark.eq("id", value)

@@ -15,7 +15,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyspark
 import pytest
-from exactcmp._common.versions import is_at_least
 from pyspark.sql import functions as F
 from spark_support import (
     ODD,
@@ -28,7 +27,7 @@ from spark_support import (
     plan_of,
     rows_of_each,
 )
-from support import FLOATS, P, near_tie_columns
+from support import FLOATS, P, near_tie_columns, release_of
 
 KEY_PAIRS = [
     *product(["int64", "decimal128"], FLOATS[1:]),
@@ -150,7 +149,7 @@ def test_filter_refusals(spark):
     frame = spark.range(1).withColumn("text", F.lit("0"))
     with pytest.raises(TypeError, match="string is not a number"):
         xc.spark.filter(frame, "text", "==", 0)
-    with pytest.raises(TypeError, match="str"):
+    with pytest.raises(TypeError, match="str is not a number that exactcmp reads"):
         xc.spark.filter(frame, "id", "==", "0")
     with pytest.raises(ValueError, match="unknown operator"):
         xc.spark.filter(frame, "id", "=", 0)
@@ -200,7 +199,7 @@ def test_filter_on_each_type(spark, stored, ansi):
     ],
 )
 def test_filters_are_pushed_down(stored, name, op, number, pushed):
-    if "float" in name and not is_at_least(pyspark, "4.3"):
+    if "float" in name and release_of(pyspark) < (4, 3):
         pushed = ": []"
     frames = [xc.spark.filter(stored, name, SYMBOLS[op], number)]
     if "decimal" not in name:

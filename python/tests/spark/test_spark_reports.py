@@ -10,7 +10,7 @@ import exactcmp as xc
 import oracle
 import pyarrow as pa
 import pytest
-from exactcmp._native import run_command
+from command_support import run_command
 from spark_support import ODD, SPARK_TYPES, column, configured, counts_of, frame_of
 from support import P, near_tie_columns
 

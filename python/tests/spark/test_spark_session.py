@@ -6,7 +6,7 @@ from unittest import mock
 
 import exactcmp as xc
 import pytest
-from exactcmp.spark._jar import compile_to
+from internals import internal
 from spark_support import ENVIRONMENT, builder_for, start
 from support import P
 
@@ -18,7 +18,8 @@ def environment(spark_cache):
 
 
 def test_the_source_compiles_with_no_warning(tmp_path):
-    compile_to(tmp_path / "linted.jar", "-Xlint", "-Wunused", "-deprecation", "-feature", "-Werror")
+    options = "-Xlint", "-Wunused", "-deprecation", "-feature", "-Werror"
+    internal("compile_to")(tmp_path / "linted.jar", *options)
     with zipfile.ZipFile(tmp_path / "linted.jar") as archive:
         assert "exactcmp/spark/ExactExtension.class" in archive.namelist()
 

@@ -9,11 +9,13 @@ import threading
 import exactcmp as xc
 import pandas as pd
 import pytest
-from exactcmp._watch.hooks import Hooks
+from internals import internal
 from pandas import to_numeric
 from support import ROOT
 
 BIG = 2**60 + 1
+# The name of the pytest plugin's entry point.
+PLUGIN = "exactcmp"
 
 
 def rounds():
@@ -96,7 +98,7 @@ def test_a_hook_that_cannot_be_set_is_reported(monkeypatch):
 
 
 def test_a_check_that_fails_is_a_gap_and_no_error():
-    hooks = Hooks("pandas")
+    hooks = internal("Hooks")("pandas")
     hooks.wrap(pd, "unique", lambda *_: 1 / 0)
     try:
         with xc.watch() as findings:
@@ -202,7 +204,7 @@ def test_pytest_fails_the_test_that_rounds(tmp_path):
         f"def test_large(): pd.Series([{BIG}, None])\n"
         "def test_small(): pd.Series([1, None])\n"
     )
-    command = ("-m", "pytest", "-q", "-p", "exactcmp._watch.pytest_plugin")
+    command = ("-m", "pytest", "-q", "-p", PLUGIN)
     options = {"cwd": tmp_path, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     assert "2 passed" in python(*command, **options).stdout
     output = python(*command, "--exactcmp", **options).stdout
@@ -216,7 +218,7 @@ def test_pytest_fails_the_test_that_rounds(tmp_path):
 def test_no_mark_or_skip_hides_a_finding(tmp_path, test):
     rounding = f"numpy.array([{BIG}, 0.5])"
     (tmp_path / "test_job.py").write_text(f"import numpy, pytest\n{test.format(rounding)}")
-    command = ("-m", "pytest", "-p", "exactcmp._watch.pytest_plugin", "--exactcmp")
+    command = ("-m", "pytest", "-p", PLUGIN, "--exactcmp")
     result = python(*command, cwd=tmp_path, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     assert (result.returncode, "rounded: array" in result.stdout) == (1, True)
 

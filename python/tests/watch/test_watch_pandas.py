@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from whole_values import whole
 
 BIG = 2**60 + 1
 
@@ -204,8 +205,7 @@ def watched(code, n):
     with xc.watch() as findings, warnings.catch_warnings(record=True) as seen:
         warnings.simplefilter("always")
         result = run(code, n)
-    with pd.option_context("display.float_format", "{:.1f}".format):
-        assert repr(result) == repr(expected)
+    assert whole(result) == whole(expected)
     assert [(str(w.message), w.filename) for w in seen] == [
         (str(w.message), w.filename) for w in plain
     ]

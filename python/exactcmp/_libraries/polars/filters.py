@@ -33,11 +33,11 @@ def predicate(name: str, dtype: Any, condition: Condition, nan: NanRule) -> Any:
     test = OPERATORS[symbol](column, pl.lit(value, dtype=dtype))
     if not dtype.is_float():
         return test
-    # Older ones lose the numbers in a row group whose statistics are NaN.
-    require_version(pl, "1.28", "a predicate on floats")
     if holds_for_nan(symbol, value, nan):
-        # Older ones skip a row group by statistics that leave its NaN out.
+        # Older versions skip a row group that holds NaN, since Parquet's statistics leave NaN out.
         require_version(pl, "1.39", "a predicate that NaN satisfies")
+    # Older versions lose the numbers in a row group whose minimum or maximum is recorded as NaN.
+    require_version(pl, "1.28", "a predicate on floats")
     # Polars follows the rule "greatest", so it errs only by letting NaN through.
     is_right = holds_for_nan(symbol, value, nan) == holds_for_nan(symbol, value, "greatest")
     if is_right:

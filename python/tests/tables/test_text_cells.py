@@ -16,8 +16,8 @@ import oracle
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from file_support import filtered
 from support import P
-from typed_support import filtered
 
 EDGES = [
     *("9007199254740993.00", "9007199254740992.00", "9.007199254740993e15", "1e23", "1e400"),

@@ -3,6 +3,7 @@
 import warnings
 
 import exactcmp as xc
+from whole_values import whole
 
 # The first integer that a float64 cannot hold, and what it becomes.
 BIG = 2**53 + 1
@@ -10,13 +11,14 @@ NEAR = float(2**53)
 
 
 def outcome(code, names):
+    """The type of the line's result or exception, its whole value, and the warnings."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
             result = eval(compile(code, "pipeline.py", "eval"), dict(names))
         except Exception as error:
             result = error
-    return type(result), repr(result), [(w.category, str(w.message), w.filename) for w in caught]
+    return *whole(result), [(w.category, str(w.message), w.filename) for w in caught]
 
 
 def watched(code, names):

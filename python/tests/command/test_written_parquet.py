@@ -7,8 +7,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from exactcmp import _native
-from typed_support import filtered
+from command_support import run_command
+from file_support import filtered
 
 import duckdb
 
@@ -26,7 +26,7 @@ def keys_of(path):
 def recovered(folder, damaged):
     pq.write_table(pa.table({"id": [T]}), folder / "intact.parquet")
     files = [str(path) for path in (damaged, folder / "intact.parquet", folder / "out.parquet")]
-    assert _native.run_command(["recover", *files[:2], "--on", "id", "-o", files[2]]) == 1
+    assert run_command(["recover", *files[:2], "--on", "id", "-o", files[2]]) == 1
     return folder / "out.parquet"
 
 

@@ -24,7 +24,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import strategies as st
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 P = 2**53
 
 INTEGER_RANGES = {
@@ -56,6 +56,11 @@ def shared_data(name):
     if not path.exists():
         pytest.fail(f"EXACTCMP_TEST_DATA is set, but {path} is absent")
     return path
+
+
+def release_of(library):
+    """The major and minor numbers of an imported library's version."""
+    return tuple(map(int, library.__version__.split(".")[:2]))
 
 
 def run_python(script, **environment):

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from file_support import equal, filtered, from_duckdb, refused
 from support import shared_data
-from typed_support import equal, filtered, from_duckdb, refused
 
 import duckdb
 
@@ -79,7 +79,9 @@ def test_a_named_range_index_is_a_column(tmp_path, kind, labels):
     assert equal(frame, path, on="order_id")
     assert not equal(path, other)
     for out, read in READERS.items():
-        pd.testing.assert_frame_equal(read(filtered(path, f"out.{out}")), frame[frame.id >= 0])
+        pd.testing.assert_frame_equal(
+            read(filtered(path, f"out.{out}")), frame[frame.id >= 0], check_exact=True
+        )
     assert equal(frame[frame.id >= 0], filtered(path, "out.csv"))
 
 
@@ -89,7 +91,7 @@ def test_an_unnamed_index_is_kept_but_not_compared(tmp_path, kind, labels):
     frame, path = pd.DataFrame({"id": [5, -6, 7]}, labels), tmp_path / f"a.{kind}"
     WRITERS[kind](frame, path)
     out = filtered(path, f"out.{kind}")
-    pd.testing.assert_frame_equal(READERS[kind](out), frame[frame.id >= 0])
+    pd.testing.assert_frame_equal(READERS[kind](out), frame[frame.id >= 0], check_exact=True)
     assert equal(frame, path)
     assert equal(out, filtered(path, "out.csv"))
 

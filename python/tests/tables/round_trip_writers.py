@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.feather
 import pyarrow.parquet as pq
-from exactcmp._common.versions import is_at_least
 from round_trip_tables import KINDS, to_arrow
+from support import release_of
 
 import duckdb
 
@@ -102,7 +102,7 @@ PANDAS_JSON = PANDAS | {
     "it writes ten decimals, and misprints more": "float64 float32 floats",
     "it refuses": "binary uuid",
 }
-if not is_at_least(pd, "3"):
+if release_of(pd) < (3, 0):
     PANDAS_JSON["it writes floats"] = "price decimal128 decimal256"
     PANDAS_JSON["it takes microseconds for nanoseconds"] = "duration"
 DUCKDB = {"it has no such type": "decimal256"}

@@ -2,7 +2,7 @@
 
 import exactcmp as xc
 import pytest
-from exactcmp import _native
+from command_support import run_command
 
 import duckdb
 
@@ -17,7 +17,7 @@ def from_duckdb(path, value):
 
 
 def run_filter(source, out, condition):
-    return _native.run_command(["filter", str(source), *condition.split(), "-o", str(out)])
+    return run_command(["filter", str(source), *condition.split(), "-o", str(out)])
 
 
 def filtered(source, name, condition="id ge 0"):

@@ -23,11 +23,12 @@ WRAPPERS = {"numpy": np.asarray, "pandas": pd.Series, "polars": pl.Series, "pyar
 
 # Prints how many bytes each call takes from all the allocators, as a share of one input's size.
 MEASURE_MEMORY = """
-    import json, re, tracemalloc
+    import json, re, sys, tracemalloc
     from pathlib import Path
     import numpy as np, pandas as pd, polars as pl, pyarrow as pa, pyarrow.compute as pc
     import exactcmp as xc
-    from exactcmp._native import allocated_bytes
+
+    allocated_bytes = sys.modules[xc.ArrowColumn.__module__].allocated_bytes
 
     def resident_peak():
         return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])

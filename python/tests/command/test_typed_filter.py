@@ -9,7 +9,7 @@ import exactcmp as xc
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from typed_support import equal, filtered, from_duckdb, refusal
+from file_support import equal, filtered, from_duckdb, refusal
 
 import duckdb
 
