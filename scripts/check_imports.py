@@ -1,4 +1,4 @@
-"""Checks that the core's layers import one way, and that no modules import each other in a cycle.
+"""Checks that crates and their layers import one way, and that no modules form a cycle.
 
 A folder counts as one module among its siblings, and is then checked within, in the same way.
 
@@ -20,10 +20,23 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-LAYERS = ("options", "number", "column", "exec", "compare", "ops")
 CORE = "src"
-CRATES = ("tables/src", "files/src", "cli/src", "python/src", "datafusion/src")
 PACKAGE = "python/exactcmp"
+# Each crate may depend on those before it, and each of its layers may import those before it.
+LAYERS = {
+    CORE: "options number column exec compare ops",
+    "batch/src": "layouts spelling terminal text formatting cells memory parallel",
+    "files/src": "read write load",
+    "tables/src": "page nested sort damage explain audit diff recover inputs",
+    "cli/src": "memory abrupt_exit progress output input commands",
+    "duckdb/src": "footer types read write functions",
+    "python/src": "runtime column import export ops polars reports",
+    "datafusion/src": """operators types origins statistics registry constants functions digits
+        coercion keys names literals null_if subqueries expressions views rule""",
+    PACKAGE: "_native _common _columns _libraries _ops _tables duckdb spark _reports _watch",
+}
+# These stand above every layer.
+ENTRY_POINTS = {"lib", "main", "bin", "__init__", "__main__"}
 
 # Comments and literals, which are dropped, or else a token.
 RUST_TOKEN = re.compile(
@@ -143,7 +156,7 @@ def python_imports(folder: Path) -> Iterator[Import]:
                 path = tuple((base + alias.name).split("."))
                 choices = (path, (*path, "__init__"), path[:-1], (*path[:-1], "__init__"))
                 if target := next((choice for choice in choices if choice in modules), None):
-                    yield Import(file, source, target)
+                    yield Import(file, source[1:], target[1:])
 
 
 def shared_depth(left: Module, right: Module) -> int:
@@ -167,30 +180,36 @@ def cycles(imports: list[Import]) -> Iterator[str]:
             del graph[edges[0][0]][edges[0][1]]
 
 
-def layering(folder: Path, imports: list[Import]) -> Iterator[str]:
-    found = {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")}
-    for name in sorted(found - {*LAYERS, "lib.rs"}):
+def layering(folder: Path, layers: list[str], imports: list[Import]) -> Iterator[str]:
+    sources = (file for file in folder.rglob("*") if file.suffix in (".rs", ".py", ".pyi"))
+    found = {Path(file.relative_to(folder).parts[0]).stem for file in sources}
+    for name in sorted(found - {*layers, *ENTRY_POINTS}):
         yield f"{folder / name} is in no layer"
-    for name in sorted(set(LAYERS) - found):
+    for name in sorted(set(layers) - found):
         yield f"{folder / name} is missing"
     for file, source, target, through_root in imports:
-        if source and target and source[0] != target[0] and {source[0], target[0]} <= set(LAYERS):
-            if LAYERS.index(target[0]) > LAYERS.index(source[0]):
+        if source and target and source[0] != target[0] and {source[0], target[0]} <= set(layers):
+            if layers.index(target[0]) > layers.index(source[0]):
                 yield f"{file} imports {target[0]}, a later layer"
             elif through_root:
                 yield f"{file} reaches {target[0]} through lib.rs; name the layer"
 
 
+def later_crates(manifest: Path, earlier: list[str]) -> Iterator[str]:
+    for crate in re.findall(r"^exactcmp-(\w+)", manifest.read_text("utf-8"), re.MULTILINE):
+        if f"{crate}/src" not in earlier:
+            yield f"{manifest} depends on {crate}, a later crate"
+
+
 def problems(root: Path) -> Iterator[str]:
-    core = list(rust_imports(root / CORE))
-    yield from layering(root / CORE, core)
-    yield from cycles(core)
-    for name in (*CRATES, PACKAGE):
-        read = python_imports if name == PACKAGE else rust_imports
-        if (root / name).is_dir():
-            yield from cycles(list(read(root / name)))
-        else:
-            yield f"{root / name} is missing"
+    for position, (name, layers) in enumerate(LAYERS.items()):
+        folder = root / name
+        imports = list((python_imports if name == PACKAGE else rust_imports)(folder))
+        yield from layering(folder, layers.split(), imports)
+        yield from cycles(imports)
+        # The core's manifest is also the workspace's, which names every crate.
+        if name not in (CORE, PACKAGE):
+            yield from later_crates(folder.parent / "Cargo.toml", list(LAYERS)[:position])
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@
 use anyhow::Result;
 use exactcmp::internal::{checkpoint, plain_bytes, require_room};
 
-use crate::{Batch, Cells};
+use crate::cells::{Batch, Cells};
 
 /// What a report keeps for each column, examples included.
 pub const BYTES_PER_FIELD: usize = 2048;

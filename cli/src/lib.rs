@@ -5,13 +5,13 @@
 #![doc(hidden)]
 #![deny(unsafe_code)]
 
+#[allow(unsafe_code)]
+mod abrupt_exit;
 mod commands;
 mod input;
 mod memory;
 mod output;
 mod progress;
-#[allow(unsafe_code)]
-mod sudden_end;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -22,9 +22,9 @@ use clap::Parser;
 use exactcmp::Isa;
 use exactcmp_batch::terminal::reason;
 
+pub use crate::abrupt_exit::Reporting;
+use crate::abrupt_exit::Running;
 use crate::commands::{Command, Verdict};
-pub use crate::sudden_end::Reporting;
-use crate::sudden_end::Running;
 
 const EXIT_CLEAN: u8 = 0;
 const EXIT_FINDINGS: u8 = 1;

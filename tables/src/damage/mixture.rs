@@ -10,9 +10,8 @@ use num_integer::Integer;
 use serde::{Deserialize, Serialize};
 
 use super::sample::{Sample, surprise};
-use super::traces::SHORTEST_CUT_TO_SIX;
 use super::value::{DOUBLE_LIMIT, Digits, SINGLE_LIMIT, fits, gap, kept, length};
-use super::{FEWEST_DIGITS, MOST_DIGITS, SPREADSHEET_DIGITS};
+use super::{FEWEST_DIGITS, MOST_DIGITS, SHORTEST_CUT_TO_SIX, SPREADSHEET_DIGITS};
 
 /// Proof is what would come about by chance once in 2^16.
 const PROOF: f64 = 16.0;

@@ -21,6 +21,8 @@ pub use self::window::Windows;
 
 /// Fewer digits than a spreadsheet's `1.23765E+18` keeps are kept by chance too often.
 const FEWEST_DIGITS: u32 = 6;
+/// A spreadsheet shows numbers of fewer digits in full, and longer ones with six digits.
+const SHORTEST_CUT_TO_SIX: u32 = 12;
 const SPREADSHEET_DIGITS: u32 = 15;
 /// What any float64 needs at most.
 const MOST_DIGITS: u32 = 17;

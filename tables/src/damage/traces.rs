@@ -10,10 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::mixture::RoundRows;
 use super::sample::Sample;
 use super::value::{DOUBLE_LIMIT, Digits, Value, fits, spelt_number, wholes};
-use super::{FEWEST_DIGITS, MOST_DIGITS, SPREADSHEET_DIGITS, numbers_in};
-
-/// A spreadsheet shows shorter numbers in full.
-pub(super) const SHORTEST_CUT_TO_SIX: u32 = 12;
+use super::{FEWEST_DIGITS, MOST_DIGITS, SHORTEST_CUT_TO_SIX, SPREADSHEET_DIGITS, numbers_in};
 
 /// It is the same whatever the order of the rows, and however they were split.
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -7,9 +7,9 @@ use num_integer::Integer;
 
 use super::clock::{are_short_timestamps, may_be_readings};
 use super::precision::{Precision, common_step};
-use super::traces::{SHORTEST_CUT_TO_SIX, Traces};
+use super::traces::Traces;
 use super::value::{DOUBLE_LIMIT, SINGLE_LIMIT, gap, kept};
-use super::{Damage, FEWEST_DIGITS, MOST_DIGITS, SPREADSHEET_DIGITS};
+use super::{Damage, FEWEST_DIGITS, MOST_DIGITS, SHORTEST_CUT_TO_SIX, SPREADSHEET_DIGITS};
 
 /// IDs of 64 bits have 16 to 20 digits. Sizes, addresses and amounts seldom do.
 const LONG_IDS: std::ops::Range<u128> = 10_u128.pow(15)..10_u128.pow(20);

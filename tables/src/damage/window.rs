@@ -8,9 +8,9 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 
 use super::mixture::{Cut, Mixture, is_round};
-use super::traces::{SHORTEST_CUT_TO_SIX, Traces};
+use super::traces::Traces;
 use super::value::{DOUBLE_LIMIT, Digits, SINGLE_LIMIT, Value, fits, gap, length};
-use super::{Damage, FEWEST_DIGITS, MOST_DIGITS, SPREADSHEET_DIGITS};
+use super::{Damage, FEWEST_DIGITS, MOST_DIGITS, SHORTEST_CUT_TO_SIX, SPREADSHEET_DIGITS};
 
 /// A float32's shortest digits are at most these.
 const SINGLE_DIGITS: u32 = 9;
