@@ -7,7 +7,7 @@ use arrow_schema::DataType;
 use exactcmp_batch::parallel;
 use exactcmp_files::Wanted;
 use exactcmp_tables::audit::{Audit, Collision, FloatTally, Gauge};
-use exactcmp_tables::inputs::{self};
+use exactcmp_tables::inputs;
 use pyo3::prelude::*;
 
 use super::exchange::{FIRST_ROW, Input, Rendered, memory_for, merged, rendered, warn};
@@ -53,9 +53,15 @@ fn audit_frame(py: Python, table: &Table, memory: usize, concludes: bool) -> PyR
         });
         rendered(|| {
             let audit = gauge.total(rounds.flatten(), FIRST_ROW, memory)?;
-            Ok(if concludes { audit.concluded() } else { audit })
+            if concludes { conclude(audit) } else { Ok(audit) }
         })
     })
+}
+
+fn conclude(audit: Audit) -> Result<Audit> {
+    let audit = audit.concluded();
+    warn(&audit.notes)?;
+    Ok(audit)
 }
 
 #[pyfunction]
@@ -88,7 +94,7 @@ pub fn merge_audits(
             let collision = collision.map(|(values, float64)| Collision { values, float64 });
             total.set_distinct(column, tallies, collision)?;
         }
-        Ok(total.concluded())
+        conclude(total)
     })
 }
 

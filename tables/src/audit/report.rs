@@ -117,7 +117,7 @@ impl Audit {
             (column.damage, column.evidence) = traces.verdict().unzip();
             // Floats beyond their exact range have a finding of their own.
             if let Some(suspicion) = traces.suspicion().filter(|_| column.beyond_exact_range == 0) {
-                self.notes.push(format!("{} {suspicion}", crate::terminal::quoted(&name)));
+                self.notes.push(format!("{} {suspicion}", exactcmp_batch::terminal::quoted(&name)));
             }
             column.choose_examples();
             // Strings are reported only if they are the digits of damaged numbers.

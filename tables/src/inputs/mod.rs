@@ -21,7 +21,7 @@ pub fn audit(mut source: Source, first_row: u64, memory: usize) -> Result<Audit>
     let shared = gauge.clone();
     let mut scan = source.scan(request, move |batch| shared.measure(&batch))?;
     let audit = gauge.total(&mut scan, first_row, memory)?.concluded();
-    Ok(Audit { notes: source.notes, ..audit })
+    Ok(Audit { notes: [source.notes, audit.notes].concat(), ..audit })
 }
 
 pub type Batches = Box<dyn Iterator<Item = Result<Batch>>>;
