@@ -5,8 +5,8 @@
 [True, False]
 
 An operand is a NumPy array, a pandas Series or Index, a Polars Series or expression, a pyarrow
-array, any object with the Arrow capsule methods, a list, or a scalar. A result is of its first
-column argument's kind.
+array, any object with the Arrow capsule methods, a list, or a scalar. A result is the same kind of
+column as the first argument that is a column: a pandas Series gives a pandas Series, and so on.
 """
 
 import typing as _typing
@@ -90,7 +90,7 @@ if _typing.TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """The engines' modules load on first use, since they import the engines."""
+        """Loads `xc.duckdb` or `xc.spark` on first use, since each imports its engine."""
         if name in ("duckdb", "spark"):
             return _import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

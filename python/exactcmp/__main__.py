@@ -11,7 +11,8 @@ def main() -> int:
         from exactcmp._watch.command import run
 
         return run(sys.argv[2:])
-    # The command handles the signal itself, and would pass it on to Python's handler too.
+    # The Rust code handles Ctrl-C itself, and then calls the handler that was set before. Remove
+    # Python's handler, which would add a `KeyboardInterrupt` traceback.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     return _native.run_command(sys.argv[1:])

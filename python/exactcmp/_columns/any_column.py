@@ -1,4 +1,4 @@
-"""Reads a column of any type. Only nested values need pyarrow."""
+"""Reads a column of any type, numeric or not. Only lists and dicts in cells need pyarrow."""
 
 from typing import Any
 
@@ -8,11 +8,15 @@ from exactcmp._native import Column, UntypedColumn
 
 
 def read_column(column: Any, numbers_only: bool) -> Column | UntypedColumn:
-    """With `numbers_only`, a column without numbers need not be read, and so cannot fail."""
+    """The column as the native module holds it.
+
+    An audit passes `numbers_only`. A column that holds no numbers may then be skipped, so that a
+    type which cannot be read is no error.
+    """
     kind = kind_of(column)
     if kind.is_scalar(column) or getattr(column, "ndim", 1) != 1:
         raise TypeError(f"{kind.describe(column)} is not a column")
-    # Numbers may be pandas objects, and lists may be anything, so just try.
+    # The dtype does not tell whether a list or an object column holds numbers, so try that first.
     try:
         return kind.read(column)
     except TypeError:

@@ -1,4 +1,9 @@
-"""What a library's folder provides: a `Library`, which leads to its `Kind`s and its `Frames`."""
+"""The interface that each adapter in `_libraries` implements.
+
+An adapter has one `Library`, which recognises that library's objects. For each class of column it
+gives a `Kind`, which reads and writes such columns. For data frames it gives a `Frames`, which
+joins and concatenates them. "The core" is the Rust code behind `_native`.
+"""
 
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Literal, TypeAlias
@@ -7,70 +12,82 @@ from exactcmp import _native
 from exactcmp._common.conditions import Condition, NanRule
 from exactcmp._native import Column, PendingColumn, UntypedColumn
 
-# "null" is a null anywhere. "no time" and "masked" are nulls among cells that are not numbers.
+# What a library's object means as a cell. "null" (`pd.NA`) is a null in any column. "no time"
+# (`pd.NaT`) and "masked" (`np.ma.masked`) count as nulls in a column that is not numeric. "bool" is
+# a NumPy bool, and "list" is a NumPy array inside a cell.
 Role: TypeAlias = Literal["null", "no time", "masked", "bool", "list"]
-# Takes an operation, both operands, a NaN rule and a strategy.
+# A function of `(operation, a, b, nan, strategy)` that gives the comparison's finished result.
 Comparison: TypeAlias = Callable[[str, Any, Any, str, str], Any]
 # An operation and its options, as the Polars plugin takes them.
 Request: TypeAlias = dict[str, str | bytes]
 
 
 class Kind:
-    """Reads one library's columns, and writes results like them."""
+    """Reads one class of column, such as a pandas Series, and writes results of that class.
+
+    Several methods give or take a `like`. That is whatever `write` needs to make the result
+    resemble the input: a NumPy shape, a pandas index and name, or the input column itself.
+    """
 
     #: The library whose columns, scalars or expressions these are.
     library: str | None = None
-    #: Whether it has no rows yet, and so takes `defer` rather than `read`.
+    #: Whether this is a lazy expression. It has no rows to `read`, so callers use `defer`.
     is_expression = False
-    #: Whether its columns have the Arrow capsule methods, and nothing is lost through them.
+    #: Whether these columns can be read through the Arrow capsule methods with nothing lost.
     is_arrow = False
-    #: The type of its results that are integers beyond 64 bits.
+    #: The type that a result gets if its integers need more than 64 bits.
     wide_integers = "bigint"
 
     def shortened(self, general: Comparison) -> Comparison:
-        """The quickest way to `general`'s results, when the first operand is of this kind."""
+        """A fast path with the same results as `general`, for a first operand of this kind.
+
+        The fast path calls `general` for the operands that it does not handle.
+        """
         return general
 
     def describe(self, value: Any) -> str:
-        """The value's type, for an error."""
+        """The value's type, as an error message names it."""
         return type(value).__name__
 
     def is_scalar(self, value: Any) -> bool:
-        """Whether the value stands for every row."""
+        """Whether the value is a single number or null, to be used in every row."""
         return False
 
     def read(self, value: Any) -> Column:
-        """The value, never rounded, and not copied if that can be helped."""
+        """The value as a numeric column of the core: never rounded, and copied only if need be.
+
+        Raises `TypeError` if the value is not numeric.
+        """
         raise NotImplementedError
 
     def read_alone(self, value: Any) -> tuple[Column, Any]:
-        """The value in any shape, and the `like` to write a result for each row with."""
+        """Reads the only operand, flattened if it has several dimensions, and gives its `like`."""
         return self.read(value), value
 
     def read_pair(self, value: Any, other: Any, other_kind: "Kind") -> tuple[Column, Column, Any]:
-        """Both operands, row for row, and the `like` to write their result with."""
+        """Reads two operands so that their rows line up, and gives the `like` for their result."""
         return self.read(value), other_kind.read(other), value
 
     def read_with(self, value: Any, operands: list[tuple[Any, "Kind"]]) -> tuple[list[Column], Any]:
-        """Operands of which `value` is one, row for row, and the `like` for their result."""
+        """Like `read_pair`, for any number of operands. `value` is one of `operands`."""
         return [self.read_pair(value, *operand)[1] for operand in operands], self.like([value])
 
     def read_text(self, value: Any) -> Column | None:
-        """A column of strings, if there is a quicker way to them than `read_other`."""
+        """Reads a column of strings faster than `read_other` does, or gives `None` if it cannot."""
         return None
 
     def like(self, values: list[Any]) -> Any:
-        """The `like` for a result with the rows of each in turn. The first is of this kind."""
+        """The `like` for the concatenation of `values`, the first of which is of this kind."""
         return values[0]
 
     def concatenated(self, columns: list[Column]) -> Column:
-        """The rows of each in turn, in a type that holds them all and that `write` takes."""
+        """The columns end to end, in a type that holds every value and that `write` accepts."""
         return _native.concat(columns, _native.type_named(self.wide_integers))
 
     def read_other(self, value: Any, numbers_only: bool) -> Column | UntypedColumn | None:
-        """A column that `read` refuses, or `None` to have it read cell by cell.
+        """Reads a column that is not numeric. `None` asks the caller to read it cell by cell.
 
-        With `numbers_only`, one that holds no numbers need not be read.
+        With `numbers_only`, a column that holds no numbers may be skipped.
         """
         return _native.from_arrow_any(value) if self.is_arrow else None
 
@@ -79,26 +96,26 @@ class Kind:
         return list(value)
 
     def require_type(self, name: str) -> None:
-        """Raises if a result of the type that the caller names so would be written wrongly."""
+        """Raises `ImportError` if the installed library is too old to hold the named type."""
 
     def write(self, pending: PendingColumn, like: Any) -> Any:
-        """Computes the column. `like` has the result's shape, index or name, or is `None`."""
+        """Computes the result as a column of this kind. `like` may be `None`."""
         return pending.to_list()
 
     def defer(self, request: Request, operands: dict[str, Any]) -> Any:
-        """A row-by-row function as an expression. At least one operand is of this kind."""
+        """A lazy expression that runs `request` on the operands, one of which is of this kind."""
         raise NotImplementedError
 
 
 class Frames:
-    """The steps of a join or a concatenation of one library's frames, which never change."""
+    """What `merge` and `concat` need from one library's frames. No method changes its inputs."""
 
     name: str
-    #: Whether its frames are queries. `column` then gives a column's type, with no rows.
+    #: Whether the frames are lazy queries. `column` then gives an empty column of the right type.
     is_lazy = False
 
     def frame(self, value: Any) -> Any:
-        """Any of the library's frames, as the class that the other methods take."""
+        """Converts a frame to the class that the other methods take: a RecordBatch to a Table."""
         return value
 
     def names(self, frame: Any) -> list[Hashable]:
@@ -114,72 +131,93 @@ class Frames:
         raise NotImplementedError
 
     def row_bytes(self, frame: Any) -> int:
+        """The average size of a row, for estimating the memory that a join needs."""
         raise NotImplementedError
 
     def join(
         self, left: Any, right: Any, left_keys: list[Any], right_keys: list[Any], how: str
     ) -> Any:
-        """Joins on columns that are not in the frames. No name is in both frames."""
+        """Joins on key columns that are passed apart from the frames, and are left out of the
+        result.
+
+        The two frames must have no column name in common.
+        """
         raise NotImplementedError
 
     def deferred_key(self, column: Any, request: Request | None, other: Any) -> Any:
-        """For `join_lazily`: the column, or what `request` makes of it, to match with `other`."""
+        """An expression for one join key, for `join_lazily`.
+
+        It is `request` applied to `column`. With no request, it is `column` in a type that the
+        library can join with `other`, the other side's key.
+        """
         raise NotImplementedError
 
     def join_lazily(
         self, left: Any, right: Any, keys: list[Any], how: str, right_names: list[Hashable] | None
     ) -> Any:
-        """Joins on pairs from `deferred_key`. `right_names` are for the right columns, if kept."""
+        """Joins two lazy frames. `keys` has a (left, right) pair from `deferred_key` for each key.
+
+        `right_names` renames the right frame's columns, or is `None` to leave them out.
+        """
         raise NotImplementedError
 
     def have_one_type(self, column: Any, other: Any) -> bool:
         return bool(column.dtype == other.dtype)
 
     def chained(self, pieces: list[Any], lengths: list[int]) -> Any:
-        """Columns end to end that need no common type of number. `None` stands for nulls."""
+        """Concatenates columns that have one type, or are not all numeric, with the library itself.
+
+        A piece that is `None` stands for as many nulls as its entry in `lengths`.
+        """
         raise NotImplementedError
 
     def stacked(self, columns: dict[Any, Any], parts: list[Any]) -> Any:
-        """The frame of these columns, which have the rows of each part in turn."""
+        """Builds `concat`'s result from its finished `columns`. `parts` are the input frames."""
         raise NotImplementedError
 
     def with_counts(self, frame: Any, name: str, counts: Any) -> tuple[Any, int]:
-        """The rows whose count is not zero, with it as a column, and the sum of the counts."""
+        """Adds `counts` as the column `name`, and keeps the rows where it is not zero.
+
+        Gives that frame, and the sum of the counts.
+        """
         raise NotImplementedError
 
 
-#: Makes a library's own filter of a column's name, its type and a bound in that type.
+#: Makes a library's own filter expression from `(column name, column type, condition, nan)`.
 Filter: TypeAlias = Callable[[str, Any, Condition, NanRule], Any]
 
 
 class Library:
-    """Makes one library's frames, and recognises its objects: `None` is for anything else."""
+    """Recognises one library's objects, and builds its frames.
+
+    A method that may give `None` does so for an object that it does not recognise.
+    """
 
     def kind_of(self, cls: type[Any]) -> Kind | None:
-        """For a column, scalar, expression or frame."""
+        """The `Kind` for a class of column, scalar, expression or frame."""
         return None
 
     def role_of(self, cls: type[Any]) -> Role | None:
-        """For an object that may be a cell."""
+        """What an object of this class means when it is a cell of a list or an object column."""
         return None
 
     def read_type(self, dtype: Any) -> _native.Type | None:
-        """For a type, or a class of types."""
+        """The core's numeric type for one of the library's dtypes, or for a dtype's class."""
         return None
 
     def columns_of(self, frame: Any, for_audit: bool) -> Iterable[tuple[Hashable, Any]] | None:
-        """The names and columns of a frame that is not to be read as an Arrow stream."""
+        """A frame's names and columns. `None` asks the caller to read it as an Arrow stream."""
         return None
 
     def column_from(self, column: Column) -> Any:
-        """A column of any type, for `frame_from`."""
+        """Converts a column of the core, numeric or not, to the library's own, for `frame_from`."""
         raise NotImplementedError
 
     def frame_from(self, columns: dict[str, Any]) -> Any:
         raise NotImplementedError
 
     def collected(self, table: Any) -> Any:
-        """A table of this library as a frame that can be read twice."""
+        """Runs a lazy frame or drains a stream, to give a frame that can be read twice."""
         return table
 
     def extended(self, frame: Any, columns: dict[str, Any]) -> Any:
@@ -187,9 +225,9 @@ class Library:
         raise NotImplementedError
 
     def frames_for(self, frame: Any) -> Frames | None:
-        """For a frame that can be joined."""
+        """The `Frames` that can join and concatenate this frame."""
         return None
 
     def filters_for(self, schema: Any) -> tuple[list[tuple[str, Any]], Filter] | None:
-        """A schema's names and types, and the way to filter by them."""
+        """A schema's column names and types, and the function that makes filters on them."""
         return None

@@ -1,4 +1,7 @@
-"""Finds an operand's kind. Scalars, lists and objects with Arrow's capsules need no library."""
+"""Finds the `Kind` of an operand, and has the kinds that belong to no library.
+
+Those are Python's scalars and sequences, and any object with the Arrow capsule methods.
+"""
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -12,7 +15,7 @@ from exactcmp._native import Column, PendingColumn
 
 
 def kind_of(value: object) -> Kind:
-    """Anything unknown counts as a scalar, and is refused when it is read."""
+    """The value's `Kind`. An unknown object counts as a scalar, and is refused when it is read."""
     cls: type = type(value)
     return kind_of_class(cls)
 
@@ -30,7 +33,7 @@ def kind_of_class(cls: type[Any]) -> Kind:
 
 
 def read_objects(cells: Iterable[object]) -> Column:
-    """A column in which every cell keeps its own type."""
+    """Reads Python numbers as a column in which each stays an int, a float or a Decimal."""
     return _native.from_objects(cells, _plain_cell)
 
 
@@ -42,7 +45,10 @@ def read_tolerance(name: str, limit: object) -> Column:
 
 
 def _plain_cell(cell: Any) -> object:
-    """An unusual cell as an `int`, `float`, `Decimal`, `None` or one-row column."""
+    """Converts a cell that the core does not know, such as a NumPy scalar or a subclass of `int`.
+
+    Gives an `int`, a `float`, a `Decimal`, `None` or a column of one row.
+    """
     if isinstance(cell, bool):
         raise TypeError("a bool is not a number; convert it to int first")
     if isinstance(cell, int):
@@ -84,7 +90,10 @@ class _Capsule(Kind):
     wide_integers = "decimal(38, 0)"
 
     def cells(self, value: Any) -> Iterable[object]:
-        raise TypeError("keys that are not numbers go only with another Arrow column")
+        raise TypeError(
+            "keys that are not numbers go only with another Arrow column; "
+            "convert the other side with pyarrow.array"
+        )
 
     def read(self, value: Any) -> Column:
         if hasattr(value, "__arrow_c_stream__"):
@@ -96,6 +105,8 @@ class _Capsule(Kind):
 
 
 class _Frame(Kind):
+    """Any library's data frame. It is refused wherever a column is expected."""
+
     def read(self, value: Any) -> Column:
         raise TypeError(f"a {type(value).__name__} is not a column; pass one of its columns")
 

@@ -26,35 +26,37 @@ _TIME_TYPES = {
 
 
 def of_objects(cells: list[Any], numbers_only: bool) -> Column | UntypedColumn:
-    """A column that holds something other than numbers. There, NaN marks a missing value."""
+    """Reads Python objects that may not all be numbers. As in pandas, NaN is a missing value."""
     cells = [
         None if role_of(cell) in _MISSING or (isinstance(cell, float) and cell != cell) else cell
         for cell in cells
     ]
-    sorts = {_sort_of(cell) for cell in cells if cell is not None}
-    if sorts <= {"number"}:
+    classes = {_class_of(cell) for cell in cells if cell is not None}
+    if classes <= {"number"}:
         return read_objects(cells)
     # Strings of digits may be damaged IDs.
-    may_be_digits = sorts == {"str"} and all(cell is None or cell.isascii() for cell in cells)
+    may_be_digits = classes == {"str"} and all(cell is None or cell.isascii() for cell in cells)
     if numbers_only and not may_be_digits and not any(map(_may_hold_numbers, cells)):
-        return _unread(len(cells))
-    if sorts == {"str"}:
+        return _placeholder(len(cells))
+    if classes == {"str"}:
         return _native.string_column(
             [None if cell is None else str.__str__(cell) for cell in cells]
         )
-    if sorts == {"UUID"}:
+    if classes == {"UUID"}:
         return _native.string_column([None if cell is None else str(cell) for cell in cells])
-    if sorts == {"bytes"}:
+    if classes == {"bytes"}:
         return _native.binary_column(cells)
-    if sorts == {"bool"}:
+    if classes == {"bool"}:
         return _viewed([None if cell is None else int(cell) for cell in cells], "uint8", "Boolean")
-    if len(sorts) == 1 and sorts <= _TIME_TYPES.keys():
-        return _of_times(cells, *sorts)
-    if sorts <= {"list", "dict"}:
+    if len(classes) == 1 and classes <= _TIME_TYPES.keys():
+        return _of_times(cells, *classes)
+    if classes <= {"list", "dict"}:
         return _nested(cells)
-    if sorts <= {"number", "str", "bytes", "bool", "UUID", "Period", "Interval", *_TIME_TYPES}:
+    if classes <= {"number", "str", "bytes", "bool", "UUID", "Period", "Interval", *_TIME_TYPES}:
         return _mixed(cells)
-    raise TypeError(f"its cells are of type {', '.join(sorted(sorts))}; convert or drop the column")
+    raise TypeError(
+        f"its cells are of type {', '.join(sorted(classes))}; convert or drop the column"
+    )
 
 
 def _may_hold_numbers(cell: object) -> bool:
@@ -65,13 +67,13 @@ def _may_hold_numbers(cell: object) -> bool:
     return hasattr(cell, "__iter__") or hasattr(cell, "__float__")
 
 
-def _unread(rows: int) -> Column:
-    """Stands for a column that holds no numbers."""
+def _placeholder(rows: int) -> Column:
+    """A column of nulls, in place of one that an audit need not read since it holds no numbers."""
     return _native.string_column([None] * rows)
 
 
-def _sort_of(cell: Any) -> str:
-    """Cells of different sorts are never equal."""
+def _class_of(cell: Any) -> str:
+    """The cell's broad class, such as "number". Cells of two classes are never equal."""
     if isinstance(cell, str):
         return "str"
     role = role_of(cell)
@@ -89,6 +91,7 @@ def _sort_of(cell: Any) -> str:
 
 
 def _viewed(integers: list[int | None], storage: str, arrow_type: str) -> Column:
+    """Stores the integers in the type `storage`, and relabels that memory as `arrow_type`."""
     stored = _native.cast(read_objects(integers), _native.type_named(storage), True).to_arrow()
     return _native.viewed_as(_native.from_arrow_any(stored), arrow_type)
 
@@ -107,22 +110,24 @@ def _nanoseconds(cell: Any) -> int:
     return span // _MICROSECOND * 1000 + finer
 
 
-def _of_times(cells: list[Any], sort: str) -> Column:
+def _of_times(cells: list[Any], cell_class: str) -> Column:
     counts = [None if cell is None else _nanoseconds(cell) for cell in cells]
-    # The coarser unit reaches the years that nanoseconds cannot.
+    # Use microseconds unless a value needs nanoseconds, which reach only the years 1677 to 2262.
     unit, tick = ("ns", 1) if any(count and count % 1000 for count in counts) else ("us", 1000)
-    tick = 10**6 if sort == "date" else tick
+    tick = 10**6 if cell_class == "date" else tick
     ticks = [None if count is None else count // tick for count in counts]
-    return _viewed(ticks, "int64", _TIME_TYPES[sort].format(unit))
+    return _viewed(ticks, "int64", _TIME_TYPES[cell_class].format(unit))
 
 
 def _mixed(cells: list[Any]) -> UntypedColumn:
+    """Reads cells of several classes: numbers stay numbers, and the others become text."""
+
     def word(cell: Any) -> str | None:
-        sort = "number" if cell is None else _sort_of(cell)
-        if sort in ("number", "str"):
-            return None if sort == "number" else cell
-        # The brackets keep `True` from passing for "True".
-        return f"<{bool(cell) if sort == 'bool' else cell!r}>"
+        cell_class = "number" if cell is None else _class_of(cell)
+        if cell_class in ("number", "str"):
+            return None if cell_class == "number" else cell
+        # The angle brackets keep the bool `True` from equalling the string "True".
+        return f"<{bool(cell) if cell_class == 'bool' else cell!r}>"
 
     words = [word(cell) for cell in cells]
     pairs = zip(cells, words, strict=True)
@@ -135,30 +140,41 @@ def _nested(cells: list[Any]) -> Column:
         raise TypeError("its cells are nested; install pyarrow to read them, or drop the column")
     import pyarrow as pa
 
-    _require_one_sort(cells)
+    _require_one_class(cells)
     try:
         return _native.from_arrow_any(pa.array(cells))
     except (pa.ArrowException, OverflowError) as error:
-        raise TypeError(f"no one Arrow type holds its nested cells ({error})") from None
+        raise TypeError(
+            f"no one Arrow type holds its nested cells ({error}); flatten or drop the column"
+        ) from None
 
 
-def _require_one_sort(cells: list[Any]) -> None:
-    """pyarrow would make `True` a float among floats, and cut a datetime down to a date."""
+def _require_one_class(cells: list[Any]) -> None:
+    """Refuses nested cells that `pa.array` would change in order to give them one type.
+
+    It would make `True` a float among floats, and cut a datetime down to a date.
+    """
     cells = [cell for cell in cells if cell is not None and role_of(cell) not in _NULLS]
-    sorts = set(map(_sort_of, cells))
-    if len(sorts) > 1:
-        raise TypeError(f"no one Arrow type holds its nested {' and '.join(sorted(sorts))} values")
-    has_nanoseconds = sorts & _TIME_TYPES.keys() and any(
+    classes = set(map(_class_of, cells))
+    if len(classes) > 1:
+        raise TypeError(
+            f"no one Arrow type holds its nested {' and '.join(sorted(classes))} values; "
+            "convert them to one type, or drop the column"
+        )
+    has_nanoseconds = classes & _TIME_TYPES.keys() and any(
         _nanoseconds(cell) % 1000 for cell in cells
     )
-    if has_nanoseconds or "zoned time" in sorts:
-        raise TypeError("pyarrow would shorten its nested times; pass an Arrow column")
-    if sorts == {"list"}:
-        _require_one_sort([item for cell in cells for item in cell])
-    if sorts == {"dict"}:
+    if has_nanoseconds or "zoned time" in classes:
+        raise TypeError(
+            "pyarrow would drop the nanoseconds or the time zones of its nested times; "
+            "pass a pyarrow array that has their type"
+        )
+    if classes == {"list"}:
+        _require_one_class([item for cell in cells for item in cell])
+    if classes == {"dict"}:
         fields = defaultdict(list)
         for cell in cells:
             for name, value in cell.items():
                 fields[name].append(value)
         for values in fields.values():
-            _require_one_sort(values)
+            _require_one_class(values)

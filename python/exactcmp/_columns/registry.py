@@ -1,7 +1,8 @@
 """The one place that decides which library a value belongs to.
 
-Each name in `LIBRARIES` is a folder of `_libraries`, whose `LIBRARY` is a `base.Library`. A folder,
-and so its library, is imported only once the caller has passed one of that library's objects.
+Each name in `LIBRARIES` is a folder of `_libraries`, whose `LIBRARY` is a `base.Library`. Those
+adapters are plugins: they are in a higher layer, and are loaded by name only here. An adapter, and
+so its library, is imported only once the user has passed one of that library's objects.
 """
 
 import sys
@@ -23,7 +24,7 @@ def library_named(name: str) -> Library:
 
 
 def _packages(cls: type[Any]) -> set[str]:
-    # DuckDB's classes are in `_duckdb`.
+    # The underscore is stripped because DuckDB's classes are in the module `_duckdb`.
     return {base.__module__.partition(".")[0].lstrip("_") for base in cls.__mro__}
 
 
@@ -39,7 +40,10 @@ def _libraries_of(cls: type[Any]) -> tuple[Library, ...]:
 
 
 def ask(cls: type, question: Callable[[Library], _Answer | None]) -> _Answer | None:
-    """The first answer from a library that the class derives from. It may derive from several."""
+    """Calls `question` on the adapter of each library that `cls` or one of its bases comes from.
+
+    Gives the first answer that is not `None`.
+    """
     for library in _libraries_of(cls):
         answer = question(library)
         if answer is not None:
@@ -48,7 +52,7 @@ def ask(cls: type, question: Callable[[Library], _Answer | None]) -> _Answer | N
 
 
 def role_of(cell: object) -> Role | None:
-    """What a library's object stands for as a cell, where its Python classes do not tell."""
+    """What a library's object, such as `pd.NA`, means as a cell. `None` for an ordinary object."""
     cls: type = type(cell)
     return _role_of_class(cls)
 

@@ -7,7 +7,9 @@ from exactcmp._columns.registry import ask
 
 
 def read_type(dtype: Any) -> _native.Type:
-    """From a name, or from a type of Python, NumPy, pandas, Polars or pyarrow."""
+    """The core's numeric type for a name, or for a type of Python, NumPy, pandas, Polars or
+    pyarrow.
+    """
     if isinstance(dtype, str):
         return _native.type_named(dtype)
     if dtype is int or dtype is float:

@@ -1,8 +1,11 @@
-"""Keeps the files that are made on first use. Other programs load them as code.
+"""Caches the DuckDB extension and the Spark jar, which are made on first use.
 
-Each file has a folder to itself, with a record of its origin: the installed paths that it was made
-from. A copy is old once that installation has made another, or is gone. A process holds a shared
-lock on the record of each copy that it asked for, and an old copy is removed only if nobody does.
+The engines load these files as code, so only their owner may be able to write to the cache.
+
+Each cached file (a "copy") has a folder to itself. Beside it, a file named `origin` (its "record")
+lists the installed paths that it was made from. A copy is out of date once that installation has
+made a newer one, or has been uninstalled. A process holds a shared lock on the record of each copy
+that it uses, and an out-of-date copy is removed only if no process holds that lock.
 """
 
 import fnmatch
@@ -48,7 +51,7 @@ def _hold(record: Path) -> None:
             descriptor = os.open(record, os.O_RDONLY | os.O_CREAT, 0o600)
             closing.callback(os.close, descriptor)
             if sys.platform != "win32":
-                with suppress(OSError):  # Where nothing can be locked, nothing is removed.
+                with suppress(OSError):  # On a file system with no locks, `_remove` fails too.
                     fcntl.flock(descriptor, fcntl.LOCK_SH)
             status = os.fstat(descriptor)
             if os.path.samestat(status, record.stat()):
@@ -63,7 +66,10 @@ def _is_old(copy: Path, origin: bytes) -> bool:
 
 
 def _remove(folder: Path) -> None:
-    """An `OSError` if it is in use. Windows does not move a folder that has an open file."""
+    """Removes a copy's folder, or raises `OSError` if a process is using the copy.
+
+    Windows needs no lock for this, since it refuses to rename a folder that has an open file.
+    """
     with ExitStack() as stack:
         if sys.platform != "win32":
             record = stack.enter_context((folder / _RECORD).open("ab"))
@@ -75,7 +81,7 @@ def _remove(folder: Path) -> None:
 
 
 def cached(name: str, origin: Sequence[Path], inputs: bytes, make: Callable[[Path], None]) -> Path:
-    """The file of this name that was made from these inputs. Old copies of it are removed.
+    """The path of the cached file `name`, made now if need be. Out-of-date copies are removed.
 
     `origin` tells this installation from others, and `inputs` this version of it from earlier ones.
     `make` writes to the path that it is given, and may use that path's folder as it likes. The file

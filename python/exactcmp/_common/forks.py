@@ -1,13 +1,14 @@
-"""Has a fork wait for a moment at which the child can use this package.
+"""Delays `os.fork` until the child would be able to use this package.
 
-A child has only the thread that forked, and a lock that another thread held stays locked there for
-ever. A first call holds several: that of each module that it imports, itself or through a library,
-and those of the native module's one-time initialisers. No list of them could stay complete, so the
-forking thread looks at the other threads' stacks, and waits for those that are in a call of ours.
+A child has only the thread that forked, so a lock that another thread held stays locked in the
+child for ever. The first call of one of our functions holds several locks: one for each module that
+it imports, and those of the native module's one-time initialisers. No list of them could stay
+complete, so the forking thread looks at the other threads' stacks, and waits for any thread that is
+inside one of our functions.
 
-It waits for an import to end. Other work may take hours, and holds an initialiser only for an
-instant, so that gets a short while to end or to move past its start. Our own locks and the import
-system's are then held across the fork, so that no thread can start on anything new.
+If that thread is importing, the fork waits for the import to end. Other work may take hours, but
+holds an initialiser's lock only for an instant, so the fork waits only briefly for it. Our own
+locks and the import lock are then held across the fork, so that no thread can start anything new.
 """
 
 import _imp
@@ -20,14 +21,14 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 
 _SECONDS_FOR_A_CALL = 0.1
-# The import may itself be waiting for the thread that forks.
+# The wait has a limit, since the import may itself be waiting for the thread that forks.
 _SECONDS_FOR_IMPORTS = 60
 _SECONDS_BETWEEN_LOOKS = 0.001
 # Our modules whose frames on a thread's stack do not mean that it is in a call of ours.
 _NOT_CALLS = {__name__}
 
-# `logging` imports while it holds its lock, and takes that lock at a fork, after this module has
-# taken the import system's. So we take it first. A child gets it back from `logging` unlocked.
+# `logging` imports while it holds its lock, and its own fork handler takes that lock after ours has
+# taken the import lock. That order could deadlock, so we take the lock of `logging` first.
 _LOGGING_LOCK: "threading.RLock" = getattr(logging, "_lock", None) or threading.RLock()
 _LOCKS = [_LOGGING_LOCK]
 
@@ -73,7 +74,10 @@ def _calls() -> list[bool]:
 
 
 def _take_locks() -> bool:
-    """Never waits for one of ours while it holds another, so their order does not matter."""
+    """Tries to take all our locks, and then the import lock. Gives `False` if one of ours is busy.
+
+    It never blocks on one of our locks while it holds another, so their order cannot deadlock.
+    """
     for lock in _LOCKS:
         if not lock.acquire(blocking=False):
             return False
@@ -101,7 +105,8 @@ def _before_fork() -> None:
 
 
 def _in_child() -> None:
-    del _THREAD.releases[:1]  # That of `logging`.
+    # The first lock is that of `logging`, which resets it in a child, so it is not released here.
+    del _THREAD.releases[:1]
     _release_locks()
 
 

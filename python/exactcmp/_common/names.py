@@ -14,13 +14,15 @@ def key_names(on: Keys) -> list[str]:
 
 
 def require_column(name: Hashable, names: Sequence[Hashable], place: str) -> None:
+    """Raises unless exactly one column has this name. `place` is a phrase like "the left frame"."""
     if name not in names:
         present = ", ".join(map(repr, names)) or "none"
         raise ValueError(f"{place} has no column {name!r}; it has {present}")
     if names.count(name) > 1:
-        raise ValueError(f"{place} has more than one column {name!r}")
+        raise ValueError(f"{place} has more than one column {name!r}; rename or drop the others")
 
 
 def unused_names(taken: Collection[Hashable], how_many: int, stem: str = "key") -> list[str]:
+    """Names such as `key_1` and `key_2` that are not among `taken`."""
     names = (f"{stem}_{number}" for number in count(1))
     return list(islice((name for name in names if name not in taken), how_many))

@@ -11,7 +11,7 @@ class QueryFinding:
 
     #: The comparison, as SQL.
     text: str
-    #: Such as `=`, `IN` or `USING`.
+    #: The SQL operation that compares, such as `=`, `IN` or `USING`.
     operation: str
     left_type: str
     right_type: str

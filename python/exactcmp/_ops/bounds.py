@@ -19,7 +19,7 @@ Operator: TypeAlias = Literal["==", "!=", "<", "<=", ">", ">="]
 def bound(
     op: Operator, value: object, dtype: object, *, nan: NanRule = "ieee"
 ) -> tuple[Operator, int | float | Decimal] | bool:
-    """`column op value`, for a column of type `dtype`, with a value of that same type.
+    """Restates `column op value` with a value of the column's own type, `dtype`.
 
     Gives `(operator, value)`, to be evaluated under the same NaN rule, or a `bool` that is the
     answer for every row that is not null.

@@ -48,9 +48,9 @@ def parse(strings: object, to: object = None, *, errors: Literal["raise", "null"
     """The numbers that a column of text spells. No integer is rounded, and a blank is a null.
 
     Args:
-        to: A type, as for `cast`. A float type takes a cell with a point or an exponent as the
-            float that prints so. The default is the first of int64, uint64, a wider integer and a
-            decimal that holds every value, and int64 for an expression.
+        to: A type, as for `cast`. With a float type, a cell such as "0.1" or "1e-3" becomes the
+            float that prints that way. The default is the first of these that holds every value:
+            int64, uint64, a wider integer, a decimal. For a Polars expression it is int64.
         errors: What to do about a cell that is not a number, or that `to` cannot hold.
 
     Raises:

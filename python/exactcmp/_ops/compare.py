@@ -9,7 +9,7 @@ from exactcmp import _native
 from exactcmp._columns.base import Comparison, Request
 from exactcmp._columns.kinds import kind_of, kind_of_class, read_tolerance
 from exactcmp._common.conditions import NanRule
-from exactcmp._common.errors import attempting, naming
+from exactcmp._common.errors import attempting, with_action
 from exactcmp._ops.signatures import (
     gives_branches,
     gives_mask,
@@ -21,16 +21,17 @@ from exactcmp._ops.signatures import (
 Strategy: TypeAlias = Literal["auto", "cascade"]
 
 
-def _find_way(cls: type) -> Comparison:
-    return kind_of_class(cls).shortened(_through_columns)
+def _find_comparison(cls: type) -> Comparison:
+    return kind_of_class(cls).shortened(_general_comparison)
 
 
-# By the first operand's class. On a few rows, each Python call on the way counts.
-_way_for: Callable[[Any], Comparison] = lru_cache(maxsize=256)(_find_way)
+# The comparison function for each class of first operand. It is cached because, on a short column,
+# the Python calls that find it would take longer than the comparison.
+_comparison_for: Callable[[Any], Comparison] = lru_cache(maxsize=256)(_find_comparison)
 
 
-def _through_columns(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
-    return _of_pair(
+def _general_comparison(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
+    return _run_binary(
         a,
         b,
         lambda left, right: _native.compare(operation, left, right, nan, strategy),
@@ -38,18 +39,23 @@ def _through_columns(operation: str, a: Any, b: Any, nan: str, strategy: str) ->
     )
 
 
-def _of_pair(
+def _run_binary(
     a: Any,
     b: Any,
     plan: Callable[[_native.Column, _native.Column], _native.PendingColumn],
     request: Request,
 ) -> Any:
-    """`request` is `plan` as the Polars plugin takes it."""
+    """Reads both operands, runs `plan` on them, and writes a result of the first column's kind.
+
+    If an operand is a Polars expression, the result is an expression too. `request` describes the
+    same operation to our Polars plugin.
+    """
     a_kind, b_kind = kind_of(a), kind_of(b)
     try:
         if a_kind.is_expression or b_kind.is_expression:
             kind = a_kind if a_kind.is_expression else b_kind
-            # Bad options should fail here, not in the middle of a query.
+            # Run the plan on no rows, so that a bad option fails now and not in the middle of a
+            # query.
             plan(_native.nulls(0), _native.nulls(0))
             return kind.defer(request, {"left": a, "right": b})
         a_is_scalar = a_kind.is_scalar(a)
@@ -61,7 +67,9 @@ def _of_pair(
             left, right, like = kind.read_pair(a, b, b_kind)
         pending = plan(left, right)
     except (TypeError, ValueError) as error:
-        raise naming(error, f"compare {a_kind.describe(a)} with {b_kind.describe(b)}") from None
+        raise with_action(
+            error, f"compare {a_kind.describe(a)} with {b_kind.describe(b)}"
+        ) from None
     if a_is_scalar and b_kind.is_scalar(b):
         return pending.to_list()[0]
     return kind.write(pending, like)
@@ -85,7 +93,7 @@ def eq(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     >>> eq([2**53, 2**53 + 1, None], float(2**53))
     [True, False, None]
     """
-    return _way_for(type(a))("==", a, b, nan, strategy)
+    return _comparison_for(type(a))("==", a, b, nan, strategy)
 
 
 @gives_mask
@@ -95,7 +103,7 @@ def ne(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     >>> ne([2**53, 2**53 + 1], float(2**53))
     [False, True]
     """
-    return _way_for(type(a))("!=", a, b, nan, strategy)
+    return _comparison_for(type(a))("!=", a, b, nan, strategy)
 
 
 @gives_mask
@@ -105,7 +113,7 @@ def lt(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     >>> lt([2**53, 2**53 + 1], float(2**53))
     [False, False]
     """
-    return _way_for(type(a))("<", a, b, nan, strategy)
+    return _comparison_for(type(a))("<", a, b, nan, strategy)
 
 
 @gives_mask
@@ -115,7 +123,7 @@ def le(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     >>> le([2**53, 2**53 + 1], float(2**53))
     [True, False]
     """
-    return _way_for(type(a))("<=", a, b, nan, strategy)
+    return _comparison_for(type(a))("<=", a, b, nan, strategy)
 
 
 @gives_mask
@@ -125,7 +133,7 @@ def gt(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     >>> gt([2**53, 2**53 + 1], float(2**53))
     [False, True]
     """
-    return _way_for(type(a))(">", a, b, nan, strategy)
+    return _comparison_for(type(a))(">", a, b, nan, strategy)
 
 
 @gives_mask
@@ -135,7 +143,7 @@ def ge(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "aut
     >>> ge([2**53, 2**53 + 1], float(2**53))
     [True, True]
     """
-    return _way_for(type(a))(">=", a, b, nan, strategy)
+    return _comparison_for(type(a))(">=", a, b, nan, strategy)
 
 
 @gives_mask_without_nulls
@@ -145,7 +153,7 @@ def distinct(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy 
     >>> distinct([1, None, None], [1.0, 1.0, None])
     [False, True, False]
     """
-    return _way_for(type(a))("IS DISTINCT FROM", a, b, nan, strategy)
+    return _comparison_for(type(a))("IS DISTINCT FROM", a, b, nan, strategy)
 
 
 @gives_mask_without_nulls
@@ -157,7 +165,7 @@ def not_distinct(
     >>> not_distinct([1, None, None], [1.0, 1.0, None])
     [True, False, True]
     """
-    return _way_for(type(a))("IS NOT DISTINCT FROM", a, b, nan, strategy)
+    return _comparison_for(type(a))("IS NOT DISTINCT FROM", a, b, nan, strategy)
 
 
 @gives_order
@@ -167,7 +175,7 @@ def compare(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy =
     >>> compare([0.5, 1.0, 1.5, float("nan")], 1)
     [-1, 0, 1, None]
     """
-    return _way_for(type(a))("compare", a, b, nan, strategy)
+    return _comparison_for(type(a))("compare", a, b, nan, strategy)
 
 
 @gives_branches
@@ -179,7 +187,7 @@ def classify(a: object, b: object) -> Any:
     >>> classify([-1.0, 1.0, 1e18], 10**18)
     ['sign', 'exponent', 'equal_exponent']
     """
-    return _way_for(type(a))("classify", a, b, "ieee", "auto")
+    return _comparison_for(type(a))("classify", a, b, "ieee", "auto")
 
 
 @gives_mask
@@ -189,7 +197,7 @@ def eq_rounded(a: object, b: object, *, nan: NanRule = "ieee") -> Any:
     >>> eq_rounded([2**60 + 1, 2**60 + 200], float(2**60))
     [True, False]
     """
-    return _way_for(type(a))("eq_rounded", a, b, nan, "auto")
+    return _comparison_for(type(a))("eq_rounded", a, b, nan, "auto")
 
 
 @gives_mask
@@ -206,7 +214,7 @@ def isclose(
     limits = {"rel_tol": rel_tol, "abs_tol": abs_tol}
     scalars = {name: read_tolerance(name, limit) for name, limit in limits.items()}
     texts = {name: _native.scalar_text(scalar) for name, scalar in scalars.items()}
-    return _of_pair(
+    return _run_binary(
         a,
         b,
         lambda left, right: _native.isclose(left, right, *scalars.values()),

@@ -13,7 +13,7 @@ _Part = TypeVar("_Part")
 
 
 def concat(columns_or_frames: Iterable[_Part]) -> _Part:
-    """The rows of each in turn, in the narrowest type that holds every value.
+    """Concatenates columns or frames, in the narrowest type that holds every value.
 
     The type is at least as wide as the widest input's, and is an integer type where one will do.
     Frames' columns pair up by name, and one that a frame lacks is null in its rows.
@@ -58,13 +58,19 @@ def _frames_for(frame: object) -> Frames | None:
 def _of_frames(parts: list[Any]) -> Any:
     frames = _frames_for(parts[0])
     if frames is None or frames.is_lazy or any(_frames_for(part) is not frames for part in parts):
-        raise TypeError("concat takes frames of one library, and none that is lazy")
+        raise TypeError(
+            "concat takes frames of one library, and none that is lazy; "
+            "convert them to one library, and call .collect() on a lazy one"
+        )
     parts = [frames.frame(part) for part in parts]
     by_name: dict[Hashable, list[Any]] = {}
     for place, part in enumerate(parts):
         names = frames.names(part)
         if len(set(names)) < len(names):
-            raise ValueError(f"cannot concatenate frame {place}: two of its columns share a name")
+            raise ValueError(
+                f"cannot concatenate frame {place}: two of its columns share a name, "
+                f"{next(name for name in names if names.count(name) > 1)!r}; rename one"
+            )
         for name in names:
             by_name.setdefault(name, [None] * len(parts))[place] = frames.column(part, name)
     lengths = [len(part) for part in parts]
@@ -76,7 +82,7 @@ def _of_frames(parts: list[Any]) -> Any:
 
 
 def _of_pieces(frames: Frames, pieces: list[Any], lengths: list[int]) -> Any:
-    """One column of several frames. A piece is `None` where a frame lacks it."""
+    """Concatenates one column across the frames. A piece is `None` where a frame lacks it."""
     present = [piece for piece in pieces if piece is not None]
     first, kind = present[0], kind_of(present[0])
     if len(present) == len(pieces) and all(frames.have_one_type(first, each) for each in present):

@@ -12,7 +12,7 @@ How: TypeAlias = Literal["inner", "left", "right", "outer", "semi", "anti"]
 
 
 def _key_columns(side: Any) -> Sequence[object]:
-    """A list of columns is several keys, and anything else is one."""
+    """One side's key columns. A list of columns is several keys, and anything else is one key."""
     is_several = kind_of(side) is SEQUENCE and len(side) and not kind_of(side[0]).is_scalar(side[0])
     return list(side) if is_several else [side]
 

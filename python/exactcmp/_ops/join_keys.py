@@ -15,7 +15,10 @@ from exactcmp._native import Column
 
 
 def read_numbers(left: object, right: object) -> tuple[Column, Column] | None:
-    """Both columns if they are numeric, and `None` if neither is."""
+    """Reads two key columns if both are numeric, and gives `None` if neither is.
+
+    A column of only nulls goes with either. Numbers against anything else raise `TypeError`.
+    """
     columns, refusal = [], None
     for column in (left, right):
         kind = kind_of(column)
@@ -33,7 +36,10 @@ def read_numbers(left: object, right: object) -> tuple[Column, Column] | None:
 
 
 def _read_arrow(column: object) -> Column:
-    """A column of the null type needs its kind's reader: Polars exports one that Arrow refuses."""
+    """Reads an Arrow key of any type.
+
+    The numeric reader is tried first, since only it accepts the way Polars exports its Null type.
+    """
     try:
         return kind_of(column).read(column)
     except TypeError:
@@ -46,7 +52,10 @@ def _is_time(cell: object) -> bool:
 
 
 def _require_alike_hashes(*sides: Iterable[object]) -> None:
-    """An old NumPy hashes a time by its count of units, so equal times would not meet."""
+    """Refuses times in different units before NumPy 2.2.
+
+    Those versions hash a time by its count of units, so equal times would not match.
+    """
     numpy = sys.modules.get("numpy")
     if numpy is not None and not is_at_least(numpy, "2.2"):
         units = {
@@ -65,6 +74,7 @@ def read_others(left: object, right: object) -> tuple[Column, Column]:
     is_one_library = kinds[0].library == kinds[1].library
 
     def encode(cells: Any) -> Column:
+        """Numbers each distinct value, with one numbering for both sides."""
         # Each library has its own objects for times, and some drop the nanoseconds.
         if not is_one_library and any(map(_is_time, cells)):
             raise TypeError("dates and times match only within one library; convert one side")
@@ -84,7 +94,9 @@ def read_others(left: object, right: object) -> tuple[Column, Column]:
 
 def read_keys(left: Sequence[object], right: Sequence[object], nan: NanRule) -> _native.JoinKeys:
     if len(left) != len(right):
-        raise ValueError(f"cannot join {len(left)} key columns with {len(right)}")
+        raise ValueError(
+            f"cannot join {len(left)} key columns with {len(right)}; pass as many on each side"
+        )
     pairs = []
     for a, b in zip(left, right, strict=True):
         with attempting(f"join {kind_of(a).describe(a)} with {kind_of(b).describe(b)}"):

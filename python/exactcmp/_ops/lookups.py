@@ -82,13 +82,19 @@ def isin(a: object, values: object, *, nan: NanRule | None = None) -> Any:
     elif nan in (None, values._nan):
         rule, prepared = values._nan, values._set
     else:
-        raise ValueError(f"the ValueSet was made with nan={values._nan!r}, not {nan!r}")
+        raise ValueError(
+            f"the ValueSet was made with nan={values._nan!r}, not {nan!r}; "
+            "leave nan out, or make another ValueSet"
+        )
     action = f"look up {{}} in {kind_of(values).describe(values)}"
     return run_unary(action, a, prepared.contains, lambda: _membership_request(prepared, rule))
 
 
 def _membership_request(prepared: _native.ValueSet, nan: NanRule) -> Request:
-    """The plugin knows a set that it has already built by the digest, which must come first."""
+    """The `isin` request for our Polars plugin.
+
+    The plugin caches the sets that it has built, by their digest, which must be the first entry.
+    """
     values = prepared.to_ipc()
     digest = f"{nan} {sha256(values).hexdigest()}"
     return {"digest": digest, "operation": "isin", "nan": nan, "values": values}

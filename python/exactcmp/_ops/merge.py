@@ -1,4 +1,4 @@
-"""Joins of frames: their own library does the join, on keys that we make exact."""
+"""`merge`: we convert the keys to a form that compares exactly, and the frames' library joins."""
 
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, get_args, overload
@@ -15,13 +15,14 @@ from exactcmp._ops.join_keys import read_keys, read_numbers
 
 Names = Hashable | list[Hashable]
 
-# What a library needs for each row of a join beyond its columns: a row number for each side.
+# The memory that a join needs for each result row beyond its columns: two row numbers.
 _BOOKKEEPING_BYTES = 16
+# A join whose largest possible result is below this size runs with no check of free memory.
 _SURELY_AVAILABLE_BYTES = 2**26
 
 
 if TYPE_CHECKING:
-    # With a default, a plain `RoundedKeys` is a whole type.
+    # The default lets users write `RoundedKeys` with no type argument under a strict checker.
     from typing_extensions import TypeVar
 
     _Frame = TypeVar("_Frame", default=Any)
@@ -32,7 +33,7 @@ else:
 
 
 class _RecordBatch(Protocol):
-    """The one frame whose join is of another class, a pyarrow `Table`."""
+    """A pyarrow RecordBatch. It has its own overload, since merging it gives a `Table`."""
 
     def __arrow_c_array__(self) -> object: ...
 
@@ -40,8 +41,9 @@ class _RecordBatch(Protocol):
 class RoundedKeys(NamedTuple, Generic[_Frame]):
     """The keys that would match only after rounding.
 
-    `left` and `right` have a row for each such row of that side: its key columns, and in
-    `candidates` the number of the other side's rows that it would match. `pairs` is their sum.
+    `left` and `right` are frames, with a row for each row of that side that has such a key. They
+    hold the key columns, and `candidates`: how many rows of the other side the key would match
+    after rounding. `pairs` is the sum of `candidates` on either side.
     """
 
     pairs: int
@@ -123,7 +125,8 @@ def merge(
         on: The key column, or a list of them. If their names differ, give `left_on` and `right_on`.
         how: "semi" and "anti" give the left rows that have a partner, and that have none.
         suffix: Goes after the name of a right column that the left frame has too.
-        report_rounded: Gives `(frame, RoundedKeys)`. Of lazy frames, it computes the key columns.
+        report_rounded: Gives `(frame, RoundedKeys)`. With lazy frames, this computes the key
+            columns at once.
 
     Raises:
         MemoryError: The result is too large.
@@ -212,6 +215,7 @@ def _columns(library: Frames, frame: Any, names: Sequence[Hashable], place: str)
 def _exact_keys(
     names: tuple[Hashable, Hashable], a: object, b: object, nan: NanRule
 ) -> tuple[_native.Column, _native.Column] | None:
+    """Two keys of one type that are equal exactly where `a` and `b` are. `None` if not numeric."""
     left, right = kind_of(a).describe(a), kind_of(b).describe(b)
     with attempting(f"join {names[0]!r} ({left}) with {names[1]!r} ({right})"):
         numbers = read_numbers(a, b)
@@ -221,7 +225,11 @@ def _exact_keys(
 def _deferred_keys(
     library: Frames, a: Any, b: Any, exact: tuple[_native.Column, ...] | None, nan: NanRule
 ) -> tuple[Any, ...]:
-    """The keys that `exact` has for no rows, as steps of a query."""
+    """The lazy form of `_exact_keys`: an expression for each side's key.
+
+    `a` and `b` are empty columns of the keys' types, and `exact` is what `_exact_keys` gave for
+    them. It tells which type the exact keys have.
+    """
 
     def request(other: Any) -> Request | None:
         if exact is None:
@@ -240,6 +248,7 @@ def _deferred_keys(
 def _surely_fits(
     most_pairs: int, exact: Sequence[tuple[_native.Column, _native.Column] | None], row_bytes: int
 ) -> bool:
+    """Whether a cheap upper bound on the result's rows shows that it fits in memory."""
     return most_pairs * row_bytes <= _SURELY_AVAILABLE_BYTES or any(
         _native.JoinKeys([a], [b], "ieee").surely_fit(row_bytes) for a, b in filter(None, exact)
     )
@@ -250,7 +259,10 @@ def _right_names(library: Frames, left: Any, right: Any, suffix: str) -> list[Ha
     names = [f"{name}{suffix}" if name in taken else name for name in own]
     for old, new in zip(own, names, strict=True):
         if old in taken and (new in taken or new in own):
-            raise ValueError(f"the right column {old!r} cannot become {new!r}; pass another suffix")
+            raise ValueError(
+                f"the right column {old!r} cannot become {new!r}, since that name is taken; "
+                "pass another suffix"
+            )
     return names
 
 
@@ -273,6 +285,7 @@ def _rounded_keys(
 def _report(
     library: Frames, frame: Any, names: list[Hashable], counts: _native.Column
 ) -> tuple[Any, int]:
+    """One side's frame for `RoundedKeys`, and its number of pairs."""
     keys = list(dict.fromkeys(names))
     candidates = kind_of(library.column(frame, keys[0])).write(counts.pending(), None)
     name = "candidates" if "candidates" not in keys else unused_names(keys, 1, "candidates")[0]

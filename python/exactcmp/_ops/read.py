@@ -1,7 +1,6 @@
 """Reads a file into a frame."""
 
 import os
-import re
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
@@ -9,25 +8,11 @@ from typing import Any, Literal
 from exactcmp import _native
 from exactcmp._columns.registry import library_named
 from exactcmp._common.errors import attempting
+from exactcmp._common.file_advice import with_python_arguments
 from exactcmp._ops.signatures import gives_frame
 
 # Arrow's name for the strings that each library takes without a copy.
 _TEXT_TYPES = {"pyarrow": "Utf8", "pandas": "LargeUtf8", "polars": "Utf8View"}
-# The reader's advice names the command's flags.
-_ARGUMENTS = {
-    r"--type COLUMN=(\w+)": r"types={COLUMN: '\1'}",
-    r"--decimal-mark (point|comma)": r"decimal_mark='\1'",
-    r"--header-line (\d+)": r"header_line=\1",
-    r"(?<=pass )--header-line": "header_line=",
-    r"(?<=with )--sheet$": "sheet=",
-    r"--type(?= says)": "types=",
-}
-
-
-def _in_our_terms(message: str) -> str:
-    for flag, argument in _ARGUMENTS.items():
-        message = re.sub(flag, argument, message)
-    return message
 
 
 @gives_frame
@@ -42,19 +27,19 @@ def read(
     decimal_mark: Literal["point", "comma"] | None = None,
     separator: Literal["comma", "semicolon", "tab", "pipe", "space"] | None = None,
 ) -> Any:
-    """Any file or folder that the `exactcmp` command reads, with no integer rounded.
+    """Reads any file or folder that the `exactcmp` command reads, with no integer rounded.
 
-    A text column's type is settled by all its rows, and integers with gaps stay integers.
+    In a text file, all of a column's rows decide its type. Integers with nulls stay integers.
 
     Args:
         into: The library whose frame to give.
-        columns: Those to read, in this order. The default is all.
+        columns: The columns to read, in this order. The default is all.
         types: How to read some columns of text: as "integer", "int64", "uint64", "float32",
             "float64", "decimal" or "text".
         sheet: A workbook's sheet, if several have anything in them.
         header_line: The line of the header, from 1, or 0 if there is none. By default it is found.
         decimal_mark: For numbers like `1.234,5`. The other mark then separates thousands.
-        separator: What stands between a CSV file's cells. Only a space is never detected.
+        separator: What stands between a CSV file's cells. It is detected, unless it is a space.
 
     >>> from pathlib import Path
     >>> _ = Path("ids.csv").write_text("id,n\\n9007199254740993,1\\n,2\\n")
@@ -81,9 +66,9 @@ def read(
             file, names, list((types or {}).items()), _TEXT_TYPES[into], layout
         )
     except ValueError as error:
-        raise ValueError(_in_our_terms(str(error))) from None
+        raise ValueError(with_python_arguments(str(error))) from None
     for note in notes:
-        warnings.warn(_in_our_terms(note), stacklevel=2)
+        warnings.warn(with_python_arguments(note), stacklevel=2)
     written = {}
     for name, column in contents:
         with attempting(f"read column {name!r} of {file} into {into}"):

@@ -1,4 +1,8 @@
-"""Decorators that only a type checker sees. `_signatures.pyi` says what each one means."""
+"""Decorators that do nothing at run time.
+
+For a type checker, `signatures.pyi` makes each one a set of overloads that gives the result's type
+from the operands' types.
+"""
 
 
 def _unchanged(function: object) -> object:

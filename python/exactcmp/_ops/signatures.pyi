@@ -5,9 +5,10 @@
 Operands are recognised by their members, never by a library's class: where that library is missing
 or has no types, its class is `Any` and would match every call. Results can name such classes.
 
-Operands are type variables because mypy gives up on an argument with an `Any` inside it, such as a
-`Series[Any]`, if it fits parameters of different types. Polars' have no `Any` inside and stay
-plain, so that an argument that is wholly `Any` does make it give up.
+Operands are type variables because mypy gives up, and infers `Any`, if an argument with an `Any`
+inside it (such as `Series[Any]`) fits parameters of different types in several overloads. Polars'
+types have no `Any` inside, so their parameters are plain types. That way mypy does still give up on
+an argument that is itself `Any`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -26,8 +27,9 @@ from pandas.api.extensions import ExtensionArray
 
 from exactcmp._native import ArrowColumn
 
-# To a checker, a pandas Series has every attribute that is not a dunder. So it comes first among
-# the columns, and what must not match it has a member that it has with another type.
+# pandas' stubs define `__getattr__`, so to a checker a Series has every attribute that is not a
+# dunder, and would match most protocols. So its overload comes first among the columns. A protocol
+# that must not match it names a member that a Series declares with another type.
 
 class _Expression(Protocol):
     def count(self) -> _Expression: ...
@@ -111,7 +113,7 @@ _ForeignKeys = TypeVar("_ForeignKeys", bound=_Capsule | Sequence[_Capsule])
 _ListKeys = TypeVar("_ListKeys", bound=Sequence[_Key])
 
 _Options = ParamSpec("_Options")
-# A result as a scalar or a list's cell, as a NumPy array, and as a pandas Series.
+# One result's type in three forms: as a scalar or a list's cell, a NumPy array and a pandas Series.
 _Cell = TypeVar("_Cell")
 _AsArray = TypeVar("_AsArray", covariant=True)
 _AsSeries = TypeVar("_AsSeries", covariant=True)

@@ -13,11 +13,15 @@ from exactcmp._native import Column, PendingColumn
 def run_unary(
     action: str, a: object, plan: Callable[[Column], PendingColumn], request: Callable[[], Request]
 ) -> Any:
-    """`action` has a `{}` for the operand. `request` gives `plan` as the Polars plugin takes it."""
+    """Reads `a`, runs `plan` on it, and writes a result of the same kind.
+
+    `action` is for error messages, and has a `{}` where the operand's type goes. If `a` is a Polars
+    expression, `request()` describes the same operation to our Polars plugin.
+    """
     kind = kind_of(a)
     with attempting(action.replace("{}", kind.describe(a), 1)):
         if kind.is_expression:
-            # A type that Polars lacks should fail here, not in the middle of a query.
+            # Run the plan on no rows, so that a type that Polars lacks fails now, not in mid-query.
             kind.write(plan(_native.nulls(0)), None)
             return kind.defer(request(), {"a": a})
         column, like = kind.read_alone(a)

@@ -1,6 +1,7 @@
 """`audit`: which of a table's numbers a float would change, or has already changed."""
 
 from exactcmp import _native
+from exactcmp._common.file_advice import advising_read
 from exactcmp._tables.inputs import are_spark_frames, read_input
 from exactcmp._tables.report_types import AuditReport
 
@@ -20,4 +21,5 @@ def audit(frame: object) -> AuditReport:
         from exactcmp.spark import audit as on_executors
 
         return on_executors(frame)  # type: ignore[arg-type]
-    return AuditReport._of(_native.audit(read_input(frame, numbers_only=True), True))
+    with advising_read():
+        return AuditReport._of(_native.audit(read_input(frame, numbers_only=True), True))

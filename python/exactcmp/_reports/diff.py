@@ -4,6 +4,7 @@ from typing import Any
 
 from exactcmp import _native
 from exactcmp._columns.registry import library_named, packages_of
+from exactcmp._common.file_advice import advising_read
 from exactcmp._common.names import Keys
 from exactcmp._tables.gate import Columns, Gate, Tolerance
 from exactcmp._tables.inputs import are_spark_frames, read_input, result_library
@@ -12,7 +13,9 @@ from exactcmp._tables.report_types import DiffReport
 
 def _read_both(left: object, right: object) -> tuple[_native.Table | str, _native.Table | str]:
     left_table = read_input(left)
-    # A DuckDB connection serves one result at a time, and a lazy frame may be a query on it.
+    # A DuckDB connection serves one result at a time, so opening the right table could cut the left
+    # one short. A lazy frame may be a query on that connection too. In those cases, and if both
+    # sides are the same stream, read the whole left table first.
     may_query = "duckdb" in packages_of(right) or hasattr(type(right), "collect")
     must_finish = ("duckdb" in packages_of(left) and may_query) or left is right
     if must_finish and isinstance(left_table, _native.Table):
@@ -42,8 +45,8 @@ def diff(
             those of integers.
         allow_rounded: Accepts a float that is the nearest of its type to the other side's value,
             in all columns or in those listed.
-        as_printed: The same, but only if the float prints as that value. It accepts 19.99 held as
-            a float, and no ID that has lost digits.
+        as_printed: Like `allow_rounded`, but only if the float prints as the other side's value.
+            That accepts 19.99 held as a float, but no ID that has lost digits.
         empty_is_null: Counts an empty string as a null.
 
     >>> column = diff({"id": [1, 2**60 + 1]}, {"id": [1.0, 2.0**60]})["columns"]["id"]
@@ -55,7 +58,8 @@ def diff(
         from exactcmp.spark._diff import gated_diff
 
         return gated_diff(left, right, on, gate)  # type: ignore[arg-type]
-    return DiffReport._of(_native.diff(*_read_both(left, right), gate.rules(on), True))
+    with advising_read():
+        return DiffReport._of(_native.diff(*_read_both(left, right), gate.rules(on), True))
 
 
 def differences(
@@ -72,8 +76,9 @@ def differences(
 ) -> Any:
     """A frame with a row for each cell, row and column that makes `diff` not `ok`.
 
-    Its columns are the keys (or `row`), `column`, `finding`, and as text `left` and `right`. It is
-    of the tables' library, or else a pyarrow table. Takes the arguments of `diff`.
+    Its columns are the keys (or `row`, with no keys), `column`, `finding`, and the two values as
+    text in `left` and `right`. It is a frame of the tables' own library, or else a pyarrow table.
+    Takes the arguments of `diff`.
 
     >>> differences({"id": [1, 2**60 + 1]}, {"id": [1, 2**60]}).to_pylist()
     [{'row': 1, 'column': 'id', 'finding': 'different', 'left': '1152921504606846977',
@@ -85,7 +90,8 @@ def differences(
 
         return gated_differences(left, right, on, gate)  # type: ignore[arg-type]
     library = library_named(result_library(left, right))
-    columns = _native.differences(*_read_both(left, right), gate.rules(on))
+    with advising_read():
+        columns = _native.differences(*_read_both(left, right), gate.rules(on))
     return library.frame_from({name: library.column_from(column) for name, column in columns})
 
 

@@ -6,17 +6,20 @@ from typing import Any
 
 from exactcmp import _native
 from exactcmp._columns.registry import library_named
+from exactcmp._common.file_advice import advising_read
 from exactcmp._ops.read import read
 from exactcmp._tables.gate import Columns, names_in
 from exactcmp._tables.inputs import are_spark_frames, read_input, result_library
 
 
 def recover(damaged: Any, intact: object, on: str, *, also: Columns = ()) -> Any:
-    """`damaged`'s rows, with the true ID of each that has only one candidate.
+    """Finds the true value of each ID in `damaged` that has lost digits, among those in `intact`.
 
-    It adds two columns: `<on>_recovered`, which is null unless the ID is sure, and `candidates`.
-    A lone candidate that may be a missing ID's neighbour is not sure, and a warning says so.
-    The result is of `damaged`'s kind, or a pyarrow table for a file or a stream.
+    Gives `damaged` with two more columns. `candidates` counts the intact IDs that could have become
+    the damaged one. `<on>_recovered` is the true ID, or null if that is not certain. Even a single
+    candidate is not certain if the true ID may be missing from `intact`, with the candidate only
+    close to it; a warning then says so. The result is a frame of the same library as `damaged`, or
+    a pyarrow table for a file or a stream.
 
     Args:
         damaged, intact: Tables as for `audit`.
@@ -36,10 +39,12 @@ def recover(damaged: Any, intact: object, on: str, *, also: Columns = ()) -> Any
     name = result_library(damaged)
     library = library_named(name) if not isinstance(damaged, Mapping) else None
     if isinstance(damaged, str | os.PathLike):
-        damaged = read(damaged)
+        with advising_read():
+            damaged = read(damaged)
     elif library is not None:
         damaged = library.collected(damaged)
-    added, _ = _native.recover(read_input(damaged), read_input(intact), names, None, None)
+    with advising_read():
+        added, _ = _native.recover(read_input(damaged), read_input(intact), names, None, None)
     if library is None:
         return {**damaged, **{name: column.pending().to_list() for name, column in added}}
     return library.extended(damaged, {name: library.column_from(column) for name, column in added})

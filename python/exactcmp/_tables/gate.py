@@ -1,4 +1,4 @@
-"""What a diff lets pass, as the native module takes it."""
+"""The options that say which differences `diff` accepts. Together they are called a gate."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from decimal import Decimal
@@ -16,9 +16,9 @@ def names_in(columns: Columns) -> list[str]:
     return [columns] if isinstance(columns, str) else list(map(str, columns))
 
 
-#: Some columns by name, and whether all are meant.
+#: A choice of columns: a list of names, and a flag that chooses every column.
 Chosen: TypeAlias = tuple[list[str], bool]
-#: Each tolerance with its column, or with `None` if it is for all.
+#: Pairs of a column's name and its tolerance. The name `None` means every column.
 Limits: TypeAlias = list[tuple[str | None, _native.Column]]
 
 
@@ -33,7 +33,7 @@ def _limits(name: str, given: Tolerance) -> Limits:
 
 
 class Rules(NamedTuple):
-    """A gate and the keys, with the tolerances read."""
+    """A `Gate` and the key columns, as the native module takes them. It cannot be pickled."""
 
     on: list[str]
     ignore: list[str]
@@ -45,7 +45,7 @@ class Rules(NamedTuple):
 
 
 class Gate(NamedTuple):
-    """The caller's arguments, which Spark can send to its executors."""
+    """The options of `diff` as plain Python values, so that Spark can pickle them for executors."""
 
     ignore: list[str]
     rel_tol: Tolerance

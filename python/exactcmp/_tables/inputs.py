@@ -11,9 +11,9 @@ from exactcmp._columns.kinds import kind_of
 from exactcmp._columns.registry import ask, packages_of
 from exactcmp._common.errors import attempting
 
-# The DuckDB types whose unequal values can be the same in Arrow.
+# DuckDB's export of these types to Arrow can make unequal values equal, so a diff refuses them.
 _LOSSY = re.compile(r"\bTIME WITH TIME ZONE|\bUHUGEINT[\[,)]")
-# Those whose numbers an audit would misread, or take for bytes.
+# An audit would misread the numbers in these DuckDB types, or take them for bytes.
 _HIDES_NUMBERS = re.compile(r"\bUHUGEINT[\[,)]|\bVARIANT($|[\[,)])")
 _FRAME_LIBRARIES = ("pandas", "polars", "pyarrow")
 
@@ -29,7 +29,7 @@ def result_library(*tables: object) -> str:
 
 
 def read_input(table: object, numbers_only: bool = False) -> _native.Table | str:
-    """A file stays a path, since the report decides how to read it."""
+    """A frame as the native module's table. A path stays a path, which the report opens."""
     if isinstance(table, str | os.PathLike):
         return os.path.expanduser(os.fsdecode(table))
     return read_table(table, numbers_only)

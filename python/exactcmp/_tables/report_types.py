@@ -1,4 +1,4 @@
-"""A report, and what a type checker knows of its keys. `docs/reports.md` gives their meanings."""
+"""`Report`, and the types of its keys for a type checker. The manual gives their meanings."""
 
 import json
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict, overload
@@ -18,6 +18,7 @@ class Report(dict[str, Any]):
 
     @classmethod
     def _of(cls, rendered: tuple[str, str, str]) -> Self:
+        """Builds a report from the JSON, text and HTML that the native module gives."""
         as_json, text, html = rendered
         report = cls(json.loads(as_json))
         report._text, report._html = text.rstrip(), html
@@ -131,8 +132,8 @@ class Step(TypedDict):
     reason: str
 
 
-# A TypedDict cannot be a `Report`, so the outermost keys are overloads. There is none for a plain
-# `str`, which makes a misspelt key an error.
+# A TypedDict cannot subclass `Report`, so each top-level key is typed by an overload of
+# `__getitem__`. There is no overload for a plain `str`, so that a misspelt key is a type error.
 if TYPE_CHECKING:
 
     class AuditReport(Report):

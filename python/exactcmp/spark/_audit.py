@@ -1,4 +1,4 @@
-"""Audits. The executors make partial reports, and only those are collected."""
+"""`audit` on Spark. The executors audit the partitions, and the driver merges the results."""
 
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
@@ -27,7 +27,7 @@ class _Values(NamedTuple):
     """What the core audits as one column: a column of the frame, or a member of a nested one."""
 
     data_type: T.DataType
-    #: Each row's values, as an array.
+    #: For each row, an array of the values that it has in this column.
     arrays: Column
 
 
@@ -53,7 +53,10 @@ def audit(frame: DataFrame) -> AuditReport:
 
 
 def _arrow_type(data_type: T.DataType, column: str) -> pa.DataType:
-    """An audit reads nothing of a boolean, which stands for the other types that it leaves out."""
+    """The Arrow type that the core sees for a Spark type.
+
+    Every type that an audit ignores, such as a date, is given as a boolean, which it ignores too.
+    """
     if isinstance(data_type, T.VariantType | T.UserDefinedType):
         kind = data_type.simpleString()
         raise TypeError(f"cannot read the numbers in column {column!r}, a {kind}; cast or drop it")
@@ -75,6 +78,7 @@ def _arrow_type(data_type: T.DataType, column: str) -> pa.DataType:
 
 
 def _members(values: _Values) -> Iterator[_Values]:
+    """The numeric and text fields inside a struct, an array or a map, at any depth."""
     data_type, arrays = values
     present = F.array_compact(arrays)
     if isinstance(data_type, T.StructType):
@@ -95,9 +99,13 @@ def _audit_of(table: pa.Table | pa.RecordBatch) -> str:
 
 
 def _count_distinct(numbers: DataFrame, columns: list[_Values]) -> "list[_native._DistinctCounts]":
-    """Distinct values cannot be added up, so Spark groups them by their nearest floats."""
-    # Spark calls no Python inside a lambda. So each value gets a row of its own, where it is in the
-    # field that has its type.
+    """Counts each integer or decimal column's distinct values, before and after a cast to a float.
+
+    Distinct counts from separate partitions cannot be added up. So Spark itself groups the distinct
+    values by their nearest float64, and by their nearest float32.
+    """
+    # Spark cannot call a Python UDF inside a lambda over an array. So each value is exploded into a
+    # row of its own. That row has a field for each numeric type, and all but one are null.
     exact = {
         place: column
         for place, column in enumerate(columns)
@@ -150,7 +158,10 @@ def _collision(nearest: float, *values: str) -> tuple[list[str], str]:
 
 
 def _nearest(field: T.StructField, to: T.DataType) -> Column:
-    """Java rounds an integer correctly. A decimal may be rounded twice, so it goes to the core."""
+    """The float of type `to` that is nearest to each value, as a double.
+
+    Java rounds an integer correctly. It may round a decimal twice, so the core converts those.
+    """
     if isinstance(field.dataType, T.IntegralType):
         return widened(F.col(field.name).cast(to))
     plan = partial(_nearest_floats, isinstance(to, T.FloatType))

@@ -42,24 +42,24 @@ def named(name: str) -> Column:
 
 
 def widened(cells: Column) -> Column:
-    """The column as doubles, out of reach of two of Spark's rewrites.
+    """The column as doubles. `greatest(x, x)` is just `x`, but it blocks two Spark optimisations.
 
-    Spark turns a cast from integer to float to double into one cast, which does not round alike.
-    And a comparison with a literal that it pushes into a scan can lose NaN and -0.0.
+    Spark would merge the casts from integer to float to double into one, which rounds differently.
+    It would also push a comparison with a literal into the scan, which can lose NaN and -0.0.
     """
     return F.greatest(cells, cells).try_cast("double")
 
 
 def safely_scanned(cells: Column) -> Column:
-    """The column, kept out of the scan's filters on a Spark whose reader would lose its rows.
+    """A float column, hidden from filter pushdown before Spark 4.3.
 
-    Polars 1 writes a page index for floats with NaN that makes Spark 4.1 skip whole pages.
+    For floats with NaN, Polars 1 writes a Parquet page index that makes Spark 4.1 skip whole pages.
     """
     return cells if is_at_least(pyspark, "4.3") else F.greatest(cells, cells)
 
 
 def position(frame: DataFrame, name: str, place: str) -> int:
-    """An exact match wins. Otherwise case does not matter, as by default in Spark."""
+    """The index of the named column. An exact match wins; otherwise case is ignored."""
     names = frame.columns
     alike = [other for other in names if other.lower() == str(name).lower()]
     name = alike[0] if name not in names and len(alike) == 1 else name
@@ -68,7 +68,7 @@ def position(frame: DataFrame, name: str, place: str) -> int:
 
 
 def numbered(frame: DataFrame, stem: str) -> DataFrame:
-    """The frame with names that need no quotes, and that no other frame in the query has."""
+    """Renames the columns to `stem` and a number. Such names need no quotes, and cannot clash."""
     return frame.toDF(*(f"{stem}{index}" for index in range(len(frame.columns))))
 
 
@@ -82,7 +82,10 @@ def core_function(
     name: str,
     read: Callable[[pa.Array], _native.Column] = _numbers,
 ) -> Any:
-    """An Arrow UDF. It declares no argument types, so Spark casts nothing."""
+    """Wraps a function of the core as an Arrow UDF.
+
+    The UDF declares no argument types, so Spark does not cast, and cannot round, its arguments.
+    """
     require_version(pyspark, "4.1", name)
 
     def run(*columns: pa.Array) -> pa.Array:

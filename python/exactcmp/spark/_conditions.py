@@ -1,4 +1,4 @@
-"""A column against a number, as Spark's own comparison in the column's own type."""
+"""Restates the comparison of a column with a number as a Spark condition in the column's type."""
 
 from pyspark.sql import Column
 from pyspark.sql import functions as F
@@ -26,14 +26,19 @@ def against_number(cells: Column, data_type: T.DataType, op: Operator, value: ob
         return plain
     if limit == 0:
         plain = _against_zero(cells, data_type, symbol)
-    # Most writers leave NaN out of Parquet's statistics, so a row group that they rule out may hold
-    # one. Spark cannot push down `OR isnan`, which is also what negating the second form gives.
+    # Most writers leave NaN out of Parquet's statistics, so a scan could skip a row group that
+    # holds one. A condition that NaN satisfies must therefore not be pushed down, and `OR isnan`
+    # prevents that. Any other condition gets `AND NOT isnan`, so that its negation has `OR isnan`
+    # too.
     is_nan = F.isnan(cells)
     return plain | is_nan if holds_for_nan(symbol, limit, "greatest") else plain & ~is_nan
 
 
 def _against_zero(cells: Column, data_type: T.DataType, symbol: str) -> Column:
-    """Parquet's filters take -0.0 to be below 0.0, so this bounds the column from beside them."""
+    """Compares with zero by way of the smallest floats on either side of it.
+
+    Parquet's filters take -0.0 to be below 0.0, so a bound at zero itself would lose rows.
+    """
     least = F.lit(_LEAST_FLOATS[data_type.simpleString()]).cast(data_type)
     below, above = cells <= -least, cells >= least
     outside = {"<": below, ">": above, "!=": below | above}

@@ -46,7 +46,8 @@ def gated_diff(left: DataFrame, right: DataFrame, on: Keys, gate: Gate) -> DiffR
 
 def gated_differences(left: DataFrame, right: DataFrame, on: Keys, gate: Gate) -> DataFrame:
     pair, job = _prepared(left, right, on, gate)
-    # Every bucket starts with these rows, for the columns that only one frame has.
+    # A diff of no rows lists only the columns that one frame lacks. Every bucket's result starts
+    # with those same rows, so they are cut from each bucket and added once.
     extra = job.differences(*pair.no_rows())
     skipped = extra.num_rows
 
@@ -59,7 +60,7 @@ def gated_differences(left: DataFrame, right: DataFrame, on: Keys, gate: Gate) -
 
 @dataclass
 class _Job:
-    """What the executors get."""
+    """What an executor needs to diff one bucket. `names` has each side's column names."""
 
     names: list[list[str]]
     on: list[str]
@@ -79,6 +80,8 @@ class _Job:
 
 @dataclass
 class _Pair:
+    """The two frames, and for each key its column's index in the left and in the right."""
+
     sides: list[DataFrame]
     keys: list[list[int]]
 
@@ -94,7 +97,9 @@ class _Pair:
 def _prepared(left: DataFrame, right: DataFrame, on: Keys, gate: Gate) -> tuple[_Pair, _Job]:
     require_frames(left, right)
     if not key_names(on):
-        raise ValueError("Spark's rows have no positions; pass the key columns as `on`")
+        raise ValueError(
+            "Spark's rows have no positions to pair them up by; pass the key columns as `on`"
+        )
     keys = [
         [position(left, key, "the left frame"), position(right, key, "the right frame")]
         for key in key_names(on)

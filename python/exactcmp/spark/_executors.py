@@ -1,4 +1,7 @@
-"""Runs the core on the executors: on each partition, or on two frames' matching rows."""
+"""Runs the core on the executors: on each partition of a frame, or on each bucket of two frames.
+
+A bucket holds the rows of both frames whose keys have the same hash, so rows that match meet there.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -13,12 +16,12 @@ from exactcmp._tables.inputs import read_table
 from exactcmp.spark._columns import core_function
 
 SUMMARY = T.StructType([T.StructField("summary", T.StringType())])
-# A bucket is in an executor's memory whole, so there are several to a partition.
+# A whole bucket must fit in an executor's memory, so each partition is split into several.
 _BUCKETS_PER_PARTITION = 4
 
 
 def summaries(frame: DataFrame, summarise: Callable[[Iterable[pa.RecordBatch]], str]) -> list[str]:
-    """One for each partition."""
+    """Runs `summarise` on each partition, and collects the strings that it gives."""
 
     def of_partition(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         yield pa.record_batch({"summary": [summarise(batches)]})
@@ -27,7 +30,7 @@ def summaries(frame: DataFrame, summarise: Callable[[Iterable[pa.RecordBatch]], 
 
 
 def in_order(frame: DataFrame) -> DataFrame:
-    """Adds the column `order`, since a shuffle does not keep that of the rows."""
+    """Adds a column `order` that increases with the rows, since a shuffle loses their order."""
     return frame.withColumn("order", F.monotonically_increasing_id())
 
 
@@ -37,7 +40,7 @@ def by_bucket(
     work: Callable[[pa.Table, pa.Table], pa.Table],
     schema: T.StructType,
 ) -> DataFrame:
-    """Rows of the two sides whose keys are the same go to one call of `work`."""
+    """Calls `work` on each bucket's left and right rows. Rows with equal keys share a bucket."""
     setting = str(sides[0].sparkSession.conf.get("spark.sql.shuffle.partitions"))
     buckets = (int(setting) if setting.isdigit() else 200) * _BUCKETS_PER_PARTITION
     left, right = (
@@ -47,14 +50,18 @@ def by_bucket(
     wanted = sides[0].sparkSession.createDataFrame([], schema).limit(0).toArrow().schema
 
     def typed(left_rows: pa.Table, right_rows: pa.Table) -> pa.Table:
-        # Spark sends instants in the session's zone, and takes back only UTC, and no large strings.
+        # Spark sends timestamps in the session's time zone, but accepts them back only in UTC. It
+        # does not accept large strings either.
         return work(left_rows, right_rows).cast(wanted)
 
     return left.cogroup(right).applyInArrow(typed, schema)
 
 
 def hashables(sides: Sequence[DataFrame], places: Sequence[Sequence[int]]) -> list[list[Column]]:
-    """Each side's values, the same on both wherever the columns at `places` are equal."""
+    """For each side, the columns to hash into buckets. Equal keys give equal values on both sides.
+
+    `places` has, for each key, its column's index in the left frame and in the right.
+    """
     pairs = [[side.schema[at] for side, at in zip(sides, key, strict=True)] for key in places]
     return [[_hashable(pair[side], pair[1 - side]) for pair in pairs] for side in (0, 1)]
 
@@ -72,7 +79,9 @@ def _hashable(key: T.StructField, other: T.StructField) -> Column:
 
 
 def _empty_as_null(key: Column) -> Column:
-    """With `empty_is_null` the two are one key, so they must share a bucket."""
+    """Turns an empty key into a null. `empty_is_null` makes them equal, so they must share a
+    bucket.
+    """
     return F.when(F.length(key) > 0, key)
 
 

@@ -26,7 +26,7 @@ _IN_DOUBLE = (*_FLOATS, "tinyint", "smallint", "int")
 def register(session: SparkSession) -> None:
     """Adds `exact_eq`, `exact_ne`, `exact_lt`, `exact_le`, `exact_gt` and `exact_ge` to SQL.
 
-    An exact session has them already, and keeps its own.
+    A session from `make_exact` already has them, in Scala, and is left as it is.
     """
     if is_exact(session):
         return
@@ -58,7 +58,7 @@ def _compare(symbol: Operator, a: Operand, b: Operand) -> Column:
 
 
 def _as_column(operand: Any) -> Column | None:
-    """`None` for a number."""
+    """The operand as a Column, or `None` if it is a number."""
     if isinstance(operand, Column):
         return operand
     if isinstance(operand, str):
@@ -71,7 +71,10 @@ def _as_column(operand: Any) -> Column | None:
 
 
 def _with_number(symbol: Operator, column: Column, value: object) -> Column:
-    """Spark knows `typeof` while it plans, and drops the cases that do not apply."""
+    """Compares a column, whose type is not known yet, with a number.
+
+    There is a branch for each type. Spark evaluates `typeof` while it plans, and drops the others.
+    """
     in_core = core_function(
         partial(_plan_with, symbol, value), BooleanType(), f"exact_{WORDS[symbol]}"
     )
@@ -84,12 +87,12 @@ def _with_number(symbol: Operator, column: Column, value: object) -> Column:
         F.when(F.typeof(column).isin(*_INTEGERS), as_long)
         .when(F.typeof(column) == "float", as_float)
         .when(F.typeof(column) == "double", as_double)
-        .otherwise(in_core(column) if literal is None else _native_call(symbol, column, literal))
+        .otherwise(in_core(column) if literal is None else _extension_call(symbol, column, literal))
     )
 
 
 def _as_literal(value: object) -> Column | None:
-    """`None` unless one of Spark's types holds the number."""
+    """The number as a Spark literal, or `None` if none of Spark's types holds it exactly."""
     if isinstance(value, float):
         return F.lit(float(value))
     if isinstance(value, int | Decimal) and (number := Decimal(value)).is_finite():
@@ -99,13 +102,13 @@ def _as_literal(value: object) -> Column | None:
     return None
 
 
-def _native_call(symbol: Operator, left: Column, right: Column) -> Column:
+def _extension_call(symbol: Operator, left: Column, right: Column) -> Column:
     return F.call_function(f"exact_{WORDS[symbol]}", left, right)
 
 
 def _columns(symbol: Operator, left: Column, right: Column) -> Column:
     if is_exact(running_session()):
-        return _native_call(symbol, safely_scanned(left), safely_scanned(right))
+        return _extension_call(symbol, safely_scanned(left), safely_scanned(right))
 
     def are(left_types: tuple[str, ...], right_types: tuple[str, ...]) -> Column:
         return F.typeof(left).isin(*left_types) & F.typeof(right).isin(*right_types)
@@ -121,11 +124,16 @@ def _columns(symbol: Operator, left: Column, right: Column) -> Column:
 
 
 def _integer_against_float(symbol: str, integer: Column, floating: Column) -> Column:
-    """Rounding keeps order, so promotion is wrong only on a tie, where the float is whole."""
+    """Compares a bigint with a float exactly, using only Spark's own functions.
+
+    Rounding keeps order, so casting the integer to a double gives the right answer unless the two
+    are then equal. In that case the float is a whole number, so the two are compared as bigints.
+    """
     apply = OPERATORS[symbol]
     integer, floating = integer.try_cast("long"), widened(floating)
     promoted = integer.cast("double")
-    # Spark casts 2^63 to the greatest long, and reports no overflow.
+    # Spark casts 2^63 to the greatest long with no error, so 2^63 is handled apart: it is above
+    # every long.
     on_tie = F.when(floating < 2.0**63, apply(integer, floating.try_cast("long")))
     return F.when(promoted == floating, on_tie.otherwise(apply(0, 1))).otherwise(
         apply(promoted, floating)

@@ -35,7 +35,7 @@ def jar() -> str:
 
 def compile_to(path: Path, *options: str) -> None:
     libraries = _library("scala-compiler-").with_name("*")
-    # So short a run is quicker without the optimising compiler.
+    # The compiler runs so briefly that the JVM is quicker without its optimising JIT.
     java = [_java(), "-Xss8m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", str(libraries)]
     scalac = ["scala.tools.nsc.Main", "-usejavacp", "-encoding", "UTF-8", *options, "-d", str(path)]
     # The compiler also looks for classes in its working folder, so that must not be the user's.
@@ -54,11 +54,13 @@ def _library(prefix: str) -> Path:
     folder = Path(_find_spark_home(), "jars").resolve()
     for path in sorted(folder.glob(f"{prefix}*.jar")):
         return path
-    raise FileNotFoundError(f"{folder} has no {prefix}*.jar; set SPARK_HOME to a whole Spark")
+    raise FileNotFoundError(
+        f"{folder} has no {prefix}*.jar; set SPARK_HOME to a full Spark installation"
+    )
 
 
 def _java() -> str:
-    """The one that Spark would start."""
+    """The path of the `java` program that Spark would start."""
     home = os.environ.get("JAVA_HOME")
     if found := shutil.which("java", path=Path(home, "bin") if home else None):
         return os.path.abspath(found)

@@ -1,4 +1,4 @@
-"""Joins and filters, restated so that Spark plans them as it would inexact ones."""
+"""Exact joins and filters, written so that Spark still uses hash joins and filter pushdown."""
 
 from functools import partial, reduce
 from operator import and_
@@ -82,7 +82,8 @@ def join(
             continue
         with attempting(f"join {left_name!r} with {right_name!r}"):
             exact = _exact_keys(left_key, right_key)
-        # A UDF in the condition itself would make it a nested loop.
+        # The keys become columns first: with a UDF in the join condition, Spark would use a nested
+        # loop.
         names = f"left_key_{number}", f"right_key_{number}"
         frames = [
             f.withColumn(name, key) for f, name, key in zip(frames, names, exact, strict=True)
@@ -124,31 +125,33 @@ def _exact_keys(left: T.StructField, right: T.StructField) -> tuple[Column, Colu
         any(is_nested) and names[0] != names[1]
     ):
         raise TypeError(f"{names[0]} and {names[1]} have no exact comparison; cast one first")
-    ranks = [_rank(data_type) for data_type in types]
+    classes = [_number_class(data_type) for data_type in types]
     if names[0] == names[1] and isinstance(types[0], FLOATS):
-        # Spark would push one side's constant into the other's scan, whose statistics lack NaN.
+        # `greatest(x, x)` stops Spark from pushing a constant on one side into the other side's
+        # scan. That scan could lose NaN rows, since Parquet's statistics leave NaN out.
         return F.greatest(keys[0], keys[0]), F.greatest(keys[1], keys[1])
-    if not all(numeric) or names[0] == names[1] or "void" in names or ranks == ["integer"] * 2:
+    if not all(numeric) or names[0] == names[1] or "void" in names or classes == ["integer"] * 2:
         return keys[0], keys[1]
-    if ranks == ["float"] * 2:
+    if classes == ["float"] * 2:
         return widened(keys[0]), widened(keys[1])
 
-    # A value with no exact form in the other side's type can match nothing there.
+    # Convert one key to the other's type: a float to a decimal or an integer, or a decimal to an
+    # integer. A value that the type cannot hold exactly can match nothing, so it becomes null.
     order = ["integer", "decimal", "float"]
-    moved = int(order.index(ranks[1]) >= order.index(ranks[0]))
-    if "decimal" in ranks:
-        target = types[1 - moved]
+    converted = int(order.index(classes[1]) >= order.index(classes[0]))
+    if "decimal" in classes:
+        target = types[1 - converted]
         convert = core_function(partial(_cast, type_name(target)), target, "exact_key")
-        keys[moved] = convert(keys[moved])
+        keys[converted] = convert(keys[converted])
     else:
-        whole = widened(keys[moved])
+        whole = widened(keys[converted])
         # Spark casts 2^63 to the greatest long, and reports no overflow.
         fits = (F.rint(whole) == whole) & (whole >= -(2.0**63)) & (whole < 2.0**63)
-        keys[moved] = F.when(fits, whole.cast("long"))
+        keys[converted] = F.when(fits, whole.cast("long"))
     return keys[0], keys[1]
 
 
-def _rank(data_type: T.DataType) -> Literal["integer", "decimal", "float"]:
+def _number_class(data_type: T.DataType) -> Literal["integer", "decimal", "float"]:
     if isinstance(data_type, T.DecimalType):
         return "decimal"
     return "float" if isinstance(data_type, FLOATS) else "integer"

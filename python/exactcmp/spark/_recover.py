@@ -1,4 +1,11 @@
-"""Recovers damaged IDs on the executors."""
+"""`recover` on Spark.
+
+A first pass over the damaged IDs collects "traces": evidence of how they were damaged. From those
+the core works out "windows": how far a damaged ID can be from its true value. The number line is
+then cut into "cells" that are wide enough for that distance. Each damaged ID goes to its own cell,
+and each intact ID to the one or two cells where a damaged copy of it could be. So every damaged ID
+meets all its candidates in one bucket.
+"""
 
 from collections.abc import Iterable
 from functools import partial
@@ -24,14 +31,14 @@ from exactcmp.spark._executors import (
 
 
 def recover(damaged: DataFrame, intact: DataFrame, names: list[str]) -> DataFrame:
-    """`names` are the ID's, and then those of the columns that must be equal."""
+    """`names` has the ID column first, and then the other columns that must be equal."""
     places = [position(damaged, name, "the damaged frame") for name in names]
     own_names = list(damaged.columns)
-    theirs = [f"intact_{position(intact, name, 'the intact frame')}" for name in names]
+    intact_names = [f"intact_{position(intact, name, 'the intact frame')}" for name in names]
     names = [own_names[place] for place in places]
-    ours = in_order(numbered(damaged, "damaged_"))
-    known = numbered(intact, "intact_").select(*theirs)
-    own_id = ours.schema[places[0]]
+    damaged_rows = in_order(numbered(damaged, "damaged_"))
+    known = numbered(intact, "intact_").select(*intact_names)
+    own_id = damaged_rows.schema[places[0]]
 
     def matched(
         rows: pa.Table, known_rows: pa.Table, windows: str | None, doubts: str | None
@@ -40,8 +47,8 @@ def recover(damaged: DataFrame, intact: DataFrame, names: list[str]) -> DataFram
         added, tally = _native.recover(*tables, names, windows, doubts)
         return arrow_table(added), tally
 
-    new, _ = matched(ours.limit(0).toArrow(), known.limit(0).toArrow(), None, None)
-    traces = summaries(ours.select(own_id.name), _traces_of)
+    new, _ = matched(damaged_rows.limit(0).toArrow(), known.limit(0).toArrow(), None, None)
+    traces = summaries(damaged_rows.select(own_id.name), _traces_of)
     windows = _native.damage_windows(traces, isinstance(own_id.dataType, T.FloatType))
 
     def cell(name: str, which: int) -> Column:
@@ -49,10 +56,10 @@ def recover(damaged: DataFrame, intact: DataFrame, names: list[str]) -> DataFram
         found: Column = core_function(plan, T.LongType(), "recover", _read_ids)(name)
         return found
 
-    ends = F.array(cell(theirs[0], -1), cell(theirs[0], 1))
+    ends = F.array(cell(intact_names[0], -1), cell(intact_names[0], 1))
     sides = [
-        # Rows without an ID match nothing, and need not meet.
-        ours.withColumn("own_cell", F.coalesce(cell(own_id.name, 0), "order")),
+        # A row with no ID matches nothing. Its row number spreads such rows over the buckets.
+        damaged_rows.withColumn("own_cell", F.coalesce(cell(own_id.name, 0), "order")),
         known.withColumn("near_cell", F.explode(F.array_distinct(ends))),
     ]
     also = hashables(sides, [(place, at) for at, place in enumerate(places) if at])
@@ -61,17 +68,18 @@ def recover(damaged: DataFrame, intact: DataFrame, names: list[str]) -> DataFram
     def tally_of(rows: pa.Table, known_rows: pa.Table) -> pa.Table:
         return pa.table({"summary": [matched(rows, known_rows, windows, None)[1]]})
 
-    # Which candidates are in doubt depends on all the rows, so the rows are matched twice.
+    # Whether a single candidate can be trusted depends on counts over all the rows. So the rows are
+    # matched twice: once to count, and once for the result.
     tallies = [row.summary for row in by_bucket(sides, keys, tally_of, SUMMARY).collect()]
     doubts = _native.recovery_doubts(tallies, known.count())
-    kept = ours.columns
+    kept = damaged_rows.columns
 
     def of_bucket(rows: pa.Table, known_rows: pa.Table) -> pa.Table:
         added, _ = matched(rows, known_rows, windows, doubts)
         return pa.table([*rows.select(kept).columns, *added.columns], names=[*kept, "id", "count"])
 
     fields = from_arrow_schema(new.rename_columns(["id", "count"]).schema)
-    found = by_bucket(sides, keys, of_bucket, T.StructType([*ours.schema, *fields]))
+    found = by_bucket(sides, keys, of_bucket, T.StructType([*damaged_rows.schema, *fields]))
     return found.sort("order").drop("order").toDF(*own_names, *new.column_names)
 
 
@@ -86,4 +94,5 @@ def _traces_of(batches: Iterable[pa.RecordBatch]) -> str:
 
 
 def _cells(windows: str, which: int, ids: _native.Column) -> _native.PendingColumn:
+    """With `which` 0, each damaged ID's cell. With -1 or 1, an intact ID's lower or upper cell."""
     return _native.damage_cells(ids, windows, which)

@@ -48,12 +48,12 @@ def is_exact(session: SparkSession | None) -> bool:
 
 
 def running_session() -> SparkSession | None:
-    """This thread's, or else the one that `getOrCreate` would give."""
+    """This thread's active session, or else the one that `getOrCreate` would give."""
     return SparkSession.getActiveSession() or SparkSession._instantiatedSession
 
 
 def load_on_driver(jvm: Any, path: str) -> None:
-    """A JVM that has started takes no notice of `spark.jars` for its own class path."""
+    """Adds the jar to the driver's class path, since a running JVM ignores `spark.jars`."""
     loader = jvm.org.apache.spark.util.Utils.getContextOrSparkClassLoader()
     loader.addURL(jvm.java.io.File(path).toURI().toURL())
 
@@ -61,7 +61,9 @@ def load_on_driver(jvm: Any, path: str) -> None:
 def _refuse_other_sessions(builder: SparkSession.Builder) -> None:
     options = builder._options
     if is_remote() or "spark.remote" in options or options.get("spark.api.mode") == "connect":
-        raise RuntimeError("make_exact cannot add an extension to a Spark Connect server")
+        raise RuntimeError(
+            "make_exact cannot add an extension to a Spark Connect server; use a classic session"
+        )
     context = pyspark.SparkContext._active_spark_context
     if context is None:
         return

@@ -28,7 +28,8 @@ MEASURE_MEMORY = """
     import numpy as np, pandas as pd, polars as pl, pyarrow as pa, pyarrow.compute as pc
     import exactcmp as xc
 
-    allocated_bytes = sys.modules[xc.ArrowColumn.__module__].allocated_bytes
+    ours = [module for name, module in sys.modules.items() if name.startswith("exactcmp.")]
+    (allocated_bytes,) = (it.allocated_bytes for it in ours if hasattr(it, "allocated_bytes"))
 
     def resident_peak():
         return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])

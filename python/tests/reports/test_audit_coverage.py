@@ -173,7 +173,7 @@ def test_numbers_between_spaces(tmp_path, options, names):
     np.savetxt(path := tmp_path / "stars.txt", np.c_[IDS, np.arange(20.0)], **options)
     code, message = audit(path)
     assert (code, "--separator space" in message) == (2, True)
-    with pytest.raises(ValueError, match="--separator space"):
+    with pytest.raises(ValueError, match=r"pass separator='space'.*xc\.read"):
         xc.audit(path)
     code, report = audit(path, "--separator", "space")
     assert (code, report["rows"], list(report["columns"])) == (1, 20, names)

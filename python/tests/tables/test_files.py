@@ -64,3 +64,23 @@ def test_errors_name_the_file(tmp_path, parquet):
     parquet.write_bytes(parquet.read_bytes()[:-20])
     with pytest.raises(ValueError, match=r"ids\.parquet.*truncated"):
         xc.audit(parquet)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        xc.read,
+        xc.audit,
+        lambda path: xc.diff(path, path),
+        lambda path: xc.differences(path, path),
+        lambda path: xc.recover(path, {"id": [1]}, "id"),
+    ],
+    ids=["read", "audit", "diff", "differences", "recover"],
+)
+def test_an_error_advises_pythons_argument_and_not_the_commands_flag(tmp_path, call):
+    (path := tmp_path / "prices.csv").write_text("id;price\n1;1.234\n2;5.678\n")
+    with pytest.raises(ValueError, match="pass decimal_mark='point'") as caught:
+        call(path)
+    message = str(caught.value).replace(str(path), "")
+    assert "--" not in message and "the command" not in message
+    assert ("xc.read" in message) == (call is not xc.read)

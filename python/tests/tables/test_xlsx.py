@@ -210,7 +210,7 @@ def test_merged_cells_get_a_note():
 
 def test_sheets():
     assert xc.diff(TABLE, book([], Data=ROWS, Empty=[]))["ok"]
-    with pytest.raises(ValueError, match=r'"Sheet", "Same", "Less".*--sheet'):
+    with pytest.raises(ValueError, match=r'"Sheet", "Same", "Less".*with sheet= .*xc\.read'):
         xc.audit(book(Same=ROWS, Less=ROWS[:2]))
     assert run("diff book.xlsx book.xlsx --sheet Sheet --sheet same")[0] == 0
     assert run("diff book.xlsx book.xlsx --sheet Sheet --sheet Less")[0] == 1

@@ -51,7 +51,7 @@ def _refusal(dtype: Any) -> str:
 
 
 def read_viewed(array: Any, is_utc: bool = False) -> Column:
-    """Booleans and times."""
+    """Reads an array of bools, datetimes or timedeltas as the matching Arrow type."""
     mask = np.ma.getmaskarray(array) if isinstance(array, np.ma.MaskedArray) else None
     values = np.asarray(array)
     if values.dtype.kind == "b":
@@ -66,7 +66,10 @@ def read_viewed(array: Any, is_utc: bool = False) -> Column:
 
 
 def write_array(pending: PendingColumn) -> tuple[Any, Any]:
-    """The values, as objects if NumPy has no type for them, and a mask if there are nulls."""
+    """Computes a result as `(values, mask)`. The mask is `None` if there are no nulls.
+
+    The values are Python objects if NumPy has no type for them, as for decimals.
+    """
     if pending.result != "object":
         return pending.to_numpy()
     cells = pending.to_list()
@@ -85,7 +88,7 @@ def _as_objects(rows: Any) -> Any:
 
 
 class Arrangement(NamedTuple):
-    """How a flat result becomes an array."""
+    """The shape and memory order that turn a flat result into an array."""
 
     shape: tuple[int, ...]
     order: Literal["C", "F"]
@@ -94,19 +97,20 @@ class Arrangement(NamedTuple):
 def _read(array: Any) -> Column:
     if type(array) is np.ndarray:
         return read_array(array)
-    # `np.ma` is imported on first use, so do not touch it for other subclasses.
+    # `recordmask` tells a masked array. An `isinstance` check would make NumPy import `np.ma`.
     mask = array.mask if hasattr(array, "recordmask") else None
     return read_array(
-        np.asarray(array), mask if isinstance(mask, np.ndarray) else _whole(mask, array)
+        np.asarray(array), mask if isinstance(mask, np.ndarray) else _full_mask(mask, array)
     )
 
 
-def _whole(masked: Any, array: Any) -> Any:
+def _full_mask(masked: Any, array: Any) -> Any:
+    """Expands the single bool that a masked array may have in place of a mask."""
     return np.ones(array.shape, bool) if masked else None
 
 
-def _stretched(array: Any, arrangement: Arrangement) -> Column:
-    """The array's rows in the result's order."""
+def _broadcast(array: Any, arrangement: Arrangement) -> Column:
+    """Broadcasts the array to the result's shape, and reads it flat in the result's order."""
     if array.shape != arrangement.shape:
         if array.size == 1:
             return _read(array).scalar()
@@ -120,7 +124,7 @@ def _stretched(array: Any, arrangement: Arrangement) -> Column:
 
 def arrangement_of(*arrays: Any) -> Arrangement:
     shape = np.broadcast_shapes(*(array.shape for array in arrays))
-    # Columns of a matrix lie in Fortran order; following it spares a copy.
+    # If every operand is in Fortran order, reading them in that order saves a copy.
     is_fortran = len(shape) > 1 and all(array.flags.f_contiguous for array in arrays)
     return Arrangement(shape, "F" if is_fortran else "C")
 
@@ -144,14 +148,17 @@ class _NumPy(Kind):
             return _read(value)
         if value.ndim == 0:
             return _read(np.asanyarray(value)).scalar()
-        raise ValueError("only NumPy arrays and scalars go with an array of several dimensions")
+        raise ValueError(
+            "only NumPy arrays and scalars go with an array of several dimensions; "
+            "convert the other side with np.asarray, or flatten this one with .ravel()"
+        )
 
     def read_pair(self, value: Any, other: Any, other_kind: Kind) -> tuple[Column, Column, Any]:
         if other_kind is SEQUENCE and value.ndim > 1:
             other, other_kind = _as_objects(other), self
         if other_kind.is_scalar(other) and value.ndim > 1:
             arrangement = arrangement_of(value)
-            return _stretched(value, arrangement), other_kind.read(other), arrangement
+            return _broadcast(value, arrangement), other_kind.read(other), arrangement
         if (
             other_kind is not self
             or (value.ndim == 1 and value.shape == other.shape)
@@ -159,14 +166,14 @@ class _NumPy(Kind):
         ):
             return self.read(value), other_kind.read(other), None
         arrangement = arrangement_of(value, other)
-        return _stretched(value, arrangement), _stretched(other, arrangement), arrangement
+        return _broadcast(value, arrangement), _broadcast(other, arrangement), arrangement
 
     def read_with(self, value: Any, operands: list[tuple[Any, Kind]]) -> tuple[list[Column], Any]:
         if not all(kind is self or kind.is_scalar(each) for each, kind in operands):
             return [kind.read(each) for each, kind in operands], None
         arrangement = arrangement_of(*(each for each, kind in operands if kind is self))
         columns = [
-            kind.read(each) if kind.is_scalar(each) else _stretched(each, arrangement)
+            kind.read(each) if kind.is_scalar(each) else _broadcast(each, arrangement)
             for each, kind in operands
         ]
         return columns, arrangement
@@ -175,7 +182,7 @@ class _NumPy(Kind):
         if value.ndim <= 1:
             return self.read(value), None
         arrangement = Arrangement(value.shape, "C")
-        return _stretched(value, arrangement), arrangement
+        return _broadcast(value, arrangement), arrangement
 
     def read_other(self, value: Any, numbers_only: bool) -> Column | None:
         return read_viewed(value) if value.dtype.kind in "bMm" else None

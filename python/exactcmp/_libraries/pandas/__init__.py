@@ -18,7 +18,7 @@ _ROLES: dict[type, Role] = {type(pd.NA): "null", type(pd.NaT): "no time"}
 
 
 def _may_be_at_risk(labels: Any) -> bool:
-    """Whether an index has numbers that are more than row numbers."""
+    """Whether an audit must read an unnamed index, since a float might round its labels."""
     if isinstance(labels, pd.RangeIndex) and len(labels):
         labels = labels[[0, -1]]
     if labels.dtype.kind in "iu":
@@ -57,7 +57,7 @@ class _Pandas(Library):
             try:
                 return SERIES.write(column.decoded().pending(), None)
             except TypeError:
-                # pandas has no float16 with nulls.
+                # pandas has no nullable float16, and a float32 holds each such value exactly.
                 return SERIES.write(_native.cast(column, _native.type_named("float32"), True), None)
         import pyarrow as pa
 
@@ -65,12 +65,14 @@ class _Pandas(Library):
         values = stored.type.value_type if pa.types.is_dictionary(stored.type) else stored.type
         if pa.types.is_boolean(stored.type) and stored.null_count:
             return stored.to_pandas().astype("boolean")
-        is_usual = str(values).startswith(
+        converts_exactly = str(values).startswith(
             ("string", "large_string", "bool", "timestamp", "duration")
         )
-        # pandas' own forms of the other types round nested integers, or drop nanoseconds.
+        # Other types stay in Arrow: `to_pandas` would round nested integers, or drop nanoseconds.
         return (
-            stored.to_pandas() if is_usual else pd.Series(stored, dtype=pd.ArrowDtype(stored.type))
+            stored.to_pandas()
+            if converts_exactly
+            else pd.Series(stored, dtype=pd.ArrowDtype(stored.type))
         )
 
     def frame_from(self, columns: dict[str, Any]) -> Any:

@@ -22,7 +22,7 @@ from exactcmp._native import Column, PendingColumn, UntypedColumn
 
 _NULLABLE_NUMBERS = (pd.arrays.IntegerArray, pd.arrays.FloatingArray)
 _BRANCH = pd.CategoricalDtype(_native.BRANCHES)
-# Gives `None` for what it does not take.
+# The NumPy fast path with no fallback: it gives `None` for operands that it does not handle.
 _compare_arrays = partial(_native.compare_numpy, lambda *_: None)
 
 
@@ -40,7 +40,7 @@ def _read(column: Any) -> Column:
         return read_array(column.values)
     array: Any = column if isinstance(column, ExtensionArray) else column.array
     if isinstance(array, _NULLABLE_NUMBERS):
-        # The public ways to these two buffers copy them.
+        # `_data` and `_mask` are private, but the public methods below copy both buffers.
         values, mask = getattr(array, "_data", None), getattr(array, "_mask", None)
         if values is None or mask is None:
             values, mask = array.to_numpy(dtype.numpy_dtype, na_value=0), array.isna()
@@ -83,7 +83,7 @@ def _with_nan_as_null(column: Column) -> Column:
 
 
 def index_of_all(parts: list[Any]) -> Any:
-    """The labels of these Series or frames, in turn."""
+    """The indexes of these Series or frames, end to end."""
 
     def of_numbers(pieces: list[Any]) -> Any:
         return SERIES.write(SERIES.concatenated(list(map(_read, pieces))).pending(), None)
@@ -105,7 +105,8 @@ class _Pandas(Kind):
         try:
             return super().concatenated(columns)
         except ValueError:
-            # NaN is pandas' gap in a column of floats, and any type can have gaps.
+            # No type holds both NaN and the other values. pandas uses NaN for a missing float, so
+            # try again with each NaN as a null, which any type can hold.
             return super().concatenated([_with_nan_as_null(column) for column in columns])
 
     def read_other(self, value: Any, numbers_only: bool) -> Column | UntypedColumn | None:
@@ -125,7 +126,7 @@ class _Pandas(Kind):
 
 
 class Labels(NamedTuple):
-    """What a result takes from its Series."""
+    """The index and the name that a result takes from its input Series."""
 
     rows: Any
     name: Any
@@ -176,7 +177,10 @@ class _Series(_Pandas):
 
 
 def _mask_series(mask: Any, index: Any, name: Any) -> Any:
-    """By pandas' private way, since its constructor takes longer than comparing 40,000 rows."""
+    """Wraps a boolean array in a Series, through pandas' private API where that is there.
+
+    The public constructor takes longer than comparing 40,000 rows.
+    """
     private: Any = pd
     try:
         manager = private.core.internals.managers.SingleBlockManager.from_array(mask, index)
@@ -188,7 +192,7 @@ def _mask_series(mask: Any, index: Any, name: Any) -> Any:
 
 
 def _is_aligned(a: Any, b: Any) -> bool:
-    """Whether the indexes are plainly the same."""
+    """Whether the two indexes are known to be equal, without reading their labels."""
     left, right = a.index, b.index
     return bool(
         left.is_(right) or (type(left) is type(right) is pd.RangeIndex and left.equals(right))
@@ -204,7 +208,7 @@ def _same_index(left: Any, right: Any) -> bool:
     stored = [getattr(index.dtype, "categories", index).dtype for index in (left, right)]
     if stored[0] == stored[1] or any(dtype.kind not in "iuf" for dtype in stored):
         return True
-    # pandas found them equal after promotion, which is the mistake we are here to avoid.
+    # `equals` cast both indexes to one type, which may have rounded them. Compare them exactly.
     pending = _native.compare("IS DISTINCT FROM", _read(left), _read(right), "greatest", "auto")
     return not pending.to_numpy()[0].any()
 
@@ -213,7 +217,7 @@ def _same_name(left: object, right: object) -> bool:
     try:
         return left is right or bool(left == right)
     except (TypeError, ValueError):
-        # `pd.NA` in a name leaves the question open, and pandas then drops the name.
+        # A name with `pd.NA` in it is neither equal nor unequal. pandas then drops the name.
         return False
 
 

@@ -1,4 +1,8 @@
-"""pandas columns over Arrow's dictionaries and runs, whose rows pandas cannot always pick."""
+"""pandas columns backed by Arrow's dictionary or run-end encoding.
+
+pandas cannot always select rows of these. So a join or a filter runs on row numbers in their place,
+and the real values are fetched afterwards.
+"""
 
 from typing import Any
 
@@ -33,7 +37,10 @@ def with_row_numbers(frame: Any) -> Any:
 
 
 def restored(picked: Any, *frames: Any) -> Any:
-    """`picked` starts with the columns of the frames, each taken `with_row_numbers`."""
+    """Undoes `with_row_numbers`: swaps the row numbers in `picked` for the values in `frames`.
+
+    The first columns of `picked` must be those of `frames`, in order.
+    """
     columns = [column for frame in frames for _, column in frame.items()]
     picked = picked.copy(deep=False)
     for place, column in enumerate(columns):

@@ -14,7 +14,11 @@ from exactcmp._libraries.pandas.stacking import chained
 
 
 def _key_frame(keys: list[Any], names: list[str], null_mark: int | None) -> pd.DataFrame:
-    """pandas matches null with null. So a last key marks such rows, differently on each side."""
+    """One side's join keys as a frame.
+
+    pandas matches a null key with a null key, and we must not. So an extra key column holds
+    `null_mark`, which differs between the sides, in each row with a null key, and 0 elsewhere.
+    """
     columns = [key.reset_index(drop=True) for key in keys]
     if null_mark is not None:
         has_null = np.logical_or.reduce([key.isna().to_numpy() for key in columns])
@@ -27,7 +31,7 @@ def _key_frame(keys: list[Any], names: list[str], null_mark: int | None) -> pd.D
 
 
 def _nullable_dtypes(frame: pd.DataFrame) -> dict[str, Any]:
-    """For the columns that a missing row would turn into floats or objects."""
+    """A nullable dtype for each column that an unmatched row would turn into floats or objects."""
     stored = {str(name): getattr(dtype, "subtype", dtype) for name, dtype in frame.dtypes.items()}
     return {
         name: object
@@ -75,7 +79,7 @@ class _Frames(Frames):
             is_matched = (marked["_merge"] == "both").to_numpy()
             return left[is_matched == (how == "semi")].reset_index(drop=True)
 
-        # Labels of our own, since the user's may repeat, or be of any type.
+        # Join under temporary column names, since the user's may repeat, or be of any type.
         sides = []
         originals: dict[str, Any] = {}
         for frame, key_frame, side, other in zip(
@@ -92,10 +96,12 @@ class _Frames(Frames):
         return joined.astype(whole).set_axis([*left.columns, *right.columns], axis="columns")
 
     def chained(self, pieces: list[Any], lengths: list[int]) -> Any:
-        none = next(piece for piece in pieces if piece is not None).iloc[:0].reset_index(drop=True)
+        no_rows = (
+            next(piece for piece in pieces if piece is not None).iloc[:0].reset_index(drop=True)
+        )
         pairs = zip(pieces, lengths, strict=True)
         return chained(
-            [none.reindex(range(rows)) if each is None else each for each, rows in pairs]
+            [no_rows.reindex(range(rows)) if each is None else each for each, rows in pairs]
         )
 
     def stacked(self, columns: dict[Any, Any], parts: list[Any]) -> Any:

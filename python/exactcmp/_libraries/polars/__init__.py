@@ -18,7 +18,11 @@ _KINDS = {pl.Series: SERIES, pl.Expr: EXPRESSION, pl.DataFrame: FRAME, pl.LazyFr
 
 
 class _Stream:
-    """Offered one array too, Polars would take that, and have the chunks copied into it."""
+    """Offers a column to Polars only as an Arrow stream.
+
+    If `__arrow_c_array__` were offered too, Polars would use it, and the chunks would be copied
+    into one array.
+    """
 
     def __init__(self, column: _native.ArrowColumn) -> None:
         self._column = column
@@ -46,7 +50,9 @@ class _Polars(Library):
         try:
             return pl.Series(_Stream(column.pending().to_arrow()))
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-            raise TypeError(f"Polars does not take its type ({error})") from None
+            raise TypeError(
+                f"Polars does not take its type ({error}); use pyarrow for this column"
+            ) from None
 
     def frame_from(self, columns: dict[str, Any]) -> Any:
         return pl.DataFrame(columns)

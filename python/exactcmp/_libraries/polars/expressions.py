@@ -29,7 +29,10 @@ class _Expression(Kind):
         return SERIES.write(pending, None)
 
     def defer(self, request: Request, operands: dict[str, Any]) -> pl.Expr:
-        """A call of our plugin. Scalars bypass Polars, which might round them."""
+        """An expression that calls our Polars plugin.
+
+        Scalars reach the plugin as text, since Polars might round them as literals.
+        """
         columns: list[pl.Expr] = []
         for side, operand in operands.items():
             kind = kind_of(operand)
@@ -41,14 +44,16 @@ class _Expression(Kind):
                 request[side] = _native.scalar_text(kind.read(operand))
             else:
                 raise TypeError(
-                    "an expression goes with an expression, a Polars Series or a scalar"
+                    "an expression goes with an expression, a Polars Series or a scalar; "
+                    "convert the other side with pl.Series"
                 )
         result = register_plugin_function(
             plugin_path=_native.__file__,
             function_name="compare",
             args=columns,
             kwargs=request,
-            # Polars may give an elementwise plugin rows that the query has removed.
+            # Polars may run an elementwise plugin on rows that a filter removes. A call that can
+            # raise must not see those rows, so it is not declared elementwise.
             is_elementwise=request.get("errors") != "raise",
         )
         if request["operation"] != "classify":

@@ -1,4 +1,4 @@
-"""Bounds as Polars' own expressions."""
+"""`xc.predicate` for Polars: a condition on a column, as a plain Polars expression."""
 
 import math
 from typing import Any
@@ -16,7 +16,7 @@ from exactcmp._common.versions import require_version
 
 
 def column_named(name: str) -> pl.Expr:
-    """`pl.col` would take some names for patterns."""
+    """The column with exactly this name. `pl.col` takes "*" and "^...$" for patterns."""
     is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
     return pl.col(f"^{pl.escape_regex(name)}$" if is_pattern else name)
 
@@ -26,7 +26,8 @@ def predicate(name: str, dtype: Any, condition: Condition, nan: NanRule) -> Any:
     if isinstance(dtype, pl.Decimal):
         condition = within_precision(condition, dtype.precision, dtype.scale)
     if isinstance(condition, bool):
-        # Unlike a literal, this stays null for a null.
+        # The answer is the same for every value. A plain `True` or `False` would not give null for
+        # a null row, and this does.
         null = pl.lit(None, dtype=pl.Boolean)
         return column.is_not_null() | null if condition else column.is_null() & null
     symbol, value = condition
@@ -38,10 +39,12 @@ def predicate(name: str, dtype: Any, condition: Condition, nan: NanRule) -> Any:
         require_version(pl, "1.39", "a predicate that NaN satisfies")
     # Older versions lose the numbers in a row group whose minimum or maximum is recorded as NaN.
     require_version(pl, "1.28", "a predicate on floats")
-    # Polars follows the rule "greatest", so it errs only by letting NaN through.
+    # Polars puts NaN above every number, as `nan="greatest"` does. So its answer can be wrong only
+    # by keeping a NaN row that `nan="ieee"` rejects.
     is_right = holds_for_nan(symbol, value, nan) == holds_for_nan(symbol, value, "greatest")
     if is_right:
         return test
-    # That is `>` and `>=`. Polars skips row groups by a range, but not by `is_not_nan`.
+    # Only `>` and `>=` get here. A range that ends at infinity leaves NaN out, and unlike
+    # `is_not_nan` it still lets Polars skip row groups.
     ends = pl.lit(value, dtype=dtype), pl.lit(math.inf, dtype=dtype)
     return column.is_between(*ends, closed="right" if symbol == ">" else "both")

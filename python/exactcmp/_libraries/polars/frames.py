@@ -12,12 +12,12 @@ from exactcmp._libraries.polars.filters import column_named
 
 
 def _frame(columns: list[pl.Series]) -> pl.DataFrame:
-    """From a list, Polars would rename a column whose name is empty."""
+    """Builds a frame through a dict: given a list, Polars renames a column whose name is empty."""
     return pl.DataFrame({column.name: column for column in columns})
 
 
 def _joinable(key: pl.Series, other: pl.Series) -> pl.Series:
-    """Polars wants both sides in one encoding."""
+    """Casts a key so that Polars can join it with `other`: an Enum to String, for example."""
     if key.dtype == other.dtype:
         return key
     key = key.cast(other.dtype) if key.dtype == pl.Null else key
@@ -25,7 +25,7 @@ def _joinable(key: pl.Series, other: pl.Series) -> pl.Series:
 
 
 def _joined(left: pl.LazyFrame, right: pl.LazyFrame, keys: list[str], how: str) -> pl.LazyFrame:
-    """In a lazy query, the keys are never gathered."""
+    """Joins, and drops the temporary keys. The query is lazy so that Polars never copies them."""
     kind: Any = "full" if how == "outer" else how
     return left.join(right, keys, kind, coalesce=True).drop(keys)
 
@@ -65,7 +65,10 @@ class _Frames(Frames):
     def chained(self, pieces: list[Any], lengths: list[int]) -> Any:
         dtypes = {piece.dtype for piece in pieces if piece is not None} - {pl.Null()}
         if len(dtypes) > 1:
-            raise TypeError(f"its types differ: {', '.join(sorted(map(str, dtypes)))}")
+            raise TypeError(
+                f"its types differ: {', '.join(sorted(map(str, dtypes)))}; "
+                "cast it to one type in every frame"
+            )
         dtype = dtypes.pop() if dtypes else pl.Null
         return pl.concat(
             pl.Series(dtype=dtype).clear(rows) if piece is None else piece.cast(dtype)
@@ -95,7 +98,7 @@ class _LazyFrames(Frames):
     def deferred_key(self, column: Any, request: Request | None, other: Any) -> Any:
         if column.dtype == pl.Object:
             raise TypeError(f"a query cannot join on the Object column {column.name!r}; collect it")
-        # Some names do not cross into a plugin.
+        # The key gets a plain name, since Polars cannot pass every column name to a plugin.
         key = column_named(column.name).alias("key")
         if request is not None:
             return EXPRESSION.defer(request, {"a": key})

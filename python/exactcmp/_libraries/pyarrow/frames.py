@@ -32,7 +32,10 @@ _CARRIED = (
 
 
 def _plain_key(column: Any, other: Any) -> Any:
-    """Acero wants both sides in one encoding, and takes neither views nor the null type."""
+    """Casts a key so that Acero, pyarrow's join engine, can match it with `other`.
+
+    Acero needs the same type on both sides, and accepts neither view types nor the null type.
+    """
     dtype = other.type if pa.types.is_null(column.type) else column.type
     if pa.types.is_string(dtype) or pa.types.is_string_view(dtype):
         dtype = pa.large_string()
@@ -41,8 +44,12 @@ def _plain_key(column: Any, other: Any) -> Any:
     return column.cast(dtype)
 
 
-class _Side:
-    """Acero carries only flat columns through a join. The others follow by row number."""
+class _JoinInput:
+    """One table, made ready for Acero's join.
+
+    Acero accepts only flat columns. So the others are replaced by one column of row numbers, and
+    are fetched by those numbers after the join.
+    """
 
     def __init__(self, table: Any, prefix: str, keys: dict[str, Any]) -> None:
         self._table, self._prefix = table, prefix
@@ -93,13 +100,13 @@ class _Frames(Frames):
         names = unused_names((), len(left_keys))
         left_keys, right_keys = list(map(decoded, left_keys)), list(map(decoded, right_keys))
         sides = [
-            _Side(table, prefix, dict(zip(names, map(_plain_key, keys, others), strict=True)))
+            _JoinInput(table, prefix, dict(zip(names, map(_plain_key, keys, others), strict=True)))
             for table, prefix, keys, others in (
                 (left, "left", left_keys, right_keys),
                 (right, "right", right_keys, left_keys),
             )
         ]
-        # `Table.join` would gather the keys too.
+        # Acero is called directly, since `Table.join` would also copy the keys into the result.
         wanted = [side.keyed.column_names[: -len(names)] for side in sides]
         options = acero.HashJoinNodeOptions(_JOIN_TYPES[how], names, names, *wanted)
         sources = [
@@ -117,7 +124,10 @@ class _Frames(Frames):
     def chained(self, pieces: list[Any], lengths: list[int]) -> Any:
         types = {piece.type for piece in pieces if piece is not None} - {pa.null()}
         if len(types) > 1:
-            raise TypeError(f"its types differ: {', '.join(sorted(map(str, types)))}")
+            raise TypeError(
+                f"its types differ: {', '.join(sorted(map(str, types)))}; "
+                "cast it to one type in every table"
+            )
         dtype = types.pop() if types else pa.null()
         chunks: list[Any] = []
         for piece, rows in zip(pieces, lengths, strict=True):

@@ -18,14 +18,20 @@ def is_encoded(dtype: Any) -> bool:
 
 
 def decoded(column: Any) -> Any:
-    """pyarrow decodes only some types, and one level."""
+    """Removes dictionary and run-end encoding. pyarrow does that only for some types, one level
+    deep.
+    """
     if not is_encoded(column.type):
         return column
     return pa.chunked_array(_native.from_arrow_any(column).decoded().pending().to_arrow())
 
 
 def take(column: Any, rows: Any) -> Any:
-    """pyarrow cannot take rows of views or of runs, nor of dictionaries that it cannot unify."""
+    """`column.take(rows)` for any type.
+
+    pyarrow's own `take` fails on view types, on run-end encoding, and on chunks whose dictionaries
+    it cannot unify.
+    """
     if not is_encoded(column.type):
         plain = next((plain for view, plain in _WITHOUT_VIEWS if view == column.type), None)
         if plain is None:
@@ -61,7 +67,10 @@ def _most_rows(dtype: Any) -> int:
 
 
 def _encoded(array: Any, dtype: Any) -> Any:
-    """The inverse of `decoded`. pyarrow finds repeats only among flat values."""
+    """Encodes a plain array as `dtype`: the inverse of `decoded`.
+
+    pyarrow finds repeats only among flat values, so each nested value gets an entry of its own.
+    """
     is_flat = _is_flat(array.type)
     if pa.types.is_dictionary(dtype):
         if is_flat:
@@ -88,7 +97,7 @@ def _encoded(array: Any, dtype: Any) -> Any:
 
 
 def _encoded_union(array: Any, dtype: Any) -> Any:
-    # A dense union of just these rows, with no offset.
+    # `take` gives a dense union that holds only these rows, and whose buffers have no offset.
     array = array.take(pa.arange(0, len(array)))
     members = [array.field(index) for index in range(dtype.num_fields)]
     buffers = [None, array.buffers()[1], array.buffers()[2]]

@@ -8,7 +8,7 @@ import org.apache.spark.sql.catalyst.plans.logical.{Command, LogicalPlan}
 import org.apache.spark.sql.catalyst.util.toPrettySQL
 import org.apache.spark.sql.execution.command.CreateViewCommand
 
-/** What Python calls. It needs no exact session, and runs nothing. */
+/** The JVM side of `xc.spark.check`. It works in any session, and runs no job. */
 object Check {
   def findingsAsJson(analyzed: LogicalPlan): String = {
     val findings = mutable.Buffer.empty[Finding]

@@ -7,7 +7,9 @@ import org.apache.spark.sql.types._
 
 /** Recognises the casts that Spark's analyzer adds, and knows which of them round. */
 private object Coercion {
-  /** A cast that the user wrote neither as a cast nor as a function such as `double(id)`. */
+  /**
+   * Matches a cast that Spark added: one not written as CAST, nor as a function like `double(id)`.
+   */
   object Implicit {
     def unapply(cast: Cast): Option[Expression] = Option.when(
       cast.getTagValue(Cast.USER_SPECIFIED_CAST).isEmpty && !Origins.isCastFunction(cast.origin)
@@ -17,16 +19,20 @@ private object Coercion {
   def isNumber(dataType: DataType): Boolean = dataType.isInstanceOf[NumericType]
   def isFloat(dataType: DataType): Boolean = dataType == FloatType || dataType == DoubleType
 
-  /** Without the casts that Spark added for the comparison at `origin`. */
+  /** The expression without the casts that Spark added to it for the comparison at `origin`. */
   def uncast(expression: Expression, origin: Origin): Expression = expression match {
     case _ if expression.origin != origin && Origins.isCallByName(expression.origin) => expression
     case Implicit(child) if isNumber(child.dataType) => uncast(child, origin)
     case _ => expression
   }
 
-  /** A subquery's or set operation's columns, with their casts, and the plan that they read. */
+  /**
+   * The columns of a subquery, or of one side of a set operation, and the plan that they read.
+   * Spark casts such columns in a projection of its own. If `plan` is one, the columns are its
+   * expressions, casts included.
+   */
   def columns(plan: LogicalPlan): (Seq[Expression], LogicalPlan) = plan match {
-    // A data frame's own projection, as from `to(schema)`, has a tag.
+    // A projection that the user made, as with `DataFrame.to(schema)`, has a tag. Spark's has none.
     case Project(list, input) if plan.isTagsEmpty =>
       val found = list.collect {
         case column: Attribute => column
@@ -36,7 +42,7 @@ private object Coercion {
     case _ => (plan.output, plan)
   }
 
-  /** The most digits before the point, and after it. */
+  /** The most digits that an integer or decimal type has before the point, and after it. */
   private def digits(dataType: DataType): Option[(Int, Int)] = dataType match {
     case ByteType => Some((3, 0))
     case ShortType => Some((5, 0))
@@ -46,6 +52,7 @@ private object Coercion {
     case _ => None
   }
 
+  /** Whether a cast can change a value: `to` is sure of fewer digits than `from` may have. */
   def canRound(from: DataType, to: DataType): Boolean = (from, to) match {
     case (a: ArrayType, b: ArrayType) => canRound(a.elementType, b.elementType)
     case (a: MapType, b: MapType) => canRound(a.keyType, b.keyType)

@@ -11,6 +11,10 @@ private object Comparisons {
     ">" -> GreaterThan.apply, ">=" -> GreaterThanOrEqual.apply)
   private val Mirrored = Map("<" -> ">", "<=" -> ">=", ">" -> "<", ">=" -> "<=").withDefault(identity)
 
+  /**
+   * The best exact form of `left symbol right`: a plain bound if one side is a constant, join keys
+   * if Spark may join on it, and otherwise a call of `ExactOrder`.
+   */
   def compare(symbol: String, left: Operand, right: Operand, mayJoin: Boolean): Expression =
     bounded(symbol, left, right).orElse(bounded(Mirrored(symbol), right, left)).getOrElse {
       if (symbol == "<=>") EqualNullSafe(left.key, right.key)
@@ -24,7 +28,11 @@ private object Comparisons {
     Operators(symbol)(order, Literal(0))
   }
 
-  /** A bucket is quicker to hash and sort than a key, and leaves a bigint's partitioning in use. */
+  /**
+   * An equality that Spark can plan as a hash join. Where it can, it joins on `Bucket`s and then
+   * checks each match exactly. A bucket is a long, so it is quicker to hash and sort than the bytes
+   * of a `Key`. A bigint is its own bucket, so a table partitioned by it needs no new shuffle.
+   */
   private def joinable(left: Operand, right: Operand): Expression = {
     def bucket(side: Operand) = if (side.dataType == LongType) side.value else Bucket(side.value)
     val sides = Seq(left, right)
@@ -34,7 +42,7 @@ private object Comparisons {
     } else EqualTo(left.key, right.key)
   }
 
-  /** The constant as a bound in the column's own type. */
+  /** Restates a comparison with a constant so that the constant has the column's own type. */
   private def bounded(symbol: String, column: Operand, constant: Operand): Option[Expression] =
     limits(column, constant).map { near =>
       val bound = near.at.map(symbol -> _).orElse(symbol match {
@@ -44,12 +52,15 @@ private object Comparisons {
       })
       bound match {
         case Some((operator, limit)) =>
-          mindingNaN(Operators(operator)(column.value, limit), column, operator.startsWith(">"))
+          guardedForNaN(Operators(operator)(column.value, limit), column, operator.startsWith(">"))
         case None => if (symbol == "<=>") Literal.FalseLiteral else never(column)
       }
     }
 
-  /** Parquet's filters take -0.0 to be below 0.0, so a float has no bound at zero. */
+  /**
+   * The column type's values around the constant, if they can serve as bounds. They cannot if a
+   * float bound would be zero, since Parquet's filters take -0.0 to be below 0.0.
+   */
   private def limits(column: Operand, constant: Operand): Option[Neighbours] = {
     def isZero(limit: Literal) = Numbers.orderOfAny(limit.value, 0L) == 0
     column.around(constant).filter { near =>
@@ -59,14 +70,16 @@ private object Comparisons {
   }
 
   /**
-   * Parquet's statistics may leave NaN out, so a condition that NaN satisfies must stay out of the
-   * scan. Spark cannot push down `OR isnan`, which is also what negating the second form gives.
+   * Parquet's statistics may leave NaN out, so a condition that NaN satisfies must not be pushed
+   * into the scan, and `OR isnan` prevents that. Any other condition on floats gets `AND NOT
+   * isnan`, so that its negation has `OR isnan` too.
    */
-  private def mindingNaN(condition: Expression, column: Operand, holdsForNaN: Boolean) =
+  private def guardedForNaN(condition: Expression, column: Operand, holdsForNaN: Boolean) =
     if (!Coercion.isFloat(column.dataType)) condition
     else if (holdsForNaN) Or(condition, IsNaN(column.value))
     else And(condition, Not(IsNaN(column.value)))
 
+  /** False for every value, and null for a null. */
   private def never(column: Operand): Expression =
     if (column.value.nullable) And(IsNull(column.value), Literal(null, BooleanType))
     else Literal.FalseLiteral
@@ -81,13 +94,13 @@ private object Comparisons {
       }
       val constants =
         if (held.flatten.isEmpty) never(column)
-        else mindingNaN(In(column.value, held.flatten), column, holdsForNaN = false)
+        else guardedForNaN(In(column.value, held.flatten), column, holdsForNaN = false)
       val tests = others.map(pair => compare("=", pair.left, pair.right, mayJoin))
       anyOf(if (held.isEmpty) tests else constants +: tests)
     }
   }
 
-  /** Balanced, since Spark walks expressions by recursion. */
+  /** The OR of the tests, as a balanced tree: a long chain would overflow Spark's stack. */
   private def anyOf(tests: Seq[Expression]): Expression =
     if (tests.length == 1) tests.head
     else Or(anyOf(tests.take(tests.length / 2)), anyOf(tests.drop(tests.length / 2)))

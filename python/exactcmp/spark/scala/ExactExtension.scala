@@ -24,8 +24,9 @@ class ExactExtension extends (SparkSessionExtensions => Unit) {
 }
 
 /**
- * Runs after the analyzer, so names and types are settled, and before the cache and the optimizer,
- * which would take Spark's casts for the user's and fold them away.
+ * The rule that makes comparisons exact. It runs after the analyzer, so that names and types are
+ * settled. It runs before the cache lookup and the optimizer, which would treat the casts that
+ * Spark added as the user's own, and fold them away.
  */
 object ExactComparisons extends Rule[LogicalPlan] {
   private val Setting = "spark.exactcmp.enabled"

@@ -5,7 +5,7 @@ import org.apache.spark.sql.catalyst.expressions.{Expression, Literal, Not, Runt
 import org.apache.spark.sql.catalyst.trees.BinaryLike
 import org.apache.spark.sql.types.{BooleanType, NullType}
 
-/** `exact_eq` and its kin, which compare what they are given. */
+/** The SQL functions `exact_eq`, `exact_lt` and so on. Spark does not cast their arguments. */
 case class ExactFunction(override val prettyName: String, left: Expression, right: Expression)
     extends Expression with RuntimeReplaceable with BinaryLike[Expression] {
 
@@ -21,7 +21,7 @@ case class ExactFunction(override val prettyName: String, left: Expression, righ
 
   override lazy val replacement: Expression = built(Comparisons.ordered)
 
-  /** The same answer, in a form that suits scans and joins. */
+  /** An expression with the same result as `replacement`, which Spark can push down or join on. */
   def planned(mayJoin: Boolean): Expression = built(Comparisons.compare(_, _, _, mayJoin))
 
   private def built(compare: (String, Operand, Operand) => Expression): Expression =

@@ -4,7 +4,7 @@ import org.apache.spark.sql.catalyst.expressions.{BinaryExpression, Expression, 
 import org.apache.spark.sql.catalyst.expressions.codegen.{CodegenContext, ExprCode}
 import org.apache.spark.sql.types._
 
-/** Java source that calls `Numbers`. */
+/** Generates the Java source of a call of a method of `Numbers`, for Spark's code generation. */
 private object Call {
   def apply(method: String, arguments: (Expression, String)*): String = {
     val widened = arguments.map { case (expression, code) =>
@@ -18,7 +18,11 @@ private object Call {
   }
 }
 
-/** Negative, zero or positive. With `asDigits`, the double is a literal against a decimal. */
+/**
+ * Negative, zero or positive as `left` is below, equal to or above `right`. With `asDigits`, one
+ * side is a decimal and the other a double literal, which stands for the digits that were typed:
+ * 0.1d then equals the decimal 0.1.
+ */
 case class ExactOrder(left: Expression, right: Expression, asDigits: Boolean)
     extends BinaryExpression {
   override def dataType: DataType = IntegerType
@@ -41,7 +45,7 @@ case class ExactOrder(left: Expression, right: Expression, asDigits: Boolean)
     copy(left = a, right = b)
 }
 
-/** A method of `Numbers` that takes one number. */
+/** An expression that calls a method of `Numbers` on one number. */
 abstract class OfNumber(method: String, override val dataType: DataType)
     extends UnaryExpression with Serializable {
   protected def of: PartialFunction[Any, Any]

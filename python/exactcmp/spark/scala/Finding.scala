@@ -3,7 +3,10 @@ package exactcmp.spark
 import org.apache.spark.sql.catalyst.expressions.{BinaryComparison, Expression}
 import org.apache.spark.sql.catalyst.trees.Origin
 
-/** A comparison that can round. One that `stays` does so in an exact session too. */
+/**
+ * A comparison that can round. `stays` means that the extension cannot rewrite it, so that it can
+ * round in an exact session too.
+ */
 private case class Finding(operation: String, sides: Seq[Expression], origin: Origin, stays: Boolean)
 
 private object Finding {

@@ -40,6 +40,7 @@ private object Neighbours {
   private def integers(number: BigDecimal, most: Long)(literal: BigDecimal => Literal) =
     steps(number, BigDecimal.valueOf(-most - 1), BigDecimal.valueOf(most))(literal)
 
+  /** For a type whose values are evenly spaced from `least` to `most`: an integer or a decimal. */
   private def steps(number: BigDecimal, least: BigDecimal, most: BigDecimal)(
       literal: BigDecimal => Literal): Neighbours = {
     def held(value: BigDecimal) =

@@ -16,9 +16,10 @@ object Numbers {
   private final val TwoTo63 = 9223372036854775808.0
   /** A double keeps this many significant digits of any decimal. */
   final val SureDigits = 15
-  /** Those that a double holds exactly. */
+  /** The powers of ten that a double holds exactly: 1 to 1e22. */
   private val PowersOfTen = Array.iterate(1.0, 23)(_ * 10)
 
+  /** Converts a Float to a Double, and any integer to a Long. */
   def widened(value: Any): Any = value match {
     case float: Float => float.toDouble
     case _: Double | _: Decimal | null => value
@@ -33,13 +34,16 @@ object Numbers {
     case _ => None
   }
 
-  /** Rounding keeps order, so only a tie needs a second look. */
+  /** Rounding keeps order, so `a.toDouble` gives the answer unless it equals `b`. */
   def order(a: Long, b: Double): Int = {
     val rounded = a.toDouble
     if (rounded == b) excess(a, b) else if (rounded > b) 1 else -1
   }
 
-  /** How far an integer is above the double that it rounds to. `toLong` makes 2^63 one less. */
+  /**
+   * How far an integer is above the double that it rounds to. `toLong` turns 2^63 into 2^63 - 1,
+   * which the last term corrects.
+   */
   private def excess(a: Long, rounded: Double): Int =
     (a - rounded.toLong).toInt - (if (rounded == TwoTo63) 1 else 0)
 
@@ -50,7 +54,11 @@ object Numbers {
   private def isCompact(a: Decimal): Boolean =
     a.precision <= Decimal.MAX_LONG_DIGITS && a.scale >= 0 && a.scale <= Decimal.MAX_LONG_DIGITS
 
-  /** `unscaled` against `b * power`. On a tie, each side's rounding error is known exactly. */
+  /**
+   * The order of `unscaled` and `b * power`. If they round to the same double, their rounding
+   * errors decide, and both are known exactly: one from `excess`, the other from a fused
+   * multiply-add.
+   */
   private def orderScaled(unscaled: Long, power: Double, b: Double): Int = {
     val rounded = unscaled.toDouble
     val product = b * power
@@ -64,7 +72,8 @@ object Numbers {
     if (unscaled.bitLength < 64 && a.scale >= 0 && a.scale < PowersOfTen.length) {
       orderScaled(unscaled.longValue, PowersOfTen(a.scale), b)
     } else {
-      // Three roundings leave this within 1e-15 of the decimal, relatively.
+      // The estimate has been rounded three times, so its relative error is below 1e-15. Only a `b`
+      // that is nearly that close needs the slow, exact comparison.
       val estimate = unscaled.doubleValue / Math.pow(10, a.scale.toDouble)
       if (Math.abs(estimate - b) <= Math.abs(estimate) * 1e-14) a.compareTo(new BigDecimal(b))
       else if (estimate > b) 1 else -1
@@ -89,7 +98,11 @@ object Numbers {
     case _ => -orderOfAny(b, a)
   }
 
-  /** What was typed to get this finite double. A long whole number is taken as it is. */
+  /**
+   * The decimal that was most likely typed to get this finite double: the first rounding to 15, 16
+   * or 17 digits that reads back as it. A whole number that needs over 15 digits keeps its exact
+   * value.
+   */
   def digits(literal: Double): BigDecimal = {
     val exact = new BigDecimal(literal)
     val most = if (literal == Math.rint(literal)) SureDigits else 17
@@ -117,7 +130,10 @@ object Numbers {
     Option.when(whole.bitLength < 64 && new BigDecimal(whole).compareTo(a) == 0)(whole.longValue)
   }
 
-  /** Equal numbers have one bucket, and an integer is its own. Unequal numbers seldom share one. */
+  /**
+   * A hash for joins. Equal numbers have the same bucket whatever their types, and an integer is
+   * its own bucket. Unequal numbers seldom share one.
+   */
   def bucket(a: Long): Long = a
   def bucket(a: Double): Long = if (isLong(a)) a.toLong else java.lang.Double.doubleToLongBits(a)
   def bucket(a: Decimal): Long =
@@ -128,7 +144,7 @@ object Numbers {
       asLong(wide).getOrElse(bucket(wide.doubleValue))
     }
 
-  /** Two numbers have the same key just when they are equal. */
+  /** Bytes to join or group on. Two numbers have the same key if and only if they are equal. */
   def key(a: Long): Array[Byte] = tagged(0, a)
   def key(a: Double): Array[Byte] =
     if (isLong(a)) key(a.toLong) else tagged(1, java.lang.Double.doubleToLongBits(a))
@@ -142,7 +158,8 @@ object Numbers {
     case Some(long) => key(long)
     case None =>
       val nearest = a.doubleValue
-      // Text starts with neither tag.
+      // A decimal that is neither a long nor a double is keyed by its text. That cannot equal a
+      // tagged key, since no digit or sign is the byte 0 or 1.
       if (new BigDecimal(nearest).compareTo(a) == 0) key(nearest)
       else a.stripTrailingZeros.toString.getBytes(US_ASCII)
   }

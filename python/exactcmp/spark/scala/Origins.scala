@@ -4,7 +4,10 @@ import java.nio.CharBuffer
 
 import org.apache.spark.sql.catalyst.trees.Origin
 
-/** What a plan remembers of how it was written. Nothing else tells `double(id)` from coercion. */
+/**
+ * Reads the SQL text and call site that Spark records for each node of a plan. Only these tell a
+ * user's `double(id)` from a cast that Spark added.
+ */
 private object Origins {
   private val CastFunction =
     """(?is)`?(tinyint|smallint|int|bigint|float|double|decimal)`?(?:\s|/\*.*?\*/|--[^\n]*+)*+\(""".r
@@ -29,7 +32,10 @@ private object Origins {
   def position(origin: Origin): Option[Int] =
     origin.startIndex.map(start => origin.positionMapper.fold(start)(_.mapToOriginal(start)))
 
-  /** Whether the text is one call such as `double(id)`. Spark's casts have their comparison's text. */
+  /**
+   * Whether the node's text is one call such as `double(id)`. A cast that Spark added has the text
+   * of the whole comparison, which may only start with such a call.
+   */
   def isCastFunction(origin: Origin): Boolean = text(origin).exists { written =>
     CastFunction.findPrefixOf(written).nonEmpty && {
       var depth = 0
@@ -41,7 +47,7 @@ private object Origins {
     }
   }
 
-  /** Whether it comes from `call_function`, which has no text. */
+  /** Whether the node was made by `call_function`, and so has no SQL text. */
   def isCallByName(origin: Origin): Boolean =
     origin.stackTrace.flatMap(_.headOption).exists(_.getMethodName.startsWith("call"))
 }

@@ -9,13 +9,20 @@ import org.apache.spark.sql.catalyst.trees.Origin
 import org.apache.spark.sql.catalyst.trees.TreePattern.{CURRENT_LIKE, PLAN_EXPRESSION}
 import org.apache.spark.sql.types._
 
-/** One side of a comparison. With `asDigits`, it is a double that stands for its digits. */
+/**
+ * One side of a comparison. With `asDigits`, it is a double literal that stands for the decimal
+ * digits that were typed, not for its exact binary value.
+ */
 private case class Operand(value: Expression, asDigits: Boolean = false) {
   def dataType: DataType = value.dataType
   def key: Expression = if (asDigits) KeyOfDigits(value) else Key(value)
+  /** Whether the rewritten plan may evaluate it twice: it is deterministic, and has no subquery. */
   def isRepeatable: Boolean = value.deterministic && !value.containsPattern(PLAN_EXPRESSION)
 
-  /** A constant that fails is left to fail when the query runs, if it is ever reached. */
+  /**
+   * The value, if it is a constant. One whose evaluation throws counts as no constant, so that it
+   * fails only when the query runs, and only if it is reached.
+   */
   lazy val constant: Option[Any] =
     if (!value.foldable || value.containsPattern(CURRENT_LIKE)) None
     else Try(Numbers.widened(value.eval())).toOption
@@ -30,7 +37,10 @@ private case class Operand(value: Expression, asDigits: Boolean = false) {
     if (asDigits) None else other.finiteConstant.map(Neighbours.of(_, dataType))
 }
 
-/** Two numbers that Spark has cast to one type, to compare them. */
+/**
+ * The two sides of a comparison, which Spark has cast to one type. `plainLeft` has Spark's casts,
+ * `writtenLeft` is what the user wrote, and `left` is what we compare. Likewise on the right.
+ */
 private class Pair(plainLeft: Expression, plainRight: Expression, scope: Scope, val origin: Origin) {
   private val common: DataType = plainLeft.dataType
   val writtenLeft: Expression = scope.revealed(Coercion.uncast(plainLeft, origin))
@@ -58,7 +68,11 @@ private class Pair(plainLeft: Expression, plainRight: Expression, scope: Scope, 
     case _ => false
   }
 
-  /** A literal with a fraction is its digits against a decimal, and the nearest float against one. */
+  /**
+   * Decides what number a side stands for. A literal with a fraction, such as 0.1, stands for its
+   * digits when the other side is a decimal, and for the nearest float when the other side is a
+   * float.
+   */
   private def read(side: Expression, other: Expression): Operand =
     (side.dataType, other.dataType) match {
       case (_, FloatType) if isFraction(side) => Operand(NearestFloat(side))
@@ -70,12 +84,16 @@ private class Pair(plainLeft: Expression, plainRight: Expression, scope: Scope, 
       case _ => Operand(side)
     }
 
+  /** Whether Spark's cast to the common type can change a value of `side`. */
   private def changes(side: Operand, other: Operand): Boolean = side.dataType match {
     case decimal: DecimalType if other.asDigits => decimal.precision > Numbers.SureDigits
     case from => side.value.isInstanceOf[NearestFloat] || Coercion.canRound(from, common)
   }
 
-  /** Casts keep order, so if any value is misjudged against a constant, then a nearest one is. */
+  /**
+   * Whether Spark gets any value of the column wrong against the constant. Casts keep order, so it
+   * is enough to try the values just below, equal to and just above the constant.
+   */
   private def misplaces(column: Operand, constant: Operand, written: Expression): Boolean = {
     def coerced(value: Expression) = Try(Cast(value, common).eval()).toOption.flatMap(Option(_))
     def isWrong(sign: Int)(value: Literal) = !coerced(value).zip(coerced(written)).exists {

@@ -17,7 +17,8 @@ private class Rewriter(report: Finding => Unit) {
     case node: SetOperation => setOperations(node, outer)
     case node =>
       val scope = outer.inside(node)
-      // An as-of join has copies of its condition's operands, which must agree with it.
+      // An as-of join keeps copies of its condition's operands, which must agree with the
+      // condition. So it is reported but not rewritten.
       val exact =
         if (node.isInstanceOf[AsOfJoin]) node.transformExpressionsDown(leaveAlone)
         else node.transformExpressionsDown(comparison(scope, Rewriter.mayJoin(node)))
@@ -53,6 +54,7 @@ private class Rewriter(report: Finding => Unit) {
     case _ => false
   }
 
+  /** Keeps a comparison that cannot be rewritten, and reports it if one of its casts can round. */
   private val leaveAlone: PartialFunction[Expression, Expression] = { case test =>
     test.children.collectFirst {
       case cast @ Coercion.Implicit(child)
@@ -62,7 +64,10 @@ private class Rewriter(report: Finding => Unit) {
     test
   }
 
-  /** One key for each column, so that NOT IN keeps its hash join and its meaning for nulls. */
+  /**
+   * Rewrites `IN (subquery)` to compare one exact key for each column that can round. NOT IN then
+   * keeps its hash join, and its meaning for nulls.
+   */
   private def inSubquery(test: InSubquery, scope: Scope): Expression = {
     val (columns, input) = Coercion.columns(test.query.plan)
     val both = scope.reading(Seq(input))

@@ -9,7 +9,8 @@ import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.internal.SQLConf
 
 /**
- * What an expression can refer to, so that a literal is known for one wherever it was written.
+ * What an expression can refer to. It traces a column back through subqueries and CTEs, so that a
+ * literal is recognised wherever it was written.
  *
  * @param inputs the plans whose columns are in reach, those of outer queries last
  * @param shared the first arguments of BETWEEN and NULLIF, which Spark evaluates once
@@ -28,7 +29,9 @@ private case class Scope(
     reading(node.children).copy(shared = definitions.toMap)
   }
 
-  /** The constant or literal that a shared argument stands for. */
+  /**
+   * Replaces a reference to a `shared` argument by the argument, if that is a constant or literal.
+   */
   def revealed(expression: Expression): Expression = expression match {
     case reference: CommonExpressionRef =>
       shared.get(reference.id)

@@ -7,9 +7,12 @@ import scala.collection.mutable
 import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, ExprId, Expression}
 import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Project, SetOperation}
 
-/** INTERSECT and EXCEPT. Both sides get a key beside each column that rounds; the result drops it. */
+/**
+ * Makes INTERSECT and EXCEPT exact. Both sides get an extra column with the exact key of each
+ * column that can round, and a projection drops those keys from the result.
+ */
 private class SetOperations(report: Finding => Unit) {
-  /** By a result's column, the key of the value that was rounded to make it. */
+  /** For each rounded column of a rewritten operation, the key of its value before the rounding. */
   private val keys = mutable.Map.empty[ExprId, Attribute]
 
   private class Side(plan: LogicalPlan) {
