@@ -14,13 +14,22 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{mem, ptr};
 
 use pyo3::exceptions::PyTypeError;
-use pyo3::ffi::{self, PyObject, vectorcallfunc};
+use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple};
 
 /// `Py_TPFLAGS_HAVE_VECTORCALL` and `PY_VECTORCALL_ARGUMENTS_OFFSET`, in the stable ABI from 3.12.
 const HAS_VECTORCALL: c_ulong = 1 << 11;
 const ARGUMENTS_OFFSET: usize = 1 << (usize::BITS - 1);
+
+/// CPython's `vectorcallfunc`, through which a thread may be unwound.
+type Vectorcall = unsafe extern "C-unwind" fn(
+    *mut PyObject,
+    *const *mut PyObject,
+    usize,
+    *mut PyObject,
+) -> *mut PyObject;
 
 /// The start of `PyTypeObject`, which the stable ABI hides.
 #[repr(C)]
@@ -35,8 +44,14 @@ struct TypeHead {
 
 struct Observed {
     function: Py<PyAny>,
-    original: vectorcallfunc,
+    original: Vectorcall,
     observer: Option<Py<PyAny>>,
+}
+
+impl Observed {
+    fn is(&self, function: *mut PyObject) -> bool {
+        self.function.as_ptr() == function
+    }
 }
 
 /// Entries stay, so a call that is under way always finds its own. No Python runs under the lock.
@@ -92,7 +107,7 @@ fn set_observer(function: &Bound<'_, PyAny>, observer: Option<Py<PyAny>>) -> PyR
             return Err(refusal());
         }
         let address = function.as_ptr().byte_offset(offset);
-        &mut *address.cast::<Option<vectorcallfunc>>()
+        &mut *address.cast::<Option<Vectorcall>>()
     };
     let current = slot.ok_or_else(refusal)?;
     let mut all = observed();
@@ -115,57 +130,80 @@ fn set_observer(function: &Bound<'_, PyAny>, observer: Option<Py<PyAny>>) -> PyR
     Ok(())
 }
 
-unsafe extern "C" fn call_and_tell(
+/// Calls the original, and then its observer.
+///
+/// At exit, CPython ends a daemon thread by unwinding its stack from wherever it next asks for the
+/// GIL, which can be inside either call. So this frame holds nothing that needs dropping, and does
+/// not stop an unwind. The helpers, which do both, return before each call starts.
+unsafe extern "C-unwind" fn call_and_tell(
     function: *mut PyObject,
     arguments: *const *mut PyObject,
     count: usize,
     names: *mut PyObject,
 ) -> *mut PyObject {
-    Python::attach(|py| {
-        let (original, observer) = observed()
-            .iter()
-            .find(|each| each.function.as_ptr() == function)
-            .map(|each| (each.original, each.observer.as_ref().map(|o| o.clone_ref(py))))
-            .expect("only an observed function's slot leads here");
-        // SAFETY: the arguments go on as they came.
-        let result = unsafe { original(function, arguments, count, names) };
-        let Some(observer) = observer.filter(|_| !result.is_null()) else {
+    // SAFETY: the arguments go on as they came, the GIL is held, and `Py_DecRef` accepts null.
+    unsafe {
+        let result = original_of(function)(function, arguments, count, names);
+        if result.is_null() {
             return result;
-        };
-        // SAFETY: the result is a new reference, and `names` is null or a borrowed tuple.
-        let (result, names) = unsafe {
-            (Bound::from_owned_ptr(py, result), Bound::from_borrowed_ptr_or_opt(py, names))
-        };
-        // SAFETY: the caller holds the positional arguments, and after them one for each name.
-        let argument = |at: usize| unsafe { Bound::from_borrowed_ptr(py, *arguments.add(at)) };
-        let count = count & !ARGUMENTS_OFFSET;
-        match tell(observer.bind(py), &result, argument, count, names) {
-            Ok(()) => result.into_ptr(),
-            Err(error) => {
-                drop(result);
-                error.restore(py);
-                ptr::null_mut()
-            }
         }
-    })
+        let tell = bind_observer(function, result, arguments, count, names);
+        let told = if tell.is_null() { tell } else { ffi::PyObject_CallNoArgs(tell) };
+        ffi::Py_DecRef(tell);
+        ffi::Py_DecRef(if told.is_null() { result } else { told });
+        if told.is_null() { told } else { result }
+    }
 }
 
-fn tell<'py>(
-    observer: &Bound<'py, PyAny>,
-    result: &Bound<'py, PyAny>,
-    argument: impl Fn(usize) -> Bound<'py, PyAny>,
+#[inline(never)]
+extern "C" fn original_of(function: *mut PyObject) -> Vectorcall {
+    let original = observed().iter().find(|each| each.is(function)).map(|each| each.original);
+    original.expect("only an observed function's slot leads here")
+}
+
+/// Returns the observer with the call's result and arguments bound to it, or null after an error.
+#[inline(never)]
+unsafe extern "C" fn bind_observer(
+    function: *mut PyObject,
+    result: *mut PyObject,
+    arguments: *const *mut PyObject,
     count: usize,
-    names: Option<Bound<'py, PyAny>>,
-) -> PyResult<()> {
-    let py = observer.py();
-    let mut positional = vec![result.clone()];
-    positional.extend((0..count).map(&argument));
-    let keywords = PyDict::new(py);
-    if let Some(names) = names {
-        for (at, name) in names.try_iter()?.enumerate() {
-            keywords.set_item(name?, argument(count + at))?;
+    names: *mut PyObject,
+) -> *mut PyObject {
+    static PARTIAL: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let bind = |py| -> PyResult<Bound<PyAny>> {
+        let all = observed();
+        let observer =
+            all.iter().find(|each| each.is(function)).and_then(|it| it.observer.as_ref());
+        let Some(observer) = observer.map(|observer| observer.bind(py).clone()) else {
+            // The observer was removed during the call. `tuple()` does nothing.
+            return Ok(py.get_type::<PyTuple>().into_any());
+        };
+        drop(all);
+        // SAFETY: the caller holds the result, the positional arguments, and after them one
+        // argument for each name.
+        let (result, argument) = unsafe {
+            (Bound::from_borrowed_ptr(py, result), |at| {
+                Bound::from_borrowed_ptr(py, *arguments.add(at))
+            })
+        };
+        let count = count & !ARGUMENTS_OFFSET;
+        let mut positional = vec![observer, result];
+        positional.extend((0..count).map(argument));
+        let keywords = PyDict::new(py);
+        // SAFETY: `names` is null or a borrowed tuple.
+        if let Some(names) = unsafe { Bound::from_borrowed_ptr_or_opt(py, names) } {
+            for (at, name) in names.try_iter()?.enumerate() {
+                keywords.set_item(name?, argument(count + at))?;
+            }
         }
-    }
-    observer.call(PyTuple::new(py, positional)?, Some(&keywords))?;
-    Ok(())
+        let partial = PARTIAL.import(py, "functools", "partial")?;
+        partial.call(PyTuple::new(py, positional)?, Some(&keywords))
+    };
+    // SAFETY: the caller holds the GIL.
+    let py = unsafe { Python::assume_attached() };
+    bind(py).map(Bound::into_ptr).unwrap_or_else(|error| {
+        error.restore(py);
+        ptr::null_mut()
+    })
 }

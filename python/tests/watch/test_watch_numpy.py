@@ -8,6 +8,7 @@ import exactcmp as xc
 import numpy as np
 import pandas as pd
 import pytest
+from support import run_python
 from watch_cells import BIG, NEAR, outcome, summary, unset_hooks
 
 IDS = np.array([3, BIG, BIG + 1])
@@ -121,3 +122,22 @@ def test_an_integer_beyond_64_bits():
     code = "np.array([2.0**70]) == 2**70 + 1"
     is_wrong = eval(code)[0]
     assert summary(code, NAMES) == (wrong("==") if is_wrong else [])
+
+
+def test_a_daemon_thread_inside_a_comparison_lets_python_exit():
+    script = """
+        import threading, time
+        import exactcmp as xc, numpy as np
+
+        def compare_for_ever(values):
+            while True:
+                values < 5
+
+        watch = xc.watch()
+        watch.__enter__()
+        for rows in (10, 10_000, 2_000_000):
+            threading.Thread(target=compare_for_ever, args=[np.arange(rows)], daemon=True).start()
+        time.sleep(0.3)
+        print("done")
+    """
+    assert run_python(script) == "done"
