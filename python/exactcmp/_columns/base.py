@@ -38,7 +38,7 @@ class Kind:
     #: The type that a result gets if its integers need more than 64 bits.
     wide_integers = "bigint"
 
-    def shortened(self, general: Comparison) -> Comparison:
+    def fast_path(self, general: Comparison) -> Comparison:
         """A fast path with the same results as `general`, for a first operand of this kind.
 
         The fast path calls `general` for the operands that it does not handle.

@@ -22,7 +22,7 @@ Strategy: TypeAlias = Literal["auto", "cascade"]
 
 
 def _find_comparison(cls: type) -> Comparison:
-    return kind_of_class(cls).shortened(_general_comparison)
+    return kind_of_class(cls).fast_path(_general_comparison)
 
 
 # The comparison function for each class of first operand. It is cached because, on a short column,

@@ -132,7 +132,7 @@ def arrangement_of(*arrays: Any) -> Arrangement:
 class _NumPy(Kind):
     library = "numpy"
 
-    def shortened(self, general: Comparison) -> Comparison:
+    def fast_path(self, general: Comparison) -> Comparison:
         return partial(_native.compare_numpy, general)
 
     def describe(self, value: Any) -> str:

@@ -133,7 +133,7 @@ class Labels(NamedTuple):
 
 
 class _Series(_Pandas):
-    def shortened(self, general: Comparison) -> Comparison:
+    def fast_path(self, general: Comparison) -> Comparison:
         def by_numpy(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
             mask, name = None, a.name
             if isinstance(a.dtype, np.dtype):

@@ -58,7 +58,7 @@ class _Series(Kind):
     is_arrow = True
     wide_integers = "int128"
 
-    def shortened(self, general: Comparison) -> Comparison:
+    def fast_path(self, general: Comparison) -> Comparison:
         internals = _internals()
         return general if internals is None else partial(internals.compare, general)
 
