@@ -1,4 +1,4 @@
-//! The map of items that arrive one by one.
+//! A parallel map over items that arrive one by one, with bounded memory and ordered results.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -12,12 +12,13 @@ use arrow_schema::ArrowError;
 use exactcmp::internal::checkpoint;
 
 /// How long the caller waits for a result before it looks for an interruption again.
-const PATIENCE: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-/// Takes one of an item's results. It fails once nobody wants them, and the work should then stop.
+/// The callback through which a worker delivers each of an item's results. It returns an error once
+/// the stream has been dropped, and the worker should then stop.
 pub type Emit<'a, R> = &'a mut dyn FnMut(R) -> Result<()>;
 
-/// Each thread holds an item and its results, so these two bound the memory.
+/// Bounds a stream's memory: each thread holds one item and that item's waiting results.
 #[derive(Clone, Copy)]
 pub struct Limits {
     pub most_threads: usize,
@@ -31,7 +32,8 @@ impl Limits {
     }
 }
 
-/// Ends are announced, so that a thread that dies cannot pass for the end of the items.
+/// What a worker thread sends to the caller. The end of an item and the end of all items are
+/// explicit messages, so that a thread that dies is not mistaken for the end of the input.
 enum Message<R> {
     Result(R),
     Failure(anyhow::Error),
@@ -40,8 +42,8 @@ enum Message<R> {
     EndOfItems,
 }
 
-/// The results of some items, in order. Dropping it tells its threads to stop, and does not wait for
-/// them, since one may be reading a pipe.
+/// The results of some items, in order. Dropping the stream tells its threads to stop, but does not
+/// wait for them, since one may be blocked reading a pipe.
 pub struct Stream<R> {
     /// A receiver for each item that has been started, in the items' order.
     started: Receiver<Receiver<Message<R>>>,
@@ -50,7 +52,8 @@ pub struct Stream<R> {
 }
 
 impl<R: Send> Stream<R> {
-    /// `items` and `work` both run on new threads. An item may have any number of results.
+    /// Starts threads that pull from `items` and call `work` on each. `work` may emit any number of
+    /// results for an item.
     pub fn spawn<T: 'static>(
         items: impl Iterator<Item = Result<T>> + Send + 'static,
         limits: Limits,
@@ -70,7 +73,7 @@ impl<R: Send> Stream<R> {
         Ok(stream)
     }
 
-    /// Also gives what each thread is to run.
+    /// Returns a stream that has no threads yet, and the loop that each of its threads must run.
     fn new<T>(
         items: impl Iterator<Item = Result<T>> + Send,
         limits: Limits,
@@ -83,7 +86,8 @@ impl<R: Send> Stream<R> {
             while let Ok(mut items) = items.lock() {
                 let (results, receiver) = sync_channel(limits.results_ahead);
                 let step = AssertUnwindSafe(|| {
-                    // Both happen under the lock, so the receivers are in the items' order.
+                    // The receiver is queued and the item is taken under the same lock, so the
+                    // receivers are in the items' order.
                     let item = announce.send(receiver).ok().and_then(|()| items.next());
                     drop(items);
                     item.map(|item| work(item?, &mut |result| send(&results, result)))
@@ -103,9 +107,11 @@ impl<R: Send> Stream<R> {
         (Self { started, current: None, threads: Vec::new() }, serve)
     }
 
-    /// The next result, or `None` after the last. Call it no more after that, or after an error.
+    /// Returns the next result, or `None` after the last. Do not call this again after `None` or an
+    /// error.
     ///
-    /// By the time that it gives `None`, the threads have dropped the items and all that those held.
+    /// By the time this returns `None`, the threads have dropped the iterator and every item, so
+    /// any file that those held open is closed.
     pub fn next_result(&mut self) -> Result<Option<R>> {
         loop {
             let Some(results) = &self.current else {
@@ -136,31 +142,33 @@ fn send<R>(results: &SyncSender<Message<R>>, result: R) -> Result<()> {
 fn receive<M>(receiver: &Receiver<M>) -> Result<M> {
     loop {
         checkpoint();
-        match receiver.recv_timeout(PATIENCE) {
+        match receiver.recv_timeout(POLL_INTERVAL) {
             Err(RecvTimeoutError::Timeout) => {}
             message => return message.ok().context("a thread stopped before its work was done"),
         }
     }
 }
 
-/// A [`Stream`] for work that borrows. `items` and `take` run on the calling thread, and so does the
-/// work on the first item: a small table starts no thread.
+/// Like a [`Stream`], but `work` may borrow from the caller, and each result is passed to `take`.
+/// `items` and `take` run on the calling thread. So does the work on the first item, which means
+/// that a table of one batch starts no thread.
 pub fn in_order<T: Send, R: Send>(
     mut items: impl Iterator<Item = Result<T>>,
     work: impl Fn(T) -> Result<R> + Sync,
     mut take: impl FnMut(R) -> Result<()>,
 ) -> Result<()> {
-    // An item's two messages are its result and its end.
+    // Each item sends two messages: its result, and `EndOfItem`.
     let limits = Limits { most_threads: 8, results_ahead: 2 };
     let Some(first) = items.next() else { return Ok(()) };
     checkpoint();
     take(work(first?)?)?;
     let Some(second) = items.next() else { return Ok(()) };
     thread::scope(|scope| {
-        // Both ends are dropped before the scope ends, even by unwinding, which ends the threads.
+        // `queue` and `stream` are dropped before the scope ends, even during a panic. Dropping
+        // them is what makes the threads exit.
         let (queue, queued) = channel();
         let (mut stream, serve) =
-            Stream::new(queued.into_iter().map(Ok), limits, |item, emit| emit(work(item)?));
+            Stream::new(queued.into_iter(), limits, |item, emit| emit(work(item)?));
         let spawn = |_| thread::Builder::new().spawn_scoped(scope, serve.clone()).ok();
         let (threads, mut waiting) = ((0..limits.threads()).map_while(spawn).count(), 0);
         drop(serve);
@@ -170,8 +178,13 @@ pub fn in_order<T: Send, R: Send>(
                 take(work(item?)?)?;
                 continue;
             }
-            drop(queue.send(item?));
+            // A failed item is queued like any other, so that an earlier item's error comes first.
+            let is_last = item.is_err();
+            drop(queue.send(item));
             waiting += 1;
+            if is_last {
+                break;
+            }
             if waiting > threads + 1 {
                 waiting -= 1;
                 stream.next_result()?.map_or(Ok(()), &mut take)?;
@@ -205,6 +218,13 @@ mod tests {
         };
         in_order(items, slow_when_even, take).unwrap();
         assert_eq!(taken, Vec::from_iter(0..500));
+    }
+
+    #[test]
+    fn an_error_in_the_work_comes_before_that_of_a_later_item() {
+        let items = [Ok(0), Ok(1), Err(anyhow!("reading"))].into_iter();
+        let work = |item| if item == 0 { Ok(()) } else { Err(anyhow!("working")) };
+        assert_eq!(in_order(items, work, Ok).unwrap_err().to_string(), "working");
     }
 
     #[test]
