@@ -40,7 +40,7 @@ ENTRY_POINTS = {"lib", "main", "bin", "__init__", "__main__"}
 
 # Comments and literals, which are dropped, or else a token.
 RUST_TOKEN = re.compile(
-    r"""//[^\n]* | /\*.*?\*/ | [bc]?r(\#*)".*?"\1 | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])'
+    r"""//[^\n]* | /\*.*?\*/ | [bc]?r(\#*)".*?"\1 | "(?:\\.|[^"\\])*" | '(?:\\.[^']*|[^'\\])'
     | (?P<token> (?:r\#)?\w+ | :: | \S )""",
     re.DOTALL | re.VERBOSE,
 )
@@ -196,7 +196,7 @@ def layering(folder: Path, layers: list[str], imports: list[Import]) -> Iterator
 
 
 def later_crates(manifest: Path, earlier: list[str]) -> Iterator[str]:
-    for crate in re.findall(r"^exactcmp-(\w+)", manifest.read_text("utf-8"), re.MULTILINE):
+    for crate in re.findall(r"(?m)(?:^|dependencies\.)exactcmp-(\w+)", manifest.read_text("utf-8")):
         if f"{crate}/src" not in earlier:
             yield f"{manifest} depends on {crate}, a later crate"
 

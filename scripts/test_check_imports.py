@@ -68,6 +68,8 @@ def test_what_is_allowed(found, name, text):
         ("python/src/loose.rs", "", "python/src/loose is in no layer"),
         ("python/exactcmp/_loose.py", "", "python/exactcmp/_loose is in no layer"),
         ("files/Cargo.toml", "exactcmp-tables.workspace = true", "tables, a later crate"),
+        ("files/Cargo.toml", "[dependencies.exactcmp-cli]", "cli, a later crate"),
+        ("src/exec/mod.rs", "const A: X = ['\\x1b','\"']; use crate::ops; // \"", "a later layer"),
         ("src/exec/mod.rs", "use crate::*;", "ops, a later layer"),
         (Y, "use crate::commands::a;", "b/y.rs imports a"),
         (Y, "use super::x::X;", "b/y.rs imports x"),
