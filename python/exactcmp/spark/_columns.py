@@ -47,6 +47,7 @@ def widened(cells: Column) -> Column:
     Spark would merge the casts from integer to float to double into one, which rounds differently.
     It would also push a comparison with a literal into the scan, which can lose NaN and -0.0.
     """
+    require_version(pyspark, "4.0", "reading a column as exact doubles")
     return F.greatest(cells, cells).try_cast("double")
 
 

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import pyarrow as pa
+import pyspark
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from exactcmp import _native
 from exactcmp._common.names import Keys, key_names
+from exactcmp._common.versions import require_version
 from exactcmp._tables.gate import Gate, Rules
 from exactcmp._tables.report_types import DiffReport
 from exactcmp.spark._columns import numbered, position, require_frames
@@ -96,6 +98,7 @@ class _Pair:
 
 def _prepared(left: DataFrame, right: DataFrame, on: Keys, gate: Gate) -> tuple[_Pair, _Job]:
     require_frames(left, right)
+    require_version(pyspark, "4.0", "a diff")
     if not key_names(on):
         raise ValueError(
             "Spark's rows have no positions to pair them up by; pass the key columns as `on`"
