@@ -1,5 +1,8 @@
-//! The native half of the Python package: columns in, pending columns out. `exactcmp/_libraries`
-//! decides which way each library's objects come in and go out.
+//! The native half of the Python package, `exactcmp._native`.
+//!
+//! Python imports each operand as a `Column`, and calls an operation on it. Most operations return
+//! a `PendingColumn`, which is computed when Python exports it in the form that it wants. The
+//! Python code in `exactcmp/_libraries` chooses the import and the export for each library.
 
 use pyo3::prelude::*;
 

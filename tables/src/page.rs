@@ -1,4 +1,5 @@
-//! What a report says to people, stated once and then written for a terminal or as HTML.
+//! The readable form of a report. A report builds a `Page` once, and the page is then written as
+//! text for a terminal or as HTML for a notebook.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -9,7 +10,8 @@ pub trait ToPage {
     fn to_page(&self) -> Page;
 }
 
-/// Paragraphs of lines and tables. It takes any text, and escapes it. It displays for a terminal.
+/// Paragraphs of lines and tables. A page takes any text and escapes it. `Display` writes the page
+/// for a terminal.
 #[derive(Default)]
 pub struct Page {
     blocks: Vec<Block>,
@@ -54,7 +56,7 @@ impl Page {
         self.blocks.push(Block::Table { grid, has_headings: true });
     }
 
-    /// A fragment for a notebook.
+    /// The page as an HTML fragment, for a notebook.
     pub fn html(&self) -> impl Display {
         Html(self)
     }

@@ -1,4 +1,5 @@
-//! A column as an Arrow IPC stream, for its trip through a pickle or a Polars plan.
+//! Converts a column to and from an Arrow IPC stream, so that a pickle or a Polars plan can carry
+//! it.
 
 use arrow_array::{ArrayRef, RecordBatch};
 use arrow_ipc::reader::StreamReader;

@@ -1,4 +1,6 @@
-//! The second layer: an operand, as Arrow chunks that usually borrow another library's memory.
+//! `Column` is an operand or a result, as Arrow chunks that usually borrow another library's
+//! memory. `pending` has the column that is yet to be computed, and `ipc` turns a column into
+//! bytes.
 
 pub mod ipc;
 pub mod pending;
@@ -20,7 +22,7 @@ use crate::runtime::errors::{from_report, to_python};
 #[pyclass(frozen, module = "exactcmp._native")]
 #[derive(Clone)]
 pub struct Column {
-    /// At least one, and none empty unless it is the only one.
+    /// The chunks. There is at least one, and a chunk is empty only if it is the only one.
     pub chunks: Vec<ArrayRef>,
     /// Whether its one row stands for every row.
     pub is_scalar: bool,
@@ -47,19 +49,20 @@ impl Column {
         self.chunks.iter().map(|chunk| chunk.len()).sum()
     }
 
-    /// All the rows in one array, copied only if there are several chunks. Those lose their
-    /// encoding, whose keys or run ends may be too narrow for them all.
+    /// Returns all the rows in one array, which is a copy only if there are several chunks. Several
+    /// chunks are decoded first, since their dictionary keys or run ends may be too narrow for the
+    /// whole column.
     pub fn whole(&self) -> PyResult<ArrayRef> {
         match &self.chunks[..] {
             [only] => Ok(only.clone()),
             chunks => {
                 let chunks = chunks.iter().map(decoded).collect::<anyhow::Result<Vec<_>>>();
-                end_to_end(&chunks.map_err(from_report)?)
+                concat_arrays(&chunks.map_err(from_report)?)
             }
         }
     }
 
-    /// A scalar's value.
+    /// Returns a scalar's value, or fails if it is null.
     pub fn number(&self) -> PyResult<Number> {
         let number = Number::from_row(&self.chunks[0], 0).map_err(to_python)?;
         number.ok_or_else(|| PyValueError::new_err("a null is not a number"))
@@ -77,13 +80,14 @@ impl Column {
     }
 }
 
-pub fn end_to_end(chunks: &[ArrayRef]) -> PyResult<ArrayRef> {
+pub fn concat_arrays(chunks: &[ArrayRef]) -> PyResult<ArrayRef> {
     require_room(chunks.iter().map(|chunk| plain_bytes(chunk)).sum()).map_err(to_python)?;
     let chunks: Vec<_> = chunks.iter().map(AsRef::as_ref).collect();
     arrow_select::concat::concat(&chunks).map_err(to_python)
 }
 
-/// Strings get 64-bit offsets, since written out they may need them.
+/// Expands a dictionary or run-end chunk into a plain one. Encoded strings get 64-bit offsets,
+/// since they may need them once expanded.
 pub fn decoded(chunk: &ArrayRef) -> anyhow::Result<ArrayRef> {
     if !chunk.data_type().is_primitive() {
         require_room(2 * plain_bytes(chunk))?;

@@ -9,18 +9,18 @@ use exactcmp_batch::parallel;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::column::{Column, Part, end_to_end};
+use crate::column::{Column, Part, concat_arrays};
 use crate::runtime::errors::{to_python, without_panics};
 use crate::runtime::{interrupt, pool};
 
-/// This many primitive rows take a few microseconds, and getting the GIL back from another thread
-/// takes fifty. It is the size of DuckDB's batches.
+/// Quick work on up to this many rows keeps the GIL. It takes a few microseconds, and getting the
+/// GIL back from another thread takes fifty. This is also the size of DuckDB's batches.
 const BRIEF_ROWS: usize = 2048;
-/// Up to this many rows, a mask is made in short pieces and put together. Beyond, waking the pool
-/// costs less than that copy.
+/// Up to this many rows, a boolean result is computed in short pieces that are then concatenated.
+/// For more rows, letting the core split the work costs less than that copy.
 const JOINED_ROWS: usize = 1 << 22;
 
-/// Rows over which every input has one chunk.
+/// A range of rows that lies within one chunk of every input. `parts` has each input's slice.
 pub struct Piece {
     pub start: usize,
     pub rows: usize,
@@ -36,7 +36,8 @@ impl Piece {
 
 type Work = dyn Fn(&Piece) -> Result<ArrayRef, ArrowError> + Send + Sync;
 
-/// The most that a result takes, with its masks and what is made on the way to it.
+/// Returns an upper bound on the bytes that a result needs, with its null masks and temporary
+/// arrays.
 fn room_for(inputs: &[Column], rows: usize, output: &DataType) -> usize {
     let chunks = || inputs.iter().flat_map(|input| &input.chunks);
     let is_plain = |input: &Column| input.is_scalar || input.data_type().is_primitive();
@@ -52,7 +53,8 @@ fn room_for(inputs: &[Column], rows: usize, output: &DataType) -> usize {
     values + indices + 2 * rows
 }
 
-/// A function from rows of columns to as many rows of result.
+/// A result that is not computed yet: the input columns, and a function that computes any piece of
+/// it, with one row of result for each row of input.
 #[pyclass(frozen, module = "exactcmp._native")]
 pub struct PendingColumn {
     inputs: Vec<Column>,
@@ -61,7 +63,7 @@ pub struct PendingColumn {
     work: Box<Work>,
     /// Up to this many rows are not worth waking the pool for.
     serial_rows: usize,
-    /// Whether the result is the one input, as it is.
+    /// Whether the result is just the one input, so that there is nothing to compute.
     is_ready: bool,
 }
 
@@ -97,12 +99,13 @@ impl PendingColumn {
         Ok(Self { is_ready: true, ..pending })
     }
 
-    /// For work that does not run at the speed of memory.
+    /// Marks the work as slower than reading memory, so that fewer rows are enough to use threads.
     pub fn slow_per_row(self) -> Self {
         Self { serial_rows: pool::SERIAL_ROWS, ..self }
     }
 
-    /// Pieces short enough to share out among threads, and for their results to stay in cache.
+    /// Cuts the rows into pieces that are short enough to share out among threads, and for their
+    /// results to stay in the cache.
     pub fn short_pieces(&self) -> Vec<Piece> {
         self.pieces(self.piece_rows())
     }
@@ -169,7 +172,8 @@ impl PendingColumn {
         if self.rows <= BRIEF_ROWS && self.is_quick() {
             return pieces.into_iter().map(step).collect();
         }
-        // The core would not split these.
+        // The core would not split a piece of up to this length, so we share such pieces out
+        // ourselves.
         let longest_shared = if self.is_quick() { 1 << 17 } else { self.serial_rows };
         let all = || match pool {
             None => pieces.into_iter().map(step).collect(),
@@ -184,7 +188,7 @@ impl PendingColumn {
         py.detach(|| without_panics(all))
     }
 
-    /// Does the work where there is no Python, and no pool of ours.
+    /// Computes the result without Python or our pool, as the Polars plugin must.
     pub fn run_here(&self, threading: Threading) -> PyResult<Vec<ArrayRef>> {
         let pieces = self.pieces(usize::MAX).into_iter();
         pieces.map(|piece| (self.work)(&Piece { threading, ..piece }).map_err(to_python)).collect()
@@ -200,7 +204,7 @@ impl PendingColumn {
         let is_whole = self.inputs.iter().all(|input| input.chunks.len() == 1);
         let is_mask = self.output == DataType::Boolean && self.is_quick();
         if is_mask && is_whole && (self.serial_rows + 1..=JOINED_ROWS).contains(&self.rows) {
-            return end_to_end(&compute(self.short_pieces())?).map(Column::new);
+            return concat_arrays(&compute(self.short_pieces())?).map(Column::new);
         }
         Ok(Column::chunked(compute(self.pieces(usize::MAX))?, &self.output))
     }

@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyTuple};
 use pyo3_arrow::ffi::{to_array_pycapsules, to_stream_pycapsule};
 
-use crate::column::{Column, end_to_end};
+use crate::column::{Column, concat_arrays};
 use crate::runtime::errors::to_python;
 
 /// A result for any library that reads the Arrow PyCapsule interface.
@@ -39,7 +39,7 @@ impl ArrowColumn {
         py: Python<'py>,
         requested_schema: Option<Bound<PyAny>>,
     ) -> PyResult<Bound<'py, PyTuple>> {
-        Ok(to_array_pycapsules(py, self.field(), &end_to_end(&self.0.chunks)?, None)?)
+        Ok(to_array_pycapsules(py, self.field(), &concat_arrays(&self.0.chunks)?, None)?)
     }
 
     #[pyo3(signature = (requested_schema=None))]

@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyList;
 
 use crate::column::pending::PendingColumn;
-use crate::column::{Column, decoded, end_to_end};
+use crate::column::{Column, concat_arrays, decoded};
 use crate::export::arrow::{ArrowColumn, PolarsChunk};
 use crate::export::{numpy, objects};
 use crate::runtime::errors::{from_report, to_python};
@@ -32,7 +32,7 @@ impl Column {
         }
     }
 
-    /// The rows as they are, for any form of result.
+    /// Wraps the column as a `PendingColumn`, so that it can be exported in any form.
     fn pending(&self) -> PyResult<PendingColumn> {
         PendingColumn::ready(self.clone())
     }
@@ -42,7 +42,7 @@ impl Column {
         let mut chunks = self.decoded()?.chunks;
         // Concatenating one array would only share it.
         chunks.push(chunks[0].slice(0, 0));
-        end_to_end(&chunks).map(Self::new)
+        concat_arrays(&chunks).map(Self::new)
     }
 
     /// The same rows without dictionaries or runs.
@@ -51,13 +51,13 @@ impl Column {
         Ok(Self { chunks: chunks.map_err(from_report)?, ..*self })
     }
 
-    /// As `type_named` takes it.
+    /// The name of the column's type, in the form that `type_named` accepts.
     #[getter]
     fn type_name(&self) -> String {
         type_name(self.data_type())
     }
 
-    /// Whether it is of the Null type, which goes with numbers and anything else.
+    /// Whether the column has Arrow's Null type, which is compatible with any other type.
     #[getter]
     fn is_untyped(&self) -> bool {
         plain_type(self.data_type()).is_null()
@@ -100,7 +100,7 @@ impl PendingColumn {
         self.to_column(py)?.chunks.iter().map(PolarsChunk::new).collect()
     }
 
-    /// `bool`, `branch`, `number` if NumPy has the type, or else `object`.
+    /// The kind of result: `bool`, `branch`, `number` if NumPy has the type, or else `object`.
     #[getter]
     fn result(&self) -> &'static str {
         match &self.output {

@@ -1,4 +1,5 @@
-//! The fourth layer: results go out to each library.
+//! Exports results to other libraries. `arrow`, `numpy` and `objects` each write one form of
+//! result, and `methods` has the methods through which Python asks for them.
 
 pub mod arrow;
 mod methods;

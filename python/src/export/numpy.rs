@@ -1,4 +1,4 @@
-//! Gives a pending column as NumPy arrays.
+//! Computes a pending column into NumPy arrays.
 
 use std::mem::MaybeUninit;
 use std::slice;
@@ -15,7 +15,7 @@ use pyo3::prelude::*;
 
 use crate::column::pending::PendingColumn;
 
-/// The values, and the mask if there are nulls.
+/// An array of the values, and a boolean array that marks the nulls if there are any.
 pub type Arrays<'py> = (Bound<'py, PyAny>, Option<Bound<'py, PyArray1<bool>>>);
 
 pub fn run<'py>(py: Python<'py>, pending: &PendingColumn) -> PyResult<Arrays<'py>> {
@@ -46,7 +46,8 @@ pub fn run<'py>(py: Python<'py>, pending: &PendingColumn) -> PyResult<Arrays<'py
     }
 }
 
-/// NumPy takes over the core's result, or a copy if that memory is shared.
+/// Computes the whole column, and hands its buffer to NumPy. The buffer is copied only if it is
+/// shared.
 fn whole<'py, T: ArrowPrimitiveType<Native: Element>>(
     py: Python<'py>,
     pending: &PendingColumn,
@@ -56,7 +57,8 @@ fn whole<'py, T: ArrowPrimitiveType<Native: Element>>(
     Ok(arrays(py, py.detach(|| values.into()), nulls))
 }
 
-/// Unpacks each piece while it is in the cache. `write` must set every element that it is given.
+/// Computes the column in pieces, and has `write` copy each into the NumPy array while it is still
+/// in the cache. `write` must set every element that it is given.
 fn by_pieces<'py, T: Element>(
     py: Python<'py>,
     pending: &PendingColumn,

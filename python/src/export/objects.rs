@@ -1,4 +1,4 @@
-//! Results as Python objects.
+//! Converts a result to a list of Python objects.
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;

@@ -15,7 +15,7 @@ use crate::column::Column;
 use crate::import::duckdb;
 use crate::runtime::errors::{importing, to_python};
 
-/// From an object with `__arrow_c_array__`.
+/// Imports a numeric column from an object with `__arrow_c_array__`.
 #[pyfunction]
 pub fn from_arrow_array(source: &Bound<PyAny>) -> PyResult<Column> {
     let capsules = source.call_method0(pyo3::intern!(source.py(), "__arrow_c_array__"))?;
@@ -24,14 +24,14 @@ pub fn from_arrow_array(source: &Bound<PyAny>) -> PyResult<Column> {
     checked(vec![array], &field)
 }
 
-/// From an object with `__arrow_c_stream__`.
+/// Imports a numeric column from an object with `__arrow_c_stream__`.
 #[pyfunction]
 pub fn from_arrow_stream(source: &Bound<PyAny>) -> PyResult<Column> {
     let (chunks, field) = chunks_of(source)?;
     checked(chunks, &field)
 }
 
-/// A column of any type, from an object with either method.
+/// Imports a column of any type, from an object with `__arrow_c_stream__` or `__arrow_c_array__`.
 #[pyfunction]
 pub fn from_arrow_any(source: &Bound<PyAny>) -> PyResult<Column> {
     if !source.hasattr("__arrow_c_stream__")? {
@@ -41,7 +41,7 @@ pub fn from_arrow_any(source: &Bound<PyAny>) -> PyResult<Column> {
     validated(Column::chunked(chunks, field.data_type()))
 }
 
-/// From an argument of a DuckDB function.
+/// Imports a numeric column that DuckDB passed to a Python function.
 #[pyfunction]
 pub fn from_duckdb(source: &Bound<PyAny>, is_uhugeint: bool) -> PyResult<Column> {
     let (chunks, field) = chunks_of(source)?;
@@ -53,7 +53,8 @@ fn chunks_of(source: &Bound<PyAny>) -> PyResult<(Vec<ArrayRef>, FieldRef)> {
     Ok(importing(|| source.extract::<PyChunkedArray>())?.into_inner())
 }
 
-/// Booleans, periods and the like are stored as integers, but are not numbers.
+/// Fails if a column has an extension type. Booleans, periods and the like may be stored as
+/// integers, but are not numbers.
 pub fn refuse_extension(name: Option<&str>) -> PyResult<()> {
     name.map_or(Ok(()), |name| {
         Err(PyTypeError::new_err(format!(
@@ -77,8 +78,9 @@ fn validated(mut column: Column) -> PyResult<Column> {
     Ok(column)
 }
 
-/// Checks a column's chunks in turn: importing checks nothing, and keys and offsets are followed.
-/// Slices of one array share what it stores, and do not each pay for all of that.
+/// Validates a column's chunks in turn. Arrow's import checks nothing, and a bad key or offset
+/// would be followed out of bounds. Data that a chunk shares with the previous one, such as a
+/// dictionary, is checked only once.
 #[derive(Clone, Default)]
 pub struct Validator {
     previous: Option<ArrayData>,
@@ -104,7 +106,7 @@ fn validate(data: &ArrayData, valid: Option<&ArrayData>) -> Result<(), ArrowErro
     })
 }
 
-/// A slice of a run-end array, without the runs that lie outside it.
+/// If the chunk is a slice of a run-end array, drops the runs that lie outside the slice.
 fn own_runs(chunk: &ArrayRef) -> Result<ArrayRef, ArrowError> {
     fn cut<R: RunEndIndexType>(runs: &RunArray<R>) -> Result<ArrayRef, ArrowError> {
         let ends = PrimitiveArray::<R>::from_iter_values(runs.run_ends().sliced_values());
@@ -115,7 +117,7 @@ fn own_runs(chunk: &ArrayRef) -> Result<ArrayRef, ArrowError> {
     let runs = chunk.as_ref();
     downcast_run_array! {
         runs => {
-            // What is malformed stays whole, for validation to say how.
+            // A malformed array is left whole, so that validation can say what is wrong with it.
             let ends = runs.run_ends();
             let is_covered = ends.values().len() == runs.values().len()
                 && ends.max_value() >= ends.offset() + ends.len()

@@ -1,4 +1,5 @@
-//! The numbers that DuckDB exports in forms of its own, and the footer of its extensions.
+//! Decodes the numbers that DuckDB exports in forms of its own, and supplies the footer that DuckDB
+//! requires of an extension.
 
 use std::sync::Arc;
 
@@ -10,14 +11,16 @@ use exactcmp::wide;
 use exactcmp_duckdb::bignum;
 use pyo3::prelude::*;
 
-/// With these bytes after it, this module's own file is DuckDB's extension.
+/// Returns the footer that turns a copy of this module's file into a DuckDB extension, when
+/// appended.
 #[pyfunction]
 pub fn duckdb_footer() -> Vec<u8> {
     exactcmp_duckdb::footer()
 }
 
-/// The column as the core reads it. Without `arrow_lossless_conversion`, a UHUGEINT comes as a
-/// decimal that is negative from 2^127 up, and only the caller can tell that it is one.
+/// Converts a column from DuckDB to a layout that the core reads. Without
+/// `arrow_lossless_conversion`, a UHUGEINT comes as a decimal that is negative from 2^127 up. Only
+/// the caller can tell that, and says so with `is_uhugeint`.
 pub fn decoded(
     field: &Field,
     column: &ArrayRef,

@@ -14,7 +14,7 @@ use exactcmp_files::Wanted;
 
 use crate::runtime::interrupt;
 
-/// Lets Ctrl-C stop a reading.
+/// Lets Ctrl-C stop the reading of a file.
 struct Interruptible;
 
 impl Monitor for Interruptible {
@@ -24,7 +24,7 @@ impl Monitor for Interruptible {
     }
 }
 
-/// What a reader's threads take before their first batch.
+/// The memory that a reader's threads need before they yield their first batch.
 const STARTING_BYTES: usize = 32 << 20;
 
 pub fn options() -> ReadOptions {

@@ -1,4 +1,5 @@
-//! The third layer: columns and files come in from each library.
+//! Imports data from other libraries. `arrow`, `numpy`, `polars` and `objects` each make a `Column`
+//! from one kind of source. `duckdb` decodes DuckDB's own types, and `files` opens files.
 
 pub mod arrow;
 pub mod duckdb;

@@ -14,8 +14,9 @@ use pyo3::prelude::*;
 
 use crate::column::Column;
 
-/// The array's elements in C order, with nulls where the boolean array `mask` is true. `None`
-/// unless both are C-contiguous, aligned and in native byte order, and the type is Arrow's too.
+/// Imports the array's elements in C order, with nulls where the boolean array `mask` is true.
+/// Returns `None` unless both arrays are C-contiguous, aligned and in native byte order, and Arrow
+/// has the element type.
 #[pyfunction]
 #[pyo3(signature = (array, mask=None))]
 pub fn from_numpy(

@@ -11,12 +11,14 @@ use pyo3::types::{PyBytes, PyDict, PyFloat, PyInt, PyType};
 use crate::column::Column;
 use crate::runtime::errors::to_python;
 
-/// With its place in a mixed column, and the copies made as that grows and is finished.
+/// An estimate of the memory for one cell, including its entry in a column of mixed types, and the
+/// copies made as that column grows and is finished.
 const BYTES_PER_CELL: usize = 96;
 pub const ROWS_PER_CHECK: usize = 1024;
 
-/// `convert` gets each cell that is not exactly an `int`, `float`, `Decimal` or `None`. It gives
-/// one of those or a one-row `Column`, or raises `TypeError`.
+/// Imports an iterable of Python objects. `convert` is called on each cell that is not exactly an
+/// `int`, `float`, `Decimal` or `None`. It must return one of those or a one-row `Column`, or raise
+/// `TypeError`.
 #[pyfunction]
 pub fn from_objects(cells: &Bound<PyAny>, convert: &Bound<PyAny>) -> PyResult<Column> {
     let py = cells.py();
@@ -57,7 +59,8 @@ pub fn decimal_type(py: Python<'_>) -> PyResult<&Bound<'_, PyType>> {
     DECIMAL.import(py, "decimal", "Decimal")
 }
 
-/// Whether the cell was of a type that we read.
+/// Appends the cell if it is exactly an `int`, `float`, `Decimal` or `None`, and returns whether it
+/// was.
 fn push(builder: &mut ColumnBuilder, cell: &Bound<PyAny>) -> PyResult<bool> {
     if let Ok(float) = cell.cast_exact::<PyFloat>() {
         builder.push(float.value());

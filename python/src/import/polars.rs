@@ -22,14 +22,15 @@ use crate::column::{Column, nulls};
 use crate::import::arrow::refuse_extension;
 use crate::runtime::errors::to_python;
 
-/// From a Polars Series. Arrow's own stream reader would refuse Polars' private formats.
+/// Imports a Polars Series of numbers. Arrow's own stream reader would refuse Polars' private
+/// formats.
 #[pyfunction]
 pub fn from_polars(series: &Bound<PyAny>) -> PyResult<Column> {
     from_polars_any(series)?.require_numbers()
 }
 
-/// From a Polars Series of numbers or of any flat type. Its strings are not validated, and Polars
-/// does not always validate them either, so they are only ever read as bytes.
+/// Imports a Polars Series of numbers or of any flat type. Its strings are not validated, and
+/// Polars does not always validate them either, so they are only ever read as bytes.
 #[pyfunction]
 pub fn from_polars_any(series: &Bound<PyAny>) -> PyResult<Column> {
     let capsule = series
@@ -65,8 +66,9 @@ pub fn from_polars_any(series: &Bound<PyAny>) -> PyResult<Column> {
     }
 }
 
-/// Polars has formats of its own for Int128 and UInt128, with the buffers of a 16-byte binary
-/// column, and gives its Null type one buffer too many.
+/// Imports the chunks that Polars exported, allowing for two departures from Arrow. Polars has
+/// formats of its own for Int128 and UInt128, with the buffers of a 16-byte binary column. It also
+/// gives its Null type one buffer too many.
 ///
 /// # Safety
 /// The arrays must be of the schema's type.
@@ -116,7 +118,8 @@ pub unsafe fn from_polars_chunks(
     Ok(Column { chunks, is_scalar: false })
 }
 
-/// Arrow's own import takes any type, and longer than comparing a thousand rows.
+/// Imports a primitive array directly. Arrow's general import takes longer than comparing a
+/// thousand rows.
 ///
 /// # Safety
 /// The array must be of `T`, have rows, and be aligned.

@@ -1,4 +1,4 @@
-//! Whether each row lies between two bounds.
+//! Tests whether each row lies between two bounds.
 
 use std::sync::Arc;
 
@@ -15,7 +15,8 @@ use crate::column::pending::PendingColumn;
 use crate::column::{Column, Part};
 use crate::runtime::errors::to_python;
 
-/// A tile is still in the cache when it meets the second bound, so memory is read once.
+/// The rows that are tested at a time. So few are still in the cache when they are compared with
+/// the second bound, and memory is read only once.
 const TILE_ROWS: usize = 1 << 15;
 
 #[pyfunction]
@@ -45,11 +46,12 @@ pub fn between(
                 [(above, &parts[1]), (below, &parts[2])].map(|(operator, bound)| {
                     let answers = options.apply(operator, &parts[0], bound)?;
                     let rows = parts.iter().find(|part| !part.is_scalar);
-                    Ok::<_, ArrowError>(stretched(answers, rows.map_or(1, |part| part.array.len())))
+                    Ok::<_, ArrowError>(broadcast(answers, rows.map_or(1, |part| part.array.len())))
                 });
-            Ok(Arc::new(both(&lower?, &upper?)))
+            Ok(Arc::new(kleene_and(&lower?, &upper?)))
         };
-        // Each tile of an encoded column would pay for all that the column stores.
+        // An encoded column is not cut into tiles, since each tile would go through all of its
+        // stored values.
         let is_plain = |part: &Part| part.is_scalar || part.array.data_type().is_primitive();
         if piece.rows <= TILE_ROWS || !piece.parts.iter().all(is_plain) {
             return test(&piece.parts, piece.threading);
@@ -76,8 +78,8 @@ pub fn between(
     })
 }
 
-/// Two scalars give one answer, which stands for every row.
-fn stretched(answers: BooleanArray, rows: usize) -> BooleanArray {
+/// Repeats the single answer that two scalars give, so that there is one for each of `rows`.
+fn broadcast(answers: BooleanArray, rows: usize) -> BooleanArray {
     match answers.len() == rows {
         true => answers,
         false => std::iter::repeat_n(answers.iter().next().flatten(), rows).collect(),
@@ -85,7 +87,7 @@ fn stretched(answers: BooleanArray, rows: usize) -> BooleanArray {
 }
 
 /// SQL's AND: false if either side is false, even where the other is null.
-fn both(left: &BooleanArray, right: &BooleanArray) -> BooleanArray {
+fn kleene_and(left: &BooleanArray, right: &BooleanArray) -> BooleanArray {
     let nulls = NullBuffer::union(left.nulls(), right.nulls()).map(|known| {
         let [left, right] = [left, right].map(|side| match side.nulls() {
             Some(valid) => valid.inner() & &!side.values(),

@@ -12,7 +12,8 @@ use crate::column::Column;
 use crate::column::pending::{PendingColumn, Piece};
 use crate::runtime::errors::to_python;
 
-/// Each operator's word, its symbol, and the symbol that takes its sides exchanged.
+/// For each operator: its name as a word, its symbol, and the symbol to use if the operands are
+/// swapped.
 pub const OPERATORS: [(&str, &str, &str); Operator::ALL.len()] = {
     let (mut names, mut index) = ([("", "", ""); Operator::ALL.len()], 0);
     while index < names.len() {
@@ -31,7 +32,8 @@ enum Operation {
     EqRounded,
 }
 
-/// `operation` is an operator's symbol, `compare`, `classify` or `eq_rounded`.
+/// Compares two columns row by row. `operation` is an operator's symbol, `compare`, `classify` or
+/// `eq_rounded`.
 #[pyfunction]
 pub fn compare(
     operation: &str,

@@ -20,7 +20,8 @@ const PLAIN: [DataType; 11] =
     [Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64, Float16, Float32, Float64];
 const PIECE_ROWS: usize = 1 << 18;
 
-/// `wide` is the caller's type for integers beyond 64 bits.
+/// Concatenates columns in one type that holds every value. `wide` is the caller's type for
+/// integers beyond 64 bits.
 #[pyfunction]
 pub fn concat(py: Python, columns: Vec<PyRef<Column>>, wide: &Type) -> PyResult<Column> {
     let chunks: Vec<_> = columns.iter().flat_map(|column| column.chunks.clone()).collect();
@@ -28,7 +29,7 @@ pub fn concat(py: Python, columns: Vec<PyRef<Column>>, wide: &Type) -> PyResult<
     pool::install(py, rows, || in_one_type(&chunks, &wide.0))
 }
 
-/// Slices to share out among threads.
+/// Cuts the chunks into slices to share out among threads.
 pub fn pieces(chunks: &[ArrayRef]) -> Vec<ArrayRef> {
     let slices = chunks.iter().flat_map(|chunk| {
         let starts = (0..chunk.len()).step_by(PIECE_ROWS);
@@ -37,7 +38,7 @@ pub fn pieces(chunks: &[ArrayRef]) -> Vec<ArrayRef> {
     slices.collect()
 }
 
-/// The chunks in the first of their [`candidates`] that holds every value.
+/// Casts the chunks to the first of their [`candidates`] that holds every value.
 pub fn in_one_type(chunks: &[ArrayRef], wide: &DataType) -> PyResult<Column> {
     let mut types = Vec::new();
     for data_type in chunks.iter().map(|chunk| plain_type(chunk.data_type())) {
@@ -48,7 +49,8 @@ pub fn in_one_type(chunks: &[ArrayRef], wide: &DataType) -> PyResult<Column> {
     in_first_of(&pieces(chunks), candidates(&types, wide))
 }
 
-/// A decimal among the candidates gets as many more places as the values need.
+/// Casts the pieces to the first of `candidates` that holds every value. A 38-digit decimal among
+/// them gets as many more decimal places as the values need.
 pub fn in_first_of(pieces: &[ArrayRef], candidates: Vec<DataType>) -> PyResult<Column> {
     let rows: usize = pieces.iter().map(|piece| piece.len()).sum();
     let mut causes = Vec::new();
@@ -103,8 +105,8 @@ fn converted(pieces: &[ArrayRef], to: &DataType) -> PyResult<Result<Vec<ArrayRef
     Ok(Ok(chunks))
 }
 
-/// From narrow to wide, starting at the widest input. At each width integers come before floats,
-/// so that IDs stay integers whatever their size.
+/// Lists the types to try for a result, from narrow to wide, starting at the widest input. At each
+/// width integers come before floats, so that IDs stay integers whatever their size.
 fn candidates(types: &[DataType], wide: &DataType) -> Vec<DataType> {
     // A column of objects may have any values.
     let is_mixed = |each: &DataType| matches!(each, Union(..));

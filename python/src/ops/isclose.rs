@@ -1,4 +1,4 @@
-//! Whether each pair of rows is within a tolerance.
+//! Tests whether the two values in each row are within a tolerance of each other.
 
 use std::sync::Arc;
 

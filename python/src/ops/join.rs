@@ -1,4 +1,5 @@
-//! Joins, and what `merge` needs to have another library do one.
+//! Joins on exact keys. It also gives `xc.merge` the keys and the memory checks that it needs to
+//! have another library do the join.
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -16,9 +17,9 @@ use crate::column::Column;
 use crate::runtime::errors::to_python;
 use crate::runtime::pool;
 
-type Side<'py> = Vec<Bound<'py, Column>>;
+type KeyColumns<'py> = Vec<Bound<'py, Column>>;
 
-/// Both sides' key columns.
+/// The key columns of both tables of a join.
 #[pyclass(frozen, module = "exactcmp._native")]
 pub struct JoinKeys {
     sides: [Vec<ArrayRef>; 2],
@@ -28,9 +29,10 @@ pub struct JoinKeys {
 #[pymethods]
 impl JoinKeys {
     #[new]
-    fn new(left: Side, right: Side, nan: &str) -> PyResult<Self> {
-        let whole =
-            |side: Side| -> PyResult<_> { side.iter().map(|key| key.get().whole()).collect() };
+    fn new(left: KeyColumns, right: KeyColumns, nan: &str) -> PyResult<Self> {
+        let whole = |side: KeyColumns| -> PyResult<_> {
+            side.iter().map(|key| key.get().whole()).collect()
+        };
         let options = Options::new().with_nan(nan.parse().map_err(to_python)?);
         Ok(Self { sides: [whole(left)?, whole(right)?], options })
     }
@@ -44,14 +46,16 @@ impl JoinKeys {
         self.run(py, |left, right| self.options.rounded_matches(left, right)).map(columns)
     }
 
-    /// The first pair of columns, which must be numeric, as exact keys.
+    /// Converts the first key column of each table to keys that another library can join exactly.
+    /// Both columns must be numeric.
     fn exact(&self, py: Python) -> PyResult<(Column, Column)> {
         let (left, right) =
             self.run(py, |left, right| self.options.join_keys(left[0], right[0]))?;
         Ok((Column::new(left), Column::new(right)))
     }
 
-    /// Whether, going by these exact keys alone, the pairs are sure to fit in memory.
+    /// Whether a quick upper bound shows that the join's result fits in memory. It looks only at
+    /// the first pair of key columns, and returns false unless both are int64.
     fn surely_fit(&self, py: Python, bytes_per_row: u128) -> PyResult<bool> {
         self.run(py, |left, right| {
             let words = [left[0], right[0]].map(AsArray::as_primitive_opt::<Int64Type>);
@@ -61,7 +65,8 @@ impl JoinKeys {
         })
     }
 
-    /// Raises `MemoryError` where the library would abort the process, or be killed.
+    /// Counts the join's rows, and raises `MemoryError` if they do not fit. The other library would
+    /// abort the process, or be killed.
     fn require_room(&self, py: Python, how: &str, bytes_per_row: u128) -> PyResult<()> {
         let kind: JoinKind = how.parse().map_err(to_python)?;
         self.run(py, |left, right| match self.options.join_len(left, right, kind)? {
@@ -94,7 +99,8 @@ fn columns((left, right): (Int64Array, Int64Array)) -> (Column, Column) {
     (Column::new(Arc::new(left)), Column::new(Arc::new(right)))
 }
 
-/// Asks for the address space and gives it back, touching none of it.
+/// Whether `bytes` can be allocated. It asks for the address space and gives it back, touching none
+/// of it.
 fn fits(bytes: u128) -> bool {
     let mut room = Vec::<u8>::new();
     let fits = usize::try_from(bytes).is_ok_and(|bytes| room.try_reserve_exact(bytes).is_ok());
@@ -102,7 +108,8 @@ fn fits(bytes: u128) -> bool {
     fits
 }
 
-/// An upper bound at a fraction of a join's cost: equal keys fall into the same bucket.
+/// Returns an upper bound on the number of matching pairs, at a fraction of a join's cost. It
+/// counts each side's keys in hash buckets, and equal keys fall into the same bucket.
 fn most_pairs(left: &Int64Array, right: &Int64Array) -> u128 {
     let (hasher, buckets) =
         (RandomState::new(), (left.len().max(right.len()) / 16).next_power_of_two());

@@ -22,11 +22,13 @@ use crate::ops::types::Type;
 use crate::runtime::errors::{from_report, to_python};
 use crate::runtime::pool;
 
-/// With its big integer, and the copies made as the builder is finished.
+/// An estimate of the memory for a cell that is not an int64, including its big integer and the
+/// copies made as the builder is finished.
 const BYTES_PER_UNUSUAL_CELL: usize = 96;
 
-/// With `to`, the caller casts the result, whose chunks may differ in type until then. Without it,
-/// the result has the first type that holds it, where `wide` is for integers beyond 64 bits.
+/// Parses a column of text. If `to` is given, the caller must cast the result to it, since the
+/// chunks may differ in type until then. Otherwise the result has the first type that holds every
+/// value, where `wide` is the type to try for integers beyond 64 bits.
 #[pyfunction]
 pub fn parse(
     py: Python,
@@ -48,7 +50,7 @@ pub fn parse(
     })
 }
 
-/// `parse` where there is no Python, and no pool of ours.
+/// Like `parse`, but needs neither Python nor our pool, so that the Polars plugin can call it.
 pub fn parse_here(column: &Column, to: &Type, raises: bool) -> PyResult<Column> {
     Ok(Column::chunked(Parser { to: Some(&to.0), raises }.column(column)?, &DataType::Int64))
 }
@@ -95,7 +97,8 @@ impl Parser<'_> {
         }
     }
 
-    /// Plain digits within int64 go straight into the result, until a cell is anything else.
+    /// Parses one piece, which starts at row `start`. A fast path handles a piece whose cells are
+    /// all integers within int64. If any cell is not, the piece is parsed again in the general way.
     ///
     /// The cells are bytes, since Polars may hold strings that are not UTF-8.
     fn cells<'a>(
@@ -129,8 +132,8 @@ impl Parser<'_> {
         Ok(builder.finish())
     }
 
-    /// The number as written, or the float that stands for it if floats are asked for. A blank cell
-    /// has none.
+    /// Parses a cell as exactly the number written. If the target is a float type and the cell is a
+    /// float's printed form, it returns that float instead. A blank cell gives `None`.
     fn number(&self, cell: &[u8]) -> Result<Option<Number>, ArrowError> {
         if let Ok(integer) = atoi_simd::parse::<i64>(cell) {
             return Ok(Some(integer.into()));

@@ -28,7 +28,8 @@ type Contents = (Vec<(String, Column)>, Vec<String>);
 /// The sheet, the header's line, whether the decimal mark is a comma, and the separator's name.
 type Layout = (Option<String>, Option<u64>, Option<bool>, Option<String>);
 
-/// `text` is Arrow's name for the type that a text file's strings are to have.
+/// Reads a file's columns. `text` is Arrow's name for the type that a text file's strings are to
+/// have.
 #[pyfunction]
 pub fn read(
     py: Python,
@@ -56,7 +57,7 @@ pub fn read(
             sheet,
             header_line,
             decimal_mark,
-            keeps_lone_gaps: true,
+            keeps_blank_rows_if_one_column: true,
             ..files::options()
         };
         let mut sources = [files::open(&path, Wanted::columns(&names, true), &options)?];

@@ -1,4 +1,5 @@
-//! Numeric types that the caller names, and bounds in them.
+//! Resolves the numeric types that a caller names, and turns a comparison with a scalar into a
+//! bound in such a type.
 
 use arrow_schema::DataType;
 use exactcmp::{Bound as Condition, Number, Options};
@@ -16,7 +17,7 @@ pub struct Type(pub DataType);
 
 #[pymethods]
 impl Type {
-    /// As `type_named` takes it.
+    /// The type's name, in the form that `type_named` accepts.
     #[getter]
     fn name(&self) -> String {
         exactcmp::internal::type_name(&self.0)
@@ -33,7 +34,7 @@ pub fn type_named(name: &str) -> PyResult<Type> {
     })
 }
 
-/// From an object with `__arrow_c_schema__`.
+/// Reads the numeric type of an object with `__arrow_c_schema__`.
 #[pyfunction]
 pub fn type_of_schema(schema: PyField) -> PyResult<Type> {
     let field = schema.into_inner();
@@ -47,7 +48,8 @@ pub fn type_of_schema(schema: PyField) -> PyResult<Type> {
     }
 }
 
-/// `(operator, value)`, or a `bool`.
+/// Rewrites `column <operator> value` as an equivalent test in the column's own type. Returns
+/// `(operator, value)`, or a `bool` if every value of the type gives the same answer.
 #[pyfunction]
 pub fn bound(
     py: Python,

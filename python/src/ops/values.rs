@@ -21,7 +21,7 @@ pub fn hash(column: &Column) -> PyResult<PendingColumn> {
     })
 }
 
-/// Bytes that are equal exactly where the values are, with NaN equal to NaN.
+/// Encodes each value as bytes that are equal exactly where the values are, with NaN equal to NaN.
 #[pyfunction]
 pub fn key(column: &Column) -> PyResult<PendingColumn> {
     PendingColumn::new(vec![column.clone()], DataType::LargeBinary, |piece| {
@@ -41,7 +41,8 @@ pub fn cast(column: &Column, to: &Type, raises: bool) -> PyResult<PendingColumn>
     })
 }
 
-/// The core's cast errors start with the row, which it counts from the start of the piece.
+/// Adds `start` to the row number in a cast error. The core counts rows from the start of the piece
+/// that it was given, and the user needs the row in the whole column.
 pub fn renumbered(error: ArrowError, start: usize) -> ArrowError {
     let ArrowError::CastError(message) = &error else { return error };
     let parts = message.strip_prefix("row ").and_then(|rest| rest.split_once(' '));
@@ -54,7 +55,8 @@ pub fn renumbered(error: ArrowError, start: usize) -> ArrowError {
 #[pyfunction]
 pub fn searchsorted(sorted: &Column, values: &Column, side: &str) -> PyResult<PendingColumn> {
     let (sorted, side): (_, Side) = (sorted.whole()?, side.parse().map_err(to_python)?);
-    // Each search goes through the sorted column's nulls and encoding, so there must be few.
+    // Every call of the core goes through all of the sorted column's nulls and encoding. If it has
+    // either, concatenate the values' chunks, so that there are few calls.
     let is_simple = sorted.data_type().is_primitive() && sorted.null_count() == 0;
     let values = match is_simple {
         true => values.clone(),
@@ -82,7 +84,7 @@ impl ValueSet {
         Ok(Self { set: Arc::new(set), values })
     }
 
-    /// The values, for `from_ipc`.
+    /// Serialises the set's values, in the form that `from_ipc` reads.
     fn to_ipc(&self) -> PyResult<Vec<u8>> {
         to_ipc(&self.values).map_err(to_python)
     }

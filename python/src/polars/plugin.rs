@@ -30,7 +30,7 @@ extern "C" fn _polars_plugin_get_last_error_message() -> *const c_char {
     LAST_ERROR.with_borrow(|message| message.as_ptr())
 }
 
-/// Describes the result.
+/// Tells Polars the name and the type of the result.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn _polars_plugin_field_compare(
     fields: *const FFI_ArrowSchema,
@@ -79,7 +79,8 @@ unsafe extern "C" fn _polars_plugin_compare(
     }
 }
 
-/// Polars takes a result that was never written for a failure, and asks for the message.
+/// Runs `work`. If it fails, this stores the message and returns `None`. The caller then writes no
+/// result, which tells Polars to ask for the message.
 fn report<T>(work: impl FnOnce() -> PyResult<T>) -> Option<T> {
     let remember = |error: PyErr| {
         let message = Python::attach(|py| error.value(py).to_string());

@@ -1,4 +1,4 @@
-//! What an expression asks of the Polars plugin, and the work that answers it.
+//! Parses the arguments of an expression that calls the Polars plugin, and runs its operation.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -23,12 +23,14 @@ use crate::polars::scalar;
 use crate::polars::sets;
 use crate::runtime::errors::to_python;
 
-/// Batches up to this long come from an engine that already keeps every core busy.
+/// A batch of up to this many rows is computed on one thread. It comes from an engine that already
+/// keeps every core busy.
 const LONGEST_BATCH: usize = 1 << 19;
 
 pub enum Request {
     Membership(Arc<ValueSet>),
-    /// `operation` and its options, and each operand that is a scalar, under the operand's name.
+    /// Any operation but `isin`. The map has `operation`, its options, and each scalar operand's
+    /// text under the operand's name.
     Other(BTreeMap<String, String>),
 }
 

@@ -1,4 +1,5 @@
-//! A scalar as text, for its trip through a Polars plan. Polars' own literals could round it.
+//! Encodes a scalar as text, so that a Polars plan can carry it. Polars' own literals could round
+//! it.
 
 use arrow_schema::DataType;
 use exactcmp::Number;
@@ -9,7 +10,8 @@ use pyo3::prelude::*;
 use crate::column::{Column, nulls};
 use crate::runtime::errors::to_python;
 
-/// Hexadecimal, because it takes linear time at any length.
+/// Encodes a scalar as `null`, `exponent:digits` or `float type:bits`. The digits are hexadecimal,
+/// because that conversion takes linear time at any length.
 #[pyfunction]
 pub fn scalar_text(scalar: &Column) -> PyResult<String> {
     let Some(number) = Number::from_row(&scalar.chunks[0], 0).map_err(to_python)? else {
@@ -18,11 +20,12 @@ pub fn scalar_text(scalar: &Column) -> PyResult<String> {
     if let Some((unscaled, exponent)) = number.as_decimal() {
         return Ok(format!("{exponent}:{unscaled:x}"));
     }
-    // The number's own scalar has its width, whatever encoding it came in.
+    // Take the float's type from the number, since the column's type may be an encoded one.
     let width = number.to_scalar().into_inner().data_type().clone();
     Ok(format!("{width}:{:x}", number.as_float().unwrap_or_default().to_bits()))
 }
 
+/// Decodes the text that `scalar_text` wrote.
 pub fn read(text: &str) -> Option<Column> {
     let column = match text.split_once(':') {
         None => nulls(1),

@@ -11,7 +11,8 @@ use crate::column::Column;
 use crate::export::arrow::PolarsChunk;
 use crate::import::polars::from_polars_chunks;
 
-/// The receiver moves the arrays out, then calls `release`.
+/// Polars' C struct for a Series. Whoever receives it moves the arrays out, and then calls
+/// `release`.
 #[repr(C)]
 pub struct Series {
     field: *mut FFI_ArrowSchema,
@@ -29,7 +30,7 @@ struct Exported {
 }
 
 impl Series {
-    /// There must be at least one chunk.
+    /// Exports the chunks as a Series. There must be at least one chunk.
     pub fn new(name: &str, chunks: &[ArrayRef]) -> PyResult<Self> {
         let chunks = chunks.iter().map(PolarsChunk::new).collect::<PyResult<Vec<_>>>()?;
         let field = chunks[0].field(name)?;
@@ -45,7 +46,7 @@ impl Series {
         })
     }
 
-    /// Its name and rows.
+    /// Imports the Series, and returns its name and its rows.
     ///
     /// # Safety
     /// The series must be live. It is released.

@@ -10,18 +10,18 @@ use std::time::Duration;
 use exactcmp::ValueSet;
 
 const IDLE: Duration = Duration::from_secs(2);
-/// The pickled arguments start with a digest of the set, which ends within this many bytes. So a
-/// batch finds its set without reading the values.
+/// A set is cached under this many leading bytes of the pickled arguments. They include a digest of
+/// the set, so a batch finds its set without reading the values.
 const KEY_BYTES: usize = 128;
 
-struct Kept {
+struct CachedSet {
     key: Vec<u8>,
     set: Arc<ValueSet>,
     was_used: bool,
 }
 
-fn kept() -> MutexGuard<'static, Vec<Kept>> {
-    static KEPT: Mutex<Vec<Kept>> = Mutex::new(Vec::new());
+fn kept() -> MutexGuard<'static, Vec<CachedSet>> {
+    static KEPT: Mutex<Vec<CachedSet>> = Mutex::new(Vec::new());
     KEPT.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -38,9 +38,10 @@ pub fn find(kwargs: &[u8]) -> Option<Arc<ValueSet>> {
 
 pub fn keep(kwargs: &[u8], set: ValueSet) -> Arc<ValueSet> {
     let (set, mut sets) = (Arc::new(set), kept());
-    // With no thread to drop it, a set is not kept.
+    // Cache the set only if a thread is running to drop it later. One is while the cache is not
+    // empty.
     if !sets.is_empty() || thread::Builder::new().spawn(drop_idle).is_ok() {
-        sets.push(Kept { key: key(kwargs).to_vec(), set: set.clone(), was_used: true });
+        sets.push(CachedSet { key: key(kwargs).to_vec(), set: set.clone(), was_used: true });
     }
     set
 }

@@ -1,4 +1,4 @@
-//! Audits and explanations, each as JSON and in its forms for people.
+//! Runs audits and explanations, and returns each as JSON, text and HTML.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use anyhow::Result;
 use arrow_schema::DataType;
 use exactcmp_batch::parallel;
 use exactcmp_files::Wanted;
-use exactcmp_tables::audit::{Audit, Collision, FloatTally, Gauge};
+use exactcmp_tables::audit::{Audit, Auditor, Collision, FloatTally};
 use exactcmp_tables::inputs;
 use pyo3::prelude::*;
 
@@ -20,7 +20,8 @@ use crate::runtime::{interrupt, pool};
 
 const BATCHES_AT_ONCE: usize = 64;
 
-/// Unless it `concludes`, a frame's report is a part for `merge_audits`.
+/// Audits a frame or a file. If `concludes` is false, a frame's result is a partial report for
+/// `merge_audits`.
 #[pyfunction]
 pub fn audit(py: Python, input: Input, concludes: bool) -> PyResult<Rendered> {
     interrupt::is_main_thread(py);
@@ -43,16 +44,16 @@ pub fn audit(py: Python, input: Input, concludes: bool) -> PyResult<Rendered> {
 }
 
 fn audit_frame(py: Python, table: &Table, memory: usize, concludes: bool) -> PyResult<Rendered> {
-    let (pool, (gauge, needed)) = (pool::current(py), Gauge::new(&table.fields));
+    let (pool, (auditor, needed)) = (pool::current(py), Auditor::new(&table.fields));
     py.detach(|| {
         let mut batches = table.batches(needed);
         let rounds = std::iter::from_fn(|| {
             let round: Vec<_> = batches.by_ref().take(BATCHES_AT_ONCE).collect();
-            let measure = |batch: Result<_>| gauge.measure(&batch?);
+            let measure = |batch: Result<_>| auditor.measure(&batch?);
             (!round.is_empty()).then(|| parallel::map(pool, round, measure))
         });
         rendered(|| {
-            let audit = gauge.total(rounds.flatten(), FIRST_ROW, memory)?;
+            let audit = auditor.total(rounds.flatten(), FIRST_ROW, memory)?;
             if concludes { conclude(audit) } else { Ok(audit) }
         })
     })
@@ -70,12 +71,13 @@ pub fn explain(a: &Column, b: &Column, nan: &str) -> PyResult<Rendered> {
     rendered(|| exactcmp_tables::explain::explain(&a, &b, nan))
 }
 
-/// A column's place among the audited ones; for float64 and float32, the three counts of a
-/// `FloatTally`; and two values with the float64 that they share.
+/// One column's counts of distinct values, as Spark makes them. The tuple has the column's index
+/// among the audited ones, the three counts of a `FloatTally` for float64 and for float32, and an
+/// example of two values with the float64 that they share.
 type DistinctCounts = (usize, [[u64; 3]; 2], Option<([String; 2], String)>);
 
-/// Adds `parts` to `empty`, an audit of no rows that names the columns. All are JSON. Without
-/// `distinct`, the sum is only another part.
+/// Adds the partial reports in `parts` to `empty`, an audit of no rows that names the columns. All
+/// are JSON. If `distinct` is `None`, the sum is another partial report.
 #[pyfunction]
 pub fn merge_audits(
     empty: &str,

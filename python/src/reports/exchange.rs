@@ -1,11 +1,11 @@
-//! What every report takes from Python, and the forms in which it goes back.
+//! Converts the inputs that every report takes from Python, and the results that it gives back.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use exactcmp_batch::terminal::escape;
 use exactcmp_files::Wanted;
-use exactcmp_tables::inputs::Side;
+use exactcmp_tables::inputs::InputTable;
 use exactcmp_tables::page::ToPage;
 use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
@@ -37,12 +37,12 @@ pub enum Input {
 }
 
 impl Input {
-    pub fn side<'a>(&'a self, name: &'a str, keys: &[&str]) -> Result<Side<'a>> {
+    pub fn side<'a>(&'a self, name: &'a str, keys: &[&str]) -> Result<InputTable<'a>> {
         Ok(match self {
             Self::File(path) => {
-                Side::File(files::open(path, Wanted::columns(keys, true), &files::options())?)
+                InputTable::File(files::open(path, Wanted::columns(keys, true), &files::options())?)
             }
-            Self::Frame(table) => Side::Frame {
+            Self::Frame(table) => InputTable::Frame {
                 name,
                 fields: table.get().fields.clone(),
                 batches: Box::new(|needed| Box::new(table.get().batches(needed))),
@@ -51,7 +51,8 @@ impl Input {
     }
 }
 
-/// Files get the command's budget. Frames are in memory already, so theirs are never written out.
+/// Returns the memory budget. If any input is a file, it is the command's default. Frames are in
+/// memory already, so they have no limit and never spill to disk.
 pub fn memory_for(inputs: &[&Input]) -> usize {
     if inputs.iter().any(|input| matches!(input, Input::File(_))) {
         1_000_000_000
@@ -60,7 +61,7 @@ pub fn memory_for(inputs: &[&Input]) -> usize {
     }
 }
 
-/// What the command notes on standard error is a warning here.
+/// Issues each note as a Python warning. The command prints the same notes on standard error.
 pub fn warn(notes: &[String]) -> PyResult<()> {
     Python::attach(|py| {
         let warnings = py.import("warnings")?;

@@ -11,8 +11,8 @@ use exactcmp_tables::damage::{Traces, Windows, numbers_in, wholes};
 use exactcmp_tables::diff::{
     Columns as ColumnChoice, Diff, Differ, Differences, Gate, Settings, Tolerances,
 };
-use exactcmp_tables::inputs::{self, Side};
-use exactcmp_tables::recover::{Recovered, Recoverer, Tally};
+use exactcmp_tables::inputs::{self, InputTable};
+use exactcmp_tables::recover::{Recovered, Recoverer, RecoveryTally};
 use pyo3::prelude::*;
 
 use super::exchange::{FIRST_ROW, Input, Rendered, memory_for, merged, rendered, warn};
@@ -22,26 +22,26 @@ use crate::runtime::errors::{from_report, without_panics};
 use crate::runtime::interrupt;
 
 type Columns = Vec<(String, Column)>;
-type Limits = Vec<(Option<String>, Py<Column>)>;
+type ToleranceColumns = Vec<(Option<String>, Py<Column>)>;
 
-/// Some columns by name, and whether all are meant.
-type Chosen = (Vec<String>, bool);
+/// The names of the columns that an option applies to, and whether it applies to all columns.
+type NamesOrAll = (Vec<String>, bool);
 
 /// The fields of `exactcmp._tables.gate.Rules`.
 #[derive(FromPyObject)]
 pub struct Rules {
     on: Vec<String>,
     ignore: Vec<String>,
-    rel_tol: Limits,
-    abs_tol: Limits,
-    allow_rounded: Chosen,
-    as_printed: Chosen,
+    rel_tol: ToleranceColumns,
+    abs_tol: ToleranceColumns,
+    allow_rounded: NamesOrAll,
+    as_printed: NamesOrAll,
     empty_is_null: bool,
 }
 
 impl Rules {
     fn settings(self, inputs: [&Input; 2], lists: bool) -> PyResult<Settings> {
-        let numbers = |limits: Limits| -> PyResult<Tolerances> {
+        let numbers = |limits: ToleranceColumns| -> PyResult<Tolerances> {
             let read = |(name, limit): (_, Py<Column>)| Ok((name, as_typed(limit.get().number()?)));
             limits.into_iter().map(read).collect()
         };
@@ -59,14 +59,17 @@ impl Rules {
     }
 }
 
-/// The float `0.03` is a little under three cents, and whoever typed it wants those to pass.
+/// Returns the larger of a tolerance's exact value and the number that it prints as. The float
+/// `0.03` is a little under three cents, and whoever typed it wants a difference of three cents to
+/// pass.
 fn as_typed(tolerance: Number) -> Number {
     let printed = prints_as(&tolerance);
     if printed > tolerance { printed } else { tolerance }
 }
 
 fn compared([left, right]: [&Input; 2], settings: Settings) -> Result<(Diff, Differences)> {
-    // Frames' names are taken as they are, and files' in any spelling.
+    // The column names of two frames must match exactly. If either table is a file, any spelling
+    // matches.
     if let (Input::Frame(left), Input::Frame(right)) = (left, right) {
         let (left, right) = (left.get(), right.get());
         let (differ, [on_left, on_right]) = Differ::new([&left.fields, &right.fields], settings)?;
@@ -79,7 +82,7 @@ fn compared([left, right]: [&Input; 2], settings: Settings) -> Result<(Diff, Dif
     Ok((diff, differences))
 }
 
-/// Unless it `concludes`, the report is a part for `merge_diffs`.
+/// Compares two tables. If `concludes` is false, the result is a partial report for `merge_diffs`.
 #[pyfunction]
 pub fn diff(
     py: Python,
@@ -97,7 +100,8 @@ pub fn diff(
     py.detach(|| rendered(run))
 }
 
-/// Adds `parts` to `empty`, a diff of no rows. All are JSON, and none is concluded.
+/// Adds the partial reports in `parts` to `empty`, a partial report of no rows. All are JSON. If
+/// `concludes` is false, the sum is another partial report.
 #[pyfunction]
 pub fn merge_diffs(empty: &str, parts: &Bound<PyAny>, concludes: bool) -> PyResult<Rendered> {
     rendered(|| {
@@ -116,9 +120,9 @@ pub fn differences(py: Python, left: Input, right: Input, rules: Rules) -> PyRes
     })
 }
 
-/// The two new columns, and the rows' tally as JSON. `names` are the ID's and then those that must be
-/// equal. Where the tables are parts of larger ones, `windows` is from `damage_windows` and `doubts`
-/// from `recovery_doubts`.
+/// Recovers damaged IDs. Returns the two new columns, and the `RecoveryTally` as JSON. `names` has
+/// the ID column first, and then the columns that must be equal. If the tables are parts of larger
+/// ones, pass `windows` from `damage_windows` and `doubts` from `recovery_doubts`.
 #[pyfunction]
 pub fn recover(
     py: Python,
@@ -142,7 +146,7 @@ pub fn recover(
             }
             _ => {
                 let names: Vec<_> = names.iter().map(String::as_str).collect();
-                let mut sides: [Side; 2] = [
+                let mut sides: [InputTable; 2] = [
                     damaged.side("the damaged table", &names)?,
                     intact.side("the intact table", &names)?,
                 ];
@@ -154,11 +158,12 @@ pub fn recover(
     })
 }
 
-/// From the tallies of all the rows, as JSON. It warns if any row is in doubt.
+/// Merges the tallies of all parts of a table, and returns the `Doubts`. All are JSON. It warns if
+/// any row is in doubt.
 #[pyfunction]
 pub fn recovery_doubts(parts: Vec<String>, intact_rows: u64) -> PyResult<String> {
     let doubts = || -> Result<_> {
-        let mut tally = Tally::default();
+        let mut tally = RecoveryTally::default();
         for part in parts {
             tally.merge(&serde_json::from_str(&part)?);
         }
@@ -169,7 +174,7 @@ pub fn recovery_doubts(parts: Vec<String>, intact_rows: u64) -> PyResult<String>
     doubts().map_err(from_report)
 }
 
-/// What some of a damaged column's rows show, as JSON.
+/// Returns the `Traces` of one part of a damaged column, as JSON.
 #[pyfunction]
 pub fn damage_traces(columns: &Bound<PyAny>) -> PyResult<String> {
     let traces = || -> Result<_> {
@@ -183,7 +188,7 @@ pub fn damage_traces(columns: &Bound<PyAny>) -> PyResult<String> {
     without_panics(|| traces().map_err(from_report))
 }
 
-/// From the traces of all the rows, as JSON.
+/// Merges the traces of all parts of a damaged column, and returns its `Windows`. All are JSON.
 #[pyfunction]
 pub fn damage_windows(parts: Vec<String>, is_single: bool) -> PyResult<String> {
     let windows = || -> Result<_> {
@@ -196,17 +201,19 @@ pub fn damage_windows(parts: Vec<String>, is_single: bool) -> PyResult<String> {
     windows().map_err(from_report)
 }
 
-/// With `which` 0, a damaged ID's cell. With -1 and 1, the cells that an intact ID must go to.
+/// Returns the bucket numbers on which Spark joins the two tables. If `which` is 0, the result is
+/// each damaged ID's own bucket. If it is -1 or 1, the result is the first or the last bucket that
+/// each intact ID must be sent to.
 #[pyfunction]
 pub fn damage_cells(ids: &Column, windows: &str, which: i8) -> PyResult<PendingColumn> {
     let windows: Windows =
         serde_json::from_str(windows).map_err(|error| from_report(error.into()))?;
-    let cell = |id| match which {
-        0 => windows.cell_of(id).cast_signed(),
-        _ => windows.cells_near(id)[usize::from(which > 0)].cast_signed(),
+    let bucket = |id| match which {
+        0 => windows.bucket_of(id).cast_signed(),
+        _ => windows.buckets_near(id)[usize::from(which > 0)].cast_signed(),
     };
     let cells =
-        || -> Result<Int64Array> { Ok(wholes(&numbers_in(&ids.whole()?.into())?)?.unary(cell)) };
+        || -> Result<Int64Array> { Ok(wholes(&numbers_in(&ids.whole()?.into())?)?.unary(bucket)) };
     PendingColumn::ready(Column::new(Arc::new(without_panics(|| cells().map_err(from_report))?)))
 }
 

@@ -1,4 +1,4 @@
-//! A frame, as the fields and batches that the reports read.
+//! Turns a Python frame into the fields and batches that the reports read.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -26,16 +26,17 @@ use crate::runtime::interrupt;
 
 const BATCH_ROWS: usize = 1 << 15;
 const BATCH_BYTES: usize = 4 << 20;
-/// However wide the table, so that the cost of a batch's column is spread over some rows.
+/// A batch may exceed `BATCH_BYTES` to have this many bytes for each column. In a very wide table,
+/// that spreads each column's fixed cost over several rows.
 const BYTES_PER_COLUMN: usize = 2048;
 
 type Chunks = Box<dyn Iterator<Item = Result<Vec<Cells>>> + Send>;
 
-/// It can be read once.
+/// A frame's columns, as a stream of chunks that can be read only once.
 #[pyclass(frozen, module = "exactcmp._native")]
 pub struct Table {
     pub fields: Vec<Field>,
-    /// Each has every column, and any number of rows.
+    /// Each chunk has every column, and any number of rows.
     chunks: Mutex<Option<Chunks>>,
 }
 
@@ -49,7 +50,8 @@ impl Table {
         chunks.unwrap_or_else(|| Box::new(std::iter::empty()))
     }
 
-    /// The columns at `needed`, in batches. Call it without the GIL: a stream may need that.
+    /// Yields the columns at `needed` in batches of bounded size. Call it without the GIL, since
+    /// the stream's producer may need to take the GIL.
     pub fn batches(&self, needed: Vec<usize>) -> impl Iterator<Item = Result<Batch>> + use<> {
         let mut chunks = self.take();
         let (mut rest, mut rows) = (Batch::default(), BATCH_ROWS);
@@ -61,7 +63,7 @@ impl Table {
                 rest.columns = needed.iter().map(|&index| chunk[index].clone()).collect();
             }
             let most_bytes = BATCH_BYTES.max(BYTES_PER_COLUMN * needed.len());
-            // It starts from twice the last batch's rows, since rows are mostly alike.
+            // Try twice the last batch's number of rows first, since rows are mostly alike in size.
             rows = (2 * rows).min(BATCH_ROWS);
             let mut batch = rest.slice(0, rows.min(rest.rows));
             while batch.rows > 1 && batch.bytes() > most_bytes {
@@ -77,7 +79,8 @@ impl Table {
 
 #[pymethods]
 impl Table {
-    /// Reads a stream to its end. A database connection serves one stream at a time.
+    /// Reads the whole stream into memory. A database connection serves one stream at a time, so
+    /// one of two tables from it must be read first.
     fn collected(&self, py: Python) -> PyResult<Self> {
         interrupt::is_main_thread(py);
         let read = || Ok(self.take().inspect(|_| interrupt::checkpoint()).collect());
@@ -109,7 +112,8 @@ pub fn binary_column(cells: &Bound<PyList>) -> PyResult<Column> {
     Ok(Column::new(Arc::new(packed(cells)?)))
 }
 
-/// Strings, bytes and `None`s. They are measured first, so that the array is allocated once.
+/// Packs a list of strings, bytes and `None`s into an array. They are measured first, so that the
+/// array is allocated once.
 fn packed(cells: &Bound<PyList>) -> PyResult<LargeBinaryArray> {
     let visit = |take: &mut dyn FnMut(Option<&[u8]>)| -> PyResult<()> {
         for cell in cells {
@@ -186,7 +190,8 @@ pub fn table_of_columns(columns: Vec<(String, Bound<PyAny>)>) -> PyResult<Table>
     Ok(Table::new(fields, Box::new(aligned)))
 }
 
-/// From an object with `__arrow_c_stream__`. `uhugeint` lists DuckDB's columns of that type.
+/// Makes a table from an object with `__arrow_c_stream__`. `uhugeint` has the indices of the
+/// columns that are of DuckDB's type UHUGEINT.
 #[pyfunction]
 pub fn table_of_stream(source: PyRecordBatchReader, uhugeint: Vec<usize>) -> PyResult<Table> {
     let reader = source.into_reader()?;

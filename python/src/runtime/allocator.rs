@@ -9,12 +9,13 @@ use std::thread;
 use std::time::Duration;
 
 use exactcmp::internal::Room;
-use exactcmp_cli::Reporting;
+use exactcmp_cli::ExitOnOutOfMemory;
 use mimalloc::MiMalloc;
 use pyo3::prelude::*;
 
-/// mimalloc promises any amount of memory. The system refuses what it cannot have, which is how a
-/// join that is too large becomes an error.
+/// Blocks of at least this size come from the system's allocator. mimalloc grants any request,
+/// whereas the system refuses what it cannot supply, which is how a join that is too large becomes
+/// an error.
 const SYSTEM_BYTES: usize = 1 << 30;
 
 /// Smaller blocks are not counted, so that counting costs nothing that can be measured.
@@ -23,8 +24,9 @@ const COUNTED_BYTES: usize = 16 << 10;
 static IN_USE: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
 
-/// The bytes of this module's large blocks that are in use, and the most that were since the last
-/// call. Unlike resident memory, they do not depend on what the allocator has kept. For the tests.
+/// Returns the bytes in this module's large blocks now, and their peak since the last call. The
+/// tests use these figures because, unlike resident memory, they do not depend on what the
+/// allocator has kept.
 #[pyfunction]
 pub fn allocated_bytes() -> (usize, usize) {
     let in_use = IN_USE.load(Relaxed);
@@ -47,15 +49,16 @@ fn counted(layout: Layout, block: *mut u8) -> *mut u8 {
 struct Allocator;
 
 #[global_allocator]
-static ALLOCATOR: Reporting<Allocator> = Reporting(Allocator);
+static ALLOCATOR: ExitOnOutOfMemory<Allocator> = ExitOnOutOfMemory(Allocator);
 
 fn source(size: usize) -> &'static dyn GlobalAlloc {
     if size < SYSTEM_BYTES { &MiMalloc } else { &System }
 }
 
-/// Another thread's check for room holds what is left for a moment, so a failure is not yet final.
+/// Retries a failed allocation for about 20 ms. Another thread's `require_room` may be holding the
+/// remaining address space for a moment.
 #[inline]
-fn patiently(allocate: impl Fn() -> *mut u8) -> *mut u8 {
+fn with_retries(allocate: impl Fn() -> *mut u8) -> *mut u8 {
     let mut block = allocate();
     for _ in 0..10 {
         if !block.is_null() {
@@ -71,11 +74,11 @@ fn patiently(allocate: impl Fn() -> *mut u8) -> *mut u8 {
 // default, which allocates, copies and frees.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        counted(layout, patiently(|| unsafe { source(layout.size()).alloc(layout) }))
+        counted(layout, with_retries(|| unsafe { source(layout.size()).alloc(layout) }))
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        counted(layout, patiently(|| unsafe { source(layout.size()).alloc_zeroed(layout) }))
+        counted(layout, with_retries(|| unsafe { source(layout.size()).alloc_zeroed(layout) }))
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {

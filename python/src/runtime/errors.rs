@@ -23,7 +23,7 @@ pub fn to_python(error: ArrowError) -> PyErr {
     }
 }
 
-/// A message on a file may advise one of the command's options.
+/// If a message advises an option of the command, adds how a Python user can run the command.
 pub fn for_python(message: String) -> String {
     match message.contains("pass --") {
         true => message + " (to the command, python -m exactcmp)",
@@ -31,7 +31,9 @@ pub fn for_python(message: String) -> String {
     }
 }
 
-/// A report's failure may be Python's own, such as an interrupt, or the system's.
+/// Converts an error from reading a file or making a report. An exception that came from Python,
+/// such as `KeyboardInterrupt`, is passed on. An error from the system becomes `OSError` or
+/// `MemoryError`, and any other becomes `ValueError`.
 pub fn from_report(error: anyhow::Error) -> PyErr {
     let message = for_python(format!("{error:#}"));
     if let Some(ArrowError::MemoryError(cause)) = error.downcast_ref() {
@@ -55,17 +57,19 @@ pub fn from_report(error: anyhow::Error) -> PyErr {
     }
 }
 
-/// Arrow panics on importing an array that breaks its rules. `import` must hold no code of ours.
+/// Runs an import, and turns a panic into `ValueError`, because Arrow panics on an array that
+/// breaks its rules. `import` must run no code of ours, or our bugs would be blamed on the data.
 pub fn importing<T>(import: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     catching(import, |cause| PyValueError::new_err(format!("malformed Arrow data: {cause}")))
 }
 
-/// For work of ours, on data that has been checked. Ctrl-C stops it.
+/// Runs our own work on data that has been checked. A panic becomes a `RuntimeError` that reports a
+/// bug, and Ctrl-C can stop the work.
 pub fn without_panics<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     watching(|| catching_panics(work))
 }
 
-/// For such work that is too brief to be stopped.
+/// Like `without_panics`, for work that is too brief for Ctrl-C to need to stop it.
 pub fn catching_panics<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     catching(work, |cause| {
         PyRuntimeError::new_err(format!("internal error, which is a bug in exactcmp: {cause}"))

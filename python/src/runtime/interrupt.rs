@@ -12,7 +12,8 @@ use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
 
-/// Looking for signals takes the GIL, which another thread may be slow to give up.
+/// How often the main thread looks for signals. Looking takes the GIL, which another thread may be
+/// slow to give up.
 pub const INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,10 +34,11 @@ static IS_STOPPING: AtomicBool = AtomicBool::new(false);
 /// What the signal's handler raised.
 static RAISED: Mutex<Option<PyErr>> = Mutex::new(None);
 
-/// What a stopped thread unwinds with.
+/// The panic payload with which a stopped thread unwinds.
 pub struct Stopped;
 
-/// Work on the main thread can be stopped once this has been called there.
+/// Whether this is Python's main thread. The first call on a thread also records its role, so call
+/// this before any work that Ctrl-C should stop, even if the answer is not needed.
 pub fn is_main_thread(py: Python) -> bool {
     let ask = || -> PyResult<bool> {
         let threading = py.import("threading")?;
@@ -61,7 +63,8 @@ pub fn become_helper_of_main() {
     ROLE.set(Role::HelperOfMain);
 }
 
-/// Gives what a signal's handler raised during the work, in place of its result.
+/// Runs `work`, and lets its checkpoints look for signals. If a signal's handler raises an
+/// exception meanwhile, that exception is returned in place of the work's result.
 pub fn watching<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     if ROLE.get() != Role::Main || NEXT_LOOK.get().is_some() {
         return work();

@@ -14,11 +14,13 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::runtime::errors::without_panics;
 use crate::runtime::interrupt;
 
-/// One for all other threads, and one for the main thread, whose work Ctrl-C stops.
+/// Two pools, each with the ID of the process that started it. The second serves Python's main
+/// thread, so that Ctrl-C can stop its work alone. The first serves all other threads.
 static POOLS: Mutex<[Option<(u32, &'static ThreadPool)>; 2]> = Mutex::new([None; 2]);
 
-/// `None` if no thread can be started. Takes `Python` because a fork happens under the GIL, and so
-/// never while the lock is held.
+/// Returns the calling thread's pool, starting it if needed, or `None` if no thread can be started.
+/// It takes `Python` to prove that the GIL is held: a fork happens under the GIL, and so never
+/// while `POOLS` is locked.
 pub fn current(py: Python) -> Option<&'static ThreadPool> {
     let is_main = interrupt::is_main_thread(py);
     let slot = &mut POOLS.lock().unwrap_or_else(PoisonError::into_inner)[usize::from(is_main)];
@@ -35,13 +37,15 @@ pub fn current(py: Python) -> Option<&'static ThreadPool> {
     slot.map(|(_, pool)| pool)
 }
 
-/// The core keeps this many rows on the calling thread, whatever the work.
+/// The core does any work on up to this many rows on the calling thread.
 pub const SERIAL_ROWS: usize = 1 << 13;
 
-/// This many rows of work at the speed of memory are not worth waking a thread for.
+/// Quick work, which runs at the speed of memory, is not worth waking a thread for up to this many
+/// rows.
 pub const QUICK_SERIAL_ROWS: usize = (1 << 16) - 1;
 
-/// The length of a piece of such work. Short ones let a helper that wakes late still take a share.
+/// Returns how many rows of quick work to give a thread at a time. Short pieces let a thread that
+/// wakes late still take a share.
 pub fn piece_rows(rows: usize) -> usize {
     if rows <= QUICK_SERIAL_ROWS {
         rows.max(1)
@@ -50,7 +54,8 @@ pub fn piece_rows(rows: usize) -> usize {
     }
 }
 
-/// Runs work of the core's on this many rows, without the GIL.
+/// Runs `work`, which calls the core, without the GIL. It runs in our pool if `rows` is large
+/// enough for the core to use threads.
 pub fn install<R: Send>(
     py: Python,
     rows: usize,
@@ -65,7 +70,8 @@ pub fn install<R: Send>(
     })
 }
 
-/// Outside a pool of ours the core would start rayon's own, which panics if it cannot.
+/// Like `current`, but fails if there is no pool. Outside our pool the core would start rayon's
+/// global one, which panics if it cannot start its threads.
 pub fn required(py: Python) -> PyResult<&'static ThreadPool> {
     let cause = "cannot start a thread: out of memory, or at the limit on processes";
     current(py).ok_or_else(|| PyMemoryError::new_err(cause))

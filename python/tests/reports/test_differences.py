@@ -46,9 +46,30 @@ def test_what_the_gate_allows_is_counted_and_not_listed():
     one_row = {name: cells[:1] for name, cells in LEFT.items()}
     other = {name: cells[2:] for name, cells in RIGHT.items()}
     xc.assert_frame_equal(one_row, other, "k", **gate)
-    assert str(xc.diff(one_row, other, **gate)).endswith("agree, but for what was allowed.")
+    assert xc.diff(one_row, other, **gate)["ok"]
     with pytest.raises(AssertionError, match="by rounding alone"):
         xc.assert_frame_equal(one_row, other, "k", **gate | {"allow_rounded": ["x"]})
+
+
+@pytest.mark.parametrize(
+    ("right", "options", "ending"),
+    [
+        ({}, {"abs_tol": 1, "allow_rounded": ["id"]}, ""),
+        ({"day": [2]}, {"ignore": ["day"]}, ' Ignored: "day".'),
+        ({"x": [1.75]}, {"abs_tol": 1}, ' Within tolerance: "x".'),
+        ({"id": [float(BIG)]}, {"allow_rounded": ["id"]}, ' Rounding allowed: "id".'),
+        (
+            {"day": [2], "x": [1.75], "id": [float(BIG)]},
+            {"ignore": ["day"], "abs_tol": {"x": 1}, "allow_rounded": ["id"]},
+            ' Ignored: "day". Within tolerance: "x". Rounding allowed: "id".',
+        ),
+    ],
+)
+def test_the_last_line_names_what_was_allowed(right, options, ending):
+    left = {"day": [1], "x": [1.5], "id": [BIG]}
+    text = str(xc.diff(left, left | right, **options))
+    assert text.splitlines()[-1] == "The tables are equal." + ending
+    assert text.count("Ignored") == ending.count("Ignored")
 
 
 def test_a_general_tolerance_leaves_integers_exact(tmp_path):

@@ -1,4 +1,4 @@
-//! A column's distinct integers and decimals, and how many of them share a float.
+//! Collects a column's distinct integers and decimals, and counts how many of them share a float.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -15,14 +15,15 @@ use exactcmp_batch::{Field, engine, formatting};
 use itertools::Itertools;
 
 use super::report::{Collision, ColumnAudit, FloatTally};
-use super::set::{Exact, Set};
+use super::set::{Exact, SortedSet};
 
-/// Each value is in the first of three sets that can hold it, whatever type it came in.
+/// The distinct values of a column. Each value is in the first of three sets that can hold it,
+/// whatever type it came in, so no value is in two.
 pub struct Distinct {
-    words: Set<i64>,
-    /// Unscaled, for a `Decimal128(38, scale)`.
-    decimals: Set<i128>,
-    others: Set<Exact>,
+    integers: SortedSet<i64>,
+    /// The unscaled values of a `Decimal128(38, scale)`.
+    decimals: SortedSet<i128>,
+    others: SortedSet<Exact>,
     scale: i8,
 }
 
@@ -33,14 +34,14 @@ impl Distinct {
             Some(&(Decimal32(_, s) | Decimal64(_, s) | Decimal128(_, s) | Decimal256(_, s))) => s,
             _ => 0,
         };
-        let (words, decimals, others) = Default::default();
-        Self { words, decimals, others, scale: scale.clamp(0, 38) }
+        let (integers, decimals, others) = Default::default();
+        Self { integers, decimals, others, scale: scale.clamp(0, 38) }
     }
 
     pub fn gather(&mut self, values: &ArrayRef) -> Result<()> {
-        let words = engine().cast_or_null(values, &DataType::Int64)?;
-        self.words.values.extend(words.as_primitive::<Int64Type>().iter().flatten());
-        let rest = &validity(values) & &!&validity(&words);
+        let integers = engine().cast_or_null(values, &DataType::Int64)?;
+        self.integers.values.extend(integers.as_primitive::<Int64Type>().iter().flatten());
+        let rest = &validity(values) & &!&validity(&integers);
         if rest.count_set_bits() == 0 {
             return Ok(());
         }
@@ -59,22 +60,23 @@ impl Distinct {
     }
 
     pub fn add(&mut self, other: Self) -> Result<()> {
-        self.words.add(other.words)?;
+        self.integers.add(other.integers)?;
         self.decimals.add(other.decimals)?;
         self.others.add(other.others)
     }
 
     pub fn bytes(&self) -> usize {
-        self.words.bytes() + self.decimals.bytes() + self.others.bytes()
+        self.integers.bytes() + self.decimals.bytes() + self.others.bytes()
     }
 
     /// Moves the values to temporary files.
-    pub fn store(&mut self) -> Result<()> {
-        self.words.store()?;
-        self.decimals.store()?;
-        self.others.store()
+    pub fn spill(&mut self) -> Result<()> {
+        self.integers.spill()?;
+        self.decimals.spill()?;
+        self.others.spill()
     }
 
+    /// Counts the distinct values and their collisions, and writes the results to `counts`.
     /// Rounding keeps order, so values that share a float are neighbours once sorted.
     pub fn count_into(self, counts: &mut ColumnAudit) -> Result<()> {
         let to = self.decimal_type();
@@ -82,7 +84,7 @@ impl Distinct {
             Arc::new(unscaled.as_primitive::<Decimal128Type>().clone().with_data_type(to.clone()))
         };
         let sets: [Box<dyn Iterator<Item = Result<ArrayRef>>>; 3] = [
-            Box::new(self.words.into_columns()),
+            Box::new(self.integers.into_columns()),
             Box::new(self.decimals.into_columns().map_ok(rescaled)),
             Box::new(self.others.into_columns()),
         ];
@@ -139,7 +141,7 @@ fn rounded(column: ArrayRef) -> Result<impl Iterator<Item = Rounded>> {
 
 #[derive(Clone)]
 struct Rounded {
-    /// As a float64 and as a float32.
+    /// The value rounded to a float64, and to a float32.
     floats: [f64; 2],
     column: Rc<ArrayRef>,
     row: usize,

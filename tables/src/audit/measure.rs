@@ -1,4 +1,5 @@
-//! Counts one batch of one column.
+//! Measures one column of one batch: counts the values that floats would change, and keeps
+//! examples.
 
 use anyhow::Result;
 use arrow_array::{Array, ArrayRef};
@@ -16,63 +17,64 @@ use crate::EXAMPLES;
 use crate::damage::Traces;
 
 pub struct Measured {
-    /// Examples are numbered from the start of the batch.
+    /// The counts. The row numbers of their examples are relative to the start of the batch.
     pub counts: ColumnAudit,
     pub values: Distinct,
 }
 
-/// `rows` has each cell's row in the batch, unless that is its own index.
+/// Measures a column, or a member of a nested column. For a member, `rows` gives each cell's row in
+/// the batch.
 pub fn measure(
     field: &Field,
     cells: &Cells,
     batch: &Batch,
     rows: Option<&[usize]>,
 ) -> Result<Measured> {
-    let mut meter = Meter { counts: ColumnAudit::new(field), cells, batch, rows };
+    let mut counter = ColumnCounter { counts: ColumnAudit::new(field), cells, batch, rows };
     let (mut values, length) = (Distinct::new(field), cells.values.len());
     if cells.is_blank() || is_nested(cells.values.data_type()) {
         return Ok(Measured {
-            counts: ColumnAudit { null: length as u64, ..meter.counts },
+            counts: ColumnAudit { null: length as u64, ..counter.counts },
             values,
         });
     }
-    meter.counts.null = (length - cells.present().count_set_bits()) as u64;
+    counter.counts.null = (length - cells.present().count_set_bits()) as u64;
     if is_bytes(cells.values.data_type()) {
-        let (text, traces) = (length as u64 - meter.counts.null, Traces::of_strings(cells)?);
-        let counts = ColumnAudit { text, traces: Some(traces), ..meter.counts };
+        let (text, traces) = (length as u64 - counter.counts.null, Traces::of_strings(cells)?);
+        let counts = ColumnAudit { text, traces: Some(traces), ..counter.counts };
         return Ok(Measured { counts, values });
     }
-    meter.counts.traces = Some(Traces::of_numbers(cells)?);
+    counter.counts.traces = Some(Traces::of_numbers(cells)?);
     if let Some(text) = &cells.text {
-        meter.counts.text = text.is_word.count_set_bits() as u64;
+        counter.counts.text = text.is_word.count_set_bits() as u64;
         for row in text.is_word.set_indices().take(EXAMPLES) {
-            meter.note(Finding::Text, row, None)?;
+            counter.note(Finding::Text, row, None)?;
         }
     }
     for leaf in leaves(&cells.values)? {
         match leaf.values.data_type() {
             DataType::Null => {}
-            DataType::Float16 => meter.floats(&leaf, half::f16::MANTISSA_DIGITS)?,
-            DataType::Float32 => meter.floats(&leaf, f32::MANTISSA_DIGITS)?,
-            DataType::Float64 => meter.floats(&leaf, f64::MANTISSA_DIGITS)?,
+            DataType::Float16 => counter.floats(&leaf, half::f16::MANTISSA_DIGITS)?,
+            DataType::Float32 => counter.floats(&leaf, f32::MANTISSA_DIGITS)?,
+            DataType::Float64 => counter.floats(&leaf, f64::MANTISSA_DIGITS)?,
             _ => {
-                meter.exact_values(&leaf)?;
+                counter.exact_values(&leaf)?;
                 values.gather(&leaf.values)?;
             }
         }
     }
-    meter.counts.examples.sort_by_key(|example| example.row);
-    Ok(Measured { counts: meter.counts, values })
+    counter.counts.examples.sort_by_key(|example| example.row);
+    Ok(Measured { counts: counter.counts, values })
 }
 
-struct Meter<'a> {
+struct ColumnCounter<'a> {
     counts: ColumnAudit,
     cells: &'a Cells,
     batch: &'a Batch,
     rows: Option<&'a [usize]>,
 }
 
-impl Meter<'_> {
+impl ColumnCounter<'_> {
     fn floats(&mut self, leaf: &Leaf, digits: u32) -> Result<()> {
         // The limit itself counts: it is also what the integer after it rounds to.
         let limit = 2_f64.powi(digits.cast_signed());

@@ -1,4 +1,4 @@
-//! The values inside a column of structs, lists or maps, as columns of their own.
+//! Extracts the values inside a column of structs, lists or maps, as columns of their own.
 
 use anyhow::{Result, ensure};
 use arrow_array::cast::AsArray;
@@ -27,7 +27,8 @@ pub fn is_nested(data_type: &DataType) -> bool {
     plain_type(data_type).is_nested() && !exactcmp::is_numeric(data_type)
 }
 
-/// Those that may hold numbers. A typed column has the same members whatever its rows.
+/// Returns the members of a nested column that may hold numbers. A typed column has the same
+/// members in every batch, but the members of text depend on its rows.
 pub fn members(field: &Field, cells: &Cells, batch: &Batch) -> Result<Vec<Member>> {
     let mut found = Vec::new();
     match (&field.data_type, &cells.text) {
@@ -76,7 +77,7 @@ fn of_typed(
     }
 }
 
-/// The scalars at each place, and their rows.
+/// For each member's name, the scalars that were found there, and their rows.
 type Places<'a> = IndexMap<String, (Vec<&'a Literal<'a>>, Vec<usize>)>;
 
 fn of_text(name: &str, text: &Text, batch: &Batch) -> Result<Vec<Member>> {

@@ -1,4 +1,12 @@
-//! What floats would do to a table's numbers, and what they seem to have done already.
+//! Audits a table: what floats would do to its numbers, and what they seem to have done already.
+//!
+//! - `members` turns the values inside nested columns into columns of their own.
+//! - `measure` counts one column of one batch, on any thread.
+//! - `Auditor::total`, in this file, adds up the batches in the table's order.
+//! - `distinct` finds the distinct values that would share a float. It keeps them in a `set`, which
+//!   can spill to disk.
+//! - `report` holds the totals and draws the conclusions, with the help of `crate::damage`.
+//!   `wording` writes them for people.
 
 mod distinct;
 mod measure;
@@ -23,33 +31,35 @@ use self::members::{Member, is_nested, members};
 use self::report::ColumnAudit;
 pub use self::report::{Audit, Collision, FloatTally};
 
-/// Each has counts and distinct values of its own, and JSON may have a new key in every row.
+/// The most members that a table's nested JSON may have. Each member needs its own counts and
+/// distinct values, and JSON may have a new key in every row.
 const MAX_JSON_MEMBERS: usize = 10_000;
 
-/// Measures batches, on any thread and in any order.
-pub struct Gauge {
+/// Audits one table. `measure` takes its batches on any thread and in any order, and `total` adds
+/// up the results.
+pub struct Auditor {
     /// The columns that batches must have.
     fields: Vec<Field>,
     not_numeric: Vec<String>,
 }
 
-/// One batch's share of an audit.
-pub struct Part {
+/// The measurements of one batch.
+pub struct BatchAudit {
     rows: u64,
     columns: Vec<Measured>,
-    /// Those of nested columns, each with its column's index.
+    /// The measurements of the members of nested columns, each with its column's index.
     members: Vec<(usize, Field, Measured)>,
 }
 
-/// A column's or a member's rows so far.
-struct Total {
+/// The running totals of one column, or of one member of a nested column.
+struct ColumnTotal {
     column: usize,
     field: Field,
     counts: ColumnAudit,
     distinct: Distinct,
 }
 
-impl Total {
+impl ColumnTotal {
     fn new(column: usize, field: &Field, within: Option<String>) -> Self {
         let counts = ColumnAudit { within, ..ColumnAudit::new(field) };
         Self { column, field: field.clone(), counts, distinct: Distinct::new(field) }
@@ -61,8 +71,8 @@ impl Total {
     }
 }
 
-impl Gauge {
-    /// Also gives the indices of the fields that it needs.
+impl Auditor {
+    /// Prepares an audit. Also returns the indices of the columns that its batches must have.
     pub fn new(fields: &[Field]) -> (Self, Vec<usize>) {
         let fields = Field::with_unique_names(fields);
         let is_wanted = |field: &Field| {
@@ -71,16 +81,17 @@ impl Gauge {
         };
         let needed: Vec<_> = (0..fields.len()).filter(|&index| is_wanted(&fields[index])).collect();
         let others = fields.iter().filter(|field| !field.may_hold_numbers());
-        let gauge = Self {
+        let auditor = Self {
             fields: needed.iter().map(|&index| fields[index].clone()).collect(),
             not_numeric: others.map(|field| field.name.clone()).collect(),
         };
-        (gauge, needed)
+        (auditor, needed)
     }
 
-    pub fn measure(&self, batch: &Batch) -> Result<Part> {
+    pub fn measure(&self, batch: &Batch) -> Result<BatchAudit> {
         batch.require_room()?;
-        let mut part = Part { rows: batch.rows as u64, columns: Vec::new(), members: Vec::new() };
+        let mut part =
+            BatchAudit { rows: batch.rows as u64, columns: Vec::new(), members: Vec::new() };
         for (column, (field, cells)) in self.fields.iter().zip(&batch.columns).enumerate() {
             checkpoint();
             let mut add = || -> Result<()> {
@@ -96,8 +107,9 @@ impl Gauge {
         Ok(part)
     }
 
-    /// It names the members of the typed columns, even for a table with no rows.
-    fn part_of_no_rows(&self) -> Result<Part> {
+    /// Measures an empty batch. That puts the members of typed nested columns in the report, even
+    /// if the table has no rows.
+    fn part_of_no_rows(&self) -> Result<BatchAudit> {
         let no_cells = |field: &Field| match &field.data_type {
             Some(nested) if is_nested(nested) => new_empty_array(nested).into(),
             _ => Cells::blank(0),
@@ -108,17 +120,17 @@ impl Gauge {
         })
     }
 
-    /// Adds up the parts, in the table's order. Its rows are numbered from `first_row`.
-    /// Distinct values go to temporary files as needed, to stay within about `memory` bytes. The
-    /// report is still to be concluded.
+    /// Adds up the batches' measurements, which must be in the table's order. Rows are numbered
+    /// from `first_row`. Distinct values go to temporary files as needed, to stay within about
+    /// `memory` bytes. The caller must still call `Audit::concluded` on the report.
     pub fn total(
         &self,
-        parts: impl Iterator<Item = Result<Part>>,
+        parts: impl Iterator<Item = Result<BatchAudit>>,
         first_row: u64,
         memory: usize,
     ) -> Result<Audit> {
         require_room(BYTES_PER_FIELD * self.fields.len())?;
-        let start = |(column, field)| Total::new(column, field, None);
+        let start = |(column, field)| ColumnTotal::new(column, field, None);
         let mut totals: Vec<_> = self.fields.iter().enumerate().map(start).collect();
         let (mut places, mut json_members) = (HashMap::new(), 0);
         let mut audit = Audit { not_numeric: self.not_numeric.clone(), ..Audit::default() };
@@ -132,7 +144,7 @@ impl Gauge {
                 let key = (column, field.name.clone(), field.data_type.clone());
                 let place = *places.entry(key).or_insert_with(|| {
                     json_members += usize::from(field.data_type.is_none());
-                    totals.push(Total::new(column, &field, Some(within.clone())));
+                    totals.push(ColumnTotal::new(column, &field, Some(within.clone())));
                     totals.len() - 1
                 });
                 ensure!(
@@ -147,14 +159,15 @@ impl Gauge {
             // A list that grows is copied, so it needs room for itself twice.
             while totals.iter().map(|total| total.distinct.bytes()).sum::<usize>() > memory / 3 {
                 let fullest = totals.iter_mut().max_by_key(|total| total.distinct.bytes());
-                fullest.map_or(Ok(()), |total| total.distinct.store())?;
+                fullest.map_or(Ok(()), |total| total.distinct.spill())?;
             }
         }
-        // A member named `a.b` gives way to a column of that name, and follows its own column.
+        // A member is listed after its own column. If the member `a.b` has the same name as a
+        // column, it is the member that is renamed.
         let fields: Vec<_> = totals.iter().map(|total| total.field.clone()).collect();
         let mut named: Vec<_> = Field::with_unique_names(&fields).into_iter().zip(totals).collect();
         named.sort_by_key(|(_, total)| total.column);
-        for (field, Total { mut counts, distinct, .. }) in named {
+        for (field, ColumnTotal { mut counts, distinct, .. }) in named {
             distinct.count_into(&mut counts)?;
             audit.columns.insert(field.name, counts);
         }

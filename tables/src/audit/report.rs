@@ -1,4 +1,5 @@
-//! An audit's result. `docs/reports.md` gives each field's meaning.
+//! An audit's report: its fields, how partial reports merge, and the conclusions drawn at the end.
+//! `docs/reports.md` gives each field's meaning.
 
 use std::collections::HashSet;
 
@@ -41,7 +42,8 @@ pub struct ColumnAudit {
     pub damage: Option<Damage>,
     pub evidence: Option<String>,
     pub examples: Vec<Example>,
-    /// Only a partial report has them.
+    /// The signs of damage seen so far. `Audit::concluded` turns them into `damage` and `evidence`,
+    /// and removes them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) traces: Option<Traces>,
     /// For a member of a nested column, that column's name. Only a partial report has it.
@@ -58,7 +60,7 @@ pub struct Collision {
 #[derive(Serialize, Deserialize)]
 pub struct Example {
     pub finding: Finding,
-    /// `None` where rows have no order, as in Spark.
+    /// The row's number, or `None` where rows have no order, as in Spark.
     pub row: Option<u64>,
     pub line: Option<u64>,
     pub value: String,
@@ -68,7 +70,8 @@ pub struct Example {
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Finding {
-    /// A finished report lists these as `ChangedByFloat64`, in place of values that are not lost.
+    /// The value's float64 does not print as it. If a column has such examples, the finished report
+    /// shows only those, under the name `ChangedByFloat64`.
     LostInFloat64,
     ChangedByFloat64,
     ChangedByFloat32,
@@ -76,7 +79,7 @@ pub enum Finding {
     Text,
 }
 
-/// How a column's distinct values fall on the floats of one type.
+/// Counts of what happens to a column's distinct values when they are rounded to one float type.
 pub struct FloatTally {
     pub distinct_values: u64,
     pub distinct_floats: u64,
@@ -97,7 +100,8 @@ impl Audit {
         Ok(())
     }
 
-    /// Takes the counts of a column's distinct values, made elsewhere, for float64 and float32.
+    /// Sets a column's counts of distinct values, for float64 and float32, when the caller has
+    /// counted them itself, as Spark does.
     pub fn set_distinct(
         &mut self,
         column: usize,
@@ -115,7 +119,8 @@ impl Audit {
         for (name, mut column) in std::mem::take(&mut self.columns) {
             let traces = column.traces.take().unwrap_or_default();
             (column.damage, column.evidence) = traces.verdict().unzip();
-            // Floats beyond their exact range have a finding of their own.
+            // A column with floats beyond their exact range is reported as `looks_rounded`, and
+            // needs no note.
             if let Some(suspicion) = traces.suspicion().filter(|_| column.beyond_exact_range == 0) {
                 self.notes.push(format!("{} {suspicion}", exactcmp_batch::terminal::quoted(&name)));
             }

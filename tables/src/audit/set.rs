@@ -1,4 +1,5 @@
-//! Distinct values in order, which may be more than memory holds.
+//! Collects distinct values and yields them in order, spilling to disk if they do not fit in
+//! memory.
 
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -13,41 +14,45 @@ use exactcmp_batch::Batch;
 use exactcmp_batch::memory::reserve;
 use itertools::{Either, Itertools};
 
-use crate::sort::spill::{Packed, Spill};
+use crate::sort::spill::{EncodedBatch, SpillFile};
 
 const CHUNK: usize = 1 << 13;
-/// This many files become one, which bounds both the open files and what is read ahead.
-const MOST_FILES: usize = 12;
+/// When a set has this many spill files of one level, they are merged into one file. That bounds
+/// both the open files and the memory used to read ahead.
+const MERGE_FAN_IN: usize = 12;
 
-pub trait Member: Ord + Sized + 'static {
-    /// With what it owns.
+/// A value that a `SortedSet` can hold, and write to a file as an Arrow column.
+pub trait SetValue: Ord + Sized + 'static {
+    /// An estimate of one value's size, including the heap memory that it owns.
     const BYTES: usize = size_of::<Self>();
 
     fn to_column(values: Vec<Self>) -> ArrayRef;
     fn from_column(column: &ArrayRef) -> Result<Vec<Self>>;
 }
 
-/// A list that drops its repeats as it grows. It is far smaller than a hash table.
-pub struct Set<T> {
+/// A set kept as a list, which is sorted and rid of repeats from time to time as it grows. It takes
+/// far less memory than a hash table.
+pub struct SortedSet<T> {
     pub values: Vec<T>,
-    /// The length at which it next looks for repeats.
-    due: usize,
-    /// Each in order, with how many times it has been merged.
-    stored: Vec<(Spill, u32)>,
+    /// The length at which the list is next sorted and rid of repeats.
+    dedup_at: usize,
+    /// The spill files, each sorted. Each has its level: how many times files were merged to make
+    /// it.
+    spilled: Vec<(SpillFile, u32)>,
 }
 
-impl<T> Default for Set<T> {
+impl<T> Default for SortedSet<T> {
     fn default() -> Self {
-        Self { values: Vec::new(), due: 4 * CHUNK, stored: Vec::new() }
+        Self { values: Vec::new(), dedup_at: 4 * CHUNK, spilled: Vec::new() }
     }
 }
 
-impl<T: Member> Set<T> {
+impl<T: SetValue> SortedSet<T> {
     pub fn add(&mut self, mut other: Self) -> Result<()> {
         reserve(&mut self.values, other.values.len())?;
         self.values.append(&mut other.values);
-        if self.values.len() > self.due {
-            self.settle();
+        if self.values.len() > self.dedup_at {
+            self.sort_and_dedup();
         }
         Ok(())
     }
@@ -56,50 +61,51 @@ impl<T: Member> Set<T> {
         self.values.len() * T::BYTES
     }
 
-    pub fn store(&mut self) -> Result<()> {
+    pub fn spill(&mut self) -> Result<()> {
         if self.values.is_empty() {
             return Ok(());
         }
-        self.settle();
+        self.sort_and_dedup();
         let (mut values, mut files, mut level) = (std::mem::take(&mut self.values), Vec::new(), 0);
         loop {
-            let mut file = Spill::new()?;
+            let mut file = SpillFile::new()?;
             for column in merged(std::mem::take(&mut values), files) {
                 let column = column?;
                 let batch = Batch { rows: column.len(), columns: vec![column.into()], lines: None };
-                file.write(Packed::new(&batch)?)?;
+                file.write(EncodedBatch::new(&batch)?)?;
             }
-            self.stored.push((file, level));
-            let alike = self.stored.iter().rev().take_while(|(_, other)| *other == level).count();
-            if alike < MOST_FILES {
+            self.spilled.push((file, level));
+            let alike = self.spilled.iter().rev().take_while(|(_, other)| *other == level).count();
+            if alike < MERGE_FAN_IN {
                 return Ok(());
             }
-            files = self.stored.split_off(self.stored.len() - alike);
+            files = self.spilled.split_off(self.spilled.len() - alike);
             level += 1;
         }
     }
 
-    /// Each value once, in order.
+    /// Yields each value once, in ascending order, in chunks.
     pub fn into_columns(mut self) -> impl Iterator<Item = Result<ArrayRef>> {
-        self.settle();
-        merged(self.values, self.stored)
+        self.sort_and_dedup();
+        merged(self.values, self.spilled)
     }
 
-    fn settle(&mut self) {
+    fn sort_and_dedup(&mut self) {
         let before = self.values.len();
         sort_in_steps(&mut self.values);
         self.values.dedup();
-        // Where there were few repeats, there will be few.
+        // If this pass found few repeats, the next is likely to find few too, so put it off for
+        // longer.
         let growth = if 8 * self.values.len() > 7 * before { 16 } else { 2 };
-        self.due = self.due.max(growth * self.values.len());
+        self.dedup_at = self.dedup_at.max(growth * self.values.len());
     }
 }
 
-fn merged<T: Member>(
+fn merged<T: SetValue>(
     held: Vec<T>,
-    files: Vec<(Spill, u32)>,
+    files: Vec<(SpillFile, u32)>,
 ) -> impl Iterator<Item = Result<ArrayRef>> {
-    let read = |(mut file, _): (Spill, u32)| {
+    let read = |(mut file, _): (SpillFile, u32)| {
         let batches = std::iter::from_fn(move || file.read().transpose());
         Either::Left(batches.map(|batch| T::from_column(&batch?.columns[0].values)).flatten_ok())
     };
@@ -115,7 +121,8 @@ fn merged<T: Member>(
     })
 }
 
-/// Halves what would take too long to sort between two checkpoints.
+/// Sorts the values, with a checkpoint for Ctrl-C between steps. A slice that is too long for one
+/// step is first split at its median.
 fn sort_in_steps<T: Ord>(values: &mut [T]) {
     // Values that own memory are slow to compare.
     let step = if std::mem::needs_drop::<T>() { 1 << 17 } else { 1 << 22 };
@@ -147,7 +154,7 @@ impl Ord for Exact {
     }
 }
 
-impl Member for i64 {
+impl SetValue for i64 {
     fn to_column(values: Vec<Self>) -> ArrayRef {
         Arc::new(Int64Array::from(values))
     }
@@ -157,7 +164,7 @@ impl Member for i64 {
     }
 }
 
-impl Member for i128 {
+impl SetValue for i128 {
     fn to_column(values: Vec<Self>) -> ArrayRef {
         Arc::new(Decimal128Array::from(values))
     }
@@ -167,7 +174,7 @@ impl Member for i128 {
     }
 }
 
-impl Member for Exact {
+impl SetValue for Exact {
     const BYTES: usize = 3 * size_of::<Self>();
 
     fn to_column(values: Vec<Self>) -> ArrayRef {

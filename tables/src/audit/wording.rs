@@ -1,4 +1,4 @@
-//! An audit, put into words and tables.
+//! Writes an audit's report as sentences and tables.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -132,15 +132,17 @@ impl ColumnAudit {
             let becomes = example
                 .becomes
                 .as_ref()
-                .map(|float| format!(" becomes {}", unlike(&example.value, float)));
+                .map(|float| format!(" becomes {}", unambiguous_text(&example.value, float)));
             let value = shorten(&example.value);
             page.line(format!("  {place}{value}{}", becomes.unwrap_or_default()));
         }
     }
 }
 
-/// A float's shortest text may spell the very number that it is not, as 0.1 does.
-fn unlike(value: &str, shortest: &str) -> String {
+/// Returns text for the float that `value` becomes, which differs visibly from `value`. The float's
+/// `shortest` text may spell `value` itself, as it does for 0.1. Then the float's exact digits are
+/// shown.
+fn unambiguous_text(value: &str, shortest: &str) -> String {
     const MOST_PLACES: usize = 1074;
     let [value, spelled] = [value, shortest].map(|text| Number::parse_decimal(text).ok());
     match shortest.parse::<f64>() {

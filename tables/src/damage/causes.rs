@@ -1,4 +1,5 @@
-//! Which damage explains the difference between two numbers.
+//! Finds which kind of damage explains the difference between two numbers, for a diff's unequal
+//! cells and unpaired keys.
 
 use std::collections::BTreeSet;
 
@@ -7,18 +8,20 @@ use arrow_array::ArrayRef;
 use serde::{Deserialize, Serialize};
 
 use super::value::{Digits, SINGLE_LIMIT, Value, wholes};
-use super::{Damage, FEWEST_DIGITS, SPREADSHEET_DIGITS};
+use super::{Damage, MIN_KEPT_DIGITS, SPREADSHEET_DIGITS};
 
-/// A bit for each of `Damage::ALL`.
+/// A set of kinds of damage, as a bit for each of `Damage::ALL`.
 type Kinds = u16;
 
 fn kinds(test: impl Fn(Damage) -> bool) -> Kinds {
     Damage::ALL.iter().rfold(0, |kinds, &damage| kinds << 1 | Kinds::from(test(damage)))
 }
 
-/// The kinds that could have made `damaged` of `original`, which is another number.
+/// Returns the kinds of damage that could have turned `original` into `damaged`. The two numbers
+/// must differ.
 fn explaining(original: Value, damaged: Value) -> Kinds {
-    // Every kind keeps five digits.
+    // Every kind of damage keeps at least five digits, so none explains numbers that are further
+    // apart.
     if (original.nearest - damaged.nearest).abs() > original.nearest.abs() * 1e-4 {
         return 0;
     }
@@ -39,7 +42,8 @@ fn explaining(original: Value, damaged: Value) -> Kinds {
     })
 }
 
-/// The greatest `n` for which they are less than a unit of `kept`'s n-th digit apart.
+/// Returns the greatest `n` for which the two numbers are less than one unit of `kept`'s n-th digit
+/// apart.
 fn shared_digits(original: Digits, kept: Digits) -> u32 {
     let exponent = original.exponent.min(kept.exponent);
     let both = original.in_units_of(exponent).zip(kept.in_units_of(exponent));
@@ -49,17 +53,18 @@ fn shared_digits(original: Digits, kept: Digits) -> u32 {
     })
 }
 
-/// For a column's unequal pairs of numbers: how many each kind explains.
+/// Counts how many of a column's unequal pairs of numbers each kind of damage explains.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Causes {
     pairs: u64,
     explained: [u64; Damage::ALL.len()],
-    /// The kinds that explain some pair which a slip is not likely to have made.
+    /// The kinds that explain at least one pair that an ordinary edit or error is unlikely to have
+    /// made.
     convincing: Kinds,
 }
 
 impl Causes {
-    /// Either side may be the damaged one.
+    /// Counts pairs of unequal numbers. Either side may be the damaged one.
     pub fn add_pairs(&mut self, [left, right]: [&ArrayRef; 2]) -> Result<()> {
         for pair in Value::of_rows(left)?.into_iter().zip(Value::of_rows(right)?) {
             let (Some(left), Some(right)) = pair else { continue };
@@ -80,7 +85,7 @@ impl Causes {
                 Damage::Float32 => lost(9),
                 Damage::ShortestDigits => lost(SPREADSHEET_DIGITS),
                 Damage::Digits(kept) => {
-                    [FEWEST_DIGITS, SPREADSHEET_DIGITS].contains(&kept) && lost(kept)
+                    [MIN_KEPT_DIGITS, SPREADSHEET_DIGITS].contains(&kept) && lost(kept)
                 }
             });
     }
@@ -91,7 +96,8 @@ impl Causes {
         self.convincing |= other.convincing;
     }
 
-    /// The kind that explains the most, and how many, unless that may be chance.
+    /// Returns the kind of damage that explains the most pairs, and their count. Returns `None` if
+    /// the fit may be chance.
     pub fn verdict(&self) -> Option<(Damage, u64)> {
         let (index, count) = self.best()?;
         let is_chance = 2 * count < self.pairs && self.convincing >> index & 1 == 0;
@@ -104,8 +110,8 @@ impl Causes {
     }
 }
 
-/// The largest magnitudes among one side's unpaired keys. Damage keeps order, so if one side's are
-/// damaged copies of the other's, the two samples have each other's partners.
+/// The largest magnitudes among one table's unpaired keys. Damage keeps order, so if one table's
+/// keys are damaged copies of the other's, the two samples hold matching keys.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct KeySample(BTreeSet<u128>);
 
@@ -131,7 +137,8 @@ impl KeySample {
         }
     }
 
-    /// The kind by which most of these keys are copies of `intact`'s, and most of those have one.
+    /// Returns the kind of damage, if any, that makes most of these keys copies of keys in
+    /// `intact`, and also gives most of the keys in `intact` a copy here.
     pub fn damage_from(&self, intact: &Self) -> Option<Damage> {
         let value = |key: u128| Value::of_whole(key.cast_signed());
         let originals = intact.against(self, |ours, theirs| explaining(value(ours), value(theirs)));
@@ -141,7 +148,9 @@ impl KeySample {
         is_most.then_some(Damage::ALL[index])
     }
 
-    /// Tries each key with its neighbours in the other sample, as far as that reaches.
+    /// Tests each key against the nearest key on either side in the other sample. A key that is
+    /// smaller than all of a full sample is counted only if it matches, since its partner may not
+    /// have been sampled.
     fn against(&self, other: &Self, explain: impl Fn(u128, u128) -> Kinds) -> Causes {
         let mut causes = Causes::default();
         for &key in self.0.iter().rev() {

@@ -11,13 +11,14 @@ const YEAR: u128 = 31_556_952;
 /// .NET's.
 const CLOCKS: [(u128, u128); 4] =
     [(1970, 1_000_000), (1970, 1_000_000_000), (1601, 10_000_000), (1, 10_000_000)];
-/// Unix's seconds and milliseconds.
+/// Unix time in seconds and in milliseconds, in the same form as `CLOCKS`.
 const SHORT_CLOCKS: [(u128, u128); 2] = [(1970, 1), (1970, 1000)];
 const YEARS: std::ops::Range<u128> = 2012..2040;
-/// Snowflake IDs read as recent times too, but a year of them reads as four.
+/// The longest span, in seconds, that a column of clock readings may cover. Snowflake IDs look like
+/// recent times too, but one year of them looks like four years.
 const LONGEST_SPAN: u128 = YEAR + YEAR / 10;
 
-pub fn may_be_readings(values: &[u128]) -> bool {
+pub fn may_be_clock_readings(values: &[u128]) -> bool {
     are_recent(values, &CLOCKS) && !(16..=24).any(|bits| has_field_below(values, bits))
 }
 

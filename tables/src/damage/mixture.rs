@@ -1,4 +1,5 @@
-//! The kinds of damage that some of a column's rows must have, whatever the others have.
+//! Finds the kinds of damage that some of a column's rows must have, even if other rows are intact
+//! or have other damage.
 //!
 //! An intact value fits a kind by chance: one in ten ends in a zero. A kind is proven if far more
 //! values fit it than chance and the milder kinds explain.
@@ -11,16 +12,20 @@ use serde::{Deserialize, Serialize};
 
 use super::sample::{Sample, surprise};
 use super::value::{DOUBLE_LIMIT, Digits, SINGLE_LIMIT, fits, gap, kept, length};
-use super::{FEWEST_DIGITS, MOST_DIGITS, SHORTEST_CUT_TO_SIX, SPREADSHEET_DIGITS};
+use super::{MAX_FLOAT64_DIGITS, MIN_KEPT_DIGITS, SHORTEST_CUT_TO_SIX, SPREADSHEET_DIGITS};
 
-/// Proof is what would come about by chance once in 2^16.
+/// The evidence, in bits, that proves a kind of damage: a chance of at most 2^-16.
 const PROOF: f64 = 16.0;
-/// One unit of a lone digit would reach down to zero.
-const FEWEST_OF_LONG: u32 = 2;
-/// IDs with a step of a tenth of a cut's unit leave a tenth of it empty, and may still have been cut.
-const LEAST_EMPTY: f64 = 1.0 / 6.0;
+/// The fewest digits that a long value can be found to have kept. With one digit, its window could
+/// reach down to zero.
+const MIN_KEPT_OF_LONG: u32 = 2;
+/// The share of the space between round numbers that must be empty for `is_own_step` to rule out a
+/// cut. IDs whose step is a tenth of the cut's unit leave a tenth empty, and may still have been
+/// cut.
+const MIN_EMPTY_SHARE: f64 = 1.0 / 6.0;
 
-/// So many significant digits may have been kept, of values of these lengths.
+/// A possible cut: values whose number of digits is in `lengths` may have kept only `digits`
+/// significant digits.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Cut {
     pub digits: u32,
@@ -47,12 +52,12 @@ impl Mixture {
         let (mut cuts, mut lacks_spreadsheet_cut) = (Vec::new(), false);
         // A spreadsheet cuts only the long values, so those are judged apart.
         for (fewest, shortest, longest) in [
-            (FEWEST_OF_LONG, SHORTEST_CUT_TO_SIX, u32::MAX),
-            (FEWEST_DIGITS, 0, SHORTEST_CUT_TO_SIX - 1),
+            (MIN_KEPT_OF_LONG, SHORTEST_CUT_TO_SIX, u32::MAX),
+            (MIN_KEPT_DIGITS, 0, SHORTEST_CUT_TO_SIX - 1),
         ] {
-            for digits in (fewest..MOST_DIGITS.min(longest)).rev() {
+            for digits in (fewest..MAX_FLOAT64_DIGITS.min(longest)).rev() {
                 let lengths = shortest.max(digits + 1)..=longest;
-                let mut count = Count::default();
+                let mut count = FitCount::default();
                 for &(value, kept) in &values {
                     let own = kept.count().max(fewest);
                     if own >= digits && lengths.contains(&kept.length().cast_unsigned()) {
@@ -60,7 +65,7 @@ impl Mixture {
                     }
                 }
                 // A stray round number among thousands is a placeholder, and not an ID.
-                let is_stray = digits < FEWEST_DIGITS && 100 * count.seen < count.trials;
+                let is_stray = digits < MIN_KEPT_DIGITS && 100 * count.seen < count.trials;
                 if count.surplus() >= PROOF && !is_stray {
                     cuts.push(Cut { digits, lengths, is_proven: true });
                 } else if digits == SPREADSHEET_DIGITS {
@@ -70,7 +75,7 @@ impl Mixture {
             }
         }
         cuts.retain(|cut| !is_own_step(cut, &values));
-        let mut singles = Count::default();
+        let mut singles = FitCount::default();
         for value in sample.at_least(SINGLE_LIMIT).into_iter().filter(|&it| !is_round(it)) {
             let chance =
                 gap(value, f64::MANTISSA_DIGITS) as f64 / gap(value, f32::MANTISSA_DIGITS) as f64;
@@ -80,19 +85,20 @@ impl Mixture {
     }
 }
 
-/// The rows of IDs under 16 digits that fit six digits, or a float32.
+/// Among the rows whose IDs have under 16 digits, counts those with at most six significant digits,
+/// and those that fit a float32.
 ///
 /// Damage makes one value of many dense IDs, which a sample of distinct values may miss. Its rows
 /// show it, though they prove nothing: one round ID may just be popular.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct RoundRows([Count; 2]);
+pub struct RoundRows([FitCount; 2]);
 
 impl RoundRows {
     pub fn of(magnitudes: impl Iterator<Item = u128>) -> Self {
-        let [mut six, mut single] = [Count::default(); 2];
-        let lengths = 10_u128.pow(FEWEST_DIGITS)..10_u128.pow(SPREADSHEET_DIGITS);
+        let [mut six, mut single] = [FitCount::default(); 2];
+        let lengths = 10_u128.pow(MIN_KEPT_DIGITS)..10_u128.pow(SPREADSHEET_DIGITS);
         for value in magnitudes.filter(|value| lengths.contains(value)) {
-            let unit = 10_u128.pow(length(value) - FEWEST_DIGITS);
+            let unit = 10_u128.pow(length(value) - MIN_KEPT_DIGITS);
             six.add(value.is_multiple_of(unit), 1.0 / unit as f64);
             if value >= SINGLE_LIMIT {
                 let gap = gap(value, f32::MANTISSA_DIGITS);
@@ -120,8 +126,8 @@ impl RoundRows {
     }
 }
 
-/// Powers of two and their like fit a float32 with no damage, and only one float32 in 4,096 is as
-/// round.
+/// Whether a magnitude has at most 12 significant bits, as a power of two has. Such values fit a
+/// float32 with no damage, and only one float32 in 4,096 is as round.
 pub fn is_round(magnitude: u128) -> bool {
     fits(magnitude, 12)
 }
@@ -150,7 +156,7 @@ fn is_own_step(cut: &Cut, values: &[(u128, Digits)]) -> bool {
     places.extend(places.first().map(|&(start, end)| (start + 1.0, end + 1.0)));
     let empty = places.windows(2).map(|pair| pair[1].0 - pair[0].1).fold(0.0, f64::max);
     let count = uncut.len() as f64;
-    empty > LEAST_EMPTY
+    empty > MIN_EMPTY_SHARE
         && count > 1.0
         && (1.0 - count) * (1.0 - empty).log2() - count.log2() >= PROOF
 }
@@ -166,16 +172,17 @@ fn chance_of_cut(value: u128, kept: Digits, digits: u32, milder: &[Cut]) -> f64 
     (step as f64 / unit(digits) as f64).min(1.0)
 }
 
-/// How many values fit a kind, and how many would by chance.
+/// Counts how many values fit a kind of damage, and how many would fit it by chance.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-struct Count {
+struct FitCount {
     trials: usize,
     seen: usize,
-    /// In units of `1 / CERTAIN`, since a sum of floats would depend on the order of the rows.
+    /// The sum of each value's chance of fitting, in units of `1 / CERTAIN`. It is an integer
+    /// because a sum of floats would depend on the order of the rows.
     chances: u128,
 }
 
-impl Count {
+impl FitCount {
     const CERTAIN: f64 = (1_u64 << 63) as f64;
 
     fn add(&mut self, fits: bool, chance: f64) {
@@ -188,6 +195,7 @@ impl Count {
         self.chances as f64 / Self::CERTAIN
     }
 
+    /// The evidence, in bits, that more values fit than chance explains.
     fn surplus(&self) -> f64 {
         match self.seen as f64 > self.expected() {
             true => surprise(self.seen, self.expected(), self.trials),

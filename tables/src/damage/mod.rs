@@ -1,4 +1,16 @@
-//! The ways in which numbers lose digits, and how to tell them.
+//! Names the ways in which numbers lose digits (`Damage`), and works out which of them happened.
+//!
+//! The folder answers three questions:
+//!
+//! - For a diff, which has both values: which damage turns one into the other? See `causes`.
+//! - For an audit, which has no originals: does this column show damage? `traces` collects the
+//!   signs, and `verdict` judges them. It uses the statistical tests in `precision`, and `clock` to
+//!   rule out timestamps.
+//! - For a recovery: which IDs could have become this damaged one? `window` answers from the same
+//!   traces. It uses `mixture` to find damage that only some of the rows have.
+//!
+//! All three use `value`, which gives a number's decimal digits and its nearest float. The
+//! statistical tests run on a `sample` of the column's distinct values.
 
 mod causes;
 mod clock;
@@ -19,43 +31,47 @@ pub use self::traces::Traces;
 pub use self::value::{numbers_in, wholes};
 pub use self::window::Windows;
 
-/// Fewer digits than a spreadsheet's `1.23765E+18` keeps are kept by chance too often.
-const FEWEST_DIGITS: u32 = 6;
-/// A spreadsheet shows numbers of fewer digits in full, and longer ones with six digits.
+/// The fewest significant digits that a named kind of damage keeps: the six of a spreadsheet's
+/// `1.23765E+18`. Intact values have fewer digits too often by chance.
+const MIN_KEPT_DIGITS: u32 = 6;
+/// A spreadsheet shows a number of at least this many digits in scientific notation, with six
+/// significant digits. It shows shorter numbers in full.
 const SHORTEST_CUT_TO_SIX: u32 = 12;
+/// The significant digits that a spreadsheet stores.
 const SPREADSHEET_DIGITS: u32 = 15;
-/// What any float64 needs at most.
-const MOST_DIGITS: u32 = 17;
+/// The most significant digits that are needed to identify any float64.
+const MAX_FLOAT64_DIGITS: u32 = 17;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub enum Damage {
     Float64,
     Float32,
-    /// A float64's shortest digits, padded with zeros.
+    /// The value was printed as a float64's shortest digits, padded with zeros.
     ShortestDigits,
-    /// So many significant digits were kept.
+    /// The value was *cut*: only this many significant digits were kept.
     Digits(u32),
 }
 
 impl Damage {
-    /// Of two that explain as much, the earlier is the likelier.
+    /// Every kind of damage, likeliest first. If two kinds explain as many values, the earlier is
+    /// chosen.
     const ALL: [Self; 15] = {
         use Damage::{Digits as D, Float32, Float64, ShortestDigits};
         #[rustfmt::skip]
         let all = [
-            Float64, Float32, ShortestDigits, D(SPREADSHEET_DIGITS), D(FEWEST_DIGITS),
-            D(7), D(8), D(9), D(10), D(11), D(12), D(13), D(14), D(16), D(MOST_DIGITS),
+            Float64, Float32, ShortestDigits, D(SPREADSHEET_DIGITS), D(MIN_KEPT_DIGITS),
+            D(7), D(8), D(9), D(10), D(11), D(12), D(13), D(14), D(16), D(MAX_FLOAT64_DIGITS),
         ];
         all
     };
 
-    /// Its name, and what happened to the numbers.
+    /// Returns the damage's name, followed in brackets by what happened to the numbers.
     pub fn explained(self) -> String {
         let how = match self {
             Self::Float64 | Self::Float32 => format!("passed through a {self}"),
             Self::ShortestDigits => "printed from a float64, as JavaScript does".to_owned(),
-            Self::Digits(kept @ (FEWEST_DIGITS | SPREADSHEET_DIGITS)) => {
+            Self::Digits(kept @ (MIN_KEPT_DIGITS | SPREADSHEET_DIGITS)) => {
                 format!("cut to {kept} digits, as a spreadsheet does")
             }
             Self::Digits(kept) => format!("cut to {kept} digits"),

@@ -11,12 +11,14 @@ use num_integer::Integer;
 
 use super::sample::{Sample, surprise};
 
-/// That all the values fit must have a chance of under 2^-24 with no unit at all.
+/// The evidence needed, in bits, that the values do not fit the format by luck: arbitrary integers
+/// must have a chance of at most 2^-24 of all fitting it.
 const FIT: u32 = 24;
-/// Each later test takes a chance of 2^-10 for proof.
+/// The evidence, in bits, that each of the other tests needs: a chance of at most 2^-10.
 const PROOF: f64 = 10.0;
 
-/// A format that keeps so many places, of values from `least` up.
+/// A number format that keeps `places` significant digits in `base`, and so rounds the values from
+/// `least` up.
 #[derive(Clone, Copy)]
 pub struct Precision {
     pub base: u128,
@@ -33,7 +35,7 @@ impl Precision {
         !(value / self.spacing(value)).is_multiple_of(self.base)
     }
 
-    /// The values that the format would round, by their spacing.
+    /// Groups the values that the format would round by the format's spacing at each value.
     fn magnitudes(self, values: &[u128]) -> BTreeMap<u128, Vec<u128>> {
         let mut magnitudes = BTreeMap::<_, Vec<_>>::new();
         for &value in values.iter().filter(|&&value| value >= self.least) {
@@ -42,7 +44,7 @@ impl Precision {
         magnitudes
     }
 
-    /// For values that all fit: whether their precision ends just where the format's does.
+    /// Whether values that all fit the format use all of its precision, as rounded values would.
     pub fn is_used_up_by(self, values: &[u128]) -> bool {
         let magnitudes = self.magnitudes(values);
         let large: Vec<_> = magnitudes.values().flatten().copied().collect();
@@ -97,9 +99,9 @@ impl Precision {
         })
     }
 
-    /// For a float: whether its even values have more rows than the odd ones after them, by as
-    /// much as rounding ties to even gives, which is one row in `spacing`. This shows even within
-    /// one magnitude, if the spacing is small or the IDs are consecutive.
+    /// Whether the sample shows a float's rounding of ties to even. Each even float then has more
+    /// rows than the odd float after it, by one row in `spacing`. This shows even within one
+    /// magnitude, if the spacing is small or the IDs are consecutive.
     pub fn has_ties_to_even(self, sample: &Sample) -> bool {
         let (mut leads, mut ties, mut most_rows) = (BTreeMap::<u128, i64>::new(), 0.0, 0);
         for (value, rows) in sample.counts().filter(|&(value, _)| value >= self.least) {
@@ -116,7 +118,7 @@ impl Precision {
     }
 }
 
-/// The greatest step that all the values are multiples of apart.
+/// The greatest common divisor of the differences between the values.
 pub fn common_step(values: &[u128]) -> u128 {
     values.iter().fold(0, |step, value| step.gcd(&value.abs_diff(values[0])))
 }

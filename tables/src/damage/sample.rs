@@ -1,15 +1,16 @@
-//! A sample of a column's distinct values, which is the same whatever the order of the rows, and
-//! however they were split.
+//! Samples a column's distinct values by their hashes. The sample is the same whatever the order of
+//! the rows, and however they were split into batches.
 
 use serde::{Deserialize, Serialize};
 
 use super::SPREADSHEET_DIGITS;
 
 const SIZE: usize = 1024;
-/// Nothing shorter has lost digits.
+/// Smaller values are not sampled: they have at most six digits, which every kind of damage keeps.
 const SMALLEST: u128 = 1_000_000;
 
-/// The magnitudes of the lowest ranks, in order. Each has its rank and its number of rows.
+/// The `SIZE` magnitudes with the lowest `rank`, in that order. Each entry is a rank, a magnitude
+/// and its number of rows.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Sample(Vec<(u64, u128, u64)>);
 
@@ -55,8 +56,9 @@ impl Sample {
     }
 }
 
-/// A hash, by which the long values come first. Two float32s that differ only in their last bit
-/// share a rank, so that their numbers of rows can be compared.
+/// Returns the hash that decides which values are sampled. Values of over 15 digits rank before all
+/// others. Two float32s that differ only in their last bit share a rank, so that both are sampled
+/// and their numbers of rows can be compared.
 fn rank(magnitude: u128) -> u64 {
     let pair = magnitude & !(1 << (magnitude.ilog2() + 1).saturating_sub(f32::MANTISSA_DIGITS));
     let mixed = (pair as u64 ^ (pair >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);

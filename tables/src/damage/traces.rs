@@ -1,4 +1,5 @@
-//! The marks that damage leaves on a column of whole numbers, seen with no original at hand.
+//! Collects the signs that damage leaves in a column of whole numbers, when no originals are at
+//! hand.
 
 use anyhow::Result;
 use arrow_array::{Array, ArrayRef, Decimal128Array, LargeBinaryArray};
@@ -10,42 +11,51 @@ use serde::{Deserialize, Serialize};
 use super::mixture::RoundRows;
 use super::sample::Sample;
 use super::value::{DOUBLE_LIMIT, Digits, Value, fits, spelt_number, wholes};
-use super::{FEWEST_DIGITS, MOST_DIGITS, SHORTEST_CUT_TO_SIX, SPREADSHEET_DIGITS, numbers_in};
+use super::{
+    MAX_FLOAT64_DIGITS, MIN_KEPT_DIGITS, SHORTEST_CUT_TO_SIX, SPREADSHEET_DIGITS, numbers_in,
+};
 
-/// It is the same whatever the order of the rows, and however they were split.
+/// A summary of a column, from which its damage can be judged. The summary is the same whatever the
+/// order of the rows, and however they were split into batches.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Traces {
-    /// A fraction, a huge number or a word: the column is not one of IDs.
+    /// Whether some cell is a fraction, a huge number or a word. If so, the column does not hold
+    /// IDs.
     pub(super) has_other: bool,
     pub(super) has_floats: bool,
-    /// Some cell is in a spreadsheet's notation, as `1.23765E+18` is.
+    /// Whether some cell is in a spreadsheet's scientific notation, as `1.23765E+18` is.
     pub(super) has_notation: bool,
+    /// Whether some value is not exactly a float64.
     pub(super) misses_float64: bool,
+    /// Whether some value is not exactly a float32.
     pub(super) misses_float32: bool,
-    /// Some value is not its float64's shortest digits.
+    /// Whether some value beyond 2^53 is not its float64's shortest digits.
     pub(super) misses_shortest: bool,
     /// The most significant digits that a value has kept.
     pub(super) most_digits: u32,
     pub(super) largest: u128,
-    /// Of the values too long for a spreadsheet to show in full, whether some have only six digits,
-    /// and whether some have more.
+    /// Whether some value that is too long for a spreadsheet to show in full has at most six
+    /// significant digits.
     pub(super) has_cut_to_six: bool,
+    /// Whether some value of that length has more than six significant digits.
     pub(super) has_long_beyond_six: bool,
-    /// An audit takes no more of it once a value has more digits than any damage leaves.
+    /// A sample of the distinct values. An audit skips any batch in which a value has more digits
+    /// than any damage leaves.
     pub(super) sample: Sample,
-    /// An audit does not count them.
+    /// Counts of the rows with round values. Only a recovery fills them in.
     pub(super) round_rows: RoundRows,
 }
 
 impl Traces {
-    /// For a column of numbers, typed or not.
+    /// Collects the traces of a column of numbers, typed or read from text.
     pub fn of_numbers(cells: &Cells) -> Result<Self> {
         Self::of_written(&cells.values, cells.text.as_ref().map(|text| &text.written))
     }
 
     fn of_written(numbers: &ArrayRef, written: Option<&LargeBinaryArray>) -> Result<Self> {
         let other = Self { has_other: true, ..Self::default() };
-        // Most columns of prices and measurements show it in their first rows.
+        // Most columns of prices and measurements have a fraction in their first rows, so try those
+        // first.
         let has_other = |numbers: &ArrayRef, wholes: &Decimal128Array| -> Result<bool> {
             let missing = &validity(numbers) & &!&validity(wholes);
             let floats = || exactcmp::promote(numbers);
@@ -77,7 +87,7 @@ impl Traces {
         Ok(traces)
     }
 
-    /// For a typed column of strings.
+    /// Collects the traces of a typed column of strings, which may spell numbers.
     pub fn of_strings(cells: &Cells) -> Result<Self> {
         let is_word =
             |cell: &[u8]| !is_null_word(cell.trim_ascii()) && spelt_number(cell).is_none();
@@ -94,7 +104,7 @@ impl Traces {
         Self::of_written(&numbers_in(cells)?, Some(&formatting::as_text(&cells.values)?))
     }
 
-    /// For a column whose rows may each have their own damage, or none.
+    /// Collects the traces for a recovery, where each row may have its own damage, or none.
     pub fn of_damaged_ids(ids: &Decimal128Array) -> Self {
         let (sample, round_rows) = (Sample::of(magnitudes(ids)), RoundRows::of(magnitudes(ids)));
         Self { sample, round_rows, ..Self::without_sample(ids) }
@@ -102,7 +112,7 @@ impl Traces {
 
     pub fn of_wholes(wholes: &Decimal128Array) -> Self {
         let mut traces = Self::without_sample(wholes);
-        if traces.most_digits <= MOST_DIGITS {
+        if traces.most_digits <= MAX_FLOAT64_DIGITS {
             traces.sample = Sample::of(magnitudes(wholes));
         }
         traces
@@ -117,7 +127,7 @@ impl Traces {
             traces.misses_float64 |= !is_float;
             traces.misses_float32 |= !fits(magnitude, f32::MANTISSA_DIGITS);
             let value = || Value::of_whole(magnitude.cast_signed());
-            if magnitude >= longer_from && !(is_float && traces.most_digits >= MOST_DIGITS) {
+            if magnitude >= longer_from && !(is_float && traces.most_digits >= MAX_FLOAT64_DIGITS) {
                 traces.most_digits = traces.most_digits.max(value().kept().count());
                 longer_from = 10_u128.pow(traces.most_digits);
             }
@@ -127,7 +137,7 @@ impl Traces {
                 let zeros = if magnitude >= 10_u128.pow(SPREADSHEET_DIGITS) { 10 } else { 6 };
                 let is_cut = is_news
                     && magnitude.trailing_zeros() >= zeros
-                    && value().kept().count() <= FEWEST_DIGITS;
+                    && value().kept().count() <= MIN_KEPT_DIGITS;
                 traces.has_cut_to_six |= is_cut;
                 traces.has_long_beyond_six |= !is_cut;
             }

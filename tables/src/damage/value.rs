@@ -1,4 +1,5 @@
-//! Numbers as their decimal digits and their nearest floats.
+//! Gives numbers in the forms that the tests for damage need: their significant decimal digits, and
+//! their nearest floats.
 
 use std::sync::Arc;
 
@@ -12,8 +13,9 @@ use exactcmp_batch::layouts::is_bytes;
 use exactcmp_batch::spelling::{is_code, is_printed_float};
 use exactcmp_batch::{Cells, engine, formatting};
 
-/// From here on, a float64 skips integers.
+/// 2^53, above which a float64 no longer holds every integer.
 pub const DOUBLE_LIMIT: u128 = 1 << f64::MANTISSA_DIGITS;
+/// 2^24, above which a float32 no longer holds every integer.
 pub const SINGLE_LIMIT: u128 = 1 << f32::MANTISSA_DIGITS;
 
 /// A magnitude: `digits * 10^exponent`, where `digits` does not end in zero.
@@ -49,6 +51,7 @@ impl Digits {
         Self::new(digits.into(), exponent.parse().unwrap_or(0) - places)
     }
 
+    /// The number of significant digits.
     pub fn count(self) -> u32 {
         length(self.digits)
     }
@@ -58,12 +61,14 @@ impl Digits {
         self.count() as i32 + self.exponent
     }
 
-    /// In units of `10^exponent`, if that is whole and fits.
+    /// Returns the magnitude as a count of `10^exponent`, if that count is whole and fits in a
+    /// `u128`.
     pub fn in_units_of(self, exponent: i32) -> Option<u128> {
         self.digits.checked_mul(10_u128.checked_pow((self.exponent - exponent).try_into().ok()?)?)
     }
 }
 
+/// The number of decimal digits in a magnitude.
 pub fn length(magnitude: u128) -> u32 {
     let log = u64::try_from(magnitude).map_or(magnitude.checked_ilog10(), u64::checked_ilog10);
     log.map_or(0, |log| log + 1)
@@ -74,12 +79,13 @@ pub fn fits(magnitude: u128, bits: u32) -> bool {
     magnitude.leading_zeros() + magnitude.trailing_zeros() + bits >= u128::BITS
 }
 
-/// The distance from this magnitude's float of so many bits to the next, or 1 if that is less.
+/// The distance between neighbouring floats at this magnitude, in a type with `bits` bits of
+/// significand. It is never less than 1.
 pub fn gap(magnitude: u128, bits: u32) -> u128 {
     1 << (u128::BITS - magnitude.leading_zeros()).saturating_sub(bits)
 }
 
-/// The digits that were left of a magnitude.
+/// Returns [`Value::kept`] for a whole number.
 pub fn kept(magnitude: u128) -> Digits {
     Value::of_whole(magnitude.cast_signed()).kept()
 }
@@ -87,7 +93,7 @@ pub fn kept(magnitude: u128) -> Digits {
 /// A finite number.
 #[derive(Clone, Copy)]
 pub struct Value {
-    /// For a float with a fraction, its shortest digits.
+    /// The number's own digits. For a float with a fraction, they are its shortest digits.
     pub own: Digits,
     pub nearest: f64,
     /// Whether `nearest` is the number itself.
@@ -103,8 +109,9 @@ impl Value {
         }
     }
 
-    /// The digits that were left of it. Those of `1.23764870457714E+18` are still there once it has
-    /// been read as a float, and even once that has been made an integer.
+    /// Returns the significant digits that damage may have left. For a large float, those are its
+    /// shortest digits and not its exact ones: the 15 digits of `1.23764870457714E+18` can still be
+    /// seen after it has been read as a float, and even after that has been made an integer.
     pub fn kept(self) -> Digits {
         match self.is_float && self.nearest.abs() >= DOUBLE_LIMIT as f64 {
             true => Digits::shortest(self.nearest),
@@ -112,7 +119,7 @@ impl Value {
         }
     }
 
-    /// Each row of a column of numbers.
+    /// Converts each row of a numeric column. A null, a NaN or an infinity gives `None`.
     pub fn of_rows(numbers: &ArrayRef) -> Result<Vec<Option<Self>>> {
         let scale = match *numbers.data_type() {
             DataType::Decimal32(_, at)
@@ -136,7 +143,7 @@ impl Value {
     }
 }
 
-/// Up to 36 digits, which is twice what any damage keeps.
+/// Returns the first 36 digits of an integer or a decimal, which is twice what any damage keeps.
 fn leading_digits(number: &Number) -> Option<Digits> {
     let (unscaled, exponent) = number.as_decimal().filter(|(digits, _)| digits.bits() < 4096)?;
     let text = unscaled.magnitude().to_string();
@@ -159,12 +166,13 @@ fn scaled(numbers: &ArrayRef, scale: i8) -> Result<Decimal128Array> {
     Ok(decimals.as_primitive::<Decimal128Type>().clone())
 }
 
-/// The whole numbers of up to 38 digits, with a null for any other.
+/// Returns the whole numbers of up to 38 digits, with a null in place of any other number.
 pub fn wholes(numbers: &ArrayRef) -> Result<Decimal128Array> {
     scaled(numbers, 0)
 }
 
-/// A column's numbers. Strings count if they spell one, and any other cell is a null.
+/// Returns a column's numbers. A string counts if it spells a number, and any other cell becomes a
+/// null.
 pub fn numbers_in(cells: &Cells) -> Result<ArrayRef> {
     if exactcmp::is_numeric(cells.values.data_type()) && !cells.has_words() {
         return Ok(cells.values.clone());

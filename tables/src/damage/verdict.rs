@@ -1,20 +1,23 @@
-//! What an audit concludes from a column's traces. Where an intact column of a common kind would
-//! look the same, it names no damage, and at most has a note.
+//! Decides which damage an audit reports for a column, from the column's traces.
+//!
+//! An intact column can look damaged if all its values are multiples of some *unit*, as sizes in
+//! pages are. Where a common kind of intact column would look the same, the audit names no damage,
+//! and at most adds a note.
 
 use std::collections::BTreeSet;
 
 use num_integer::Integer;
 
-use super::clock::{are_short_timestamps, may_be_readings};
+use super::clock::{are_short_timestamps, may_be_clock_readings};
 use super::precision::{Precision, common_step};
 use super::traces::Traces;
 use super::value::{DOUBLE_LIMIT, SINGLE_LIMIT, gap, kept};
-use super::{Damage, FEWEST_DIGITS, MOST_DIGITS, SHORTEST_CUT_TO_SIX, SPREADSHEET_DIGITS};
+use super::{Damage, MAX_FLOAT64_DIGITS, MIN_KEPT_DIGITS, SHORTEST_CUT_TO_SIX, SPREADSHEET_DIGITS};
 
 /// IDs of 64 bits have 16 to 20 digits. Sizes, addresses and amounts seldom do.
 const LONG_IDS: std::ops::Range<u128> = 10_u128.pow(15)..10_u128.pow(20);
-/// Fewer distinct values show no pattern.
-const FEWEST_VALUES: usize = 8;
+/// A column with fewer distinct values than this shows no pattern.
+const MIN_VALUES: usize = 8;
 /// The units of /24 networks, sectors, pages, MiB, millions and billions. Intact columns have them
 /// so often that a note would be noise.
 const COMMON_UNITS: [u128; 6] = [1 << 8, 1 << 9, 1 << 12, 1 << 20, 1_000_000, 1_000_000_000];
@@ -23,22 +26,23 @@ const COMMON_UNITS: [u128; 6] = [1 << 8, 1 << 9, 1 << 12, 1 << 20, 1_000_000, 1_
 struct Fit {
     damage: Damage,
     evidence: String,
-    /// Whether a unit of the column's own is ruled out as the cause.
+    /// Whether the other explanation, that the values are intact multiples of some unit, is ruled
+    /// out.
     is_proven: bool,
 }
 
 impl Traces {
-    /// The damage, and its evidence in words.
+    /// Returns the likeliest damage that is proven, and its evidence in words.
     pub fn verdict(&self) -> Option<(Damage, String)> {
         self.fits().into_iter().find(|fit| fit.is_proven).map(|fit| (fit.damage, fit.evidence))
     }
 
-    /// For a column that looks damaged, but that an uncommon unit would explain as well: the rest of
-    /// a sentence that starts with the column's name.
+    /// Returns a note if the column looks damaged, but an uncommon unit would explain it as well.
+    /// The caller puts the column's name in front of the text.
     pub fn suspicion(&self) -> Option<String> {
         let (fits, unit) = (self.fits(), self.unit());
         let is_open = fits.iter().all(|fit| !fit.is_proven)
-            && self.large_values().len() >= FEWEST_VALUES
+            && self.large_values().len() >= MIN_VALUES
             && unit > 1
             && !COMMON_UNITS.contains(&unit);
         let damage = fits.first().filter(|_| is_open)?.damage.explained();
@@ -48,9 +52,9 @@ impl Traces {
         ))
     }
 
-    /// The likeliest comes first.
+    /// Returns the kinds of damage that every value fits, likeliest first.
     fn fits(&self) -> Vec<Fit> {
-        if self.has_other || self.most_digits > MOST_DIGITS || self.is_beyond_ids() {
+        if self.has_other || self.most_digits > MAX_FLOAT64_DIGITS || self.is_beyond_ids() {
             return Vec::new();
         }
         let single = self.through_float(Damage::Float32, f32::MANTISSA_DIGITS);
@@ -70,17 +74,17 @@ impl Traces {
         self.large_values().iter().fold(0, |unit, value| unit.gcd(value))
     }
 
-    /// For a column with floats beyond their type's exact range: whether nothing shows that they
-    /// are measurements or round amounts.
+    /// Whether a column's floats beyond their type's exact range may be rounded IDs: nothing shows
+    /// that they are measurements or round amounts.
     pub fn may_be_rounded_ids(&self) -> bool {
         if self.has_other || self.is_beyond_ids() {
             return false;
         }
-        self.most_digits > MOST_DIGITS || !(self.thins_out() || self.has_round_amounts())
+        self.most_digits > MAX_FLOAT64_DIGITS || !(self.thins_out() || self.has_round_amounts())
     }
 
-    /// Floats that are too large for an integer type are measurements. The exception is a long code
-    /// that a spreadsheet took for a number, whose values start alike.
+    /// Whether the column has floats that are too large for a 64-bit ID, and so are measurements.
+    /// The exception is long codes that a spreadsheet took for numbers, which all start alike.
     fn is_beyond_ids(&self) -> bool {
         let start_alike = || self.sample.counts().all(|(it, _)| it > self.largest / 10 * 9);
         let are_codes =
@@ -89,7 +93,7 @@ impl Traces {
     }
 
     fn has_long_ids(&self) -> bool {
-        LONG_IDS.contains(&self.largest) && self.sample.counts().count() >= FEWEST_VALUES
+        LONG_IDS.contains(&self.largest) && self.sample.counts().count() >= MIN_VALUES
     }
 
     /// The sampled values that a float of the column's range may have rounded, in order.
@@ -100,7 +104,8 @@ impl Traces {
         values
     }
 
-    /// IDs fill their range up to the last one issued, whereas measurements thin out.
+    /// Whether the values grow sparse towards the ends of their range, as measurements do. IDs fill
+    /// their range up to the last one issued.
     fn thins_out(&self) -> bool {
         let values = self.large_values();
         if values.len() < 50 {
@@ -126,19 +131,20 @@ impl Traces {
         let (values, unit) = (self.large_values(), self.unit());
         let is_wider =
             self.largest < DOUBLE_LIMIT && unit > gap(self.largest, f32::MANTISSA_DIGITS);
-        values.len() >= FEWEST_VALUES
-            && (self.most_digits < FEWEST_DIGITS || !unit.is_power_of_two() || is_wider)
+        values.len() >= MIN_VALUES
+            && (self.most_digits < MIN_KEPT_DIGITS || !unit.is_power_of_two() || is_wider)
     }
 
-    /// Only a spreadsheet's two lengths count, since a coarse clock keeps any other.
+    /// Tests whether the values were cut to 6 or 15 digits, as a spreadsheet cuts them. Other
+    /// lengths are not tested, since the readings of a coarse clock may have any of them.
     ///
     /// Within one magnitude, a cut looks just like a fixed unit. Then the cells' notation decides,
     /// or else which is the likelier: six digits are common in amounts, and 15 only in clocks
     /// and codes.
     fn cut_to_digits(&self) -> Option<Fit> {
-        let places = if self.has_long_beyond_six { self.most_digits } else { FEWEST_DIGITS };
+        let places = if self.has_long_beyond_six { self.most_digits } else { MIN_KEPT_DIGITS };
         let shortest = match places {
-            FEWEST_DIGITS => SHORTEST_CUT_TO_SIX,
+            MIN_KEPT_DIGITS => SHORTEST_CUT_TO_SIX,
             SPREADSHEET_DIGITS => places + 1,
             _ => return None,
         };
@@ -147,15 +153,15 @@ impl Traces {
             self.sample.counts().filter_map(|(value, _)| kept(value).in_units_of(0)).collect();
         let long: Vec<_> = values.iter().copied().filter(|&it| it >= precision.least).collect();
         let is_no_unit = || match places {
-            FEWEST_DIGITS => self.has_long_ids(),
-            _ => !may_be_readings(&long) && !may_be_codes(&long),
+            MIN_KEPT_DIGITS => self.has_long_ids(),
+            _ => !may_be_clock_readings(&long) && !may_be_codes(&long),
         };
         precision.is_used_up_by(&values).then(|| {
             let is_proven =
                 self.has_notation || precision.spacing_grows_in(&values) || is_no_unit();
             let evidence = format!(
-                "no value of {shortest} digits or longer has more than {places} significant ones, \
-                 and {} of a sample of {} have just that many",
+                "no value of {shortest} digits or longer has more than {places} significant digits, \
+                 and {} of {} sampled values have exactly {places}",
                 long.iter().filter(|&&value| precision.uses_last_place(value)).count(),
                 long.len()
             );
@@ -163,6 +169,8 @@ impl Traces {
         })
     }
 
+    /// Tests whether the values were rounded to a float with `places` bits of significand.
+    ///
     /// Within one magnitude, rounding looks just like a fixed unit, unless its ties show. Sizes and
     /// addresses often have just 24 bits in some unit, but hardly ever 53. Timestamps have neither,
     /// since no usual clock ticks every 128 s or 131,072 ms.
@@ -177,8 +185,8 @@ impl Traces {
                 || precision.spacing_grows_in(&values)
                 || precision.has_ties_to_even(&self.sample);
             let evidence = format!(
-                "every value fits a {damage}, and the last bit that one keeps is set in {} of a \
-                 sample of {} from 2^{places} up",
+                "every value fits a {damage}, and {} of {} sampled values from 2^{places} up use \
+                 the last bit of its precision",
                 large.iter().filter(|&&value| precision.uses_last_place(value)).count(),
                 large.len()
             );
@@ -186,8 +194,11 @@ impl Traces {
         })
     }
 
-    /// A multiple of a unit wider than the floats' gap is always its float's shortest digits, as
-    /// whole microseconds in nanoseconds are. With a finer unit the chance is `unit / gap`.
+    /// Tests whether the values are float64s that were printed with their shortest digits.
+    ///
+    /// An intact multiple of a unit that is wider than the gap between floats is always its float's
+    /// shortest digits, as whole microseconds in nanoseconds are. With a finer unit, the chance is
+    /// `unit / gap`.
     fn printed_shortest(&self) -> Option<Fit> {
         let large = self.sample.at_least(DOUBLE_LIMIT);
         let long: Vec<_> =
@@ -198,11 +209,11 @@ impl Traces {
         let is_printed = self.misses_float64
             && !self.misses_shortest
             && 2 * long.len() > large.len()
-            && bits.len() >= FEWEST_VALUES
-            && (bits.iter().sum::<f64>() >= 24.0 || !may_be_readings(&large));
+            && bits.len() >= MIN_VALUES
+            && (bits.iter().sum::<f64>() >= 24.0 || !may_be_clock_readings(&large));
         is_printed.then(|| {
             let evidence = format!(
-                "every value from 2^53 up, of which a sample has {}, is the shortest digits of a \
+                "every value from 2^53 up ({} sampled) is the shortest digits of a \
                  float64 padded with zeros",
                 large.len()
             );
@@ -220,7 +231,7 @@ impl Traces {
 fn may_be_codes(values: &[u128]) -> bool {
     let starts_field = |place: u128| {
         let beginnings: BTreeSet<_> = values.iter().map(|value| value / place / 10).collect();
-        beginnings.len() >= FEWEST_VALUES && values.iter().all(|value| value / place % 10 < 5)
+        beginnings.len() >= MIN_VALUES && values.iter().all(|value| value / place % 10 < 5)
     };
     values.iter().all(|&value| value < 10_u128.pow(SPREADSHEET_DIGITS + 2))
         && (2..SPREADSHEET_DIGITS).any(|zeros| starts_field(10_u128.pow(zeros)))

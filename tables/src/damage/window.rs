@@ -1,4 +1,4 @@
-//! The range that a damaged ID's original must be in.
+//! Works out a damaged ID's *window*: the range that its original must be in.
 //!
 //! An audit names only the damage that it can prove. Here it is the other way round: any damage that
 //! the column does not rule out counts, since a window that is too narrow gives a wrong ID.
@@ -10,14 +10,16 @@ use serde::{Deserialize, Serialize};
 use super::mixture::{Cut, Mixture, is_round};
 use super::traces::Traces;
 use super::value::{DOUBLE_LIMIT, Digits, SINGLE_LIMIT, Value, fits, gap, length};
-use super::{Damage, FEWEST_DIGITS, MOST_DIGITS, SHORTEST_CUT_TO_SIX, SPREADSHEET_DIGITS};
+use super::{Damage, MAX_FLOAT64_DIGITS, MIN_KEPT_DIGITS, SHORTEST_CUT_TO_SIX, SPREADSHEET_DIGITS};
 
-/// A float32's shortest digits are at most these.
+/// The most significant digits that a float32's shortest form can have.
 const SINGLE_DIGITS: u32 = 9;
 
+/// The kinds of damage that a column may have, from which each of its IDs' windows follows.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Windows {
-    /// What the whole column points to.
+    /// The one kind of damage that fits the whole column, if there is one. It is only for the
+    /// report.
     pub damage: Option<Damage>,
     cuts: Vec<Cut>,
     through_float32: bool,
@@ -34,9 +36,10 @@ pub struct Window {
 }
 
 impl Windows {
-    /// `is_single` is for a column whose type is float32.
+    /// Decides from a column's traces which kinds of damage it may have. `is_single` says that the
+    /// column's type is float32.
     pub fn new(traces: &Traces, is_single: bool) -> Self {
-        let (longest, kept) = (length(traces.largest), traces.most_digits.max(FEWEST_DIGITS));
+        let (longest, kept) = (length(traces.largest), traces.most_digits.max(MIN_KEPT_DIGITS));
         let is_large = traces.largest >= DOUBLE_LIMIT;
         let are_singles = !traces.misses_float32 && traces.largest >= SINGLE_LIMIT;
         let sampled = traces.sample.at_least(SINGLE_LIMIT);
@@ -46,7 +49,7 @@ impl Windows {
         let is_cut = longest > kept
             && match kept {
                 ..=SPREADSHEET_DIGITS => true,
-                MOST_DIGITS => !are_doubles,
+                MAX_FLOAT64_DIGITS => !are_doubles,
                 16 => !are_doubles || may_need_most_digits(&sampled) >= 8,
                 _ => false,
             };
@@ -61,8 +64,8 @@ impl Windows {
                 Some(Damage::Float32)
             }
             _ if traces.has_cut_to_six && !traces.has_long_beyond_six => {
-                let most = proven().filter(|&digits| digits <= FEWEST_DIGITS).max();
-                Some(Damage::Digits(most.unwrap_or(FEWEST_DIGITS)))
+                let most = proven().filter(|&digits| digits <= MIN_KEPT_DIGITS).max();
+                Some(Damage::Digits(most.unwrap_or(MIN_KEPT_DIGITS)))
             }
             _ if is_cut && (is_long || is_cut_proven) => Some(Damage::Digits(kept)),
             _ if is_large && !traces.misses_float64 => Some(Damage::Float64),
@@ -70,7 +73,7 @@ impl Windows {
             _ => None,
         };
         let may_be_single_digits = (is_cut && kept <= SINGLE_DIGITS)
-            || proven().any(|digits| (FEWEST_DIGITS + 1..=SINGLE_DIGITS).contains(&digits));
+            || proven().any(|digits| (MIN_KEPT_DIGITS + 1..=SINGLE_DIGITS).contains(&digits));
 
         let mut add = |digits, shortest, is_proven| {
             cuts.push(Cut { digits, lengths: shortest..=u32::MAX, is_proven });
@@ -84,12 +87,12 @@ impl Windows {
             add(SPREADSHEET_DIGITS, SPREADSHEET_DIGITS + 1, false);
         }
         if traces.has_cut_to_six {
-            add(FEWEST_DIGITS, SHORTEST_CUT_TO_SIX, true);
+            add(MIN_KEPT_DIGITS, SHORTEST_CUT_TO_SIX, true);
         }
         let [may_have_six, may_have_singles] = traces.round_rows.are_too_many(&traces.sample);
         if may_have_six {
-            let lengths = FEWEST_DIGITS + 1..=SPREADSHEET_DIGITS;
-            cuts.push(Cut { digits: FEWEST_DIGITS, lengths, is_proven: false });
+            let lengths = MIN_KEPT_DIGITS + 1..=SPREADSHEET_DIGITS;
+            cuts.push(Cut { digits: MIN_KEPT_DIGITS, lengths, is_proven: false });
         }
         Self {
             damage,
@@ -103,6 +106,7 @@ impl Windows {
         }
     }
 
+    /// Returns an ID's window, which covers every kind of damage that the ID may have.
     pub fn of(&self, id: i128) -> Window {
         let magnitude = id.unsigned_abs();
         let value = Value::of_whole(magnitude.cast_signed());
@@ -146,31 +150,37 @@ impl Windows {
         Window { ids: if id < 0 { -high..=-low } else { low..=high }, is_likely_damaged }
     }
 
-    /// A number that an ID shares with its neighbours.
-    pub fn cell_of(&self, id: i128) -> u64 {
-        self.cell_at(id, 0)
+    /// Returns the number of an ID's *bucket*. Buckets are ranges of IDs, far wider than any
+    /// window. A recovery joins the two tables on them.
+    pub fn bucket_of(&self, id: i128) -> u64 {
+        self.bucket_at(id, 0)
     }
 
-    /// The one or two cells of the damaged IDs whose windows may hold this one.
-    pub fn cells_near(&self, id: i128) -> [u64; 2] {
-        [-self.reach(), self.reach()].map(|steps| self.cell_at(id, steps))
+    /// Returns the first and the last bucket in which a damaged ID's window may hold this intact
+    /// ID. They are the same bucket, or neighbours.
+    pub fn buckets_near(&self, id: i128) -> [u64; 2] {
+        [-self.reach(), self.reach()].map(|steps| self.bucket_at(id, steps))
     }
 
-    /// No window reaches further than so many float64s.
+    /// The furthest that any window reaches from its ID, counted in steps from one float64 to the
+    /// next.
     fn reach(&self) -> i64 {
         let by_cut = self.cuts.iter().map(|cut| (1 << 54) / 10_i64.pow(cut.digits - 1));
         8 + by_cut.chain(self.through_float32.then_some(1 << 31)).max().unwrap_or(0)
     }
 
-    /// Cells are so wide that few IDs are near an edge, and a small integer is in the middle of one.
-    fn cell_at(&self, id: i128, steps: i64) -> u64 {
+    /// Returns the bucket of the float64 that is `steps` floats away from the ID. Buckets are so
+    /// wide that few IDs are near an edge. They are offset by half their width, which puts a small
+    /// integer in the middle of one.
+    fn bucket_at(&self, id: i128, steps: i64) -> u64 {
         let width = self.reach().ilog2() + 6;
         let float = i64::try_from(id).map_or_else(|_| id as f64, |short| short as f64);
         (float.abs().to_bits() + (1 << (width - 1))).wrapping_add_signed(steps) >> width
     }
 }
 
-/// The integers that round to a float of so many bits. A tie goes to the even one.
+/// Returns the lowest and the highest integer that round to `float`, in a type with `bits` bits of
+/// significand. A tie goes to the even float.
 fn rounding_to(float: u128, bits: u32) -> (u128, u128) {
     let above = gap(float, bits);
     let below = if float.is_power_of_two() { above / 2 } else { above };
@@ -178,9 +188,9 @@ fn rounding_to(float: u128, bits: u32) -> (u128, u128) {
     (float - below / 2 + is_odd, float + above / 2 - is_odd)
 }
 
-/// The values where 16 digits are too few for most floats.
+/// Counts the values that lie where float64s are so dense that most of them need 17 digits.
 fn may_need_most_digits(values: &[u128]) -> usize {
-    let unit = |value: u128| 10_u128.pow(length(value) + 1 - MOST_DIGITS);
+    let unit = |value: u128| 10_u128.pow(length(value) + 1 - MAX_FLOAT64_DIGITS);
     let large = values.iter().filter(|&&value| value >= DOUBLE_LIMIT);
     large.filter(|&&value| 3 * gap(value, f64::MANTISSA_DIGITS) < 2 * unit(value)).count()
 }

@@ -5,13 +5,13 @@ use exactcmp_batch::Batch;
 
 use super::Differ;
 use super::listing::Sink;
-use super::tally::Tally;
+use super::tally::DiffTally;
 
 impl Differ {
     pub(super) fn by_position(
         &self,
         tables: [&mut dyn Iterator<Item = Result<Batch>>; 2],
-        tally: &mut Tally,
+        tally: &mut DiffTally,
         sink: Sink,
     ) -> Result<()> {
         // Each side's current batch, and how many of its rows are done.
@@ -34,9 +34,9 @@ impl Differ {
                 })
             });
             match &parts {
-                [Some(left), Some(right)] => self.judge([left, right], tally, sink)?,
-                [Some(extra), _] => self.judge_extra(0, extra, tally, sink)?,
-                [_, Some(extra)] => self.judge_extra(1, extra, tally, sink)?,
+                [Some(left), Some(right)] => self.compare_rows([left, right], tally, sink)?,
+                [Some(extra), _] => self.record_unpaired(0, extra, tally, sink)?,
+                [_, Some(extra)] => self.record_unpaired(1, extra, tally, sink)?,
                 _ => {}
             }
         }

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Finding {
-    /// Rounded, to a float that does not print as the value. A finished report counts these under
-    /// `rounded` too, and lists them by that name.
+    /// The value was rounded to a float that does not print as it. A finished report counts these
+    /// under `rounded` too, and lists them by that name.
     Lost,
     Rounded,
     Different,
@@ -21,7 +21,7 @@ impl Finding {
     }
 }
 
-/// Which of a column's rounded values pass.
+/// Which of a column's rounded values the user allows.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub enum Allowed {
     #[default]

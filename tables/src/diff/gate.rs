@@ -1,4 +1,4 @@
-//! What a diff lets pass.
+//! The options that say which differences a diff allows: ignored columns, tolerances and rounding.
 
 use anyhow::{Result, bail, ensure};
 use arrow_array::{ArrayRef, NullArray};
@@ -10,9 +10,11 @@ use exactcmp_batch::terminal::{listed, quoted};
 
 use super::finding::Allowed;
 
-/// Each is for the column that it names, or else for all but those of integers.
+/// Tolerances, each with the name of its column. A tolerance with no name is for all columns except
+/// those of integers.
 pub type Tolerances = Vec<(Option<String>, Number)>;
 
+/// The differences that the user allows. The fields are named after `xc.diff`'s arguments.
 #[derive(Clone, Default)]
 pub struct Gate {
     pub ignore: Vec<String>,
@@ -23,7 +25,7 @@ pub struct Gate {
     pub empty_is_null: bool,
 }
 
-/// The columns that a rule is for.
+/// The columns that an option applies to: those in `named`, or all of them.
 #[derive(Clone, Default)]
 pub struct Columns {
     pub named: Vec<String>,
@@ -52,14 +54,16 @@ impl Tolerance {
 }
 
 impl Gate {
-    /// Every column's name that it has.
+    /// Yields every column name that the options mention, so that the caller can respell it.
     pub fn names_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let tolerated = self.rel_tol.iter_mut().chain(&mut self.abs_tol).flat_map(|it| &mut it.0);
         let rounded = self.allow_rounded.named.iter_mut().chain(&mut self.as_printed.named);
         self.ignore.iter_mut().chain(rounded).chain(tolerated)
     }
 
-    /// `all` are the names in either table, and `compared` those with counts in the report.
+    /// Fails if an option names a column that it cannot apply to, or if a tolerance is invalid.
+    /// `all` has the column names of both tables, and `on` the keys. `compared` has each compared
+    /// column's name, and whether it is numeric.
     pub(super) fn check(
         &self,
         all: &[&str],
@@ -77,10 +81,18 @@ impl Gate {
             match compared.iter().find(|(other, _)| other == name) {
                 Some((_, true)) => {}
                 Some(_) => {
-                    bail!("{} is not a column of numbers, so it must be equal", quoted(name))
+                    bail!(
+                        "{} is not a column of numbers, so no tolerance or rounding can be \
+                         allowed in it",
+                        quoted(name)
+                    )
                 }
                 None if on.contains(name) => {
-                    bail!("{} is a key, and keys match exactly", quoted(name))
+                    bail!(
+                        "{} is a key, and keys match exactly, so no tolerance or rounding can be \
+                         allowed in it",
+                        quoted(name)
+                    )
                 }
                 None => bail!(
                     "{} is ignored, or is in one table only, so it is not compared",
@@ -109,7 +121,8 @@ impl Gate {
         }
     }
 
-    /// A column's tolerance if it is one of integers, and if it is not.
+    /// Returns the tolerance to use if the column holds integers, and the one to use otherwise.
+    /// Only the second falls back on the tolerance for all columns.
     pub(super) fn tolerances(&self, name: &str) -> [Option<Tolerance>; 2] {
         [false, true].map(|takes_general| {
             let [relative, absolute] = [&self.rel_tol, &self.abs_tol].map(|limits| {

@@ -1,7 +1,8 @@
-//! Every difference, as a table.
+//! Lists every difference as a row of a table, for `xc.differences` and the command's output file.
 //!
-//! Until the end, a batch has the table's columns, then each row's column and condition, and a mark
-//! that puts it in order: by left row, and after those the rows that only the right has.
+//! The rows are collected in a sorter. There, a batch has the result's columns and two more. One is
+//! a code for the compared column and the finding's `Condition`. The other is the sort key, which
+//! orders the differences by left row, and puts the rows that only the right table has last.
 
 use std::sync::Arc;
 
@@ -23,15 +24,17 @@ use super::Differ;
 use super::finding::Finding;
 use super::report::Diff;
 use super::shown::shown;
-use super::tally::{Condition, Seen};
+use super::tally::{ColumnContents, Condition};
 use crate::sort::Sorter;
-use crate::sort::gather::picked;
+use crate::sort::gather::take_cells;
 
 const EXTRA: [&str; 2] = ["only_left", "only_right"];
 const COLUMNS: [&str; 4] = ["column", "finding", "left", "right"];
-/// After any table's last row.
+/// This is added to the sort keys of rows that only the right table has. No table has so many rows,
+/// so they sort after all of the left table's.
 const RIGHT_ROWS: u64 = 1 << 43;
 
+/// Receives batches of listed differences.
 pub type Sink<'a> = &'a mut dyn FnMut(Batch) -> Result<()>;
 
 pub struct Differences {
@@ -39,8 +42,8 @@ pub struct Differences {
     pub batches: Box<dyn Iterator<Item = Result<RecordBatch>>>,
 }
 
-/// What some differing cells have in common.
-pub struct Cell {
+/// The column, condition and finding that a set of differing cells have in common.
+pub struct CellFinding {
     pub column: usize,
     pub condition: Condition,
     pub finding: Finding,
@@ -51,9 +54,10 @@ fn repeated(text: Option<&str>, rows: usize) -> ArrayRef {
 }
 
 impl Differ {
+    /// Makes a row of the listing for each of the selected `rows` of one column.
     pub(super) fn listed_cells(
         &self,
-        what: Cell,
+        what: CellFinding,
         left: &Batch,
         rows: &BooleanBuffer,
         cells: &[Cells; 2],
@@ -70,15 +74,16 @@ impl Differ {
         self.listed(&keys, [column, finding, left, right], code, 0)
     }
 
+    /// Makes a row of the listing for each row that only one table has.
     pub(super) fn listed_rows(&self, side: usize, keys: &Batch) -> Result<Batch> {
         let columns = [None, Some(EXTRA[side]), None, None].map(|text| repeated(text, keys.rows));
         self.listed(keys, columns, Condition::Always as usize, side as u64 * RIGHT_ROWS)
     }
 
-    /// The keys and the numbers of some rows.
+    /// Takes the key columns and the row numbers of some rows.
     pub(super) fn keys_of(&self, batch: &Batch, rows: &UInt32Array) -> Result<Batch> {
         let wanted = batch.columns[..self.keys].iter().chain(batch.columns.last());
-        let columns = wanted.map(|cells| picked(cells, rows)).collect::<Result<_>>()?;
+        let columns = wanted.map(|cells| take_cells(cells, rows)).collect::<Result<_>>()?;
         Ok(Batch { columns, rows: rows.len(), lines: None })
     }
 
@@ -104,15 +109,18 @@ impl Differ {
             rows: keys.rows,
             lines: None,
         };
-        let marks = UInt64Array::from_iter_values(numbers.iter().map(|row| start + row));
-        Ok(batch.with_column(UInt64Array::from_value(code as u64, keys.rows)).with_column(marks))
+        let sort_keys = UInt64Array::from_iter_values(numbers.iter().map(|row| start + row));
+        Ok(batch
+            .with_column(UInt64Array::from_value(code as u64, keys.rows))
+            .with_column(sort_keys))
     }
 
-    /// `seen` settles which of the listed rows stand.
+    /// Sorts the listed rows into the final table. `seen` has each column's contents, which decide
+    /// whether a row's condition holds. If it does not, the row is dropped.
     pub(super) fn differences(
         &self,
         listed: Sorter<1>,
-        seen: Vec<Seen>,
+        seen: Vec<ColumnContents>,
         report: &Diff,
     ) -> Result<Differences> {
         let field = |name: &str, to: DataType| Field { name: name.to_owned(), data_type: Some(to) };
@@ -122,7 +130,7 @@ impl Differ {
             self.shared[..self.keys].iter().map(|it| field(&it.name, key_type(&it.integer_type))),
         );
         fields.extend((self.keys == 0).then(|| field("row", DataType::Int64)));
-        // A key that has one of our names gives way.
+        // A key column that is named like one of `COLUMNS` is renamed, since it comes later here.
         let mut fields = Field::with_unique_names(&fields);
         fields.rotate_left(COLUMNS.len());
         let fields = fields
@@ -151,7 +159,7 @@ impl Differ {
                 extra_columns.push(typed(&mut keys.chain(rest)));
             }
         }
-        let standing = listed.into_order()?.map(move |batch| {
+        let standing = listed.into_sorted()?.map(move |batch| {
             let batch = batch?;
             let codes = batch.columns[batch.columns.len() - 2].values.as_primitive::<UInt64Type>();
             let stands = BooleanArray::from_unary(codes, |code| {

@@ -1,13 +1,23 @@
-//! How two tables differ.
+//! Finds how two tables differ.
+//!
+//! `Differ::new` matches the columns by name, and checks them against the `gate`: the options that
+//! say which differences are allowed. `Differ::run` then sends the rows through these parts:
+//!
+//! - `by_position` or `by_key` pairs the rows of the two tables. `keys` encodes the key columns.
+//! - `compare_rows` compares each batch of pairs. It asks a column's `comparator` which cells are
+//!   equal, and gives each unequal pair a `finding`.
+//! - `tally` counts the findings and keeps examples. If every difference is wanted, `listing`
+//!   collects them as a table. `shown` gives the cells' text for both.
+//! - `report` holds the totals and draws the conclusions, and `wording` writes them for people.
 
 mod by_key;
 mod by_position;
+mod comparator;
+mod compare_rows;
 mod finding;
 mod gate;
-mod judge;
 mod keys;
 mod listing;
-mod pairing;
 mod report;
 mod shown;
 mod tally;
@@ -21,47 +31,50 @@ use exactcmp_batch::terminal::{listed, quoted};
 use exactcmp_batch::{Batch, Field};
 use indexmap::{IndexMap, IndexSet};
 
-pub(crate) use self::by_key::MARK_SHIFT;
+pub(crate) use self::by_key::SORT_KEY_SHIFT;
+pub(crate) use self::comparator::Comparator;
+pub use self::comparator::FormatQuirks;
 use self::finding::Allowed;
 use self::gate::Tolerance;
 pub use self::gate::{Columns, Gate, Tolerances};
 pub(crate) use self::keys::{KeyIndex, KeyList};
 pub use self::listing::Differences;
-pub use self::pairing::Habits;
-pub(crate) use self::pairing::Pairing;
 pub use self::report::Diff;
 use self::report::{ColumnDiff, SIDES};
-use self::tally::Tally;
+use self::tally::DiffTally;
 use crate::sort::{Sorter, piece_bytes};
 
-/// What a diff is asked for.
+/// The options of a diff.
 #[derive(Clone)]
 pub struct Settings {
+    /// The key columns. If there are none, rows are paired by position.
     pub on: Vec<String>,
     pub gate: Gate,
     /// The number of each table's first row.
     pub first_row: u64,
-    /// Rows go to temporary files as needed, to stay within about so many bytes.
+    /// The memory budget in bytes. Rows go to temporary files as needed, to stay near it.
     pub memory: usize,
-    /// Whether every difference is wanted too.
+    /// Whether to list every difference in `Differences`, as well as counting them.
     pub lists: bool,
 }
 
 /// A column that both tables have.
-struct Shared {
+struct SharedColumn {
     name: String,
-    pairing: Pairing,
-    /// If it turns out to be of integers, and if not.
+    comparator: Comparator,
+    /// The tolerance that applies if the column turns out to hold integers, and the one that
+    /// applies otherwise.
     tolerances: [Option<Tolerance>; 2],
     allowed: Allowed,
-    /// The type that both sides have, if it is a plain integer's.
+    /// The column's type, if both tables have the same integer type for it.
     integer_type: Option<DataType>,
 }
 
 /// A diff that has not started.
 pub struct Differ {
-    /// The keys come first.
-    shared: Vec<Shared>,
+    /// The columns that both tables have, with the key columns first.
+    shared: Vec<SharedColumn>,
+    /// How many of `shared` are key columns.
     keys: usize,
     first_row: u64,
     memory: usize,
@@ -70,7 +83,8 @@ pub struct Differ {
 }
 
 impl Differ {
-    /// Also gives, for each table, the indices of the fields that its batches must have.
+    /// Checks the settings against the columns, and prepares a diff. Also returns, for each table,
+    /// the indices of the columns that its batches must have, in that order.
     pub fn new(tables: [&[Field]; 2], settings: Settings) -> Result<(Self, [Vec<usize>; 2])> {
         let Settings { on, gate, first_row, memory, lists } = settings;
         require_room(BYTES_PER_FIELD * (tables[0].len() + tables[1].len()))?;
@@ -114,32 +128,32 @@ impl Differ {
                 &tables[side][places[side][name]]
             });
             let allowed = gate.allowed(name);
-            let mut pairing = if shared.len() < on.len() {
-                Pairing::of_keys(fields, SIDES)?
+            let mut comparator = if shared.len() < on.len() {
+                Comparator::of_keys(fields, SIDES)?
             } else {
                 let column = ColumnDiff::new(fields.map(Field::type_name), allowed);
                 report.columns.insert(name.to_owned(), column);
-                Pairing::new(fields[0], fields[1])
+                Comparator::new(fields[0], fields[1])
             };
-            pairing.empty_is_null = gate.empty_is_null;
+            comparator.empty_is_null = gate.empty_is_null;
             let [left, right] = fields.map(|field| field.data_type.as_ref().map(plain_type));
             let integer_type = left.filter(|to| to.is_integer() && left == right).cloned();
             let (name, tolerances) = (name.to_owned(), gate.tolerances(name));
-            shared.push(Shared { name, pairing, tolerances, allowed, integer_type });
+            shared.push(SharedColumn { name, comparator, tolerances, allowed, integer_type });
         }
         let compared =
-            shared[on.len()..].iter().map(|it| (it.name.as_str(), it.pairing.is_numeric()));
+            shared[on.len()..].iter().map(|it| (it.name.as_str(), it.comparator.is_numeric()));
         gate.check(&Vec::from_iter(all), &on, &Vec::from_iter(compared))?;
         Ok((Self { shared, keys: on.len(), first_row, memory, lists, report }, needed))
     }
 
-    pub fn with_habits(mut self, habits: Habits) -> Self {
-        self.shared.iter_mut().for_each(|column| column.pairing.habits = habits);
+    pub fn with_quirks(mut self, quirks: FormatQuirks) -> Self {
+        self.shared.iter_mut().for_each(|column| column.comparator.quirks = quirks);
         self
     }
 
-    /// The report is still to be concluded. Unless they were asked for, the differences have only
-    /// the extra columns.
+    /// Compares the tables. The caller must still call `Diff::concluded` on the report. Unless
+    /// `Settings::lists` was set, the differences list only the columns that one table lacks.
     pub fn run<'a>(
         mut self,
         left: &'a mut dyn Iterator<Item = Result<Batch>>,
@@ -158,23 +172,23 @@ impl Differ {
         let seen = tally.columns.iter().map(|column| column.seen).collect();
         report.rows_compared = tally.pairs;
         for (column, counts) in tally.columns.into_iter().zip(report.columns.values_mut()) {
-            column.settle_into(tally.pairs, counts);
+            column.write_into(tally.pairs, counts);
         }
         tally
             .sides
             .into_iter()
             .zip(report.sides())
-            .for_each(|(tally, side)| tally.settle_into(side));
+            .for_each(|(tally, side)| tally.write_into(side));
         let differences = self.differences(listed, seen, &report)?;
         Ok((report, differences))
     }
 
-    fn new_tally(&self) -> Tally {
-        Tally::new(self.keys, self.shared.len() - self.keys)
+    fn new_tally(&self) -> DiffTally {
+        DiffTally::new(self.keys, self.shared.len() - self.keys)
     }
 }
 
-/// How pandas stores an index that has no name.
+/// Whether this is the column name under which pandas stores an unnamed index.
 fn is_unnamed_index(name: &str) -> bool {
     let level = name.strip_prefix("__index_level_").and_then(|rest| rest.strip_suffix("__"));
     level.is_some_and(|level| level.parse::<u32>().is_ok())

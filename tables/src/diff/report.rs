@@ -1,4 +1,5 @@
-//! A diff's result. `docs/reports.md` gives each field's meaning.
+//! A diff's report: its fields, how partial reports merge, and the conclusions drawn at the end.
+//! `docs/reports.md` gives each field's meaning.
 
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
@@ -10,7 +11,7 @@ use crate::damage::{Causes, Damage, KeySample};
 
 pub const SIDES: [&str; 2] = ["left", "right"];
 
-/// A cell for each key column.
+/// A row's key, as the text of its cell in each key column.
 pub type Key = Vec<Option<String>>;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -20,8 +21,8 @@ pub struct Diff {
     pub on: Vec<String>,
     pub rows_compared: u64,
     pub columns: IndexMap<String, ColumnDiff>,
-    pub left: Side,
-    pub right: Side,
+    pub left: SideDiff,
+    pub right: SideDiff,
     pub ignored: Vec<String>,
     pub key_damage: Option<KeyDamage>,
     pub notes: Vec<String>,
@@ -34,22 +35,24 @@ pub struct KeyDamage {
     pub damage: Damage,
 }
 
+/// The part of the report that is about one table alone.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Side {
+pub struct SideDiff {
     pub rows: u64,
     pub extra_columns: Vec<String>,
     pub extra_rows: u64,
     pub extra_row_examples: Vec<RowExample>,
     pub duplicate_keys: u64,
     pub duplicate_key_examples: Vec<RowExample>,
-    /// For each key, until the report is concluded.
+    /// For each key column, a sample of its values in the unpaired rows. `Diff::concluded` uses the
+    /// samples to look for damaged keys, and removes them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) unpaired_keys: Vec<KeySample>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct RowExample {
-    /// `None` where rows have no order, as in Spark.
+    /// The row's number, or `None` where rows have no order, as in Spark.
     pub row: Option<u64>,
     pub key: Option<Key>,
 }
@@ -71,7 +74,7 @@ pub struct ColumnDiff {
     pub(super) pending: Option<Pending>,
 }
 
-/// What a column's conclusions are drawn from. Only a partial report has it.
+/// The data from which `Diff::concluded` draws a column's conclusions. A finished report has none.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Pending {
     allowed: Allowed,
@@ -89,11 +92,12 @@ pub struct Example {
 }
 
 impl Diff {
-    pub(super) fn sides(&mut self) -> [&mut Side; 2] {
+    pub(super) fn sides(&mut self) -> [&mut SideDiff; 2] {
         [&mut self.left, &mut self.right]
     }
 
-    /// Adds a diff of the same columns' rows under other keys, whose place in the tables is unknown.
+    /// Adds a diff of other rows of the same two tables, as Spark makes for each partition. Its
+    /// examples lose their row numbers, since its place in the tables is unknown.
     pub fn merge(&mut self, other: Self) -> Result<()> {
         ensure!(self.columns.keys().eq(other.columns.keys()), "the diffs are of different columns");
         self.rows_compared += other.rows_compared;
@@ -107,7 +111,8 @@ impl Diff {
 
     /// Draws the conclusions, once every count is in.
     pub fn concluded(mut self) -> Self {
-        let has_extras = |side: &&mut Side| side.extra_rows > 0 || !side.extra_columns.is_empty();
+        let has_extras =
+            |side: &&mut SideDiff| side.extra_rows > 0 || !side.extra_columns.is_empty();
         self.ok_if_rounded = !self.sides().iter().any(has_extras)
             && self
                 .columns
@@ -147,7 +152,7 @@ impl ColumnDiff {
         }
     }
 
-    /// The examples of rounding start with the values that are lost.
+    /// Merges the examples of lost and of rounded values into one short list, lost values first.
     fn choose_examples(&mut self) {
         self.examples.sort_by_key(|example| example.finding);
         let rounded = self.examples.partition_point(|example| example.finding <= Finding::Rounded);
@@ -174,7 +179,7 @@ impl ColumnDiff {
     }
 }
 
-impl Side {
+impl SideDiff {
     fn merge(&mut self, other: Self) {
         self.rows += other.rows;
         self.extra_rows += other.extra_rows;

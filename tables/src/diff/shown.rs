@@ -1,4 +1,4 @@
-//! Cells as a report shows them.
+//! Turns cells into the text that a report shows for them.
 
 use anyhow::Result;
 use exactcmp::Number;
@@ -7,7 +7,8 @@ use exactcmp_batch::{Cells, legible};
 
 use super::report::Key;
 
-/// Unequal numbers that print alike are shown as they were written, or with every digit.
+/// Returns the text of both cells in a row. If two unequal numbers would print alike, a cell from a
+/// text file is shown as it was written, or with every digit.
 pub fn shown(cells: &[Cells; 2], row: usize) -> Result<[Option<String>; 2]> {
     let mut pair = [cells[0].shown(row)?, cells[1].shown(row)?];
     if pair[0] == pair[1] {

@@ -1,23 +1,30 @@
-//! Counts and examples. Tallies of any parts of the rows, merged in any order, give one report.
+//! Counts a diff's findings, and keeps examples of them. The rows may be tallied in any parts, and
+//! the parts merged in any order: the report is the same.
 
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::finding::Finding;
-use super::report::{ColumnDiff, Example, RowExample, Side};
+use super::report::{ColumnDiff, Example, RowExample, SideDiff};
 use crate::EXAMPLES;
 use crate::damage::{Causes, KeySample};
 
-/// What a finding depends on, where only a column's last row can settle it.
+/// The condition under which a finding counts.
+///
+/// Some findings depend on a fact about the whole column, which is known only after its last row.
+/// They are tallied with their condition, and `ColumnContents::holds` decides at the end.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Condition {
     Always,
-    /// Null words are null only in a column of numbers.
+    /// The column is not one of numbers, so a null word such as `NA` is ordinary text.
     NullWordsAreText,
+    /// The column holds only numbers and null words, so the null words are nulls.
     NullWordsAreNull,
-    /// Digits alone stand for a narrow float only if the column has a cell with a point.
+    /// No cell in the column has a decimal point. Then `123456790` is an integer, and not the
+    /// printed form of the float32 123456792.
     NoPoints,
-    /// A tolerance for all columns is not for one of integers.
+    /// The column holds only integers on at least one side, so a tolerance that was given for all
+    /// columns does not apply to it.
     Integers,
 }
 
@@ -31,16 +38,16 @@ impl Condition {
     ];
 }
 
-/// What a column's cells have shown.
+/// The kinds of cells that have been seen in a column so far. They decide each `Condition`.
 #[derive(Clone, Copy, Default)]
-pub struct Seen {
+pub struct ColumnContents {
     pub numbers: bool,
     pub words: bool,
     pub points: bool,
     pub non_integers: [bool; 2],
 }
 
-impl Seen {
+impl ColumnContents {
     pub fn holds(&self, condition: Condition) -> bool {
         let are_null = self.numbers && !self.words;
         match condition {
@@ -62,20 +69,20 @@ impl Seen {
     }
 }
 
-/// How many rows there are of some sort, and the first few.
-pub struct Firsts<T> {
+/// A count of rows, with examples from the rows that have the lowest numbers.
+pub struct CountWithExamples<T> {
     pub count: u64,
     examples: Vec<(u64, T)>,
 }
 
-impl<T> Default for Firsts<T> {
+impl<T> Default for CountWithExamples<T> {
     fn default() -> Self {
         Self { count: 0, examples: Vec::new() }
     }
 }
 
-impl<T> Firsts<T> {
-    /// Each row is its number in the table, and what `example` knows it by.
+impl<T> CountWithExamples<T> {
+    /// Counts `rows`. Each item is a row's number in the table, and the index to pass to `example`.
     pub fn add(
         &mut self,
         rows: impl Iterator<Item = (u64, usize)>,
@@ -103,17 +110,21 @@ impl<T> Firsts<T> {
 
 #[derive(Default)]
 pub struct ColumnTally {
-    findings: Vec<(Condition, Finding, Firsts<Example>)>,
+    findings: Vec<(Condition, Finding, CountWithExamples<Example>)>,
     pub within_tolerance: u64,
-    pub seen: Seen,
+    pub seen: ColumnContents,
     pub causes: Causes,
 }
 
 impl ColumnTally {
-    pub fn of(&mut self, condition: Condition, finding: Finding) -> &mut Firsts<Example> {
+    pub fn of(
+        &mut self,
+        condition: Condition,
+        finding: Finding,
+    ) -> &mut CountWithExamples<Example> {
         let known = self.findings.iter().position(|it| (it.0, it.1) == (condition, finding));
         let at = known.unwrap_or_else(|| {
-            self.findings.push((condition, finding, Firsts::default()));
+            self.findings.push((condition, finding, CountWithExamples::default()));
             self.findings.len() - 1
         });
         &mut self.findings[at].2
@@ -128,8 +139,10 @@ impl ColumnTally {
         self.causes.merge(&other.causes);
     }
 
-    pub fn settle_into(self, pairs: u64, column: &mut ColumnDiff) {
-        let mut settled = Finding::ALL.map(|_| Firsts::default());
+    /// Writes the findings whose conditions hold into the column's report. `pairs` is how many
+    /// pairs of rows were compared.
+    pub fn write_into(self, pairs: u64, column: &mut ColumnDiff) {
+        let mut settled = Finding::ALL.map(|_| CountWithExamples::default());
         column.within_tolerance = self.within_tolerance;
         for (condition, finding, rows) in self.findings {
             if self.seen.holds(condition) {
@@ -151,9 +164,9 @@ impl ColumnTally {
 #[derive(Default)]
 pub struct SideTally {
     pub rows: u64,
-    pub extra: Firsts<RowExample>,
-    pub duplicates: Firsts<RowExample>,
-    /// For each key column.
+    pub extra: CountWithExamples<RowExample>,
+    pub duplicates: CountWithExamples<RowExample>,
+    /// For each key column, a sample of its values in the rows that found no partner.
     pub unpaired_keys: Vec<KeySample>,
 }
 
@@ -165,7 +178,7 @@ impl SideTally {
         self.unpaired_keys.iter_mut().zip(other.unpaired_keys).for_each(|(a, b)| a.merge(b));
     }
 
-    pub fn settle_into(self, side: &mut Side) {
+    pub fn write_into(self, side: &mut SideDiff) {
         (side.rows, side.extra_rows) = (self.rows, self.extra.count);
         side.duplicate_keys = self.duplicates.count;
         side.extra_row_examples = self.extra.into_examples();
@@ -174,13 +187,13 @@ impl SideTally {
     }
 }
 
-pub struct Tally {
+pub struct DiffTally {
     pub pairs: u64,
     pub columns: Vec<ColumnTally>,
     pub sides: [SideTally; 2],
 }
 
-impl Tally {
+impl DiffTally {
     pub fn new(keys: usize, columns: usize) -> Self {
         let side = |_| SideTally {
             unpaired_keys: vec![KeySample::default(); keys],

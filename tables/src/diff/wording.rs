@@ -1,4 +1,4 @@
-//! A diff, put into words and tables.
+//! Writes a diff's report as sentences and tables.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -6,7 +6,7 @@ use exactcmp_batch::terminal::Align::{Left, Right};
 use exactcmp_batch::terminal::{counted, grouped, listed, quoted, shorten};
 use itertools::Itertools;
 
-use super::report::{ColumnDiff, Diff, Example, Key, KeyDamage, RowExample, SIDES, Side};
+use super::report::{ColumnDiff, Diff, Example, Key, KeyDamage, RowExample, SIDES, SideDiff};
 use crate::page::{Page, ToPage};
 
 impl ToPage for Diff {
@@ -71,19 +71,33 @@ impl ToPage for Diff {
                 damage.explained()
             ));
         }
-        if !self.ignored.is_empty() {
+        if !self.ok && !self.ignored.is_empty() {
             page.line(format!("Ignored: {}", listed(&self.ignored)));
         }
-        let is_lenient = has_tolerated
-            || !self.ignored.is_empty()
-            || self.columns.values().any(|it| it.rounded > 0);
         page.line(match (self.ok, self.ok_if_rounded) {
-            (true, _) if is_lenient => "The tables agree, but for what was allowed.",
-            (true, _) => "The tables are equal.",
-            (false, true) => "The tables differ, by rounding alone.",
-            (false, false) => "The tables differ.",
+            (true, _) => format!("The tables are equal.{}", self.allowances()),
+            (false, true) => "The tables differ, by rounding alone.".to_owned(),
+            (false, false) => "The tables differ.".to_owned(),
         });
         page
+    }
+}
+
+impl Diff {
+    /// Names the columns that passed only because an option allowed it, with a sentence for each
+    /// kind of option. Each sentence starts with a space.
+    fn allowances(&self) -> String {
+        let columns_with = |count: fn(&ColumnDiff) -> u64| {
+            let columns = self.columns.iter().filter(|(_, column)| count(column) > 0);
+            columns.map(|(name, _)| name.clone()).collect()
+        };
+        let kinds: [(_, Vec<String>); 3] = [
+            ("Ignored", self.ignored.clone()),
+            ("Within tolerance", columns_with(|column| column.within_tolerance)),
+            ("Rounding allowed", columns_with(|column| column.rounded)),
+        ];
+        let used = kinds.iter().filter(|(_, names)| !names.is_empty());
+        used.map(|(kind, names)| format!(" {kind}: {}.", listed(names))).join("")
     }
 }
 
@@ -149,6 +163,7 @@ fn cell(cell: &Option<String>) -> String {
     }
 }
 
+/// Identifies a row to the reader: by its key if it has one, and otherwise by its number.
 fn place_of(key: Option<&Key>, row: Option<u64>) -> String {
     match key.map(Vec::as_slice) {
         Some([only]) => cell(only),
@@ -157,7 +172,7 @@ fn place_of(key: Option<&Key>, row: Option<u64>) -> String {
     }
 }
 
-impl Side {
+impl SideDiff {
     fn findings(&self, name: &str, place: &str) -> Vec<String> {
         let some_of = |examples: &[RowExample], total: u64| {
             let places = examples.iter().map(|row| place_of(row.key.as_ref(), row.row)).join(", ");

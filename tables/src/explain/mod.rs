@@ -1,4 +1,5 @@
-//! Why two numbers compare as they do.
+//! Explains why two numbers compare as they do. `value` describes how each number is stored,
+//! `steps` lists the branches that CPython would try, and this file puts both into a report.
 
 mod steps;
 mod value;
@@ -13,14 +14,14 @@ use exactcmp_batch::terminal::shorten;
 use serde::Serialize;
 
 use self::steps::Step;
-use self::value::Value;
+use self::value::NumberFacts;
 use crate::page::{Page, ToPage};
 
-/// `docs/reports.md` gives each field's meaning.
+/// The report on one pair of numbers. `docs/reports.md` gives each field's meaning.
 #[derive(Serialize)]
 pub struct Explanation {
-    a: Value,
-    b: Value,
+    a: NumberFacts,
+    b: NumberFacts,
     branch: Option<&'static str>,
     steps: Vec<Step>,
     verdict: &'static str,
@@ -30,7 +31,7 @@ pub struct Explanation {
 }
 
 pub fn explain(a: &Number, b: &Number, nan: NanRule) -> Result<Explanation> {
-    let (left, right) = (Value::of(a)?, Value::of(b)?);
+    let (left, right) = (NumberFacts::of(a)?, NumberFacts::of(b)?);
     let exact = pair::compare(a, b, nan);
     let promoted = pair::compare(left.nearest, right.nearest, nan);
     let branch = pair::classify(a, b);

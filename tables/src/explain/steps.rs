@@ -1,4 +1,6 @@
-//! The cascade's questions, with their answers for one pair. The core says which branch decides.
+//! Lists the branches of CPython's comparison that one pair of numbers goes through, with the
+//! reason why each applies or not. The core decides which branch applies, and this file only words
+//! it.
 
 use std::cmp::Ordering;
 
@@ -7,7 +9,7 @@ use exactcmp::{Branch, Number};
 use exactcmp_batch::terminal::{counted, shorten};
 use serde::Serialize;
 
-use super::value::Value;
+use super::value::NumberFacts;
 
 #[derive(Serialize)]
 pub struct Step {
@@ -16,7 +18,8 @@ pub struct Step {
     pub reason: String,
 }
 
-pub fn up_to(last: Branch, a: &Value, b: &Value) -> Vec<Step> {
+/// Returns a step for each branch up to `last`, which is the branch that decides.
+pub fn up_to(last: Branch, a: &NumberFacts, b: &NumberFacts) -> Vec<Step> {
     let (float, other) = if a.is_float() { (a, b) } else { (b, a) };
     let step = |branch: Branch| Step {
         branch: branch.name(),
@@ -26,12 +29,12 @@ pub fn up_to(last: Branch, a: &Value, b: &Value) -> Vec<Step> {
     Branch::ALL[..=last as usize].iter().copied().map(step).collect()
 }
 
-fn reason(branch: Branch, applies: bool, float: &Value, other: &Value) -> String {
+fn reason(branch: Branch, applies: bool, float: &NumberFacts, other: &NumberFacts) -> String {
     let kind = other.r#type;
     let size = |verdict: &str| match (other.bit_length, &other.fraction) {
         (Some(bits), _) => format!("the {kind} has {}, {verdict}", counted(bits, "bit")),
         (None, Some(_)) => "the decimal is not whole".to_owned(),
-        (None, None) => "the decimal's exponent alone tells".to_owned(),
+        (None, None) => "the decimal's exponent alone shows its size".to_owned(),
     };
     match (branch, applies) {
         (Branch::NonFinite, true) => format!("the float is {}, which decides alone", float.repr),
@@ -56,7 +59,7 @@ fn reason(branch: Branch, applies: bool, float: &Value, other: &Value) -> String
     }
 }
 
-fn sign(value: &Value) -> &'static str {
+fn sign(value: &NumberFacts) -> &'static str {
     match value.sign {
         ..0 => "negative",
         0 => "zero",
@@ -64,7 +67,8 @@ fn sign(value: &Value) -> &'static str {
     }
 }
 
-fn modf(float: &Value, other: &Value) -> String {
+/// Words the last branch, where CPython splits the float into its whole part and its fraction.
+fn modf(float: &NumberFacts, other: &NumberFacts) -> String {
     let (Some(ratio), Some(integer)) =
         (&float.fraction, other.fraction.as_ref().and_then(Ratio::as_integer))
     else {

@@ -1,4 +1,4 @@
-//! How one number is stored.
+//! Describes how one number is stored: its bits or digits, its exact value and its hash.
 
 use anyhow::{Result, ensure};
 use arrow_array::Array;
@@ -11,19 +11,19 @@ use half::f16;
 use itertools::Itertools;
 use serde::Serialize;
 
-/// Just over 10,000 digits.
+/// The longest number that can be explained, in bits. It is just over 10,000 digits.
 const MAX_BITS: u64 = 33_220;
 const DIGIT_BITS: u32 = 30;
 const SHOWN_DIGITS: usize = 8;
 
 #[derive(Default, Serialize)]
-pub struct Value {
+pub struct NumberFacts {
     pub r#type: &'static str,
     pub repr: String,
     exact: String,
     /// Numerator and denominator, in lowest terms.
     ratio: Option<[String; 2]>,
-    /// As text, like every number here that a JSON parser could round.
+    /// The hash is text, like every number here that a JSON parser could round.
     hash: String,
     pub float64: String,
     bits: Option<Bits>,
@@ -46,7 +46,7 @@ struct Bits {
     meaning: String,
 }
 
-impl Value {
+impl NumberFacts {
     pub fn of(number: &Number) -> Result<Self> {
         let length = number.as_decimal().map_or(0, |(unscaled, _)| unscaled.bits());
         ensure!(length <= MAX_BITS, "a number of {length} bits is past the limit of 10,000 digits");
@@ -121,7 +121,7 @@ impl Value {
         });
     }
 
-    /// A name and a text for each line.
+    /// Returns the lines that describe the number to a reader, each as a label and a text.
     pub fn facts(&self) -> Vec<[String; 2]> {
         let mut facts = Vec::new();
         let mut add = |name: &str, text: String| facts.push([name.to_owned(), text]);

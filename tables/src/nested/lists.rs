@@ -1,4 +1,5 @@
-//! Any of Arrow's list types, or a map, as its items and each row's range of them.
+//! Gives all of Arrow's list types and maps one form: an array of items, and each row's range in
+//! it.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -16,6 +17,8 @@ pub struct Lists {
 }
 
 impl Lists {
+    /// Returns `None` if the array is neither a list nor a map. A map's items are structs with the
+    /// fields `key` and `value`.
     pub fn of(array: &ArrayRef) -> Result<Option<Self>> {
         use DataType::{FixedSizeList, LargeList, LargeListView, List, ListView, Map};
         Ok(Some(match array.data_type() {
@@ -51,12 +54,14 @@ impl Lists {
         (self.ranges[row].end - self.ranges[row].start) as usize
     }
 
+    /// Returns the items of the selected rows, end to end.
     pub fn items_of(&self, rows: &BooleanBuffer) -> Result<ArrayRef> {
         let indices = rows.set_indices().flat_map(|row| self.ranges[row].clone());
         Ok(take(&self.items, &UInt64Array::from(indices.collect::<Vec<_>>()), None)?)
     }
 
-    /// Of `rows`, those whose items are all true in `items`, which has the items of those rows alone.
+    /// Returns the selected `rows` whose items all passed a test. `items` has the test's result for
+    /// each item of `items_of(rows)`.
     pub fn with_all(&self, rows: &BooleanBuffer, items: &BooleanBuffer) -> BooleanBuffer {
         let mut end = 0;
         BooleanBuffer::collect_bool(rows.len(), |row| {

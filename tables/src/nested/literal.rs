@@ -1,5 +1,5 @@
-//! Takes a nested value's text apart. It reads JSON, and the like forms that DuckDB and Python print:
-//! `{'a': [1, NULL, word]}` and `{key=value}`. Numbers keep their text.
+//! Parses the text of a nested value. The parser reads JSON, and the similar forms that DuckDB and
+//! Python print: `{'a': [1, NULL, word]}` and `{key=value}`. Numbers keep their text.
 
 use std::borrow::Cow;
 
@@ -8,38 +8,43 @@ use exactcmp_batch::spelling::{is_code, read_cell};
 use exactcmp_batch::{Cells, Form, TextBuilder};
 use memchr::memmem;
 
-/// Deeper text is compared as it is written.
+/// Text that is nested deeper than this is not parsed. A diff compares it as it is written.
 pub const MAX_DEPTH: usize = 100;
 
 pub enum Literal<'a> {
     Null,
     Scalar(Cow<'a, str>, Form),
     List(Vec<Literal<'a>>),
-    /// Its keys are scalars.
+    /// An object's keys and values. The keys are never lists or objects.
     Object(Vec<(Literal<'a>, Literal<'a>)>),
 }
 
 impl<'a> Literal<'a> {
-    /// `None` unless the text is one list or object.
+    /// Returns `None` unless the whole text is one list or object.
     pub fn parse(text: &'a [u8]) -> Option<Self> {
-        let mut rest = Rest(str::from_utf8(text).ok()?);
+        let mut rest = Parser(str::from_utf8(text).ok()?);
         let mut value = rest.value(0, &[])?;
-        if rest.0.trim().is_empty() && memmem::find(text, b"None").is_some() && value.is_pythons() {
+        if rest.0.trim().is_empty()
+            && memmem::find(text, b"None").is_some()
+            && value.is_python_repr()
+        {
             value.make_none_null();
         }
         (value.is_nested() && rest.0.trim().is_empty()).then_some(value)
     }
 
-    /// Python quotes every string, and DuckDB only where it must. So it leaves the string `None` bare.
-    fn is_pythons(&self) -> bool {
+    /// Whether Python, and not DuckDB, printed this value. A bare `None` is a null from Python, but
+    /// the string "None" from DuckDB. Python quotes every string and DuckDB only where it must, so
+    /// needless quotes show that it was Python.
+    fn is_python_repr(&self) -> bool {
         match self {
             Self::Scalar(text, Form::String) => {
                 !text.is_empty()
                     && !text.eq_ignore_ascii_case("null")
                     && text.chars().all(char::is_alphanumeric)
             }
-            Self::List(items) => items.iter().any(Self::is_pythons),
-            Self::Object(members) => members.iter().any(|(_, value)| value.is_pythons()),
+            Self::List(items) => items.iter().any(Self::is_python_repr),
+            Self::Object(members) => members.iter().any(|(_, value)| value.is_python_repr()),
             _ => false,
         }
     }
@@ -66,7 +71,8 @@ impl<'a> Literal<'a> {
         }
     }
 
-    /// As a file's cells are read. A list or an object counts as null here.
+    /// Makes a column of the values, reading each as a file's cell is read. A list or an object
+    /// becomes a null.
     pub fn column(values: &[&Self]) -> Cells {
         let (mut numbers, mut texts) = (ColumnBuilder::new(), TextBuilder::default());
         for value in values {
@@ -90,15 +96,16 @@ impl<'a> Literal<'a> {
     }
 }
 
-struct Rest<'a>(&'a str);
+/// A recursive-descent parser, which holds the text that it has not read yet.
+struct Parser<'a>(&'a str);
 
-impl<'a> Rest<'a> {
+impl<'a> Parser<'a> {
     fn eat(&mut self, token: char) -> bool {
         self.0 = self.0.trim_start();
         self.0.strip_prefix(token).map(|rest| self.0 = rest).is_some()
     }
 
-    /// A word without quotes runs up to one of `ends`.
+    /// Parses one value. A word without quotes runs up to one of the characters in `ends`.
     fn value(&mut self, depth: usize, ends: &[char]) -> Option<Literal<'a>> {
         if depth > MAX_DEPTH {
             return None;

@@ -1,4 +1,5 @@
-//! Takes lists, structs and maps apart, whether they are typed or written as text.
+//! Takes lists, structs and maps apart. `lists` handles Arrow's typed lists and maps, and `literal`
+//! parses nested values that are written as text. Audits and diffs use both.
 
 pub mod lists;
 pub mod literal;

@@ -1,4 +1,5 @@
-//! Decides which lone candidates are too likely to be wrong.
+//! Decides which lone candidates are too likely to be wrong. A candidate is *lone* if it is the
+//! only intact ID in a damaged ID's window.
 //!
 //! A lone candidate is wrong if the true ID is missing from the intact table and a neighbour is in
 //! its window. No single row shows that, but rows in like surroundings do together. A missing ID
@@ -12,41 +13,47 @@
 use exactcmp_batch::terminal::{counted, grouped};
 use serde::{Deserialize, Serialize};
 
-/// The windows that are looked at on each side of a damaged ID's own.
+/// How many windows are examined on each side of a damaged ID's own, to see how crowded the IDs
+/// are.
 pub const NEIGHBOURS: usize = 16;
-/// A quarter of the 1 in 1,000 that is promised, since estimates and outcomes both vary.
+/// The expected number of wrong IDs that is accepted for each row. It is a quarter of the 1 in
+/// 1,000 that the docs promise, since estimates and outcomes both vary.
 const WRONG_PER_ROW: f64 = 1.0 / 4000.0;
-/// However many safe rows there are, none is mended at a greater risk.
-const MOST_RISK: f64 = 1.0 / 100.0;
+/// No row is recovered with a greater chance of being wrong than this, however safe the others are.
+const MAX_RISK: f64 = 1.0 / 100.0;
 
-/// Damaged values in like surroundings.
+/// Counts for the damaged values that have the same crowding, and so about the same risk.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Group {
-    /// The values with no candidate, one, and just two.
+    /// How many distinct values have no candidate, exactly one, and exactly two.
     values: [u64; 3],
-    /// The rows of those with one.
+    /// How many rows hold a value that has exactly one candidate.
     lone_rows: u64,
 }
 
 impl Group {
-    /// The odds that a window holds a neighbour. It is as likely to as the windows beside it are, or
-    /// as the values with two candidates show. Either of such a pair may be the missing one.
+    /// The odds that a window in this group holds an intact ID other than the true one.
+    ///
+    /// It is the larger of two estimates. One is from `filled`, the count of nearby windows that
+    /// hold an ID. The other is from `pairs`, the count of values with two candidates, doubled
+    /// because either ID of such a pair may be the missing one.
     fn odds_of_neighbour(&self, filled: usize, pairs: u64) -> f64 {
         let by_crowding = filled as f64 / (NEIGHBOURS - filled) as f64;
         by_crowding.max(2.0 * pairs as f64 / self.values[1].max(1) as f64)
     }
 }
 
+/// The counts from which a recovery's report and its doubts are worked out.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Tally {
-    /// The rows with no candidate, one, and several.
+pub struct RecoveryTally {
+    /// How many rows have no candidate, one, and several.
     pub(super) rows: [u64; 3],
-    /// By whether a value is in several rows, as it is where damage made two IDs one, and then by
-    /// how many of the windows beside it hold an intact ID.
+    /// The first index is 1 for a *repeat*: a value that is in several rows, as it is where damage
+    /// merged two IDs. The second index is how many of the nearby windows hold an intact ID.
     groups: [[Group; NEIGHBOURS + 1]; 2],
 }
 
-/// A bit for each group whose lone candidates are not taken.
+/// The groups whose lone candidates are not trusted, as a bit for each group's number.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Doubts(u64);
 
@@ -56,12 +63,12 @@ impl Doubts {
     }
 }
 
-impl Tally {
+impl RecoveryTally {
     pub(super) fn add_rows(&mut self, candidates: usize, rows: usize) {
         self.rows[candidates.min(2)] += rows as u64;
     }
 
-    /// Gives the number of the value's group.
+    /// Counts a distinct damaged value that is in `rows` rows, and returns its group's number.
     pub(super) fn add_value(&mut self, candidates: usize, crowding: usize, rows: usize) -> u8 {
         let number = usize::from(rows > 1) * (NEIGHBOURS + 1) + crowding;
         let group = &mut self.groups.as_flattened_mut()[number];
@@ -81,7 +88,8 @@ impl Tally {
         }
     }
 
-    /// Takes the groups from the safest on, while the wrong IDs to be expected stay few enough.
+    /// Decides which groups to doubt. It accepts groups from the safest on, as long as the expected
+    /// number of wrong IDs stays within `WRONG_PER_ROW`.
     pub fn doubts(&self, intact_rows: u64) -> Doubts {
         let (rows, groups) = (self.rows.iter().sum::<u64>(), self.groups.as_flattened());
         // If every row finds something and the tables have as many rows, one is a copy of the other.
@@ -92,7 +100,7 @@ impl Tally {
         let (mut doubts, mut allowed) = (Doubts::default(), rows as f64 * WRONG_PER_ROW);
         for (risk, number) in risks {
             let wrong = risk * groups[number].lone_rows as f64;
-            match risk <= MOST_RISK && wrong <= allowed {
+            match risk <= MAX_RISK && wrong <= allowed {
                 true => allowed -= wrong,
                 false => doubts.0 |= 1 << number,
             }
@@ -100,12 +108,13 @@ impl Tally {
         doubts
     }
 
-    /// The values with no candidate, one and two: first of those in one row, then of the repeats.
+    /// Counts the values with no candidate, one and two, over all groups. The first array is for
+    /// values that are in one row, and the second for repeats.
     fn totals(&self) -> [[u64; 3]; 2] {
         self.groups.map(|groups| [0, 1, 2].map(|at| groups.iter().map(|it| it.values[at]).sum()))
     }
 
-    /// The values that have no candidate.
+    /// Counts the distinct values that have no candidate.
     fn unmatched(&self) -> u64 {
         self.totals().iter().map(|values| values[0]).sum()
     }
@@ -145,7 +154,8 @@ impl Tally {
         let group = self.groups.as_flattened()[number];
         let [none, one, _] = group.values.map(|count| count as f64);
         let odds = group.odds_of_neighbour(filled, self.pairs(number));
-        // The table's rate, unless this group's own count rules it out.
+        // Estimate how many values find nothing from the whole table's rate, but stay within what
+        // this group's own count makes plausible.
         let finding_nothing =
             (self.odds_of_missing(odds) * one).clamp(none, none + 2.0 * none.sqrt() + 3.0);
 
@@ -161,13 +171,15 @@ impl Tally {
         ((finding_nothing * odds).max(hits) / one).max(merged)
     }
 
-    /// Whether the damaged column is nearly a key, so that its repeats may be the damage's work.
+    /// Whether nearly all the damaged values are unique. If so, the few repeats may be different
+    /// IDs that the damage merged.
     fn has_few_repeats(&self) -> bool {
         let [singles, repeats] = self.totals().map(|values| values.iter().sum::<u64>());
         10 * repeats < singles
     }
 
-    /// The repeats with a lone candidate that stand for two IDs, one of them missing.
+    /// Estimates how many repeats with a lone candidate stand for two IDs, one of them missing from
+    /// the intact table.
     ///
     /// One ID in two rows finds nothing as often as an ID in one row does, but two IDs have two
     /// chances. So the repeats that should have found nothing and did not, beyond three standard
@@ -182,8 +194,8 @@ impl Tally {
         (expected - 3.0 * expected.sqrt() - repeats[0]).max(0.0)
     }
 
-    /// A group's values with two candidates. IDs that were issued together share a window with
-    /// nothing around it, and only these show them.
+    /// Counts a group's values that have two candidates. IDs that were issued together may share a
+    /// window with no other IDs around it. Crowding does not reveal such IDs, but this count does.
     ///
     /// A small group may have none by luck. So one is added where there are other signs: most rows
     /// have several candidates, or the group is of repeats that are too few for `merged_repeats` to
@@ -204,7 +216,8 @@ impl Tally {
         groups.filter(|&(number, _)| doubts.includes(number)).map(|(_, it)| it.lone_rows).sum()
     }
 
-    /// Why some rows with one candidate are left null.
+    /// Returns the note that tells the user why some rows with one candidate are left null, if any
+    /// are.
     pub fn note(&self, doubts: Doubts) -> Option<String> {
         let rows = Some(self.rows_in(doubts)).filter(|&rows| rows > 0)?;
         let cause = match self.unmatched() {

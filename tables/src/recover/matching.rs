@@ -1,4 +1,5 @@
-//! Counts the intact IDs in each damaged one's window, by searching and never by listing them.
+//! Counts the intact IDs in each damaged ID's window. It uses binary search and never lists the
+//! candidates, so a window that holds millions of IDs costs no more than another.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -9,67 +10,75 @@ use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, Decimal128Array, Int64Array, LargeBinaryArray, UInt8Array};
 use exactcmp_batch::Batch;
 
-use super::doubt::{NEIGHBOURS, Tally};
+use super::doubt::{NEIGHBOURS, RecoveryTally};
 use crate::damage::Windows;
-use crate::diff::{KeyIndex, KeyList, MARK_SHIFT};
-use crate::sort::gather::batch_of;
+use crate::diff::{KeyIndex, KeyList, SORT_KEY_SHIFT};
+use crate::sort::gather::concat_batches;
 
-/// A batch's IDs, and what must be equal for each.
-pub fn keyed(batch: &Batch) -> (&Decimal128Array, &LargeBinaryArray) {
+/// Returns the IDs of a batch from `Recoverer::key_batch`, and each row's encoded `also` columns.
+pub fn ids_and_keys(batch: &Batch) -> (&Decimal128Array, &LargeBinaryArray) {
     (batch.columns[0].values.as_primitive(), batch.columns[1].values.as_binary())
 }
 
-pub fn mark_of(hasher: &RandomState, also: &[u8], cell: u64) -> u64 {
-    hasher.hash_one((also, cell)) >> MARK_SHIFT
+pub fn sort_key_of(hasher: &RandomState, also: &[u8], bucket: u64) -> u64 {
+    hasher.hash_one((also, bucket)) >> SORT_KEY_SHIFT
 }
 
+/// The result of matching one group of rows.
 #[derive(Default)]
-pub struct Found {
-    /// The lone candidates, the counts of candidates, the groups that `Tally` put the rows in, and
-    /// the damaged rows' numbers.
+pub struct Matches {
+    /// A row for each damaged row, with four columns: its candidate if it has exactly one, its
+    /// count of candidates, its group in `RecoveryTally`, and its row number.
     pub batch: Batch,
-    pub tally: Tally,
-    /// Holds zero and every ID that was found.
+    pub tally: RecoveryTally,
+    /// The smallest range that includes zero and every single candidate. It decides the result's
+    /// type.
     pub range: [i128; 2],
 }
 
-pub fn candidates([damaged, intact]: [Vec<Batch>; 2], windows: &Windows) -> Result<Found> {
-    let (damaged, intact) = (batch_of(damaged)?, batch_of(intact)?);
+/// Finds the candidates for one of the sorter's groups, which has rows of both tables.
+pub fn candidates([damaged, intact]: [Vec<Batch>; 2], windows: &Windows) -> Result<Matches> {
+    let (damaged, intact) = (concat_batches(damaged)?, concat_batches(intact)?);
     if damaged.rows == 0 {
-        return Ok(Found::default());
+        return Ok(Matches::default());
     }
     let mut index = KeyIndex::default();
-    let mut classes = |batch: &Batch| index.numbers(&KeyList::from_array(keyed(batch).1));
+    let mut classes = |batch: &Batch| index.numbers(&KeyList::from_array(ids_and_keys(batch).1));
     let mut known: Vec<(u32, i128)> = Vec::new();
     if intact.rows > 0 {
-        known.extend(classes(&intact)?.into_iter().zip(keyed(&intact).0.values().iter().copied()));
+        known.extend(
+            classes(&intact)?.into_iter().zip(ids_and_keys(&intact).0.values().iter().copied()),
+        );
     }
     // An ID that stands in several rows is one candidate.
     known.sort_unstable();
     known.dedup();
 
-    let rows = classes(&damaged)?.into_iter().zip(keyed(&damaged).0).enumerate();
+    let rows = classes(&damaged)?.into_iter().zip(ids_and_keys(&damaged).0).enumerate();
     let mut rows: Vec<_> = rows.filter_map(|(row, (class, id))| Some((class, id?, row))).collect();
     rows.sort_unstable();
 
-    let mut found = Found::default();
+    let mut found = Matches::default();
     found.tally.add_rows(0, damaged.rows - rows.len());
     let (mut ids, mut groups) = (vec![None; damaged.rows], vec![None; damaged.rows]);
     let (mut counts, mut rest) = (vec![0; damaged.rows], &known[..]);
     for rows in rows.chunk_by(|a, b| a.0 == b.0) {
-        rest = &rest[leading(rest, |it| it.0 < rows[0].0)..];
-        let known = &rest[..leading(rest, |it| it.0 == rows[0].0)];
+        rest = &rest[galloping_partition_point(rest, |it| it.0 < rows[0].0)..];
+        let known = &rest[..galloping_partition_point(rest, |it| it.0 == rows[0].0)];
         for rows in rows.chunk_by(|a, b| a.1 == b.1) {
             let (id, window) = (rows[0].1, windows.of(rows[0].1));
             let (below, rest) =
                 known.split_at(known.partition_point(|it| it.1 < *window.ids.start()));
-            let (mut within, above) = rest.split_at(leading(rest, |it| it.1 <= *window.ids.end()));
+            let (mut within, above) =
+                rest.split_at(galloping_partition_point(rest, |it| it.1 <= *window.ids.end()));
             let mut group = None;
             if window.is_likely_damaged && window.ids.start() < window.ids.end() {
                 let crowding = crowding([below, above], id, &window.ids, windows);
                 group = Some(found.tally.add_value(within.len(), crowding, rows.len()));
             } else if within.binary_search_by_key(&id, |it| it.1).is_err() {
-                // Damage that is merely possible puts an exact match in doubt, and makes no other.
+                // This ID is probably undamaged, and has no exact match, so it gets no candidates.
+                // Damage that is merely possible can make an exact match ambiguous, but never
+                // supplies a match.
                 within = &[];
             }
             found.tally.add_rows(within.len(), rows.len());
@@ -88,11 +97,11 @@ pub fn candidates([damaged, intact]: [Vec<Batch>; 2], windows: &Windows) -> Resu
         Arc::new(UInt8Array::from(groups)),
     ];
     let columns = new.into_iter().map(Into::into).chain([damaged.columns[2].clone()]).collect();
-    Ok(Found { batch: Batch { columns, rows: damaged.rows, lines: None }, ..found })
+    Ok(Matches { batch: Batch { columns, rows: damaged.rows, lines: None }, ..found })
 }
 
-/// `partition_point`, for a point that is usually near the start.
-fn leading<T>(sorted: &[T], is_before: impl Fn(&T) -> bool) -> usize {
+/// Like `partition_point`, but quicker when the point is near the start, as it usually is here.
+fn galloping_partition_point<T>(sorted: &[T], is_before: impl Fn(&T) -> bool) -> usize {
     let mut reach = 1;
     while sorted.get(reach).is_some_and(&is_before) {
         reach *= 4;
@@ -100,11 +109,13 @@ fn leading<T>(sorted: &[T], is_before: impl Fn(&T) -> bool) -> usize {
     sorted[..reach.min(sorted.len())].partition_point(is_before)
 }
 
-/// Lays `NEIGHBOURS` windows of the same width on each side of an ID's own, and counts those that
-/// hold an intact ID, on the fuller side.
+/// Measures how densely the intact IDs lie around a damaged ID. It lays `NEIGHBOURS` windows of the
+/// same width on each side of the ID's own, and counts those that hold an intact ID. It returns the
+/// larger of the two sides' counts.
 ///
-/// Only the ID's own cell counts, since nothing else is sure to be at hand under every budget. A
-/// cell is about twice that many windows wide at least, so it holds one side whole.
+/// Only intact IDs in the ID's own bucket count, since others may be in another of the sorter's
+/// groups, depending on the memory budget. A bucket is at least about `2 * NEIGHBOURS` windows
+/// wide, so it holds one side whole.
 fn crowding(
     [mut below, mut above]: [&[(u32, i128)]; 2],
     id: i128,
@@ -112,11 +123,11 @@ fn crowding(
     windows: &Windows,
 ) -> usize {
     let (start, end) = (*window.start(), *window.end());
-    let (width, cell) = (end.abs_diff(start) + 1, windows.cell_of(id));
+    let (width, bucket) = (end.abs_diff(start) + 1, windows.bucket_of(id));
     let place = |other: i128, edge: i128| {
         let distance = other.abs_diff(edge) - 1;
         let is_near = distance / (NEIGHBOURS as u128) < width && other.signum() == id.signum();
-        (is_near && windows.cell_of(other) == cell).then(|| distance / width)
+        (is_near && windows.bucket_of(other) == bucket).then(|| distance / width)
     };
     let mut filled = [0, 0];
     while let Some(at) = below.last().and_then(|it| place(it.1, start)) {
@@ -124,7 +135,7 @@ fn crowding(
         filled[0] += 1;
     }
     while let Some(at) = above.first().and_then(|it| place(it.1, end)) {
-        above = &above[leading(above, |it| place(it.1, end) == Some(at))..];
+        above = &above[galloping_partition_point(above, |it| place(it.1, end) == Some(at))..];
         filled[1] += 1;
     }
     filled[0].max(filled[1])

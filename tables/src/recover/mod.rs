@@ -1,4 +1,15 @@
-//! Gives damaged IDs their originals back, where there is no doubt of them.
+//! Recovers the original values of damaged IDs, by looking them up in a table of intact IDs.
+//!
+//! A damaged ID's *window* is the range of IDs that could have become it, and its *candidates* are
+//! the intact IDs in that window. The ID is recovered if it has exactly one candidate, unless that
+//! candidate is too likely to be wrong. `Recoverer::run` takes these steps:
+//!
+//! - It reads the whole damaged table, from which `damage::Windows` works out the windows.
+//! - It sorts both tables by a hash of each ID's *bucket*, a range far wider than a window, and of
+//!   the columns that must be equal. That brings each damaged ID together with its candidates.
+//! - `matching` counts the candidates of each damaged row.
+//! - `doubt` decides from all those counts which single candidates cannot be trusted.
+//! - The results are sorted back into the damaged table's order, and `report` sums them up.
 
 mod doubt;
 mod matching;
@@ -19,12 +30,12 @@ use exactcmp_batch::parallel::in_order;
 use exactcmp_batch::terminal::{listed, quoted};
 use exactcmp_batch::{Batch, Cells, Field, engine};
 
-pub use self::doubt::{Doubts, Tally};
-use self::matching::{Found, candidates, keyed, mark_of};
+pub use self::doubt::{Doubts, RecoveryTally};
+use self::matching::{Matches, candidates, ids_and_keys, sort_key_of};
 pub use self::report::Recovery;
 use crate::damage::{Traces, Windows, numbers_in, wholes};
-use crate::diff::{Habits, KeyList, Pairing};
-use crate::sort::gather::picked_batch;
+use crate::diff::{Comparator, FormatQuirks, KeyList};
+use crate::sort::gather::take_batch;
 use crate::sort::{Sorter, piece_bytes};
 
 const SIDES: [&str; 2] = ["damaged", "intact"];
@@ -34,24 +45,27 @@ pub struct Recoverer {
     on: String,
     /// The damaged and the intact IDs' types.
     types: [Option<DataType>; 2],
-    also: Vec<Pairing>,
+    /// A comparator for each of the other columns that must be equal.
+    also: Vec<Comparator>,
     first_row: u64,
-    /// Where the rows are only some of a table's, as in Spark, the windows and doubts of the whole.
+    /// The windows of the whole table. Set them if these rows are only a part of it, as in Spark.
     pub windows: Option<Windows>,
+    /// The doubts of the whole table, set in the same case as `windows`.
     pub doubts: Option<Doubts>,
 }
 
 pub struct Recovered {
     pub report: Recovery,
-    pub tally: Tally,
-    /// The two new columns: the IDs, and the counts of candidates.
+    pub tally: RecoveryTally,
+    /// The fields of the two new columns: the recovered IDs, and the counts of candidates.
     pub fields: [arrow_schema::Field; 2],
-    /// Their rows, in the damaged table's order.
+    /// The rows of the two new columns, in the damaged table's order.
     pub batches: Box<dyn Iterator<Item = Result<Vec<ArrayRef>>>>,
 }
 
 impl Recoverer {
-    /// Also gives, for each table, the indices of the fields that its batches must have.
+    /// Checks the column names, and prepares a recovery. Also returns, for each table, the indices
+    /// of the columns that its batches must have, in that order.
     pub fn new(
         tables: [&[Field]; 2],
         on: &str,
@@ -78,7 +92,8 @@ impl Recoverer {
         }
         ensure!(
             !also.iter().any(|name| name == on),
-            "{} is the ID, and cannot be equal too",
+            "{} is the ID column, so it cannot also be a column that must be equal; remove it \
+             from --also (in Python, also)",
             quoted(on)
         );
         for name in new_names(on) {
@@ -86,7 +101,7 @@ impl Recoverer {
             ensure!(is_free, "the damaged table has a column {} already; rename it", quoted(&name));
         }
         let pair = |at: usize| [0, 1].map(|side| &tables[side][needed[side][at]]);
-        let also = (1..=also.len()).map(|at| Pairing::of_keys(pair(at), SIDES));
+        let also = (1..=also.len()).map(|at| Comparator::of_keys(pair(at), SIDES));
         let (also, types) = (also.collect::<Result<_>>()?, pair(0).map(|it| it.data_type.clone()));
         Ok((
             Self { on: on.to_owned(), types, also, first_row, windows: None, doubts: None },
@@ -94,24 +109,26 @@ impl Recoverer {
         ))
     }
 
-    pub fn with_habits(mut self, habits: Habits) -> Self {
-        self.also.iter_mut().for_each(|pairing| pairing.habits = habits);
+    pub fn with_quirks(mut self, quirks: FormatQuirks) -> Self {
+        self.also.iter_mut().for_each(|comparator| comparator.quirks = quirks);
         self
     }
 
-    /// Rows go to temporary files as needed, to stay within about `memory` bytes.
+    /// Runs the recovery. Rows go to temporary files as needed, to stay within about `memory`
+    /// bytes.
     pub fn run(
         self,
         damaged: &mut dyn Iterator<Item = Result<Batch>>,
         intact: &mut dyn Iterator<Item = Result<Batch>>,
         memory: usize,
     ) -> Result<Recovered> {
-        // The last row may change every window, so the rows wait for it.
+        // The windows depend on the whole damaged column, so its rows are stored until all are
+        // read.
         let (piece, share) = (piece_bytes(memory), memory / 5);
         let (mut waiting, mut traces) = (Sorter::<1>::new(share, piece), Traces::default());
         let read = |batch: Batch| {
             let ids = wholes(&numbers_in(&batch.columns[0])?)?;
-            Ok((Traces::of_damaged_ids(&ids), self.narrowed(ids, &batch)?))
+            Ok((Traces::of_damaged_ids(&ids), self.key_batch(ids, &batch)?))
         };
         in_order(Batch::numbered(damaged), read, |(more, batch)| {
             traces.merge(more);
@@ -126,14 +143,15 @@ impl Recoverer {
             Err(error) => vec![Err(error)],
         });
         both.extend(0, parts, |batch| {
-            let (ids, also) = keyed(&batch);
-            let mark = |(row, id): (usize, Option<i128>)| match id {
-                Some(id) => mark_of(&hasher, also.value(row), windows.cell_of(id)),
-                // These match nothing, and need not meet.
-                None => mark_of(&hasher, b"", batch.last_numbers()[row]),
+            let (ids, also) = ids_and_keys(&batch);
+            let sort_key = |(row, id): (usize, Option<i128>)| match id {
+                Some(id) => sort_key_of(&hasher, also.value(row), windows.bucket_of(id)),
+                // A row with no ID matches nothing. Hashing its row number spreads such rows over
+                // the groups.
+                None => sort_key_of(&hasher, b"", batch.last_numbers()[row]),
             };
-            let marks = UInt64Array::from_iter_values(ids.iter().enumerate().map(mark));
-            Ok(batch.with_column(marks))
+            let sort_keys = UInt64Array::from_iter_values(ids.iter().enumerate().map(sort_key));
+            Ok(batch.with_column(sort_keys))
         })?;
         let (intact_traces, mut intact_rows) = (Mutex::new(Traces::default()), 0);
         let intact = &mut intact.inspect(|it| intact_rows += it.as_ref().map_or(0, |it| it.rows));
@@ -141,25 +159,26 @@ impl Recoverer {
             let ids = self.intact_ids(&batch)?;
             let more = Traces::of_wholes(&ids);
             intact_traces.lock().unwrap_or_else(PoisonError::into_inner).merge(more);
-            let batch = self.narrowed(ids, &batch)?;
-            let ((ids, also), (mut rows, mut marks)) = (keyed(&batch), (Vec::new(), Vec::new()));
+            let batch = self.key_batch(ids, &batch)?;
+            let ((ids, also), (mut rows, mut sort_keys)) =
+                (ids_and_keys(&batch), (Vec::new(), Vec::new()));
             for (row, id) in ids.iter().enumerate() {
-                let Some([low, high]) = id.map(|id| windows.cells_near(id)) else { continue };
-                for cell in low..=high {
+                let Some([low, high]) = id.map(|id| windows.buckets_near(id)) else { continue };
+                for bucket in low..=high {
                     rows.push(row as u32);
-                    marks.push(mark_of(&hasher, also.value(row), cell));
+                    sort_keys.push(sort_key_of(&hasher, also.value(row), bucket));
                 }
             }
-            Ok(picked_batch(&batch, &UInt32Array::from(rows))?
-                .with_column(UInt64Array::from(marks)))
+            Ok(take_batch(&batch, &UInt32Array::from(rows))?
+                .with_column(UInt64Array::from(sort_keys)))
         })?;
 
         let mut results = Sorter::<1>::new(share, piece);
-        let (mut tally, mut range) = (Tally::default(), [0, 0]);
+        let (mut tally, mut range) = (RecoveryTally::default(), [0, 0]);
         in_order(
             both.groups()?,
             |group| candidates(group, &windows),
-            |found: Found| {
+            |found: Matches| {
                 tally.merge(&found.tally);
                 range = [range[0].min(found.range[0]), range[1].max(found.range[1])];
                 results.push(0, found.batch)
@@ -174,7 +193,7 @@ impl Recoverer {
             report.notes.push(format!("the intact table's {on} looks damaged too: {damage}"));
         }
         report.notes.extend(tally.note(doubts).filter(|_| self.windows.is_none()));
-        report.is_narrowed = !self.also.is_empty();
+        report.has_also_columns = !self.also.is_empty();
 
         let (to, [name, counts]) = (self.result_type(range), new_names(&self.on));
         let fields = [(name, to.clone()), (counts, DataType::Int64)];
@@ -193,12 +212,13 @@ impl Recoverer {
             report,
             tally,
             fields: fields.map(|(name, to)| arrow_schema::Field::new(name, to, true)),
-            batches: Box::new(results.into_order()?.map(finish)),
+            batches: Box::new(results.into_sorted()?.map(finish)),
         })
     }
 
-    /// The IDs, what must be equal as one key, and the row numbers.
-    fn narrowed(&self, ids: Decimal128Array, batch: &Batch) -> Result<Batch> {
+    /// Reduces a batch to three columns: the IDs, the columns that must be equal encoded as one
+    /// key, and the row numbers.
+    fn key_batch(&self, ids: Decimal128Array, batch: &Batch) -> Result<Batch> {
         let ids: ArrayRef = Arc::new(ids.with_precision_and_scale(38, 0)?);
         let also = KeyList::of(self.also.iter().zip(&batch.columns[1..]), batch.rows)?;
         let also: ArrayRef = Arc::new(also.into_array());
@@ -206,6 +226,8 @@ impl Recoverer {
         Ok(Batch { columns: vec![ids.into(), also.into(), numbers], rows: batch.rows, lines: None })
     }
 
+    /// Reads a batch's intact IDs. Fails on a value that is not a whole number, and on a float so
+    /// large that it may have been rounded itself.
     fn intact_ids(&self, batch: &Batch) -> Result<Decimal128Array> {
         let cells: &Cells = &batch.columns[0].with_null_words_as_nulls();
         let numbers = numbers_in(cells)?;
@@ -224,7 +246,7 @@ impl Recoverer {
             if let Some(index) = floats.iter().position(is_large) {
                 return refusal(leaf.row(index), "a float that may have been rounded itself");
             }
-            // pandas has NaN for a gap.
+            // pandas writes a missing value as NaN, so a NaN is skipped like a null.
             let floats = exactcmp::promote(&numbers)?;
             present = &present & &floats.iter().map(|it| !it.is_some_and(f64::is_nan)).collect();
         }
@@ -235,7 +257,9 @@ impl Recoverer {
         }
     }
 
-    /// The intact column's own type, or else the first that holds the IDs.
+    /// Chooses the type of the recovered IDs. It follows the intact column if that holds integers,
+    /// decimals or strings. Otherwise it is the first of int64, uint64 and decimal that holds the
+    /// range.
     fn result_type(&self, [least, most]: [i128; 2]) -> DataType {
         match self.types[1].as_ref().map(plain_type) {
             Some(own) if own.is_integer() || own.is_decimal() => own.clone(),

@@ -1,4 +1,5 @@
-//! A column in one piece, so that any of its rows can be picked.
+//! Concatenates columns and batches, and takes rows from them by index. Unlike Arrow's kernels,
+//! these functions keep the cells' text, and accept chunks of different types.
 
 use std::sync::Arc;
 
@@ -13,20 +14,21 @@ use exactcmp_batch::memory::reserve;
 use exactcmp_batch::{Batch, Cells, Text};
 use indexmap::IndexMap;
 
-/// A chunk with fewer rows costs more to keep than its values do.
+/// A chunk with fewer rows than this is short: its overhead takes more memory than its values.
 const FEW_ROWS: usize = 1024;
 const JOINED_AT_ONCE: usize = 16;
 
-/// A column's chunks, as they arrive.
+/// Collects a column's chunks as they arrive, to be concatenated at the end.
 #[derive(Clone, Default)]
-pub struct Gathered {
+pub struct ChunkedColumn {
     chunks: Vec<Cells>,
     /// How many of the last chunks are short, and of one type.
     short: usize,
 }
 
-impl Gathered {
-    /// Short chunks are joined early: each has its overhead, and may keep a far larger buffer alive.
+impl ChunkedColumn {
+    /// Adds a chunk. Short chunks are concatenated early, because each has its overhead, and may
+    /// keep a far larger buffer alive.
     pub fn push(&mut self, cells: Cells) -> Result<()> {
         let is_alike = |last: &Cells| last.values.data_type() == cells.values.data_type();
         self.short = match (cells.values.len() < FEW_ROWS, self.chunks.last()) {
@@ -53,11 +55,11 @@ fn joined(chunks: Vec<Cells>) -> Result<Cells> {
         chunks.into_iter().map(|cells| (cells.values, cells.text)).unzip();
     let texts: Vec<_> = texts.into_iter().flatten().collect();
     let text = (!texts.is_empty()).then(|| Text::concat(&texts)).transpose()?;
-    Ok(Cells { values: of_any_types(values)?, text })
+    Ok(Cells { values: concat_any_types(values)?, text })
 }
 
-/// The parts end to end. They have the same columns.
-pub fn batch_of(parts: Vec<Batch>) -> Result<Batch> {
+/// Concatenates batches that have the same columns.
+pub fn concat_batches(parts: Vec<Batch>) -> Result<Batch> {
     let rows = parts.iter().map(|part| part.rows).sum();
     let mut columns = vec![Vec::new(); parts.first().map_or(0, |part| part.columns.len())];
     for part in parts {
@@ -70,12 +72,13 @@ pub fn batch_of(parts: Vec<Batch>) -> Result<Batch> {
     })
 }
 
-pub fn picked_batch(batch: &Batch, rows: &UInt32Array) -> Result<Batch> {
-    let columns = batch.columns.iter().map(|cells| picked(cells, rows)).collect::<Result<_>>()?;
+pub fn take_batch(batch: &Batch, rows: &UInt32Array) -> Result<Batch> {
+    let columns =
+        batch.columns.iter().map(|cells| take_cells(cells, rows)).collect::<Result<_>>()?;
     Ok(Batch { columns, rows: rows.len(), lines: None })
 }
 
-pub fn picked(cells: &Cells, rows: &UInt32Array) -> Result<Cells> {
+pub fn take_cells(cells: &Cells, rows: &UInt32Array) -> Result<Cells> {
     if cells.is_blank() && rows.len() <= cells.values.len() {
         return Ok(cells.slice(0, rows.len()));
     }
@@ -83,15 +86,16 @@ pub fn picked(cells: &Cells, rows: &UInt32Array) -> Result<Cells> {
     Ok(Cells { values: take(&cells.values, rows, None)?, text })
 }
 
-fn end_to_end(chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
+fn concat_arrays(chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
     checkpoint();
     require_room(chunks.iter().map(|chunk| plain_bytes(chunk)).sum())?;
     Ok(concat(&chunks.iter().map(AsRef::as_ref).collect::<Vec<_>>())?)
 }
 
-/// Chunks of several numeric types become a union.
-fn of_any_types(mut chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
-    // Blank chunks make no union.
+/// Concatenates chunks. If they have several numeric types, the result is a union, so that no value
+/// is rounded.
+fn concat_any_types(mut chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
+    // Give all-null chunks the type of another chunk, so that they alone do not force a union.
     if let Some(typed) = chunks.iter().find(|it| it.data_type().is_primitive()).cloned() {
         for chunk in chunks.iter_mut().filter(|chunk| chunk.data_type().is_null()) {
             require_room(32 * chunk.len())?;
@@ -102,7 +106,7 @@ fn of_any_types(mut chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
     let is_alike = |pair: &[ArrayRef]| pair[0].data_type() == pair[1].data_type();
     if chunks.first().is_some_and(|it| is_final(it.data_type())) && chunks.windows(2).all(is_alike)
     {
-        return end_to_end(chunks);
+        return concat_arrays(chunks);
     }
     let mut by_type: IndexMap<DataType, Vec<ArrayRef>> = IndexMap::new();
     let mut runs = Vec::new();
@@ -120,7 +124,7 @@ fn of_any_types(mut chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
         runs.push((entry.index(), chunk.len()));
         entry.or_default().push(chunk);
     }
-    let mut children = by_type.into_values().map(end_to_end).collect::<Result<Vec<_>>>()?;
+    let mut children = by_type.into_values().map(concat_arrays).collect::<Result<Vec<_>>>()?;
     if children.len() <= 1 {
         return Ok(children.pop().unwrap_or_else(|| Arc::new(NullArray::new(0))));
     }
@@ -137,7 +141,7 @@ fn of_any_types(mut chunks: Vec<ArrayRef>) -> Result<ArrayRef> {
     let is_nested = children.iter().any(|child| matches!(child.data_type(), DataType::Union(..)));
     let union: ArrayRef =
         Arc::new(UnionArray::try_new(fields, type_ids.into(), Some(offsets.into()), children)?);
-    // Unions of unions would gain a type each time that they are joined.
+    // Flatten a union of unions. Otherwise it would gain a member type at every concatenation.
     match is_nested && exactcmp::is_numeric(union.data_type()) {
         true => mapped(&union, |_, number| Some(number)),
         false => Ok(union),

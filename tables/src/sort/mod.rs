@@ -1,7 +1,15 @@
-//! Brings rows together by a number, their mark, within a budget of memory.
+//! An external merge sort of batches, which spills to temporary files to stay within a memory
+//! budget.
 //!
-//! A batch's last column has its rows' marks. A hash makes that a join, and a row number puts results
-//! back in order. Rows with one mark stay in the order that they came in.
+//! The last column of each batch holds its rows' *sort keys*, as `u64`. Sorting two tables by a
+//! hash of their key columns brings matching rows together, which makes a join. Sorting by row
+//! number puts results back in the input's order. The sort is stable.
+//!
+//! - `Sorter`, in this file, collects batches into *pieces* that fit the cache. `order` sorts each
+//!   piece, which then becomes a *run*: a sequence of sorted rows.
+//! - When the budget is full, the oldest runs are merged into one and written to a file by `spill`.
+//! - `merge` reads all the runs together, and yields groups of rows with ascending sort keys.
+//! - `gather` concatenates batches and takes rows from them. The other parts are built on it.
 
 pub mod gather;
 mod merge;
@@ -15,54 +23,62 @@ use itertools::Itertools;
 
 pub use self::merge::Groups;
 use self::merge::Run;
-use self::order::{in_order_of_marks, sorted};
-use crate::sort::gather::{batch_of, picked_batch};
-use crate::sort::spill::{Packed, Spill};
+use self::order::{sorted, sorted_indices};
+use crate::sort::gather::{concat_batches, take_batch};
+use crate::sort::spill::{EncodedBatch, SpillFile};
 
-/// This many files become one, which bounds both the open files and what is read ahead.
-const MOST_FILES: usize = 40;
-/// A file is read in this many parts to a piece.
-const PARTS: usize = 8;
+/// When a table has this many spill files of one level, they are merged into one file. That bounds
+/// both the open files and the memory used to read ahead.
+const MERGE_FAN_IN: usize = 40;
+/// A spill file holds each piece as about this many batches, so a merge can read a little at a
+/// time.
+const BATCHES_PER_PIECE: usize = 8;
 
-/// The bytes that one step works on: few enough to stay in the cache.
+/// The size of a piece, which is the rows that one step works on. It is small enough to stay in the
+/// cache.
 pub fn piece_bytes(memory: usize) -> usize {
     (memory / 64).clamp(1 << 14, 4 << 20)
 }
 
+/// The rows that the sorter has received for one table.
 #[derive(Default)]
-struct Lane {
-    /// From the oldest, each with how many times it has been merged.
-    stored: Vec<(Run, u32)>,
-    held: Vec<Run>,
-    held_bytes: usize,
+struct TableRuns {
+    /// The runs in files, oldest first. Each has its level: how many times files were merged to
+    /// make it.
+    spilled: Vec<(Run, u32)>,
+    in_memory: Vec<Run>,
+    in_memory_bytes: usize,
     unsorted: Vec<Batch>,
     unsorted_bytes: usize,
 }
 
-/// Rows of `N` tables.
+/// Sorts the rows of `N` tables under one memory budget. Each table's rows are kept apart.
 pub struct Sorter<const N: usize> {
-    lanes: [Lane; N],
+    tables: [TableRuns; N],
     memory: usize,
     piece: usize,
 }
 
-/// What a batch takes once its blank columns are written out.
+/// Estimates a batch's size once its all-null text columns, which take no room yet, have been
+/// copied into ordinary arrays.
 fn dense_bytes(batch: &Batch) -> usize {
     batch.bytes() + 10 * batch.rows * batch.columns.iter().filter(|it| it.text.is_some()).count()
 }
 
 impl<const N: usize> Sorter<N> {
-    /// It holds up to `memory` bytes of rows, and works on `piece` bytes at a time.
+    /// Makes a sorter that keeps up to `memory` bytes of rows in memory, and works on `piece` bytes
+    /// at a time.
     pub fn new(memory: usize, piece: usize) -> Self {
-        Self { lanes: std::array::from_fn(|_| Lane::default()), memory, piece }
+        Self { tables: std::array::from_fn(|_| TableRuns::default()), memory, piece }
     }
 
-    /// Adds a table's rows, which `mark` prepares on any thread.
+    /// Adds batches to the table with index `table`. The function `add_sort_keys` must append the
+    /// column of sort keys to a batch, and may run on any thread.
     pub fn extend(
         &mut self,
-        lane: usize,
+        table: usize,
         batches: impl Iterator<Item = Result<Batch>>,
-        mark: impl Fn(Batch) -> Result<Batch> + Sync,
+        add_sort_keys: impl Fn(Batch) -> Result<Batch> + Sync,
     ) -> Result<()> {
         let piece = self.piece;
         let pieces = batches.batching(|batches| {
@@ -78,93 +94,96 @@ impl<const N: usize> Sorter<N> {
             (!gathered.is_empty()).then_some(Ok(gathered))
         });
         let prepare = |batches: Vec<Batch>| {
-            sorted(batches.into_iter().map(&mark).collect::<Result<Vec<_>>>()?)
+            sorted(batches.into_iter().map(&add_sort_keys).collect::<Result<Vec<_>>>()?)
         };
-        in_order(pieces, prepare, |batch| self.hold(lane, batch))
+        in_order(pieces, prepare, |batch| self.add_run(table, batch))
     }
 
-    /// Adds rows that have their marks.
-    pub fn push(&mut self, lane: usize, batch: Batch) -> Result<()> {
-        let own = &mut self.lanes[lane];
+    /// Adds a batch whose last column already holds the sort keys.
+    pub fn push(&mut self, table: usize, batch: Batch) -> Result<()> {
+        let own = &mut self.tables[table];
         own.unsorted_bytes += dense_bytes(&batch);
         own.unsorted.push(batch);
-        if own.unsorted_bytes < self.piece { Ok(()) } else { self.sort_pushed(lane) }
+        if own.unsorted_bytes < self.piece { Ok(()) } else { self.sort_pushed(table) }
     }
 
-    /// The rows in groups by ascending marks. No mark is in two groups.
+    /// Yields all the rows in groups, by ascending sort key. Rows with the same sort key are always
+    /// in the same group. The rows within a group are not sorted.
     pub fn groups(mut self) -> Result<Groups<N>> {
-        (0..N).try_for_each(|lane| self.sort_pushed(lane))?;
-        let runs = |Lane { stored, held, .. }| {
-            stored.into_iter().map(|(run, _)| run).chain(held).collect()
+        (0..N).try_for_each(|table| self.sort_pushed(table))?;
+        let runs = |TableRuns { spilled, in_memory, .. }| {
+            spilled.into_iter().map(|(run, _)| run).chain(in_memory).collect()
         };
-        Ok(Groups::new(self.lanes.map(runs), self.piece))
+        Ok(Groups::new(self.tables.map(runs), self.piece))
     }
 
-    fn sort_pushed(&mut self, lane: usize) -> Result<()> {
-        self.lanes[lane].unsorted_bytes = 0;
-        let pushed = std::mem::take(&mut self.lanes[lane].unsorted);
-        self.hold(lane, sorted(pushed)?)
+    fn sort_pushed(&mut self, table: usize) -> Result<()> {
+        self.tables[table].unsorted_bytes = 0;
+        let pushed = std::mem::take(&mut self.tables[table].unsorted);
+        self.add_run(table, sorted(pushed)?)
     }
 
-    fn hold(&mut self, lane: usize, batch: Batch) -> Result<()> {
+    fn add_run(&mut self, table: usize, batch: Batch) -> Result<()> {
         if batch.rows > 0 {
-            let run = Run::held(batch);
-            self.lanes[lane].held_bytes += run.bytes;
-            self.lanes[lane].held.push(run);
+            let run = Run::in_memory(batch);
+            self.tables[table].in_memory_bytes += run.bytes;
+            self.tables[table].in_memory.push(run);
         }
-        while self.lanes.iter().map(|lane| lane.held_bytes).sum::<usize>() > self.memory {
-            let fullest = self.lanes.iter_mut().max_by_key(|lane| lane.held_bytes);
-            fullest.map_or(Ok(()), |lane| lane.store(self.memory / 3, self.piece))?;
+        while self.tables.iter().map(|table| table.in_memory_bytes).sum::<usize>() > self.memory {
+            let fullest = self.tables.iter_mut().max_by_key(|table| table.in_memory_bytes);
+            fullest.map_or(Ok(()), |table| table.spill(self.memory / 3, self.piece))?;
         }
         Ok(())
     }
 }
 
 impl Sorter<1> {
-    /// The rows in the order of their marks.
-    pub fn into_order(self) -> Result<impl Iterator<Item = Result<Batch>>> {
+    /// Yields all the rows, fully sorted by their sort keys.
+    pub fn into_sorted(self) -> Result<impl Iterator<Item = Result<Batch>>> {
         Ok(self.groups()?.map(|group| group.and_then(|[parts]| sorted(parts))))
     }
 }
 
-impl Lane {
-    /// Moves about `bytes` of its oldest rows to a file. What is never moved is never written.
-    fn store(&mut self, bytes: usize, piece: usize) -> Result<()> {
+impl TableRuns {
+    /// Moves about `bytes` of the table's oldest runs from memory to a file. Only the excess is
+    /// spilled, so rows that fit the budget are never written to disk.
+    fn spill(&mut self, bytes: usize, piece: usize) -> Result<()> {
         let mut moved = 0;
-        let oldest = self.held.iter().take_while(|run| {
+        let oldest = self.in_memory.iter().take_while(|run| {
             let has_room = moved <= bytes;
             moved += if has_room { run.bytes } else { 0 };
             has_room
         });
         let count = oldest.count();
-        self.held_bytes -= moved;
-        let (mut runs, mut level) = (self.held.drain(..count).collect(), 0);
+        self.in_memory_bytes -= moved;
+        let (mut runs, mut level) = (self.in_memory.drain(..count).collect(), 0);
         loop {
-            self.stored.push((merged(runs, piece)?, level));
-            let alike = self.stored.iter().rev().take_while(|(_, other)| *other == level).count();
-            if alike < MOST_FILES {
+            self.spilled.push((merged(runs, piece)?, level));
+            let alike = self.spilled.iter().rev().take_while(|(_, other)| *other == level).count();
+            if alike < MERGE_FAN_IN {
                 return Ok(());
             }
-            runs = self.stored.drain(self.stored.len() - alike..).map(|(run, _)| run).collect();
+            runs = self.spilled.drain(self.spilled.len() - alike..).map(|(run, _)| run).collect();
             level += 1;
         }
     }
 }
 
+/// Merges sorted runs into one run in a new spill file.
 fn merged(runs: Vec<Run>, piece: usize) -> Result<Run> {
     let rows = runs.iter().map(|run| run.rows).sum();
     let bytes = runs.iter().map(|run| run.bytes).sum();
-    let mut file = Spill::new()?;
-    let pack = |[parts]: [Vec<Batch>; 1]| -> Result<Vec<Packed>> {
-        let batch = batch_of(parts)?;
-        let order = in_order_of_marks(&batch);
-        let step = batch.rows.div_ceil((batch.bytes() * PARTS).div_ceil(piece));
+    let mut file = SpillFile::new()?;
+    let pack = |[parts]: [Vec<Batch>; 1]| -> Result<Vec<EncodedBatch>> {
+        let batch = concat_batches(parts)?;
+        let order = sorted_indices(&batch);
+        let step = batch.rows.div_ceil((batch.bytes() * BATCHES_PER_PIECE).div_ceil(piece));
         let part = |start: usize| order.slice(start, step.min(batch.rows - start));
         let starts = (0..batch.rows).step_by(step);
-        starts.map(|start| Packed::new(&picked_batch(&batch, &part(start))?)).collect()
+        starts.map(|start| EncodedBatch::new(&take_batch(&batch, &part(start))?)).collect()
     };
     in_order(Groups::new([runs], piece), pack, |parts| {
         parts.into_iter().try_for_each(|part| file.write(part))
     })?;
-    Ok(Run::stored(file, rows, bytes))
+    Ok(Run::spilled(file, rows, bytes))
 }

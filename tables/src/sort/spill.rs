@@ -1,4 +1,5 @@
-//! Batches in a temporary file that has no name, so that no end of the process leaves it behind.
+//! Writes batches to a temporary file and reads them back. The file has no name, so it disappears
+//! however the process ends.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -14,10 +15,11 @@ use arrow_ipc::writer::StreamWriter;
 use exactcmp::internal::require_room;
 use exactcmp_batch::{Batch, Cells, Text};
 
-/// A batch as an Arrow stream of its own, since the next one may have other types.
-pub struct Packed(Vec<u8>);
+/// A batch encoded as an Arrow IPC stream. Each batch needs a stream of its own, since the next
+/// batch's columns may have other types.
+pub struct EncodedBatch(Vec<u8>);
 
-impl Packed {
+impl EncodedBatch {
     pub fn new(batch: &Batch) -> Result<Self> {
         let mut columns: Vec<(&str, ArrayRef)> = Vec::new();
         for Cells { values, text } in &batch.columns {
@@ -33,8 +35,8 @@ impl Packed {
     }
 }
 
-/// Written to its end, and then read once from its start.
-pub struct Spill {
+/// A temporary file of batches. Write all the batches first, and then read them once, in order.
+pub struct SpillFile {
     file: File,
     lengths: VecDeque<usize>,
     is_reading: bool,
@@ -49,13 +51,13 @@ fn cannot_write() -> String {
     )
 }
 
-impl Spill {
+impl SpillFile {
     pub fn new() -> Result<Self> {
         let file = tempfile::tempfile().with_context(cannot_write)?;
         Ok(Self { file, lengths: VecDeque::new(), is_reading: false })
     }
 
-    pub fn write(&mut self, Packed(bytes): Packed) -> Result<()> {
+    pub fn write(&mut self, EncodedBatch(bytes): EncodedBatch) -> Result<()> {
         self.lengths.push_back(bytes.len());
         self.file.write_all(&bytes).with_context(cannot_write)
     }

@@ -1,5 +1,6 @@
-//! Compares NumPy arrays in one call, with no Arrow arrays between them and the kernels. A small
-//! call is over in less time than those take to make, and no array is copied for its strides.
+//! A fast path that compares NumPy arrays in one call, without converting them to Arrow arrays. On
+//! a few rows, that conversion takes longer than the comparison. `strided` reads arrays of any
+//! strides, so none needs a contiguous copy.
 
 mod strided;
 
@@ -13,14 +14,15 @@ use numpy::{PyArray, PyUntypedArray};
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt, PyString};
 
-use self::strided::{Pair, Side};
+use self::strided::{BroadcastPair, StridedArray};
 use crate::runtime::errors::{catching_panics, to_python, without_panics};
 use crate::runtime::pool;
 
-/// These take less time than getting the GIL back from another thread.
+/// A comparison of up to this many rows keeps the GIL, since it takes less time than getting the
+/// GIL back from another thread.
 const BRIEF_ROWS: usize = 1 << 14;
-/// The `numpy` crate's limit.
-const MOST_DIMENSIONS: usize = 32;
+/// The most dimensions that the `numpy` crate supports.
+const MAX_DIMENSIONS: usize = 32;
 
 enum Operand<'a, 'py> {
     Array(&'a Bound<'py, PyUntypedArray>),
@@ -39,16 +41,17 @@ impl<'a, 'py> Operand<'a, 'py> {
         }
     }
 
-    fn side(&self) -> Option<Side<'_>> {
+    fn side(&self) -> Option<StridedArray<'_>> {
         match self {
-            Self::Array(array) => Side::of_array(array),
-            Self::Float(float) => Some(Side::of_scalar(float)),
-            Self::Integer(integer) => Some(Side::of_scalar(integer)),
+            Self::Array(array) => StridedArray::of_array(array),
+            Self::Float(float) => Some(StridedArray::of_scalar(float)),
+            Self::Integer(integer) => Some(StridedArray::of_scalar(integer)),
         }
     }
 }
 
-/// `general` gets all that is unusual or wrong.
+/// Compares two NumPy arrays, or an array and a Python number. Any other call, including one with
+/// invalid arguments, is passed on to `general`, the Python function that handles every case.
 #[pyfunction]
 #[pyo3(signature = (general, operation, left, right, nan, strategy, /))]
 pub fn compare_numpy<'py>(
@@ -63,6 +66,7 @@ pub fn compare_numpy<'py>(
         .unwrap_or_else(|| general.call1((operation, left, right, nan, strategy)))
 }
 
+/// Returns the result as a NumPy array, or `None` if the fast path does not apply.
 fn mask<'py>(
     operation: &str,
     left: &Bound<'py, PyAny>,
@@ -82,12 +86,12 @@ fn mask<'py>(
     let sides = [operands[0].side()?, operands[1].side()?];
     // Columns of a matrix lie in Fortran order, and the result follows them.
     let is_fortran = sides.iter().all(|side| side.is_fortran);
-    let pair = Pair::new(sides, is_fortran)?;
+    let pair = BroadcastPair::new(sides, is_fortran)?;
     let dimensions =
-        Some(pair.dimensions()).filter(|count| (1..=MOST_DIMENSIONS).contains(count))?;
+        Some(pair.dimensions()).filter(|count| (1..=MAX_DIMENSIONS).contains(count))?;
     let shape = (dimensions > 1).then(|| pair.shape());
     let py = left.py();
-    Some(answers(py, &pair, operator, &options).map(|mask| match shape {
+    Some(compute_mask(py, &pair, operator, &options).map(|mask| match shape {
         None => PyArray::from_vec(py, mask).into_any(),
         Some(shape) => {
             let mask = ArrayD::from_shape_vec(shape.set_f(is_fortran), mask);
@@ -96,10 +100,10 @@ fn mask<'py>(
     }))
 }
 
-/// With no operator, those of `eq_rounded`.
-fn answers(
+/// Applies `operator` to every row. If `operator` is `None`, it computes `eq_rounded` instead.
+fn compute_mask(
     py: Python,
-    pair: &Pair,
+    pair: &BroadcastPair,
     operator: Option<Operator>,
     options: &Options,
 ) -> PyResult<Vec<bool>> {

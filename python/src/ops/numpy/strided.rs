@@ -1,4 +1,7 @@
 //! Reads NumPy arrays of any strides, broadcast against each other, a tile at a time.
+//!
+//! A *tile* is a range of the result's rows that goes to a kernel in one call. A *run* is the rows
+//! along the result's innermost axis.
 
 use std::iter::repeat_n;
 use std::mem::replace;
@@ -12,9 +15,10 @@ use numpy::npyffi::_PyArray_GET_ITEM_DATA;
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-/// Gathered rows stay in the first-level cache.
+/// The most rows in a tile that must be copied. So few stay in the first-level cache.
 const TILE_ROWS: usize = 2048;
-/// A shorter run is not worth a call of its own, and is gathered with its neighbours.
+/// A run that is shorter than this is not worth a call of its own, and is copied into one tile with
+/// its neighbours.
 const SHORTEST_RUN: usize = 512;
 
 /// An axis of the result, and the bytes that each side moves for a step along it.
@@ -24,11 +28,11 @@ struct Axis {
     strides: [isize; 2],
 }
 
-type Read = for<'a> unsafe fn(&'a Pair, usize, Range<usize>) -> PlainColumn<'a>;
+type Read = for<'a> unsafe fn(&'a BroadcastPair, usize, Range<usize>) -> PlainColumn<'a>;
 
 /// One operand, whose memory lives for `'a`.
 #[derive(Clone, Copy)]
-pub struct Side<'a> {
+pub struct StridedArray<'a> {
     data: *const u8,
     shape: &'a [usize],
     strides: &'a [isize],
@@ -36,22 +40,23 @@ pub struct Side<'a> {
     pub is_fortran: bool,
 }
 
-impl<'a> Side<'a> {
-    /// `None` unless it is aligned and in native byte order, and its type is one of the core's.
+impl<'a> StridedArray<'a> {
+    /// Returns `None` unless the array is aligned and in native byte order, and the core has its
+    /// type.
     pub fn of_array(array: &'a Bound<PyUntypedArray>) -> Option<Self> {
         let dtype = array.dtype();
         let read: Read = match (dtype.kind(), dtype.itemsize()) {
-            (b'f', 2) => Pair::read::<f16>,
-            (b'f', 4) => Pair::read::<f32>,
-            (b'f', 8) => Pair::read::<f64>,
-            (b'i', 1) => Pair::read::<i8>,
-            (b'i', 2) => Pair::read::<i16>,
-            (b'i', 4) => Pair::read::<i32>,
-            (b'i', 8) => Pair::read::<i64>,
-            (b'u', 1) => Pair::read::<u8>,
-            (b'u', 2) => Pair::read::<u16>,
-            (b'u', 4) => Pair::read::<u32>,
-            (b'u', 8) => Pair::read::<u64>,
+            (b'f', 2) => BroadcastPair::read::<f16>,
+            (b'f', 4) => BroadcastPair::read::<f32>,
+            (b'f', 8) => BroadcastPair::read::<f64>,
+            (b'i', 1) => BroadcastPair::read::<i8>,
+            (b'i', 2) => BroadcastPair::read::<i16>,
+            (b'i', 4) => BroadcastPair::read::<i32>,
+            (b'i', 8) => BroadcastPair::read::<i64>,
+            (b'u', 1) => BroadcastPair::read::<u8>,
+            (b'u', 2) => BroadcastPair::read::<u16>,
+            (b'u', 4) => BroadcastPair::read::<u32>,
+            (b'u', 8) => BroadcastPair::read::<u64>,
             _ => return None,
         };
         // SAFETY: `array` is a live ndarray, and the GIL is held.
@@ -66,10 +71,11 @@ impl<'a> Side<'a> {
 
     pub fn of_scalar<T: Element>(value: &'a T) -> Self {
         let data = (&raw const *value).cast();
-        Self { data, shape: &[], strides: &[], read: Pair::read::<T>, is_fortran: true }
+        Self { data, shape: &[], strides: &[], read: BroadcastPair::read::<T>, is_fortran: true }
     }
 
-    /// Its length and stride along an axis, counted from the last.
+    /// Returns the array's length and stride along an axis. Axes are counted from the last, as in
+    /// broadcasting.
     fn along(&self, axis: usize) -> (usize, isize) {
         match self.shape.len().checked_sub(axis + 1) {
             Some(index) if self.shape[index] != 1 => (self.shape[index], self.strides[index]),
@@ -78,22 +84,23 @@ impl<'a> Side<'a> {
     }
 }
 
-/// Two operands, row for row.
-pub struct Pair<'a> {
-    sides: [Side<'a>; 2],
-    /// The axis whose rows are neighbours in the result.
+/// Two operands, broadcast to the result's shape.
+pub struct BroadcastPair<'a> {
+    sides: [StridedArray<'a>; 2],
+    /// The innermost axis, whose rows are neighbours in the result.
     run: Axis,
-    /// The others, from the inside out.
+    /// The other axes, from the inside out.
     outer: Vec<Axis>,
     pub rows: usize,
 }
 
 // SAFETY: the pointers are only read through.
-unsafe impl Sync for Pair<'_> {}
+unsafe impl Sync for BroadcastPair<'_> {}
 
-impl<'a> Pair<'a> {
-    /// `None` if the shapes do not broadcast, or have no rows or too many.
-    pub fn new(sides: [Side<'a>; 2], is_fortran: bool) -> Option<Self> {
+impl<'a> BroadcastPair<'a> {
+    /// Returns `None` if the shapes do not broadcast, or if the result would have no rows or too
+    /// many.
+    pub fn new(sides: [StridedArray<'a>; 2], is_fortran: bool) -> Option<Self> {
         let run = Axis { length: 1, strides: [0; 2] };
         let mut pair = Self { sides, run, outer: Vec::new(), rows: 1 };
         let axes = pair.dimensions();
@@ -110,7 +117,8 @@ impl<'a> Pair<'a> {
         Some(pair)
     }
 
-    /// An axis that goes on where the one inside it ends becomes part of that one.
+    /// Adds an outer axis. If it continues in memory where the axis inside it ends, the two are
+    /// merged.
     fn push(&mut self, axis: Axis) {
         let inner = self.outer.last_mut().unwrap_or(&mut self.run);
         if inner.length == 1 {
@@ -134,7 +142,8 @@ impl<'a> Pair<'a> {
         (0..self.dimensions()).rev().map(length).collect()
     }
 
-    /// The first rows of `rows` on each side, and how many they are. At most one side repeats.
+    /// Reads one tile from the start of `rows`. Returns each operand's values, and the tile's
+    /// number of rows. At most one operand comes as a repeated scalar.
     #[inline]
     pub fn tile(&self, rows: Range<usize>) -> ([PlainColumn<'_>; 2], usize) {
         let Axis { length, strides } = self.run;
@@ -160,7 +169,8 @@ impl<'a> Pair<'a> {
         if row < self.run.length { row } else { row % self.run.length }
     }
 
-    /// Where a run starts on one side, and how many runs from it on are evenly spaced.
+    /// Returns the address at which a run starts in one operand, and how many runs from that one on
+    /// are evenly spaced.
     fn locate(&self, side: usize, run: usize) -> (*const u8, usize) {
         let (mut rest, mut offset) = (run, 0);
         for (index, axis) in self.outer.iter().enumerate() {
@@ -185,7 +195,7 @@ impl<'a> Pair<'a> {
     /// # Safety
     /// The side must hold `T`, and the rows must be within the result's.
     unsafe fn read<'b, T: Element>(
-        pair: &'b Pair,
+        pair: &'b BroadcastPair,
         side: usize,
         rows: Range<usize>,
     ) -> PlainColumn<'b> {

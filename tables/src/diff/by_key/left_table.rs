@@ -1,5 +1,7 @@
-//! The left table of a diff by key. A column that is nearly all null, as JSON's rarer keys are, keeps
-//! only its filled cells, so that neither holding nor picking rows costs rows times columns.
+//! Holds the left table of a diff by key in memory, so that its rows can be taken in any order.
+//!
+//! A column that is nearly all null, as JSON's rarer keys are, is *sparse*: it keeps only its
+//! filled cells. So neither holding the table nor taking rows from it costs rows times columns.
 
 use std::collections::HashMap;
 
@@ -9,12 +11,12 @@ use arrow_buffer::BooleanBuffer;
 use exactcmp_batch::memory::reserve;
 use exactcmp_batch::{Batch, Cells};
 
-use crate::sort::gather::{Gathered, picked};
+use crate::sort::gather::{ChunkedColumn, take_cells};
 
 /// A column is sparse if no more than one in this many of its first rows is filled.
 const SPARSENESS: usize = 16;
 
-/// Where a sparse column keeps a row's cell.
+/// Says that the cell at `row` of the sparse column `column` is stored at `index` in that column.
 struct Entry {
     row: u32,
     column: u32,
@@ -22,16 +24,17 @@ struct Entry {
 }
 
 #[derive(Default)]
-pub struct Gathering {
-    columns: Vec<Gathered>,
-    /// For a sparse column, how many cells it keeps. Its first is a null.
+pub struct LeftTableBuilder {
+    columns: Vec<ChunkedColumn>,
+    /// For each sparse column, how many cells it stores, of which the first is a null. It is `None`
+    /// for any other column.
     kept: Vec<Option<u32>>,
     entries: Vec<Entry>,
     rows: u32,
 }
 
-impl Gathering {
-    /// The first `keys` columns are kept whole.
+impl LeftTableBuilder {
+    /// Adds a batch. Its first `keys` columns are the keys, which are never stored as sparse.
     pub fn push(&mut self, batch: Batch, keys: usize) -> Result<()> {
         if self.columns.is_empty() {
             self.start(&batch, keys)?;
@@ -49,7 +52,7 @@ impl Gathering {
                         self.entries.push(Entry { row, column, index: *kept });
                         *kept += 1;
                     }
-                    self.columns[column].push(picked(&cells, &rows.into())?)?;
+                    self.columns[column].push(take_cells(&cells, &rows.into())?)?;
                 }
             }
         }
@@ -63,7 +66,7 @@ impl Gathering {
             let is_sparse = column >= keys
                 && cells.text.is_some()
                 && (cells.is_blank() || filled(cells).count_set_bits() * SPARSENESS <= batch.rows);
-            let mut gathered = Gathered::default();
+            let mut gathered = ChunkedColumn::default();
             if is_sparse {
                 gathered.push(Cells::blank(1))?;
             }
@@ -73,16 +76,17 @@ impl Gathering {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<HeldTable> {
-        Ok(HeldTable {
-            columns: self.columns.into_iter().map(Gathered::joined).collect::<Result<_>>()?,
+    pub fn finish(self) -> Result<LeftTable> {
+        Ok(LeftTable {
+            columns: self.columns.into_iter().map(ChunkedColumn::joined).collect::<Result<_>>()?,
             is_sparse: self.kept.iter().map(Option::is_some).collect(),
             entries: self.entries,
         })
     }
 }
 
-/// An empty CSV cell counts, since it may be the empty string.
+/// Returns the rows that a sparse column must store. They include an empty CSV cell, since that may
+/// be the empty string.
 fn filled(cells: &Cells) -> BooleanBuffer {
     match &cells.text {
         Some(text) => &cells.present() | &exactcmp_batch::layouts::validity(&text.written),
@@ -90,16 +94,17 @@ fn filled(cells: &Cells) -> BooleanBuffer {
     }
 }
 
-pub struct HeldTable {
-    /// Only those that are not sparse, such as the keys, go by the table's row numbers.
+pub struct LeftTable {
+    /// The stored cells. Only a column that is not sparse, such as a key, can be indexed by row
+    /// number.
     pub columns: Vec<Cells>,
     is_sparse: Vec<bool>,
-    /// In the order of their rows.
+    /// The places of the sparse columns' cells, sorted by row.
     entries: Vec<Entry>,
 }
 
-impl HeldTable {
-    pub fn picked(&self, rows: &UInt32Array) -> Result<Vec<Cells>> {
+impl LeftTable {
+    pub fn take_cells(&self, rows: &UInt32Array) -> Result<Vec<Cells>> {
         let mut indices: HashMap<u32, Vec<u32>> = HashMap::new();
         for (place, &row) in rows.values().iter().enumerate() {
             let from = self.entries.partition_point(|entry| entry.row < row);
@@ -113,8 +118,8 @@ impl HeldTable {
             blank.as_ref().filter(|_| is_sparse),
             indices.remove(&column),
         ) {
-            (None, _) => picked(cells, rows),
-            (Some(_), Some(indices)) => picked(cells, &indices.into()),
+            (None, _) => take_cells(cells, rows),
+            (Some(_), Some(indices)) => take_cells(cells, &indices.into()),
             (Some(blank), None) => Ok(blank.clone()),
         };
         self.columns.iter().zip(&self.is_sparse).zip(0..).map(pick).collect()

@@ -1,4 +1,8 @@
 //! Pairs rows by key. A key's n-th row on the left goes with its n-th row on the right.
+//!
+//! `pair` is a hash join that holds its left rows in memory, in a `left_table`. Small tables go to
+//! it whole. Larger ones are first sorted by their keys' hashes, and each group from the sorter is
+//! joined on its own.
 
 mod left_table;
 
@@ -10,22 +14,25 @@ use exactcmp_batch::memory::reserve;
 use exactcmp_batch::parallel::in_order;
 use exactcmp_batch::{Batch, Cells};
 
-use self::left_table::Gathering;
+use self::left_table::LeftTableBuilder;
 use super::Differ;
 use super::keys::{KeyIndex, KeyList};
 use super::listing::Sink;
-use super::tally::Tally;
-use crate::sort::gather::{batch_of, picked_batch};
+use super::tally::DiffTally;
+use crate::sort::gather::{concat_batches, take_batch};
 use crate::sort::{Sorter, piece_bytes};
 
-/// A mark is this much of a hash: enough to split any table finely, and quick to sort.
-pub const MARK_SHIFT: u32 = 64 - 22;
+/// A sort key is the top 22 bits of a hash, which this shift leaves. That is enough to split any
+/// table into small groups, and is quick to sort.
+pub const SORT_KEY_SHIFT: u32 = 64 - 22;
 
 const NO_ROW: u32 = u32::MAX;
 const PAIRED: u32 = u32::MAX - 1;
-/// Short rows on the right can be paired with long ones on the left, so those are picked in turns.
+/// The most bytes of left rows to copy at once. A batch of short right rows may pair with long left
+/// rows, so the left rows are taken in several turns.
 const PICKED_BYTES: usize = 16 << 20;
-/// Sorting a table of more columns than this costs more than it saves, while memory lasts.
+/// A table with more columns than this is wide. Sorting a wide table costs more than it saves, so
+/// it is sorted only if it does not fit in memory.
 const FEW_COLUMNS: usize = 64;
 const WIDEST_PIECE: usize = 64 << 20;
 
@@ -39,12 +46,19 @@ struct Keys {
 type Batches<'a> = &'a mut dyn Iterator<Item = Result<Batch>>;
 
 impl Differ {
-    /// Tables that are not small are split by their keys' hashes, into groups that fit the cache.
-    pub(super) fn by_key(&self, tables: [Batches; 2], tally: &mut Tally, sink: Sink) -> Result<()> {
+    /// Compares the tables by key. Large tables are split by their keys' hashes, into groups that
+    /// fit the cache.
+    pub(super) fn by_key(
+        &self,
+        tables: [Batches; 2],
+        tally: &mut DiffTally,
+        sink: Sink,
+    ) -> Result<()> {
         let (mut piece, is_wide) = (piece_bytes(self.memory), self.shared.len() > FEW_COLUMNS);
         let room = if is_wide { self.memory / 3 } else { piece };
         if is_wide {
-            // Each group slices every column of every piece, so there must be few of both.
+            // Each group slices every column of every piece, so a wide table needs few, large
+            // pieces.
             piece = piece.max((self.memory / 48).min(WIDEST_PIECE));
         }
         let (mut first, mut bytes) = ([Vec::new(), Vec::new()], 0);
@@ -72,8 +86,8 @@ impl Differ {
         for (side, (first, rest)) in first.into_iter().zip(tables).enumerate() {
             sorter.extend(side, first.into_iter().map(Ok).chain(rest), |batch| {
                 let keys = self.key_list(&batch)?;
-                let marks = keys.iter().map(|key| hasher.hash_one(key) >> MARK_SHIFT);
-                Ok(batch.with_column(UInt64Array::from_iter_values(marks)))
+                let sort_keys = keys.iter().map(|key| hasher.hash_one(key) >> SORT_KEY_SHIFT);
+                Ok(batch.with_column(UInt64Array::from_iter_values(sort_keys)))
             })?;
         }
         let pair = |group: [Vec<Batch>; 2]| {
@@ -81,7 +95,7 @@ impl Differ {
             for (mut parts, side) in group.into_iter().zip(&mut sides).filter(|it| !it.0.is_empty())
             {
                 parts.iter_mut().for_each(|part| drop(part.columns.pop()));
-                side.push(batch_of(parts)?);
+                side.push(concat_batches(parts)?);
             }
             let (mut tally, mut listed) = (self.new_tally(), Vec::new());
             self.pair(sides, &mut tally, &mut |batch| {
@@ -97,15 +111,21 @@ impl Differ {
     }
 
     fn key_list(&self, batch: &Batch) -> Result<KeyList> {
-        let pairings = self.shared[..self.keys].iter().map(|key| &key.pairing);
-        KeyList::of(pairings.zip(&batch.columns), batch.rows)
+        let comparators = self.shared[..self.keys].iter().map(|key| &key.comparator);
+        KeyList::of(comparators.zip(&batch.columns), batch.rows)
     }
 
-    fn pair(&self, [left, right]: [Vec<Batch>; 2], tally: &mut Tally, sink: Sink) -> Result<()> {
+    /// Joins and compares rows that are all in memory.
+    fn pair(
+        &self,
+        [left, right]: [Vec<Batch>; 2],
+        tally: &mut DiffTally,
+        sink: Sink,
+    ) -> Result<()> {
         let rows: usize = left.iter().chain(&right).map(|batch| batch.rows).sum();
-        ensure!(rows < PAIRED as usize, "too many rows share one key");
+        ensure!(rows < PAIRED as usize, "too many rows share one key; add a column to the key");
         let mut keys = Keys::default();
-        let (mut table, mut links) = (Gathering::default(), Vec::new());
+        let (mut table, mut links) = (LeftTableBuilder::default(), Vec::new());
         let mut left_bytes = 0;
         for batch in left {
             batch.require_room()?;
@@ -118,7 +138,9 @@ impl Differ {
         let row_bytes = left_bytes.div_ceil(links.len().max(1)).max(1);
         let turn = (PICKED_BYTES / row_bytes).max(64);
 
-        // Each left row's key number gives way to the next row that has the same key.
+        // Chain the left rows of each key. `links[row]` changes from the row's key number to the
+        // next row with that key, and `first_free[key]` is the key's first row that is not yet
+        // paired.
         require_room(keys.seen.len() * size_of::<u32>())?;
         let mut first_free = vec![NO_ROW; keys.seen.len()];
         for (row, link) in links.iter_mut().enumerate().rev() {
@@ -143,15 +165,15 @@ impl Differ {
                 let rows = turn.min(pairs[0].len() - done);
                 let [left_rows, right_rows] = pairs.each_ref().map(|side| side.slice(done, rows));
                 require_room(2 * rows * row_bytes)?;
-                let ours = Batch { columns: left.picked(&left_rows)?, rows, lines: None };
+                let ours = Batch { columns: left.take_cells(&left_rows)?, rows, lines: None };
                 let theirs = match extra.is_empty() {
                     true => batch.slice(done, rows),
-                    false => picked_batch(&batch, &right_rows)?,
+                    false => take_batch(&batch, &right_rows)?,
                 };
-                self.judge([&ours, &theirs], tally, sink)?;
+                self.compare_rows([&ours, &theirs], tally, sink)?;
             }
             if !extra.is_empty() {
-                self.judge_extra(1, &self.keys_of(&batch, &extra.into())?, tally, sink)?;
+                self.record_unpaired(1, &self.keys_of(&batch, &extra.into())?, tally, sink)?;
             }
         }
         let extra: Vec<u32> =
@@ -160,7 +182,7 @@ impl Differ {
             return Ok(());
         }
         let whole = Batch { columns: left.columns, rows: links.len(), lines: None };
-        self.judge_extra(0, &self.keys_of(&whole, &extra.into())?, tally, sink)
+        self.record_unpaired(0, &self.keys_of(&whole, &extra.into())?, tally, sink)
     }
 
     /// Gives each row's key number, and counts the side's rows and duplicate keys.
@@ -169,7 +191,7 @@ impl Differ {
         side: usize,
         batch: &Batch,
         keys: &mut Keys,
-        tally: &mut Tally,
+        tally: &mut DiffTally,
     ) -> Result<Vec<u32>> {
         let numbers = keys.index.numbers(&self.key_list(batch)?)?;
         reserve(&mut keys.seen, batch.rows)?;

@@ -10,7 +10,8 @@ use super::list::KeyList;
 
 #[derive(Default)]
 pub struct KeyIndex {
-    /// Half of a key's hash, so that growing reads no key, and its number.
+    /// Each entry has 32 bits of a key's hash, and the key's number. With the hash stored, growing
+    /// the table reads no keys.
     table: HashTable<(u32, u32)>,
     keys: KeyList,
     hasher: RandomState,
@@ -21,9 +22,10 @@ fn spread(hash: u32) -> u64 {
 }
 
 impl KeyIndex {
-    /// The caller keeps the count of keys below 2^32.
+    /// Returns each key's number, and gives the next free number to each new key. The caller must
+    /// keep the count of distinct keys below 2^32.
     pub fn numbers(&mut self, keys: &KeyList) -> Result<Vec<u32>> {
-        // At worst all are new, and the table has twice the buckets that it needs.
+        // At worst every key is new, and the table has twice the buckets that it needs.
         require_room((self.table.len() + keys.len()) * 5 * size_of::<u32>())?;
         if self.table.is_empty() {
             self.table.reserve(keys.len(), |&(hash, _)| spread(hash));

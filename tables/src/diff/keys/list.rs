@@ -1,4 +1,4 @@
-//! Rows' keys as bytes that are equal exactly when the keys are.
+//! Encodes each row's key as bytes, which are equal exactly when the keys are.
 
 use anyhow::Result;
 use arrow_array::cast::AsArray;
@@ -9,12 +9,12 @@ use arrow_schema::DataType;
 use exactcmp_batch::memory::reserve;
 use exactcmp_batch::{Cells, engine};
 
-use crate::diff::pairing::Pairing;
+use crate::diff::comparator::Comparator;
 
-/// Keys in one buffer: an allocation for each would triple the memory.
+/// Encoded keys, end to end in one buffer. An allocation for each key would triple the memory.
 pub struct KeyList {
     bytes: Vec<u8>,
-    /// Where each starts, and where the last ends.
+    /// The offset at which each key starts, and then the offset at which the last one ends.
     starts: Vec<usize>,
 }
 
@@ -25,13 +25,16 @@ impl Default for KeyList {
 }
 
 impl KeyList {
+    /// Encodes the key columns of a batch. Each cell becomes a tag (0 for a null, 1 for a number, 2
+    /// for bytes, 3 for an int64) and then its value. A value of variable length has its length in
+    /// front, except in the last column.
     pub fn of<'a>(
-        columns: impl Iterator<Item = (&'a Pairing, &'a Cells)>,
+        columns: impl Iterator<Item = (&'a Comparator, &'a Cells)>,
         rows: usize,
     ) -> Result<Self> {
         let mut parts = Vec::new();
-        for (pairing, cells) in columns {
-            let comparable = pairing.comparable(cells)?;
+        for (comparator, cells) in columns {
+            let comparable = comparator.comparable(cells)?;
             // Nearly all numbers in keys are integers, which need no other spelling.
             let integers = engine().cast_or_null(&comparable.numbers, &DataType::Int64)?;
             let has_others = integers.null_count() > comparable.numbers.logical_null_count();

@@ -1,4 +1,5 @@
-//! Rows' keys, in a form that can be hashed and compared whatever their types.
+//! Makes the keys of rows comparable whatever their types. `list` encodes each row's key as bytes,
+//! and `index` gives each distinct key a number.
 
 mod index;
 mod list;

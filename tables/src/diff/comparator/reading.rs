@@ -1,4 +1,4 @@
-//! Reads text as the other side's type.
+//! Reads the cells of a text file as values of the other table's type.
 
 use anyhow::Result;
 use arrow_array::{Array, ArrayRef, LargeBinaryArray};
@@ -15,8 +15,9 @@ use super::times;
 
 pub const UUID: DataType = DataType::FixedSizeBinary(16);
 
-/// The cells that are values of `stored`, as the numbers that stand for them. `numbers` is how
-/// they read by themselves. `None` if the type's values are not compared as numbers.
+/// Reads each cell as a value of the type `stored`, and returns the number that stands for it, or a
+/// null if the cell is no such value. `numbers` has the cells as they read with no type to go by.
+/// Returns `None` if values of that type are not compared as numbers.
 pub fn as_numbers(numbers: &ArrayRef, text: &Text, stored: &DataType) -> Result<Option<ArrayRef>> {
     let parsed = |parse: &dyn Fn(usize, &str) -> Option<i128>| {
         let cell = |row| parse(row, str::from_utf8(text.get(row)?).ok()?.trim());
@@ -46,7 +47,9 @@ pub fn as_numbers(numbers: &ArrayRef, text: &Text, stored: &DataType) -> Result<
     }))
 }
 
-/// No later row can show what a key's integers are, so they stay integers.
+/// Reads a key's cells against a float32 or float16 column. A cell without a point stays an
+/// integer, because a key is hashed at once, before later rows can show that the column holds
+/// floats.
 pub fn as_narrow_key(numbers: &ArrayRef, text: &Text, stored: &DataType) -> Result<ArrayRef> {
     reread(numbers, text, |cell, number| match has_point(cell) {
         true => as_narrow_float(stored, cell, number),
@@ -54,7 +57,7 @@ pub fn as_narrow_key(numbers: &ArrayRef, text: &Text, stored: &DataType) -> Resu
     })
 }
 
-/// `read` takes a cell's text and its number, and gives the number that is to stand for it.
+/// Replaces each number with the result of `read`, which gets the cell's text and its number.
 fn reread(
     numbers: &ArrayRef,
     text: &Text,
@@ -66,8 +69,8 @@ fn reread(
     })
 }
 
-/// The float32 or float16 whose printer could have written the cell, widened so that the column
-/// keeps one type. If there is none, the cell stays as it was read.
+/// Returns the float32 or float16 that could have been printed as the cell, widened to float64 so
+/// that the column keeps one type. If there is none, it returns `number`.
 fn as_narrow_float(stored: &DataType, cell: &[u8], number: Number) -> Number {
     let nearest = Precision::Double.nearest(&number);
     let float =
@@ -75,7 +78,7 @@ fn as_narrow_float(stored: &DataType, cell: &[u8], number: Number) -> Number {
     float.map_or(number, Number::from)
 }
 
-/// With the 16 bytes in place of each UUID's usual text.
+/// Replaces each cell that is a UUID's text with the UUID's 16 bytes.
 pub fn with_uuids_as_bytes(cells: &LargeBinaryArray) -> LargeBinaryArray {
     let read = |cell: &[u8]| match Uuid::try_parse_ascii(cell) {
         Ok(uuid) => uuid.as_bytes().to_vec(),

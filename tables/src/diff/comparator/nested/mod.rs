@@ -1,4 +1,5 @@
-//! Equality of lists, maps and structs, part by part.
+//! Compares lists, maps and structs part by part. This file handles two typed columns, and `text`
+//! handles nested values that are written as text.
 
 pub mod text;
 
@@ -11,10 +12,10 @@ use exactcmp_batch::layouts::{plain, validity};
 
 use crate::nested::lists::Lists;
 
-/// Gives the rows where two columns of parts, of any types, are equal.
+/// A function that compares two columns of parts, of any types, and returns the equal rows.
 pub type Equal = fn(Cells, Cells) -> Result<BooleanBuffer>;
 
-/// The rows where both sides hold a value, and the same one.
+/// Returns the rows where neither side is null, and the two values are equal.
 pub fn same(left: &ArrayRef, right: &ArrayRef, equal: Equal) -> Result<BooleanBuffer> {
     let (left, right) = (plain(left)?, plain(right)?);
     let both = &validity(&left) & &validity(&right);

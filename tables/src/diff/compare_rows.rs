@@ -1,6 +1,6 @@
-//! Finds what is wrong with rows that have been paired, or left without a partner.
+//! Compares rows that have been paired, and records the rows that have no partner.
 //!
-//! A batch here has the keys, then the compared columns, and last its rows' numbers from 0.
+//! A batch here has the key columns, then the compared columns, and last the row numbers, from 0.
 
 use anyhow::{Context, Result};
 use arrow_array::{ArrayRef, UInt32Array};
@@ -16,13 +16,13 @@ use super::finding::Finding;
 use super::listing::{self, Sink};
 use super::report::{Example, RowExample};
 use super::shown::{shown, shown_key};
-use super::tally::{ColumnTally, Condition, Tally};
-use super::{Differ, Shared};
+use super::tally::{ColumnTally, Condition, DiffTally};
+use super::{Differ, SharedColumn};
 use crate::damage::numbers_in;
-use crate::sort::gather::picked;
+use crate::sort::gather::take_cells;
 
-/// Some rows of a column, and the cells as they are to be shown.
-struct Found {
+/// The rows of one column that have the same finding, with the cells to show for them.
+struct FindingRows {
     condition: Condition,
     finding: Finding,
     rows: BooleanBuffer,
@@ -30,7 +30,14 @@ struct Found {
 }
 
 impl Differ {
-    pub(super) fn judge(&self, pairs: [&Batch; 2], tally: &mut Tally, sink: Sink) -> Result<()> {
+    /// Compares two batches row by row. The findings go to `tally`, and to `sink` if every
+    /// difference is to be listed.
+    pub(super) fn compare_rows(
+        &self,
+        pairs: [&Batch; 2],
+        tally: &mut DiffTally,
+        sink: Sink,
+    ) -> Result<()> {
         let [left, right] = pairs;
         tally.pairs += left.rows as u64;
         let numbers = pairs.map(Batch::last_numbers);
@@ -41,8 +48,10 @@ impl Differ {
                 continue;
             }
             let tally = &mut tally.columns[index - self.keys];
-            let mut judge = || -> Result<()> {
-                for Found { condition, finding, rows, cells } in column.findings(cells, tally)? {
+            let mut compare_rows = || -> Result<()> {
+                for FindingRows { condition, finding, rows, cells } in
+                    column.findings(cells, tally)?
+                {
                     let example = |row: usize| {
                         let [left_row, right_row] =
                             numbers.map(|it| Some(self.first_row + it[row]));
@@ -53,23 +62,24 @@ impl Differ {
                     let numbered = rows.set_indices().map(|row| (numbers[1][row], row));
                     tally.of(condition, finding).add(numbered, example)?;
                     if self.lists && !column.allowed.passes(finding) {
-                        let what = listing::Cell { column: index, condition, finding };
+                        let what = listing::CellFinding { column: index, condition, finding };
                         sink(self.listed_cells(what, left, &rows, &cells)?)?;
                     }
                 }
                 Ok(())
             };
-            judge().with_context(|| format!("column {}", quoted(&column.name)))?;
+            compare_rows().with_context(|| format!("column {}", quoted(&column.name)))?;
         }
         Ok(())
     }
 
-    /// `keys` has only the keys and the numbers of rows that have no partner.
-    pub(super) fn judge_extra(
+    /// Records rows that only one table has. Of the batch `keys`, only the key columns and the row
+    /// numbers are read.
+    pub(super) fn record_unpaired(
         &self,
         side: usize,
         keys: &Batch,
-        tally: &mut Tally,
+        tally: &mut DiffTally,
         sink: Sink,
     ) -> Result<()> {
         let tally = &mut tally.sides[side];
@@ -87,19 +97,20 @@ impl Differ {
     }
 }
 
-impl Shared {
-    fn findings(&self, cells: [&Cells; 2], tally: &mut ColumnTally) -> Result<Vec<Found>> {
-        let pairing = &self.pairing;
-        let cells = [pairing.settled(cells[0])?, pairing.settled(cells[1])?];
-        let outcome = pairing.outcome(cells.each_ref())?;
+impl SharedColumn {
+    /// Sorts the unequal cells of one batch by their finding and its condition.
+    fn findings(&self, cells: [&Cells; 2], tally: &mut ColumnTally) -> Result<Vec<FindingRows>> {
+        let comparator = &self.comparator;
+        let cells = [comparator.resolve_nulls(cells[0])?, comparator.resolve_nulls(cells[1])?];
+        let outcome = comparator.outcome(cells.each_ref())?;
         let mut all = Vec::new();
         let mut note = |condition, finding, rows: BooleanBuffer, cells: &[Cells; 2]| {
             if rows.count_set_bits() > 0 {
-                all.push(Found { condition, finding, rows, cells: cells.clone() });
+                all.push(FindingRows { condition, finding, rows, cells: cells.clone() });
             }
         };
         if !tally.seen.points
-            && let Some(rows) = pairing.misprinted_integers(&cells, &outcome.equal)?
+            && let Some(rows) = comparator.misprinted_integers(&cells, &outcome.equal)?
         {
             note(Condition::NoPoints, Finding::Lost, rows, &cells);
             let mut written =
@@ -109,7 +120,7 @@ impl Shared {
         }
 
         let mut plain = !&outcome.equal;
-        if pairing.is_undecided() {
+        if comparator.has_no_type() {
             let with_nulls = cells.each_ref().map(Cells::with_null_words_as_nulls);
             tally.seen.numbers |= cells.iter().any(Cells::has_numbers);
             tally.seen.words |= with_nulls.iter().any(Cells::has_words);
@@ -120,7 +131,7 @@ impl Shared {
                 for (finding, rows) in outcome.findings() {
                     note(Condition::NullWordsAreText, finding, &rows & &worded, &cells);
                 }
-                for (finding, rows) in pairing.outcome(with_nulls.each_ref())?.findings() {
+                for (finding, rows) in comparator.outcome(with_nulls.each_ref())?.findings() {
                     note(Condition::NullWordsAreNull, finding, &rows & &worded, &with_nulls);
                 }
             }
@@ -137,15 +148,16 @@ impl Shared {
         Ok(all)
     }
 
-    /// Looks for the cause of the unequal values. Gives those within the column's own tolerance, and
-    /// the others that are within the general one.
+    /// Tallies which kinds of damage explain the `unequal` rows, and applies the tolerances.
+    /// Returns two masks: the rows within the column's own tolerance, and the further rows that are
+    /// within the tolerance for all columns.
     fn tolerated(
         &self,
         cells: &[Cells; 2],
         unequal: &BooleanBuffer,
         tally: &mut ColumnTally,
     ) -> Result<[BooleanBuffer; 2]> {
-        if self.tolerances[1].is_some() && self.pairing.is_numeric() {
+        if self.tolerances[1].is_some() && self.comparator.is_numeric() {
             for (seen, cells) in tally.seen.non_integers.iter_mut().zip(cells) {
                 *seen = *seen || has_non_integers(cells)?;
             }
@@ -155,14 +167,14 @@ impl Shared {
             return Ok([none.clone(), none]);
         }
         let rows = UInt32Array::from_iter_values(unequal.set_indices_u32());
-        if !self.pairing.is_numeric() {
+        if !self.comparator.is_numeric() {
             if cells.iter().all(|it| it.text.is_some() || is_bytes(it.values.data_type())) {
-                let spelt = |side: usize| numbers_in(&picked(&cells[side], &rows)?);
+                let spelt = |side: usize| numbers_in(&take_cells(&cells[side], &rows)?);
                 tally.causes.add_pairs([&spelt(0)?, &spelt(1)?])?;
             }
             return Ok([none.clone(), none]);
         }
-        let numbers = [self.pairing.numbers(&cells[0])?, self.pairing.numbers(&cells[1])?];
+        let numbers = [self.comparator.numbers(&cells[0])?, self.comparator.numbers(&cells[1])?];
         let pick = |side: usize| -> Result<ArrayRef> { Ok(take(&numbers[side], &rows, None)?) };
         tally.causes.add_pairs([&pick(0)?, &pick(1)?])?;
         let within = |which: usize| match &self.tolerances[which] {
@@ -181,7 +193,7 @@ fn has_non_integers(cells: &Cells) -> Result<bool> {
     }
     for leaf in leaves(&cells.values)? {
         let stored = leaf.values.data_type();
-        // NaN is how a column of integers often spells a gap.
+        // NaN does not count as a float, since it often marks a missing value among integers.
         let has_floats = stored.is_floating()
             && exactcmp::promote(&leaf.values)?.iter().flatten().any(f64::is_finite);
         if has_floats || (is_decimal(stored) && validity(&leaf.values).count_set_bits() > 0) {

@@ -1,4 +1,5 @@
-//! Dates, times and durations as counts of nanoseconds. In 128 bits, no unit overflows.
+//! Converts dates, times and durations, typed or written as text, to counts of nanoseconds. The
+//! counts have 128 bits, so no unit overflows.
 
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use arrow_cast::parse::{string_to_datetime, string_to_time_nanoseconds};
 use arrow_schema::{DataType, TimeUnit};
 
 const SECOND: i128 = 1_000_000_000;
-/// In seconds.
+/// The length of a day in seconds.
 const DAY: i128 = 86_400;
 const DATE_LENGTH: usize = "2000-01-01".len();
 
@@ -43,7 +44,8 @@ fn tick_of(unit: TimeUnit) -> i128 {
     }
 }
 
-/// From a count of `unit`, from ISO 8601's `P1DT2H3.5S`, or from `1 days 02:00:03.5`.
+/// Parses a duration into nanoseconds. The cell may be a count of `unit`, ISO 8601's `P1DT2H3.5S`,
+/// or pandas' `1 days 02:00:03.5`.
 pub fn read_duration(unit: TimeUnit, cell: &str) -> Option<i128> {
     if let Ok(ticks) = cell.parse::<i64>() {
         return Some(i128::from(ticks) * tick_of(unit));
@@ -78,7 +80,7 @@ fn sign_of(text: &str) -> (i128, &str) {
     text.strip_prefix('-').map_or((1, text), |rest| (-1, rest))
 }
 
-/// The nanoseconds in a number of units, each of so many seconds.
+/// Parses `number` as a count of units that are each `seconds` long, and returns it in nanoseconds.
 fn amount(number: &str, seconds: i128) -> Option<i128> {
     let (sign, number) = sign_of(within_nanoseconds(number)?);
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
@@ -90,7 +92,8 @@ pub fn read_time(cell: &str) -> Option<i128> {
     Some(string_to_time_nanoseconds(within_nanoseconds(cell)?).ok()?.into())
 }
 
-/// Nanoseconds from 1970: in UTC if the cell has a zone, and otherwise by its own clock.
+/// Parses a date or a timestamp into nanoseconds since 1970. A cell with a time zone is converted
+/// to UTC, and one without is taken as it is.
 pub fn read_moment(utc: &Tz, cell: &str) -> Option<i128> {
     let time = string_to_datetime(utc, within_nanoseconds(cell)?).ok()?;
     Some(i128::from(time.timestamp()) * SECOND + i128::from(time.timestamp_subsec_nanos()))
@@ -102,7 +105,8 @@ pub fn has_zone(cell: &str) -> bool {
     time.contains(|c: char| !c.is_ascii_digit() && !":. ".contains(c))
 }
 
-/// Arrow's parsers drop the digits after the ninth.
+/// Returns the cell unless it is more precise than a nanosecond. Arrow's parsers would silently
+/// drop the digits after the ninth.
 fn within_nanoseconds(cell: &str) -> Option<&str> {
     let (_, fraction) = cell.split_once('.').unwrap_or_default();
     let mut finer = fraction.bytes().take_while(u8::is_ascii_digit).skip(9);

@@ -1,4 +1,13 @@
-//! Brings two columns of any types to one form: numbers, which compare exactly, and bytes.
+//! Compares the cells of two columns, whatever their types.
+//!
+//! A `Comparator` brings both columns to a common form, in which each cell is a number or bytes,
+//! and compares those exactly. A column is *untyped* if it comes from a text file: its cells are
+//! then read as the other column's type.
+//!
+//! - `class` says which types can be equal at all.
+//! - `reading` reads text as a given type, and `times` turns dates and times into numbers.
+//! - `nested` compares lists, maps and structs part by part.
+//! - `outcome` is the result: a mask of rows for each finding.
 
 mod class;
 mod nested;
@@ -23,34 +32,34 @@ use self::class::Class;
 use self::outcome::{Outcome, Rounding};
 use self::reading::UUID;
 
-/// What the tables' formats cannot tell apart.
+/// The limits of the two tables' file formats, which change how text is compared.
 #[derive(Clone, Copy, Default)]
-pub struct Habits {
-    /// CSV does not tell a string from a number.
-    pub has_bare_side: bool,
-    /// A workbook has only strings to keep nested values in.
-    pub nests_in_strings: bool,
+pub struct FormatQuirks {
+    /// Whether either table is a CSV file, which does not tell a string from a number.
+    pub has_csv_side: bool,
+    /// Whether either table is a workbook, which can store a nested value only as a string.
+    pub has_workbook_side: bool,
 }
 
-/// How two columns are compared.
-pub struct Pairing {
-    /// `None` if their classes differ.
+/// Compares a column of the left table with its counterpart in the right.
+pub struct Comparator {
+    /// The class of both columns, or `None` if their classes differ.
     class: Option<Class>,
     /// The type that an untyped side is read as.
     stored: DataType,
     has_untyped_side: bool,
-    pub habits: Habits,
+    pub quirks: FormatQuirks,
     /// Whether the user wants an empty string to count as a null.
     pub empty_is_null: bool,
 }
 
-/// A cell that is not null is in one of the two arrays.
+/// A column in the common form. Each cell that is not null is in one of the two arrays.
 pub struct Comparable {
     pub numbers: ArrayRef,
     pub bytes: Option<LargeBinaryArray>,
 }
 
-impl Pairing {
+impl Comparator {
     pub fn new(left: &Field, right: &Field) -> Self {
         Self::of_types([left, right].map(|field| field.data_type.as_ref()))
     }
@@ -68,26 +77,33 @@ impl Pairing {
             let class = Class::of(&stored);
             (typed().all(|t| Class::of(t) == class).then_some(class), stored)
         };
-        Self { class, stored, has_untyped_side, habits: Habits::default(), empty_is_null: false }
+        Self {
+            class,
+            stored,
+            has_untyped_side,
+            quirks: FormatQuirks::default(),
+            empty_is_null: false,
+        }
     }
 
-    /// For columns that rows are matched by. `sides` name the two tables.
+    /// Makes the comparator for a key column, or fails if the two types cannot be used as a key.
+    /// `sides` has the names of the two tables, for the error.
     pub fn of_keys([left, right]: [&Field; 2], sides: [&str; 2]) -> Result<Self> {
-        let (pairing, name) = (Self::new(left, right), quoted(&left.name));
+        let (comparator, name) = (Self::new(left, right), quoted(&left.name));
         ensure!(
-            pairing.class.is_some(),
+            comparator.class.is_some(),
             "the key {name} is {} on the {} and {} on the {}, which never match",
             left.type_name(),
             sides[0],
             right.type_name(),
             sides[1]
         );
-        // They would go by their JSON, which unequal values can share.
+        // Nested keys would be matched by their JSON text, which unequal values can share.
         ensure!(
-            !pairing.is_nested(),
+            !comparator.is_nested(),
             "the key {name} is nested; make a column of each of its parts"
         );
-        Ok(pairing)
+        Ok(comparator)
     }
 
     fn is_nested(&self) -> bool {
@@ -98,18 +114,20 @@ impl Pairing {
         self.class == Some(Class::Number)
     }
 
-    /// A side's numbers as they are compared, with a null for any other cell.
+    /// Returns one column's numbers as they are compared, with a null for any other cell.
     pub fn numbers(&self, cells: &Cells) -> Result<ArrayRef> {
         Ok(self.read(cells)?.numbers)
     }
 
-    /// Whether only the cells can tell if null words are null.
-    pub fn is_undecided(&self) -> bool {
+    /// Whether a column is untyped, and the other has no type to read it as. Then only the cells
+    /// can tell whether a null word, such as `NA`, is a null or text.
+    pub fn has_no_type(&self) -> bool {
         self.has_untyped_side && self.stored.is_null()
     }
 
-    /// A null word is null where the other side's type has no such value.
-    pub fn settled(&self, cells: &Cells) -> Result<Cells> {
+    /// Turns cells that stand for nulls into nulls. A null word such as `NA` does so if the other
+    /// column's type cannot hold text, and an empty string does so if the user asked for that.
+    pub fn resolve_nulls(&self, cells: &Cells) -> Result<Cells> {
         let cells = match self.stored.is_null() || self.class == Some(Class::Bytes) {
             true => cells.clone(),
             false => cells.with_null_words_as_nulls(),
@@ -117,7 +135,7 @@ impl Pairing {
         if self.empty_is_null { cells.with_empty_strings_as_nulls() } else { Ok(cells) }
     }
 
-    /// For cells that are settled.
+    /// Compares two columns row by row. Both must have been through `resolve_nulls`.
     pub fn outcome(&self, cells: [&Cells; 2]) -> Result<Outcome> {
         let [left, right] = cells.map(Cells::present);
         let unrounded = |same| (same, Rounding::none(left.len()));
@@ -158,7 +176,7 @@ impl Pairing {
         if self.is_nested() {
             let same = nested::text::same_as_typed(&typed.values, text, equal_parts)?;
             let same =
-                among(&same, |row| self.habits.nests_in_strings || !text.is(row, Form::String));
+                among(&same, |row| self.quirks.has_workbook_side || !text.is(row, Form::String));
             return Ok((same, Rounding::none(text.written.len())));
         }
         let (same, rounding) = self.same_and_rounding([typed, untyped])?;
@@ -171,7 +189,7 @@ impl Pairing {
             Ok(&same | &among(&doubtful, |row| test(row, printed.value(row))))
         };
         Ok(match self.class {
-            // Unless it is the decimal itself, the cell may be a float that was made of it.
+            // A cell that is not the decimal itself may be a float that the decimal was rounded to.
             Some(Class::Number) if is_decimal(&self.stored) => {
                 let rounding = Rounding::between([&typed.values, &untyped.values], &same)?;
                 (same, rounding)
@@ -179,7 +197,7 @@ impl Pairing {
             Some(Class::Bytes) if self.stored.is_binary() => {
                 (spelt(&|row, bytes| reading::spells_bytes(text, row, bytes))?, rounding)
             }
-            // Such as an infinite date, which no parser reads.
+            // No parser reads some values, such as an infinite date, so compare their printed text.
             Some(Class::WallClock | Class::Instant | Class::Time | Class::Duration) => {
                 (spelt(&|row, printed| text.get(row) == Some(printed))?, rounding)
             }
@@ -217,9 +235,10 @@ impl Pairing {
         })
     }
 
-    /// The equal rows whose text is a narrow float's shortest digits, filled up with zeros, as
-    /// `123456790` is for the float32 123456792. They are equal in an export of floats, and lost in
-    /// a column of integers.
+    /// Returns the `equal` rows whose text is a float32's or float16's shortest digits padded with
+    /// zeros, as `123456790` is for the float32 123456792. Such a row is equal if the text is an
+    /// export of floats, but lost if it is a column of integers. Returns `None` unless text is
+    /// compared with such floats.
     pub fn misprinted_integers(
         &self,
         cells: &[Cells; 2],
@@ -237,15 +256,16 @@ impl Pairing {
         matches!(self.stored, DataType::Float16 | DataType::Float32)
     }
 
-    /// For a key, which must have one form whatever it meets.
+    /// Brings a key column to the common form. Keys are hashed, so a cell's form must not depend on
+    /// the cell that it is compared with.
     pub fn comparable(&self, cells: &Cells) -> Result<Comparable> {
-        let cells = self.settled(cells)?;
+        let cells = self.resolve_nulls(cells)?;
         let Some(text) = &cells.text else { return self.read(&cells) };
         if self.is_narrow() {
             let numbers = reading::as_narrow_key(&cells.values, text, &self.stored)?;
             return Ok(Comparable { numbers, ..self.read(&cells)? });
         }
-        match self.is_undecided() && !self.habits.has_bare_side {
+        match self.has_no_type() && !self.quirks.has_csv_side {
             true => json_key(&cells.values, text),
             false => self.read(&cells),
         }
@@ -274,7 +294,8 @@ impl Pairing {
         Ok(Comparable { numbers, bytes: None })
     }
 
-    /// Cells that are not of the other side's type stay bytes.
+    /// Reads untyped cells as the other column's type. A cell that is not a value of that type
+    /// stays as bytes.
     fn read_text(&self, cells: &Cells, text: &Text) -> Result<Comparable> {
         let numbers = reading::as_numbers(&cells.values, text, &self.stored)?;
         let numbers = numbers.unwrap_or_else(|| Arc::new(NullArray::new(text.written.len())));
@@ -292,7 +313,9 @@ impl Comparable {
     }
 }
 
-/// As numbers, the strings `"1.1"` and `"1.10"` would be one key. Digits alone have one spelling.
+/// Brings an untyped key column to the common form, for formats that tell strings from numbers,
+/// such as JSON. A string stays text, because `"1.1"` and `"1.10"` would be one key as numbers. A
+/// string that is an integer is read as a number, since an integer has only one spelling.
 fn json_key(numbers: &ArrayRef, text: &Text) -> Result<Comparable> {
     let is_integer = |cell: &[u8]| match cell {
         [b'-', b'1'..=b'9', rest @ ..] | rest => rest.iter().all(u8::is_ascii_digit),
@@ -305,7 +328,7 @@ fn json_key(numbers: &ArrayRef, text: &Text) -> Result<Comparable> {
         0 => numbers.clone(),
         _ => mapped(numbers, |row, number| (!are_text.value(row)).then_some(number))?,
     };
-    // No UTF-8 string has this byte, so it sets `true` apart from `"true"`.
+    // No UTF-8 string has the byte 0xFF, so that prefix sets `true` apart from `"true"`.
     let marked = |row| {
         let mark: &[u8] = if text.is(row, Form::Json) { b"\xff" } else { b"" };
         are_text.value(row).then(|| [mark, text.written.value(row)].concat())
@@ -314,14 +337,18 @@ fn json_key(numbers: &ArrayRef, text: &Text) -> Result<Comparable> {
     Ok(Comparable { numbers, bytes })
 }
 
+/// Compares two columns of values that were taken out of nested values.
 fn equal_parts(left: Cells, right: Cells) -> Result<BooleanBuffer> {
     let cells = [&left, &right];
-    let pairing = Pairing::of_types(
+    let comparator = Comparator::of_types(
         cells.map(|cells| cells.text.is_none().then(|| cells.values.data_type())),
     );
-    Ok(pairing.outcome([&pairing.settled(&left)?, &pairing.settled(&right)?])?.equal)
+    Ok(comparator
+        .outcome([&comparator.resolve_nulls(&left)?, &comparator.resolve_nulls(&right)?])?
+        .equal)
 }
 
+/// Returns the selected `rows` that pass the test.
 fn among(rows: &BooleanBuffer, test: impl Fn(usize) -> bool) -> BooleanBuffer {
     BooleanBuffer::collect_bool(rows.len(), |row| rows.value(row) && test(row))
 }

@@ -1,4 +1,4 @@
-//! The sorts of values that a diff tells apart.
+//! Groups Arrow's types into classes whose values can be compared with each other.
 
 use arrow_schema::DataType;
 use exactcmp::internal::plain_type;
@@ -12,6 +12,7 @@ pub enum Class {
     Boolean,
     /// A date, or a timestamp without a time zone.
     WallClock,
+    /// A timestamp with a time zone.
     Instant,
     Time,
     Duration,

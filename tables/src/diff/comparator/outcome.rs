@@ -9,7 +9,7 @@ use exactcmp_batch::layouts::is_true;
 
 use crate::diff::finding::Finding;
 
-/// What became of each pair of cells.
+/// Masks that say how each pair of cells compared. A pair that is in none of them is different.
 pub struct Outcome {
     pub equal: BooleanBuffer,
     pub rounding: Rounding,
@@ -19,12 +19,12 @@ pub struct Outcome {
 /// The unequal pairs whose float is the other side, rounded.
 pub struct Rounding {
     pub rounded: BooleanBuffer,
-    /// Those of them whose float prints as the other side. The rest are lost.
+    /// The rounded pairs whose float prints as the other side. The other rounded pairs are lost.
     pub printed: BooleanBuffer,
 }
 
 impl Outcome {
-    /// The masks do not overlap.
+    /// Returns the rows that have each finding. No row has more than one.
     pub fn findings(&self) -> [(Finding, BooleanBuffer); 4] {
         let rounded = &self.rounding.rounded & &!&self.equal;
         let different = !&(&(&self.equal | &rounded) | &self.null_against_value);
@@ -43,7 +43,8 @@ impl Rounding {
         Self { rounded: none.clone(), printed: none }
     }
 
-    /// Among the rows of two columns of numbers that are not the `same`.
+    /// Finds the rounded pairs in two columns of numbers. `same` has the rows that are known to be
+    /// equal.
     pub fn between([left, right]: [&ArrayRef; 2], same: &BooleanBuffer) -> Result<Self> {
         if same.count_set_bits() == same.len() {
             return Ok(Self::none(same.len()));

@@ -1,4 +1,4 @@
-//! Equality of nested values, part by part, where one side or both are text.
+//! Compares nested values part by part, where one side or both are written as text.
 
 use std::collections::HashMap;
 
@@ -11,20 +11,20 @@ use exactcmp_batch::layouts::{plain, validity};
 use exactcmp_batch::{Form, Text};
 
 use super::Equal;
-use crate::diff::pairing::class::Class;
+use crate::diff::comparator::class::Class;
 use crate::nested::lists::Lists;
 use crate::nested::literal::Literal;
 
 static NULL: Literal = Literal::Null;
 
-/// The rows where both sides hold a value, and the same one.
+/// Returns the rows where the typed value is not null, and the text spells the same value.
 pub fn same_as_typed(typed: &ArrayRef, text: &Text, equal: Equal) -> Result<BooleanBuffer> {
     let parsed: Vec<_> = text.written.iter().map(|cell| Literal::parse(cell?)).collect();
     let values: Vec<_> = parsed.iter().map(|value| value.as_ref().unwrap_or(&NULL)).collect();
     Ok(&equal_values(typed, &values, equal)? & &validity(typed))
 }
 
-/// Here two nulls are equal too.
+/// Returns the rows where the typed value equals the parsed one. Two nulls are equal here.
 fn equal_values(typed: &ArrayRef, values: &[&Literal], equal: Equal) -> Result<BooleanBuffer> {
     let typed = plain(typed)?;
     let rows = |test: fn(&Literal) -> bool| -> BooleanBuffer {
@@ -50,7 +50,7 @@ fn equal_values(typed: &ArrayRef, values: &[&Literal], equal: Equal) -> Result<B
     Ok(&(&same & &valid) | &(&are_null & &!&valid))
 }
 
-/// A missing member is null, as a missing column is.
+/// Compares structs with parsed objects. A field that an object lacks counts as null.
 fn same_structs(typed: &StructArray, values: &[&Literal], equal: Equal) -> Result<BooleanBuffer> {
     let places: HashMap<_, _> = typed.column_names().into_iter().zip(0..).collect();
     let mut fields = vec![vec![None; values.len()]; typed.num_columns()];
@@ -100,13 +100,14 @@ fn same_lists(
     Ok(lists.with_all(&alike, &same))
 }
 
-/// JSON makes a string of a key of any type.
+/// Reads a map's key as if it had no quotes, since JSON writes a key of any type as a string.
 fn unquoted<'a>(key: &'a Literal) -> Option<Literal<'a>> {
     let text = key.text()?;
     Literal::parse(text.as_bytes()).or(Some(Literal::Scalar(text.into(), Form::Bare)))
 }
 
-/// In turn. A map is written as an object, a list of pairs, or a list of `key` and `value` objects.
+/// Returns a map's keys and values alternately. A map may be written as an object, as a list of
+/// pairs, or as a list of objects with `key` and `value`.
 fn keys_and_values<'a>(map: &'a Literal<'a>) -> Option<Vec<&'a Literal<'a>>> {
     let entry = |entry: &'a Literal| match entry {
         Literal::List(pair) if pair.len() == 2 => Some([&pair[0], &pair[1]]),
@@ -127,7 +128,8 @@ fn keys_and_values<'a>(map: &'a Literal<'a>) -> Option<Vec<&'a Literal<'a>>> {
     }
 }
 
-/// Of `rows`, those where a JSON array or object faces text with the same parts.
+/// Returns the selected `rows` where one cell is a JSON array or object, and the other cell's text
+/// has the same parts.
 pub fn same_texts(texts: [&Text; 2], rows: &BooleanBuffer, equal: Equal) -> Result<BooleanBuffer> {
     let parse = |row| {
         let is_in = |form| texts.iter().any(|text| text.is(row, form));
@@ -150,7 +152,8 @@ pub fn same_texts(texts: [&Text; 2], rows: &BooleanBuffer, equal: Equal) -> Resu
     Ok(same.into())
 }
 
-/// Gathers the scalars that face each other, and gives whether the shapes are the same.
+/// Appends each pair of corresponding scalars to `scalars`, and returns whether the two values have
+/// the same shape.
 fn pair_up<'a>(
     left: &'a Literal<'a>,
     right: &'a Literal<'a>,
