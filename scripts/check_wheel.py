@@ -1,8 +1,10 @@
-"""Checks that an installed wheel works, as a module and as a command. It needs no other package."""
+"""Checks that an installed wheel works, and is fit to publish. It needs no other package."""
 
+import re
 import subprocess
 import sys
 import sysconfig
+from importlib.metadata import distribution
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,6 +15,20 @@ INTACT = "9007199254740992,9007199254740992.0"
 ROUNDED = "9007199254740993,9007199254740992.0"
 SCRIPT = [str(Path(sysconfig.get_path("scripts"), "exactcmp"))]
 MODULE = [sys.executable, "-m", "exactcmp"]
+ROOT = Path(__file__).parents[1]
+# Where a link or a picture points: in Markdown, inline or by reference, and in HTML.
+LINK = re.compile(r"""(?:\]\(|^ *\[.+\]:|\b(?:href|src)=)[\s<"']*([^\s)>"']+)""", re.MULTILINE)
+
+
+def check_metadata() -> None:
+    installed = distribution("exactcmp")
+    for name in ("LICENSE-APACHE", "LICENSE-MIT", "THIRD-PARTY-NOTICES"):
+        assert installed.read_text(f"licenses/{name}") == (ROOT / name).read_text("utf-8"), name
+
+    description = installed.metadata["Description"]
+    assert description, "there is no description"
+    dead = [link for link in LINK.findall(description) if not link.startswith("https://")]
+    assert not dead, f"outside the repository, the description's links are dead: {dead}"
 
 
 def check_command(command: list[str], folder: Path) -> None:
@@ -29,6 +45,8 @@ def check_command(command: list[str], folder: Path) -> None:
 
 
 def main() -> None:
+    check_metadata()
+
     # Enough rows for the SIMD kernels and for several threads.
     ids = list(range(2**53, 2**53 + 500_000))
     floats = [float(number) for number in ids]

@@ -12,7 +12,8 @@ permissions:
 
 concurrency:
   group: ${{ github.workflow }}-${{ github.ref }}
-  cancel-in-progress: true
+  # A release is never cut short.
+  cancel-in-progress: ${{ github.ref_type != 'tag' }}
 
 env:
   CARGO_INCREMENTAL: "0"
@@ -31,6 +32,8 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
@@ -42,7 +45,7 @@ jobs:
       - run: |
           rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
           rustup default 1.95
-      - uses: Swatinem/rust-cache@v2
+      - uses: Swatinem/rust-cache@v2 # zizmor: ignore[cache-poisoning] This job builds nothing that ships.
       - run: scripts/test
 
   minimum-rust:
@@ -50,6 +53,8 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
@@ -57,6 +62,18 @@ jobs:
       - run: cargo +1.89 build --locked --workspace --exclude exactcmp-datafusion
         env:
           PYO3_BUILD_EXTENSION_MODULE: "1"
+
+  crates:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install 1.95 --profile minimal
+      - run: >-
+          cargo +1.95 package --locked --workspace
+          --exclude exactcmp-benches --exclude exactcmp-duckdb --exclude exactcmp-python
 
   # Each runner has its wheel's processor, so every wheel is run.
   wheel:
@@ -73,6 +90,8 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
@@ -85,7 +104,7 @@ jobs:
       - run: python scripts/check_wheel.py
       - uses: actions/upload-artifact@v4
         with:
-          name: wheel-${{ matrix.target }}
+          name: dist-${{ matrix.target }}
           path: dist
           if-no-files-found: error
       # The wheel's build may have left `target` to another user.
@@ -93,7 +112,7 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: duckdb-extension-${{ matrix.target }}
-          path: extension/release/exactcmp.duckdb_extension
+          path: extension/release/exactcmp.*
           if-no-files-found: error
 
   sdist:
@@ -101,6 +120,8 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
       - uses: actions/setup-python@v6
         with:
           python-version: "3.x"
@@ -112,6 +133,25 @@ jobs:
       - run: python scripts/check_wheel.py
       - uses: actions/upload-artifact@v4
         with:
-          name: sdist
+          name: dist-source
           path: dist
           if-no-files-found: error
+
+  # Trusted publishing: the index takes this job's OIDC identity, so there is no token to keep.
+  publish:
+    if: github.event_name == 'push' && github.ref_type == 'tag'
+    needs: [test, minimum-rust, crates, wheel, sdist]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    environment: pypi
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: dist-*
+          merge-multiple: true
+          path: dist
+      - name: Check that the tag names the version that was built
+        run: ls "dist/exactcmp-${GITHUB_REF_NAME#v}.tar.gz"
+      - uses: pypa/gh-action-pypi-publish@release/v1
