@@ -1,4 +1,4 @@
-//! A table as the reports take it: fields, then batches of rows.
+//! The form in which reports receive a table: a list of fields, then batches of rows.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -18,10 +18,11 @@ use crate::spelling::{has_point, is_null_word, number_written};
 use crate::text::{Form, Text};
 use crate::{engine, formatting};
 
+/// A column's name and type.
 #[derive(Clone)]
 pub struct Field {
     pub name: String,
-    /// `None` if each cell has its own type, as in a text file.
+    /// `None` for an untyped column, in which each cell has its own type, as in a text file.
     pub data_type: Option<DataType>,
 }
 
@@ -32,7 +33,8 @@ impl Field {
         DataType::Union(UnionFields::empty(), UnionMode::Dense)
     }
 
-    /// Reports go by name, so the second column named `x` becomes `x (2)`.
+    /// Renames columns whose names repeat, because reports identify columns by name. The second
+    /// column named `x` becomes `x (2)`.
     pub fn with_unique_names(fields: &[Self]) -> Vec<Self> {
         let original: HashSet<_> = fields.iter().map(|field| &field.name).collect();
         let mut repeats = HashMap::new();
@@ -63,8 +65,10 @@ impl Field {
 /// Some rows of one column.
 #[derive(Clone)]
 pub struct Cells {
-    /// For an untyped column its numbers, in a type that may change from batch to batch.
+    /// The column's values. An untyped column holds only its numbers here, with a null for each
+    /// word, and their Arrow type may change from batch to batch.
     pub values: ArrayRef,
+    /// An untyped column's cells as they were written.
     pub text: Option<Text>,
 }
 
@@ -86,13 +90,14 @@ impl Cells {
         self.text.as_ref().map_or_else(|| valid.clone(), |text| &valid | &text.is_word)
     }
 
-    /// So many rows of an untyped column that has nothing in them.
+    /// Makes an untyped column of `rows` empty cells.
     pub fn blank(rows: usize) -> Self {
         let text = Text::of_strings(LargeBinaryArray::new_null(rows));
         Self { values: Arc::new(NullArray::new(rows)), text: Some(text) }
     }
 
-    /// It takes no time, so a sparse table's work can go by its filled columns.
+    /// Whether the column is untyped and has neither numbers nor text. The check takes constant
+    /// time, so work on a sparse table can skip its empty columns cheaply.
     pub fn is_blank(&self) -> bool {
         let is_unwritten = |text: &Text| text.written.null_count() == text.written.len();
         self.values.data_type().is_null() && self.text.as_ref().is_some_and(is_unwritten)
@@ -106,6 +111,7 @@ impl Cells {
         self.text.as_ref().is_some_and(|text| text.is_word.count_set_bits() > 0)
     }
 
+    /// Turns words such as `NA` and `null` into nulls, except where the file marks them as strings.
     pub fn with_null_words_as_nulls(&self) -> Self {
         let mut cells = self.clone();
         if let Some(text) = cells.text.as_mut().filter(|_| self.has_words()) {
@@ -131,7 +137,7 @@ impl Cells {
         Ok(cells)
     }
 
-    /// Of `rows`, those where two columns of text spell the same number.
+    /// Returns the subset of `rows` in which the cells of two text columns spell the same number.
     pub fn spell_one_number(sides: [&Self; 2], rows: &BooleanBuffer) -> Result<BooleanBuffer> {
         if rows.count_set_bits() == 0 {
             return Ok(rows.clone());
@@ -144,7 +150,8 @@ impl Cells {
         Ok(equal.values() & &validity(&equal))
     }
 
-    /// With a null outside `rows`. A float whose text was not kept was written in its shortest digits.
+    /// Returns the exact number that each cell in `rows` spells, and a null for every other row. A
+    /// float whose text was not kept is known to have been written in its shortest digits.
     fn numbers_written(&self, rows: &BooleanBuffer) -> Result<ArrayRef> {
         mapped(&self.values, |row, number| {
             rows.value(row).then(|| match self.text.as_ref().and_then(|text| text.get(row)) {
@@ -154,8 +161,9 @@ impl Cells {
         })
     }
 
-    /// The values of two columns that are to be compared. In text, `19.99` is a float and
-    /// `19.990000000000000000` a decimal. Where two such cells meet, both are the number written.
+    /// Returns the values of two columns, adjusted so that cells which spell the same number
+    /// compare equal. In text, `19.99` is read as a float and `19.990000000000000000` as a decimal.
+    /// Where two such cells are in the same row, both are replaced by the exact number written.
     pub fn comparable_values(sides: [&Self; 2]) -> Result<[ArrayRef; 2]> {
         let values = sides.map(|cells| cells.values.clone());
         let has_long_cells = |text: &Text| text.written.null_count() < text.written.len();
@@ -163,7 +171,8 @@ impl Cells {
         else {
             return Ok(values);
         };
-        // A decimal that a float's printer could not have written is a long cell.
+        // A cell is read as a decimal only if it is long, and the text of long cells is always
+        // kept. So a column without kept text, or with only floats, has no decimals.
         let may_have_decimals =
             |side: usize| [left, right][side] && !values[side].data_type().is_floating();
         if !may_have_decimals(0) && !may_have_decimals(1) {
@@ -196,7 +205,7 @@ impl Cells {
         Ok([settled(sides[0])?, settled(sides[1])?])
     }
 
-    /// One cell for a report, or `None` for a null.
+    /// Formats one cell for a report. Returns `None` for a null.
     pub fn shown(&self, row: usize) -> Result<Option<String>> {
         let is_text = |text: &&Text| text.is_word.value(row) || text.is(row, Form::String);
         if let Some(cell) = self.text.as_ref().filter(is_text).and_then(|text| text.get(row)) {
@@ -210,6 +219,7 @@ impl Cells {
     }
 }
 
+/// Some rows of a table.
 #[derive(Clone, Default)]
 pub struct Batch {
     pub columns: Vec<Cells>,
@@ -229,7 +239,7 @@ impl Batch {
         self
     }
 
-    /// The column that was added last.
+    /// The values of the last column, which must have been added by [`Self::with_column`].
     pub fn last_numbers(&self) -> &[u64] {
         self.columns[self.columns.len() - 1].values.as_primitive::<UInt64Type>().values()
     }
@@ -251,8 +261,9 @@ impl Batch {
     }
 }
 
-/// Whether a cell with a point, facing this type, is the number written. Facing integers it is a
-/// float, so that an ID which went through one shows as rounded.
+/// Whether a stored type holds decimal fractions. A text cell with a point is compared with such a
+/// type as the exact number written. Against an integer type the cell is read as a float instead,
+/// so that an ID which went through a float is reported as rounded.
 pub fn is_decimal(stored: &DataType) -> bool {
     use DataType::{Decimal32, Decimal64, Decimal128, Decimal256, Struct, Union};
     match plain_type(stored) {
@@ -269,7 +280,8 @@ pub fn is_decimal(stored: &DataType) -> bool {
     }
 }
 
-/// Bytes that are not UTF-8 are escaped, so that different ones look different.
+/// Converts bytes to a string for display. Bytes that are not UTF-8 are escaped rather than
+/// replaced, so that different values look different.
 pub fn legible(bytes: &[u8]) -> String {
     str::from_utf8(bytes).map_or_else(|_| bytes.escape_ascii().to_string(), str::to_owned)
 }

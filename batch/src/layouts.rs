@@ -1,4 +1,4 @@
-//! Undoes Arrow's encodings.
+//! Helpers that see through Arrow's dictionary, run-end and union layouts to a column's values.
 
 use std::sync::Arc;
 
@@ -11,6 +11,7 @@ use arrow_select::take::take;
 use exactcmp::internal::{numbers_of, plain_type, stored};
 use exactcmp::{ColumnBuilder, Number};
 
+/// The rows that are not null, whatever the array's encoding.
 pub fn validity(array: &dyn Array) -> BooleanBuffer {
     if has_encoding(array.data_type()) {
         return validity_at(array, None);
@@ -23,7 +24,8 @@ pub fn is_true(answers: BooleanArray) -> BooleanBuffer {
     answers.values() & &validity(&answers)
 }
 
-/// Arrow's own way goes through all that a slice's encoding stores.
+/// The validity of the selected `rows`, or of all rows. Arrow's `logical_nulls` visits every value
+/// that an encoded array stores, even for a small slice; this visits only the selected rows.
 fn validity_at(array: &dyn Array, rows: Option<&UInt64Array>) -> BooleanBuffer {
     let (values, rows) = stored(array, rows);
     if let Some(union) = values.as_union_opt().filter(|union| !union.fields().is_empty()) {
@@ -46,7 +48,7 @@ fn has_encoding(data_type: &DataType) -> bool {
     }
 }
 
-/// Whether it is a string or binary type, in any encoding.
+/// Whether the type is a string or binary type, in any encoding.
 pub fn is_bytes(data_type: &DataType) -> bool {
     let plain = plain_type(data_type);
     plain.is_string() || plain.is_binary()
@@ -81,25 +83,26 @@ fn plain_at(array: &dyn Array, rows: Option<&UInt64Array>) -> Result<ArrayRef> {
 /// One of a union's children, and some of its rows.
 type Member<'a> = (&'a ArrayRef, UInt64Array);
 
-/// Deals `rows` out to the members, and says where each went. A null goes to the first.
+/// Groups `rows` by the union member that holds them. Returns each row's member and its index in
+/// that member's group, and then the groups. A null row is put in the first member's group.
 fn split<'a>(union: &'a UnionArray, rows: &UInt64Array) -> (Vec<(usize, usize)>, Vec<Member<'a>>) {
     let ids: Vec<_> = union.fields().iter().map(|(id, _)| id).collect();
-    let mut dealt = vec![Vec::new(); ids.len()];
+    let mut groups = vec![Vec::new(); ids.len()];
     let places = rows.iter().map(|row| {
         let row = row.map(|row| row as usize);
         let member = row.and_then(|row| ids.iter().position(|&id| id == union.type_id(row)));
         let member = member.unwrap_or(0);
-        dealt[member].push(row.map(|row| union.value_offset(row) as u64));
-        (member, dealt[member].len() - 1)
+        groups[member].push(row.map(|row| union.value_offset(row) as u64));
+        (member, groups[member].len() - 1)
     });
     let places = places.collect();
-    (places, ids.iter().zip(dealt).map(|(&id, rows)| (union.child(id), rows.into())).collect())
+    (places, ids.iter().zip(groups).map(|(&id, rows)| (union.child(id), rows.into())).collect())
 }
 
 /// The rows of a numeric column that have one type.
 pub struct Leaf {
     pub values: ArrayRef,
-    /// Each value's row in the column, unless that is its own index.
+    /// Each value's row in the whole column. `None` if the leaf is the whole column.
     rows: Option<Vec<usize>>,
 }
 
@@ -109,7 +112,7 @@ impl Leaf {
     }
 }
 
-/// Splits a mixed column by type.
+/// Splits a column into one leaf for each member of its union. Any other column is a single leaf.
 pub fn leaves(array: &ArrayRef) -> Result<Vec<Leaf>> {
     let values = plain(array)?;
     let (Some(union), DataType::Union(fields, _)) = (values.as_union_opt(), values.data_type())
@@ -129,7 +132,8 @@ pub fn leaves(array: &ArrayRef) -> Result<Vec<Leaf>> {
     Ok(all)
 }
 
-/// With `map`'s answer in each row that is not null.
+/// Builds a numeric column by calling `map` with the row and value of each cell that is not null.
+/// Null cells stay null, and `map` may return `None` to add more.
 pub fn mapped(
     numbers: &ArrayRef,
     map: impl Fn(usize, Number) -> Option<Number>,

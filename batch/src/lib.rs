@@ -18,8 +18,8 @@ pub use cells::{Batch, Cells, Field, is_decimal, legible};
 use exactcmp::{NanRule, Options, Threading};
 pub use text::{Form, Text, TextBuilder};
 
-/// The core's options for one batch. Callers spread whole batches over their threads, so it stays on
-/// one. NaN matches NaN, as it does in a report.
+/// The core's options for work on one batch. They use a single thread, because callers already
+/// spread whole batches over their threads. NaN equals NaN, as it does in every report.
 pub fn engine() -> Options {
     Options::new().with_threading(Threading::Single).with_nan(NanRule::Greatest)
 }

@@ -1,19 +1,21 @@
-//! Makes running out of memory an error. What grows with the input is reserved here, and the bounded
-//! work in between comes out of the headroom that each step checks for.
+//! Turns running out of memory into an error instead of an abort. Storage that grows with the input
+//! is reserved through this module. Each check also demands some headroom, which covers the bounded
+//! allocations made before the next check.
 
 use anyhow::Result;
 use exactcmp::internal::{checkpoint, plain_bytes, require_room};
 
 use crate::cells::{Batch, Cells};
 
-/// What a report keeps for each column, examples included.
+/// An estimate of the memory that a report keeps for each column, including its examples.
 pub const BYTES_PER_FIELD: usize = 2048;
-/// What a column of a batch takes besides its values.
+/// An estimate of the memory that one column of a batch takes besides its values.
 const BYTES_PER_COLUMN: usize = 256;
-/// Decoding, picking and comparing each copy a batch.
+/// The number of copies of a batch to allow for. Decoding, selecting rows and comparing each make
+/// one.
 const COPIES: usize = 4;
 
-/// Room to push this many more.
+/// Like `Vec::reserve`, but returns an error if the memory is not available.
 pub fn reserve<T>(list: &mut Vec<T>, more: usize) -> Result<()> {
     if list.capacity() - list.len() < more {
         let capacity = (list.len() + more).max(2 * list.capacity());
@@ -24,7 +26,7 @@ pub fn reserve<T>(list: &mut Vec<T>, more: usize) -> Result<()> {
 }
 
 impl Cells {
-    /// About what a copy would take.
+    /// An estimate of the memory that a decoded copy of these cells would take.
     pub fn bytes(&self) -> usize {
         if self.is_blank() {
             return 0;
@@ -38,7 +40,8 @@ impl Batch {
         self.columns.iter().map(|cells| BYTES_PER_COLUMN + cells.bytes()).sum()
     }
 
-    /// Work on a batch starts here, and so ends here if it is interrupted or has no memory.
+    /// Checks for Ctrl-C, and that there is enough memory to process this batch. Call it before
+    /// starting work on the batch.
     pub fn require_room(&self) -> Result<()> {
         checkpoint();
         Ok(require_room(COPIES * self.bytes())?)

@@ -1,18 +1,19 @@
-//! What the way that a cell is written says of it.
+//! Rules about how a text cell is written: whether it is a null, a code or a printed float, and
+//! which exact number it spells.
 
 use arrow_schema::ArrowError;
 use exactcmp::Number;
 use exactcmp::internal::{Precision, as_written};
 
-/// In any case. `nan` is not among them: it is a float.
+/// The words that stand for a null, in upper or lower case. `nan` is not one: it is a float.
 const NULL_WORDS: [&str; 9] = ["", "na", "n/a", "#n/a", "<na>", "null", "none", "nil", "\\n"];
 
 pub fn is_null_word(text: &[u8]) -> bool {
     NULL_WORDS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text))
 }
 
-/// For a number: whether it has leading zeros, or is written as a telephone number is. `007`,
-/// `="007"` and `+15551234` would not come back from a column of numbers.
+/// Whether a numeric cell looks like a code: it has leading zeros, or is written as a telephone
+/// number. Storing `007`, `="007"` or `+15551234` as a number would lose part of its text.
 #[inline]
 pub fn is_code(cell: &[u8]) -> bool {
     let Some(start) = cell.iter().position(|byte| matches!(byte, b'0'..=b'9' | b'.' | b',')) else {
@@ -27,7 +28,8 @@ pub fn is_code(cell: &[u8]) -> bool {
     }
 }
 
-/// For a number. A comma before three digits may be between thousands.
+/// Whether a numeric cell has a decimal mark or an exponent. A comma followed by exactly three
+/// digits does not count, because it may separate thousands.
 pub fn has_point(cell: &[u8]) -> bool {
     let last_group = cell.trim_ascii().iter().rev().position(|&byte| byte == b',');
     cell.iter().any(|byte| b".eE".contains(byte)) || last_group.is_some_and(|digits| digits != 3)
@@ -39,13 +41,14 @@ pub fn is_plain_number(text: &[u8]) -> bool {
     matches!(text, b"NaN" | b"Infinity" | b"-Infinity" | b"nan" | b"inf" | b"-inf")
         || matches!(text, [b'-', b'0'..=b'9', ..] | [b'0'..=b'9', ..])
             && text.last().is_some_and(u8::is_ascii_digit)
-            // `12E3` is far more often a code.
+            // A string such as `12E3` is far more often a code than a number, so an exponent counts
+            // only if the string also has a point or a signed exponent.
             && (mantissa(text) == text || text[1..].iter().any(|byte| b".+-".contains(byte)))
             && serde_json::from_slice::<serde::de::IgnoredAny>(text).is_ok()
 }
 
-/// Reads a cell in Python's notation. With a point or an exponent it is the number written, unless
-/// a float64's printer could have written it.
+/// Parses a cell in Python's notation. A cell with a point or an exponent is a float64 if printing
+/// that float could have produced the cell, and otherwise is exactly the number written.
 pub fn read_cell(cell: &str) -> Result<Number, ArrowError> {
     let number: Number = cell.parse()?;
     match number.as_float() {
@@ -60,13 +63,14 @@ pub fn is_printed_float(cell: &[u8], nearest: f64) -> bool {
     Precision::Double.float_printed_as(cell, nearest).is_some()
 }
 
-/// The number that a cell spells, given what it was `read` as. The cell may be of any locale.
+/// The exact number that a cell spells. `read` is the value that the cell was parsed to, which may
+/// be only its nearest float. The cell may use any locale's separators.
 pub fn number_written(cell: &[u8], read: Number) -> Number {
     read.as_float().and_then(|float| as_written(cell, float)).unwrap_or(read)
 }
 
-/// The float of this type that stands for a cell, with no digit dropped: one whose printer could
-/// have written the cell, or one that prints as the same number.
+/// The float of this precision that represents a cell without losing a digit, if there is one.
+/// Either printing the float could have produced the cell, or the float prints as the same number.
 pub fn faithful_float(precision: Precision, cell: &[u8], written: &Number) -> Option<f64> {
     let printed = precision.float_printed_as(cell, Precision::Double.nearest(written));
     printed.or_else(|| (!precision.loses(written)).then(|| precision.nearest(written)))

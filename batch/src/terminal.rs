@@ -1,4 +1,4 @@
-//! Formatting for people.
+//! Formats text for a terminal: escaped control characters, shortened cells, counts and tables.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 const MAX_SHOWN: usize = 80;
 
 /// Whether a terminal would act on the character rather than show it.
-pub fn is_command(character: char) -> bool {
+pub fn is_terminal_control(character: char) -> bool {
     let steers_layout = matches!(
         character,
         '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}'
@@ -17,11 +17,11 @@ pub fn is_command(character: char) -> bool {
     character.is_control() || steers_layout
 }
 
-/// Spells out the characters that a terminal would act on.
+/// Replaces the characters that a terminal would act on with escape sequences such as `\n`.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_command(character) {
+        if is_terminal_control(character) {
             escaped.extend(character.escape_default());
         } else {
             escaped.push(character);
@@ -42,12 +42,12 @@ pub fn shorten(text: &str) -> String {
     format!("{start}...{end} ({} characters)", grouped(length as u64))
 }
 
-/// A name or a cell, as messages show it.
+/// Shortens a name or a cell and puts it in quotes, for use in a message.
 pub fn quoted(text: &str) -> String {
     format!("\"{}\"", shorten(text))
 }
 
-/// Names for a message, up to a hundred of them.
+/// Joins up to a hundred quoted names with commas, and counts the rest.
 pub fn listed(names: &[impl AsRef<str>]) -> String {
     let shown: Vec<_> = names.iter().take(100).map(|name| quoted(name.as_ref().trim())).collect();
     match names.len() - shown.len() {
@@ -57,7 +57,7 @@ pub fn listed(names: &[impl AsRef<str>]) -> String {
     }
 }
 
-/// An error of the core, without Arrow's "Parser error:" and the like in front.
+/// The message of an error from the core, without a prefix such as Arrow's "Parser error:".
 pub fn reason(error: ArrowError) -> String {
     match error {
         ArrowError::ParseError(reason) | ArrowError::InvalidArgumentError(reason) => reason,

@@ -1,4 +1,5 @@
-//! The cells of a column that has no type, as they were written.
+//! Stores the cells of an untyped column as they were written. A cell that is neither a number nor
+//! a null is called a *word* throughout these crates.
 
 use std::sync::Arc;
 
@@ -10,11 +11,12 @@ use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 use arrow_select::concat::concat;
 use arrow_select::take::take;
 
-/// What a file says of a cell's type.
+/// What the file's own syntax says about a cell's type.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
-    /// Nothing, as in CSV.
+    /// The file says nothing about the type, as in CSV.
     Bare,
+    /// The file marks the cell as a string, as JSON and workbooks do.
     String,
     /// A JSON value that is not a string.
     Json,
@@ -31,7 +33,8 @@ pub struct Text {
 }
 
 impl Text {
-    /// For a column whose other cells are numbers or nulls.
+    /// Marks each cell of `written` that is not null as a string and a word. The rows where it is
+    /// null are the column's numbers and nulls.
     pub fn of_strings(written: LargeBinaryArray) -> Self {
         let is_word = crate::layouts::validity(&written);
         Self { forms: UInt8Array::from_value(Form::String as u8, written.len()), written, is_word }
@@ -79,7 +82,7 @@ impl Text {
         }
     }
 
-    /// There must be at least one.
+    /// Joins `parts` end to end. `parts` must not be empty.
     pub fn concat(parts: &[Self]) -> Result<Self> {
         let joined =
             |of: fn(&Self) -> &dyn Array| concat(&parts.iter().map(of).collect::<Vec<_>>());
@@ -114,7 +117,7 @@ impl TextBuilder {
         self.forms.push(form as u8);
     }
 
-    /// For a null, or a number that never was text.
+    /// Adds a cell that has no text: a null, or a number that was not read from text.
     #[inline]
     pub fn push_unwritten(&mut self) {
         self.written.append_null();
@@ -122,7 +125,7 @@ impl TextBuilder {
         self.forms.push(Form::Json as u8);
     }
 
-    /// Adds unwritten cells, until it has this many.
+    /// Adds cells without text until the builder has `rows` cells.
     #[inline]
     pub fn pad(&mut self, rows: usize) {
         let missing = rows - self.forms.len();

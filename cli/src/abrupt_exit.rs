@@ -1,4 +1,5 @@
-//! The two ends that do not unwind: a signal, and memory running out. Neither leaves a temporary file.
+//! Handles the two ways in which the command can end without unwinding: a signal, and running out
+//! of memory. In both cases it removes its temporary files first.
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::ffi::c_int;
@@ -20,10 +21,12 @@ const SIGNALS: [c_int; 2] = [consts::SIGINT, consts::SIGTERM];
 const OUT_OF_MEMORY: &str = "error: out of memory. Give audit, diff or recover a smaller --memory, \
     or allow the process more memory.\n";
 
-/// In Python the allocator serves the library too, which must not end the process.
+/// Whether a command is running. In Python the same allocator also serves the library functions,
+/// and those must not end the process.
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 
-/// While it lives, the process is the command's.
+/// A guard that marks a command as running. Until it is dropped, a failed allocation ends the
+/// process with an error message.
 pub struct Running;
 
 impl Running {
@@ -41,8 +44,9 @@ impl Drop for Running {
     }
 }
 
-/// glibc reserves 64 MB of address space for each thread that calls its `malloc`, as starting one
-/// does. Under `ulimit -v`, that is taken from our own allocator, which does nearly all the work.
+/// Limits glibc's `malloc` to one arena. It otherwise reserves 64 MB of address space for each
+/// thread that calls it, as every thread does when it starts. Under `ulimit -v` that space is lost
+/// to mimalloc, which makes nearly all our allocations.
 fn share_one_arena() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: the call sets a number, and takes no pointer.
@@ -51,7 +55,9 @@ fn share_one_arena() {
     }
 }
 
-/// A handler may do next to nothing, and Windows has no pipe for it to write to. So a thread looks.
+/// Starts a thread that removes the temporary files and ends the process when a signal arrives. A
+/// signal handler cannot safely do that itself, and on Windows it has no pipe to wake a thread
+/// with, so the handler sets a flag that the thread polls.
 fn watch_for_signals() {
     let caught = Arc::new(AtomicUsize::new(0));
     let seen = caught.clone();
@@ -60,16 +66,17 @@ fn watch_for_signals() {
             thread::sleep(Duration::from_millis(20));
         }
         Target::abandon_all();
-        // Dying of the signal tells a shell to stop its script too.
+        // Ending by the signal's default action tells a calling shell to stop its script too.
         let _ = low_level::emulate_default_handler(seen.load(SeqCst) as c_int);
     });
-    // A signal that is not watched for still ends the process.
+    // If the thread did not start, no handler is installed, so a signal still ends the process.
     for signal in SIGNALS.into_iter().filter(|&signal| watcher.is_ok() && !is_ignored(signal)) {
         let _ = flag::register_usize(signal, caught.clone(), signal as usize);
     }
 }
 
-/// As under `nohup`, or in a script's background job.
+/// Whether the process is set to ignore the signal, as under `nohup` or in a script's background
+/// job.
 #[cfg(unix)]
 fn is_ignored(signal: c_int) -> bool {
     // SAFETY: zeros are a valid `sigaction`, and without a new action the call only reads.
@@ -85,8 +92,9 @@ fn is_ignored(_: c_int) -> bool {
     false
 }
 
-/// An allocator whose failure, while a command runs, is that command's error and not an abort.
-pub struct Reporting<A>(pub A);
+/// Wraps an allocator so that a failed allocation, while a command runs, prints an error and exits
+/// with code 2 instead of aborting.
+pub struct ExitOnOutOfMemory<A>(pub A);
 
 #[inline]
 fn reported(block: *mut u8) -> *mut u8 {
@@ -100,7 +108,8 @@ fn reported(block: *mut u8) -> *mut u8 {
 fn out_of_memory() -> ! {
     static IS_ENDING: AtomicBool = AtomicBool::new(false);
     if IS_ENDING.swap(true, SeqCst) {
-        // The first thread to fail ends the process, unless this is that thread failing again.
+        // The first thread to fail ends the process, so wait for it. The wait is bounded, because
+        // this may be that same thread failing again during its cleanup.
         thread::sleep(Duration::from_secs(2));
     } else {
         Target::abandon_all();
@@ -110,7 +119,7 @@ fn out_of_memory() -> ! {
 }
 
 // SAFETY: each call goes to the same method of `A`, and its result is returned as it is.
-unsafe impl<A: GlobalAlloc> GlobalAlloc for Reporting<A> {
+unsafe impl<A: GlobalAlloc> GlobalAlloc for ExitOnOutOfMemory<A> {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         reported(unsafe { self.0.alloc(layout) })
     }

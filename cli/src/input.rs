@@ -22,7 +22,7 @@ pub struct ReadFlags {
     /// Read a column as integer, int64, uint64, float32, float64, decimal or text (repeatable)
     #[arg(long = "type", value_name = "COLUMN=TYPE")]
     types: Vec<TypeOverride>,
-    /// What stands between a CSV file's cells: comma, semicolon, tab, pipe or space. Only a space is never detected
+    /// The separator of a CSV file's cells: comma, semicolon, tab, pipe or space. All but space are detected without this flag
     #[arg(long, value_name = "NAME")]
     separator: Option<Separator>,
     /// The decimal mark of numbers in text; the other mark then separates thousands
@@ -68,7 +68,7 @@ impl ReadFlags {
     fn apply(&self, sources: &mut [Source]) -> Result<()> {
         ensure!(
             self.sheet.len() <= sources.len(),
-            "--sheet is given more often than there are files"
+            "--sheet is given more often than there are files; give it at most once for each file"
         );
         ensure!(
             self.sheet.is_empty() || sources.iter().any(|source| source.format == Format::Xlsx),
@@ -86,7 +86,7 @@ impl ReadFlags {
             }),
             header_line: self.header_line.get(file).or(self.header_line.last()).copied(),
             keeps_blank_rows: self.keep_blank_rows,
-            keeps_lone_gaps: false,
+            keeps_blank_rows_if_one_column: false,
             sheet: self.sheet.get(file).or(self.sheet.last()).cloned(),
             monitor: Arc::new(Bar),
         };

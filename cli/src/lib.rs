@@ -22,13 +22,13 @@ use clap::Parser;
 use exactcmp::Isa;
 use exactcmp_batch::terminal::reason;
 
-pub use crate::abrupt_exit::Reporting;
+pub use crate::abrupt_exit::ExitOnOutOfMemory;
 use crate::abrupt_exit::Running;
 use crate::commands::{Command, Verdict};
 
 const EXIT_CLEAN: u8 = 0;
 const EXIT_FINDINGS: u8 = 1;
-/// Also what clap exits with on a usage error.
+/// Clap uses the same code for a usage error.
 const EXIT_ERROR: u8 = 2;
 
 /// Exact comparison of numeric columns in data files
@@ -51,11 +51,11 @@ The name - stands for standard input.
 To find the line of a Python script that rounds, install the Python package and run:
   python -m exactcmp watch pipeline.py
 
-Exit codes: 0 on success, 1 if audit or diff finds something or recover leaves a row, 2 on an error.
+Exit codes: 0 on success, 1 if audit or diff finds something or recover misses an ID, 2 on an error.
 
 Environment:
   EXACTCMP_ISA  Pins the instruction set: avx512, avx2, neon or scalar
-  TMPDIR        Where rows go that do not fit --memory"
+  TMPDIR        The folder for temporary files, used when rows do not fit in --memory"
 )]
 struct Cli {
     #[command(subcommand)]
@@ -67,13 +67,13 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let _running = Running::start();
     let code = match Cli::try_parse_from(arguments) {
         Ok(Cli { command }) => exit_code(catching_bugs(|| execute(&command))),
-        // Help and the version come this way too.
+        // Clap also returns `--help` and `--version` as errors.
         Err(message) => {
             let _ = message.print();
             if message.use_stderr() { EXIT_ERROR } else { EXIT_CLEAN }
         }
     };
-    // Only a Rust program's own exit does this.
+    // Rust flushes standard output when a Rust program exits, but not when Python is the host.
     let _ = io::stdout().flush();
     code
 }
@@ -84,13 +84,14 @@ fn exit_code(outcome: Result<Verdict>) -> u8 {
         Ok(Verdict::Clean) => EXIT_CLEAN,
         Ok(Verdict::Findings) => EXIT_FINDINGS,
         Err(error) => {
-            output::tell("error", &format!("{error:#}"));
+            output::print_message("error", &format!("{error:#}"));
             EXIT_ERROR
         }
     }
 }
 
-/// By the time that a panic is caught, its message and place are on standard error.
+/// Turns a panic into an error that asks for a bug report. The panic hook has already written the
+/// panic's message and location to standard error.
 fn catching_bugs(work: impl FnOnce() -> Result<Verdict>) -> Result<Verdict> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
         Err(anyhow!(
@@ -106,8 +107,9 @@ fn execute(command: &Command) -> Result<Verdict> {
     command.run()
 }
 
-/// By default mimalloc gives a freed block of 32 MB straight back to the system, and the next one
-/// then takes longer to fault in than to fill.
+/// Tells mimalloc to keep freed blocks of up to 1 GiB for reuse. By default it returns a freed
+/// block of 32 MB to the system at once, and the page faults of the next such block then take
+/// longer than filling it.
 pub fn keep_large_blocks() {
     const KIBIBYTES: std::ffi::c_long = 1 << 20;
     mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_immediate_size, KIBIBYTES);

@@ -1,15 +1,16 @@
-//! The command as a binary of its own.
+//! The standalone `exactcmp` binary.
 
 #![forbid(unsafe_code)]
 
 use std::process::ExitCode;
 
-use exactcmp_cli::Reporting;
+use exactcmp_cli::ExitOnOutOfMemory;
 use mimalloc::MiMalloc;
 
-/// glibc's allocator hands each batch's buffers back to the kernel, and faults them in again.
+/// The command uses mimalloc because glibc's allocator returns each batch's buffers to the kernel,
+/// and then takes page faults to get them back for the next batch.
 #[global_allocator]
-static ALLOCATOR: Reporting<MiMalloc> = Reporting(MiMalloc);
+static ALLOCATOR: ExitOnOutOfMemory<MiMalloc> = ExitOnOutOfMemory(MiMalloc);
 
 fn main() -> ExitCode {
     exactcmp_cli::keep_large_blocks();

@@ -15,6 +15,6 @@ pub struct MemoryFlag {
 
 fn parse_size(text: &str) -> Result<usize> {
     let size: ByteSize = text.parse().ok().context("write a size such as 500MB or 4GiB")?;
-    ensure!(size >= LEAST, "the least is 1MB");
+    ensure!(size >= LEAST, "the smallest size allowed is 1MB");
     Ok(usize::try_from(size.as_u64()).unwrap_or(usize::MAX))
 }

@@ -1,4 +1,4 @@
-//! Reports and messages, on standard output and standard error.
+//! Prints reports on standard output, and notes and errors on standard error.
 
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -7,21 +7,22 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
-use exactcmp_batch::terminal::{escape, is_command};
+use exactcmp_batch::terminal::{escape, is_terminal_control};
 use exactcmp_files::{Format, Target};
 use serde::Serialize;
 
 use crate::progress;
 
-/// The notes so far, each once.
+/// The notes that have been printed so far, without repeats.
 static NOTES: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
-/// Prints a whole report, for programs or for people.
+/// Prints a report as JSON or as text.
 pub fn report(report: &(impl Serialize + Display), as_json: bool) -> Result<()> {
     print(&if as_json { json(report)? } else { report.to_string() })
 }
 
-/// Prints a report on files, and then the `last` notes. Its JSON has every note.
+/// Prints a report, with the notes in `last` on standard error. A JSON report also lists every note
+/// of the whole run under the key `notes`.
 pub fn report_with_notes(
     report: &(impl Serialize + Display),
     as_json: bool,
@@ -36,7 +37,7 @@ pub fn report_with_notes(
     print(&json(&report)?)
 }
 
-/// A file for the rows that go with a report, in the format that its name gives.
+/// Opens the `-o` file of `diff` or `recover`, and chooses its format from its extension.
 pub fn table_file(path: &Path) -> Result<(Format, Target)> {
     let format = Format::of_name(path).filter(|format| *format != Format::Xlsx).with_context(|| {
         format!(
@@ -56,11 +57,12 @@ fn print(text: &str) -> Result<()> {
     }
 }
 
-/// JSON itself escapes only some of the characters that a terminal acts on.
+/// Serialises a report as indented JSON. JSON requires escapes for only some of the characters that
+/// a terminal acts on, so this escapes the rest.
 fn json(report: &impl Serialize) -> Result<String> {
     let mut text = String::new();
     for character in serde_json::to_string_pretty(report)?.chars() {
-        match character != '\n' && is_command(character) {
+        match character != '\n' && is_terminal_control(character) {
             true => text += &format!("\\u{:04x}", u32::from(character)),
             false => text.push(character),
         }
@@ -68,18 +70,19 @@ fn json(report: &impl Serialize) -> Result<String> {
     Ok(text + "\n")
 }
 
+/// Prints each note that has not been printed before.
 pub fn notes(notes: &[String]) {
-    let mut told = NOTES.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut known: HashSet<_> = told.iter().collect();
+    let mut printed = NOTES.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut known: HashSet<_> = printed.iter().collect();
     let new: Vec<_> = notes.iter().filter(|&note| known.insert(note)).cloned().collect();
-    new.iter().for_each(|note| tell("note", note));
-    told.extend(new);
+    new.iter().for_each(|note| print_message("note", note));
+    printed.extend(new);
 }
 
 /// Writes a line on standard error.
-pub fn tell(kind: &str, message: &str) {
+pub fn print_message(kind: &str, message: &str) {
     progress::suspend(|| {
-        // With stderr gone too, the exit code is all that is left to say.
+        // If standard error cannot be written, there is nowhere to report that.
         let _ = writeln!(io::stderr(), "{kind}: {}", escape(message));
     });
 }

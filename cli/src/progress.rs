@@ -7,7 +7,7 @@ use std::time::Duration;
 use exactcmp_files::Monitor;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-/// A shorter run shows nothing.
+/// The bar appears only after this delay, so a short run shows none.
 const DELAY: Duration = Duration::from_millis(500);
 
 static BAR: LazyLock<ProgressBar> = LazyLock::new(|| {
@@ -20,7 +20,7 @@ fn style(template: &str) -> ProgressStyle {
 }
 
 pub fn start() {
-    // Without a thread there is no bar.
+    // If the thread cannot start, the command runs without a bar.
     let _ = thread::Builder::new().spawn(|| {
         thread::sleep(DELAY);
         if !BAR.is_finished() {
@@ -40,7 +40,7 @@ pub fn suspend(write: impl FnOnce()) {
     BAR.suspend(write);
 }
 
-/// Every file that a command reads moves the one bar.
+/// Reports reading progress to the bar. All the files of one command share the same bar.
 pub struct Bar;
 
 impl Monitor for Bar {

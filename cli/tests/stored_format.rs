@@ -85,7 +85,7 @@ fn write_ipc(file: File) -> File {
     file
 }
 
-/// With the embedded Arrow schema, and without it as other programs read Parquet.
+/// Parquet is read twice: with the embedded Arrow schema, and without it as other programs do.
 fn assert_parquet_is_sample(file: &File) {
     for skip_schema in [false, true] {
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(skip_schema);

@@ -17,7 +17,8 @@ mod write;
 
 pub use load::{Chunk, Loaded, load};
 pub use read::{
-    DecimalMark, Extent, Format, Monitor, Observed, Origin, ReadOptions, Reading, Request, Scan,
-    Separator, Source, TextType, TypeOverride, Wanted, apply_types, find, respell, simplified,
+    ColumnStats, DecimalMark, Format, Monitor, Observed, Origin, ReadOptions, Reading, Request,
+    Scan, Separator, Source, TextType, TypeOverride, Wanted, align_names, apply_types, find,
+    simplified,
 };
-pub use write::{Added, Counts, Selection, Target, Writer, copy, copy_with};
+pub use write::{AddedColumns, Counts, Selection, Target, Writer, copy, copy_with};

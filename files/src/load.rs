@@ -1,5 +1,5 @@
-//! Reads a source into memory, once. A text column's batches wait as they were read, since the
-//! last row may rule a type out.
+//! Reads a whole source into memory in one pass, for `xc.read`. The batches of a text column are
+//! kept unconverted until the end, because even the last row may rule out a type.
 
 use std::sync::Arc;
 
@@ -10,17 +10,18 @@ use arrow_schema::DataType;
 use exactcmp::internal::{plain_bytes, require_room};
 use exactcmp_batch::layouts::mapped;
 use exactcmp_batch::terminal::{counted, quoted};
-use exactcmp_batch::{Batch, Cells, Field, formatting};
+use exactcmp_batch::{Batch, Cells, Field, engine, formatting};
 
 use crate::read::typed::convert::converted;
-use crate::read::{Format, Reading, Request, Shape, Source, TextType};
-use crate::write::evidence::{Evidence, INTEGER_TYPES, engine, in_type, numbers_written};
+use crate::read::{FileLayout, Format, Reading, Request, Source, TextType};
+use crate::write::type_inference::{INTEGER_TYPES, TypeEvidence, in_type, numbers_written};
 
-/// With its big integer, and the copies that are made of it.
+/// An estimate of the memory needed to convert one cell to a decimal, including its big integer and
+/// the copies made of it.
 const BYTES_PER_DECIMAL: usize = 192;
 const DECIMAL: Option<TextType> = Some(TextType::Decimal);
 
-/// A column whose type is settled.
+/// A column that has been read to its end, so that its type is known.
 pub struct Loaded {
     pub name: String,
     pub data_type: DataType,
@@ -28,33 +29,32 @@ pub struct Loaded {
     pub chunks: Vec<Chunk>,
 }
 
-/// Some rows of a column, to be finished on any thread.
-pub struct Chunk(Held);
+/// Some rows of a loaded column. [`Chunk::finish`] converts them to the column's type, and can run
+/// on any thread.
+pub struct Chunk(Contents);
 
-enum Held {
-    /// In its final type, or the one that its part of a folder has for it.
+enum Contents {
+    /// Values that need no conversion. They have the column's final type, unless they come from a
+    /// folder whose parts store the column in different types.
     Stored(ArrayRef),
-    /// CSV cells that are just their integers' digits, so that the text need not be kept.
+    /// CSV integers written as digits alone. Their text can be recreated, so it is not kept.
     Integers(ArrayRef),
-    Text {
-        numbers: ArrayRef,
-        written: ArrayRef,
-        format: Format,
-    },
+    /// Text cells, both parsed as numbers and as they were written.
+    Text { numbers: ArrayRef, written: ArrayRef, format: Format },
 }
 
 impl Chunk {
     pub fn finish(self, to: &DataType) -> Result<ArrayRef> {
         match self.0 {
-            Held::Stored(values) => Ok(values),
-            Held::Integers(values) if values.data_type() == to => Ok(values),
-            Held::Integers(values) => {
+            Contents::Stored(values) => Ok(values),
+            Contents::Integers(values) if values.data_type() == to => Ok(values),
+            Contents::Integers(values) => {
                 require_room(40 * values.len())?;
                 let written: ArrayRef = Arc::new(formatting::as_text(&values)?);
                 in_type(&values, &written, Format::Csv(b','), to)
             }
-            Held::Text { numbers, .. } if numbers.data_type() == to => Ok(numbers),
-            Held::Text { numbers, written, format } => {
+            Contents::Text { numbers, .. } if numbers.data_type() == to => Ok(numbers),
+            Contents::Text { numbers, written, format } => {
                 require_room(2 * plain_bytes(&written) + 16 * written.len())?;
                 in_type(&numbers, &written, format, to)
             }
@@ -62,18 +62,19 @@ impl Chunk {
     }
 }
 
-/// How one column is asked for.
+/// How one column is requested from the reader.
 #[derive(Clone)]
-enum Route {
-    /// With the type that every batch is to have, if there is one.
+enum ReadMode {
+    /// The column has a stored type. Every batch is converted to the given type, if there is one.
     Stored(Option<DataType>),
-    /// A CSV cell's text comes with its number.
+    /// A CSV column is read once, since that gives each cell's text along with its number.
     Csv,
-    /// As numbers, and again as it is written.
+    /// Any other text column is requested twice: parsed as numbers, and verbatim.
     Twice(Option<TextType>),
 }
 
-/// The named columns, or all, and the notes on them. Strings from text get the type `text`.
+/// Loads the named columns, or all columns, and returns them with any notes for the user. A text
+/// column that does not hold numbers gets the string type `text`.
 pub fn load(
     mut source: Source,
     names: Option<&[&str]>,
@@ -88,43 +89,43 @@ pub fn load(
     if names.is_none() {
         indices.extend(0..source.fields.len());
     }
-    let (format, shape) = (source.format, source.shape());
-    let route = |&index: &usize| match (&shape, source.text_types[index]) {
-        (Shape::Typed(schema, _), None) => {
-            Route::Stored(Some(schema.field(index).data_type().clone()))
+    let (format, layout) = (source.format, source.layout());
+    let mode = |&index: &usize| match (&layout, source.text_types[index]) {
+        (FileLayout::Typed(schema, _), None) => {
+            ReadMode::Stored(Some(schema.field(index).data_type().clone()))
         }
-        (Shape::Uneven(_), None) => Route::Stored(None),
-        (_, None) if matches!(format, Format::Csv(_)) => Route::Csv,
-        (_, text_type) => Route::Twice(text_type),
+        (FileLayout::MixedTypes(_), None) => ReadMode::Stored(None),
+        (_, None) if matches!(format, Format::Csv(_)) => ReadMode::Csv,
+        (_, text_type) => ReadMode::Twice(text_type),
     };
-    let routes: Vec<_> = indices.iter().map(route).collect();
-    let columns = indices.iter().zip(&routes).flat_map(|(&index, route)| match route {
-        Route::Stored(_) => vec![(index, Reading::Verbatim)],
-        Route::Csv => vec![(index, Reading::Mixed)],
-        Route::Twice(_) => vec![(index, Reading::Mixed), (index, Reading::Verbatim)],
+    let modes: Vec<_> = indices.iter().map(mode).collect();
+    let columns = indices.iter().zip(&modes).flat_map(|(&index, mode)| match mode {
+        ReadMode::Stored(_) => vec![(index, Reading::Verbatim)],
+        ReadMode::Csv => vec![(index, Reading::Mixed)],
+        ReadMode::Twice(_) => vec![(index, Reading::Mixed), (index, Reading::Verbatim)],
     });
     let request = Request {
         columns: columns.collect(),
         results_are_small: true,
-        takes_plain: true,
+        allows_fast_path: true,
         ..Request::default()
     };
-    let shared = routes.clone();
+    let shared = modes.clone();
     let mut scan = source.scan(request, move |Batch { columns, rows, .. }| {
         let mut columns = columns.into_iter();
         let mut next = || columns.next().expect("a batch has every column that was asked for");
-        let held = shared.iter().map(|route| route.hold(&mut next, format));
-        Ok((rows, held.collect::<Result<Vec<_>>>()?))
+        let contents = shared.iter().map(|mode| mode.store(&mut next, format));
+        Ok((rows, contents.collect::<Result<Vec<_>>>()?))
     })?;
 
     let mut gathered: Vec<_> =
-        indices.iter().map(|&at| (Vec::new(), Evidence::none(source.text_types[at]))).collect();
+        indices.iter().map(|&at| (Vec::new(), TypeEvidence::none(source.text_types[at]))).collect();
     let mut rows = 0;
     for batch in &mut scan {
         let (count, columns) = batch?;
         rows += count;
-        for ((chunks, all), (held, evidence)) in gathered.iter_mut().zip(columns) {
-            chunks.push(Chunk(held));
+        for ((chunks, all), (contents, evidence)) in gathered.iter_mut().zip(columns) {
+            chunks.push(Chunk(contents));
             evidence.iter().for_each(|later| all.add(later));
         }
     }
@@ -135,11 +136,11 @@ pub fn load(
         notes.push(format!("{}: skipped {rows}", source.name));
     }
     let mut loaded = Vec::new();
-    for ((index, route), (mut chunks, evidence)) in indices.into_iter().zip(routes).zip(gathered) {
+    for ((index, mode), (mut chunks, evidence)) in indices.into_iter().zip(modes).zip(gathered) {
         let (Field { name, data_type }, text_type) =
             (fields[index].clone(), source.text_types[index]);
-        let data_type = match (route, evidence.data_type(text_type)) {
-            (Route::Stored(stored), _) => stored.or(data_type).unwrap_or(DataType::Null),
+        let data_type = match (mode, evidence.data_type(text_type)) {
+            (ReadMode::Stored(stored), _) => stored.or(data_type).unwrap_or(DataType::Null),
             (_, DataType::Utf8) if !evidence.needs_decimals(text_type) => text.clone(),
             (_, DataType::Utf8) if text_type == Some(TextType::Text) => text.clone(),
             (_, DataType::Utf8) => match as_exact_numbers(&chunks)? {
@@ -156,20 +157,22 @@ pub fn load(
                     text.clone()
                 }
             },
-            (_, settled) => settled,
+            (_, inferred) => inferred,
         };
         loaded.push(Loaded { name, data_type, rows, chunks });
     }
     Ok((loaded, notes))
 }
 
-/// For numbers that float64 does not hold. If all are whole they get an integer type, in which `nan`
-/// marks a gap. Otherwise they are decimals, each as it is written.
+/// Finds an exact type for a column of numbers that float64 cannot hold, and converts the chunks to
+/// it. If all the numbers are whole, the type is an integer type and `nan` becomes a null.
+/// Otherwise it is a decimal type that holds each number as written. Returns `None` if no type
+/// fits.
 fn as_exact_numbers(chunks: &[Chunk]) -> Result<Option<(DataType, Vec<Chunk>)>> {
     let converted = |convert: &dyn Fn(&ArrayRef, &ArrayRef) -> Result<ArrayRef>| {
-        let each = chunks.iter().map(|Chunk(held)| match held {
-            Held::Stored(values) | Held::Integers(values) => Ok(values.clone()),
-            Held::Text { numbers, written, .. } => {
+        let each = chunks.iter().map(|Chunk(contents)| match contents {
+            Contents::Stored(values) | Contents::Integers(values) => Ok(values.clone()),
+            Contents::Text { numbers, written, .. } => {
                 require_room(BYTES_PER_DECIMAL * numbers.len())?;
                 convert(numbers, written)
             }
@@ -178,7 +181,7 @@ fn as_exact_numbers(chunks: &[Chunk]) -> Result<Option<(DataType, Vec<Chunk>)>> 
     };
     let all_in = |to: DataType, numbers: &[ArrayRef]| {
         let cast =
-            |numbers: &ArrayRef| Some(Chunk(Held::Stored(engine().cast(numbers, &to).ok()?)));
+            |numbers: &ArrayRef| Some(Chunk(Contents::Stored(engine().cast(numbers, &to).ok()?)));
         numbers.iter().map(cast).collect::<Option<_>>().map(|chunks| (to, chunks))
     };
     let without_nan = converted(&|numbers, _| {
@@ -187,42 +190,42 @@ fn as_exact_numbers(chunks: &[Chunk]) -> Result<Option<(DataType, Vec<Chunk>)>> 
     if let Some(integers) = INTEGER_TYPES.into_iter().find_map(|to| all_in(to, &without_nan)) {
         return Ok(Some(integers));
     }
-    let (decimals, mut evidence) = (converted(&numbers_written)?, Evidence::none(DECIMAL));
+    let (decimals, mut evidence) = (converted(&numbers_written)?, TypeEvidence::none(DECIMAL));
     decimals.iter().try_for_each(|numbers| evidence.add_decimals(numbers))?;
     let decimal = Some(evidence.data_type(DECIMAL)).filter(DataType::is_decimal);
     Ok(decimal.and_then(|to| all_in(to, &decimals)))
 }
 
-impl Route {
-    fn hold(
+impl ReadMode {
+    fn store(
         &self,
         next: &mut dyn FnMut() -> Cells,
         format: Format,
-    ) -> Result<(Held, Option<Evidence>)> {
+    ) -> Result<(Contents, Option<TypeEvidence>)> {
         let Cells { values, text } = next();
         let (written, text_type) = match self {
             Self::Stored(Some(to)) if to != values.data_type() => {
-                return Ok((Held::Stored(converted(&values, to)?), None));
+                return Ok((Contents::Stored(converted(&values, to)?), None));
             }
-            Self::Stored(_) => return Ok((Held::Stored(values), None)),
+            Self::Stored(_) => return Ok((Contents::Stored(values), None)),
             Self::Csv => match text {
                 Some(text) => (text.written, None),
-                None => return Ok(hold_plain(values, format)),
+                None => return Ok(store_fast_path(values, format)),
             },
             Self::Twice(text_type) => (formatting::as_text(&next().values)?, *text_type),
         };
         let written: ArrayRef = Arc::new(written);
-        let evidence = Evidence::of(&values, &written, text_type, format)?;
-        Ok((Held::Text { numbers: values, written, format }, Some(evidence)))
+        let evidence = TypeEvidence::of(&values, &written, text_type, format)?;
+        Ok((Contents::Text { numbers: values, written, format }, Some(evidence)))
     }
 }
 
-/// A batch of plain integers, or of plain floats with their text.
-fn hold_plain(values: ArrayRef, format: Format) -> (Held, Option<Evidence>) {
+/// Stores a batch that `read_column_fast` returned: either integers, or floats with their text.
+fn store_fast_path(values: ArrayRef, format: Format) -> (Contents, Option<TypeEvidence>) {
     let Some([numbers, written]) = values.as_struct_opt().map(|parts| parts.columns()) else {
-        let evidence = Evidence::of_integers(&values);
-        return (Held::Integers(values), Some(evidence));
+        let evidence = TypeEvidence::of_integers(&values);
+        return (Contents::Integers(values), Some(evidence));
     };
     let (numbers, written) = (numbers.clone(), written.clone());
-    (Held::Text { numbers, written, format }, Some(Evidence::of_floats()))
+    (Contents::Text { numbers, written, format }, Some(TypeEvidence::of_floats()))
 }

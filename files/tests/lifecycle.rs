@@ -1,4 +1,5 @@
-//! What front ends rely on, and no test of a front end can see.
+//! Tests of guarantees that the command and Python rely on, but that their own tests cannot
+//! observe.
 
 use std::fs;
 use std::io;
@@ -109,7 +110,7 @@ fn a_monitor_can_stop_the_reading() {
 #[test]
 fn a_copy_closes_its_source_before_the_target_is_committed() {
     use arrow_array::BooleanArray;
-    use exactcmp_files::{Extent, Selection, copy};
+    use exactcmp_files::{ColumnStats, Selection, copy};
 
     struct All;
     impl Selection for All {
@@ -121,7 +122,7 @@ fn a_copy_closes_its_source_before_the_target_is_committed() {
             Ok(vec![true; rows].into())
         }
 
-        fn may_match(&self, _: &dyn Fn(usize) -> Extent) -> bool {
+        fn may_match(&self, _: &dyn Fn(usize) -> ColumnStats) -> bool {
             true
         }
     }
@@ -133,7 +134,7 @@ fn a_copy_closes_its_source_before_the_target_is_committed() {
         // A worker that outlives its scan does so only briefly.
         for to in [Format::JsonLines, Format::Parquet].repeat(20) {
             let source = open(path, Unwatched).unwrap();
-            // That one is read from an unpacked copy.
+            // Gzipped Parquet is read from an unpacked copy, so the file itself is closed.
             assert_eq!(is_open(path), !path.ends_with("t.parquet.gz"));
             let mut target = Target::file(path).unwrap();
             assert_eq!(copy(source, Arc::new(All), to, &mut target).unwrap().kept, 3);

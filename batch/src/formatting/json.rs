@@ -1,4 +1,4 @@
-//! Typed cells as JSON.
+//! Formats the cells of a typed column as JSON values.
 
 use std::sync::Arc;
 
@@ -86,7 +86,7 @@ fn of_field(field: &Field, array: &ArrayRef) -> Result<LargeBinaryArray> {
     as_json(&with_uuids_as_text(field, array)?)
 }
 
-/// Strings, booleans, and bytes in hexadecimal.
+/// Encodes strings, booleans and bytes with Arrow's JSON writer. Bytes become hexadecimal.
 fn scalars(array: &dyn Array) -> Result<LargeBinaryArray> {
     let field = Arc::new(Field::new("", array.data_type().clone(), true));
     let options = EncoderOptions::default();

@@ -1,4 +1,4 @@
-//! Typed cells as text that reads back as the same value.
+//! Formats the cells of a typed column as text that reads back as the same value.
 
 mod json;
 mod temporal;
@@ -17,7 +17,8 @@ use exactcmp::Number;
 pub use self::json::as_json;
 use crate::layouts::{is_bytes, plain, validity};
 
-/// Writing out digits takes quadratic time. This is well over the 10,000 that text may hold.
+/// A number with more bits than this is described by its size, because writing out its digits takes
+/// quadratic time. The limit is well over the 10,000 digits that a text cell may have.
 const MAX_SHOWN_BITS: u64 = 1 << 16;
 
 /// A number for a report, as Python prints it.
@@ -59,7 +60,8 @@ pub fn as_text(array: &ArrayRef) -> Result<LargeBinaryArray> {
     }
 }
 
-/// Only its field tells a column of UUIDs from other bytes. Any other column is returned as it is.
+/// Formats a column of UUIDs as hyphenated text, and returns any other column unchanged. Only the
+/// field's extension type distinguishes UUIDs from other bytes.
 pub fn with_uuids_as_text(field: &Field, array: &ArrayRef) -> Result<ArrayRef> {
     if field.extension_type_name() != Some("arrow.uuid") {
         return Ok(array.clone());
@@ -76,6 +78,7 @@ pub fn with_uuids_as_text(field: &Field, array: &ArrayRef) -> Result<ArrayRef> {
     Ok(Arc::new(LargeStringArray::try_from_binary(texts)?))
 }
 
+/// Builds a text column by calling `write` for each row that is not null.
 fn each_cell(
     array: &dyn Array,
     mut write: impl FnMut(usize, &mut Vec<u8>) -> Result<()>,

@@ -1,4 +1,5 @@
-//! Dates, times and intervals as text. Every value has one, however far out of the ordinary.
+//! Formats dates, times and intervals as text. Every value can be formatted, even one far outside
+//! the usual range of years.
 
 use std::fmt::Write as _;
 use std::io::Write;
@@ -44,7 +45,8 @@ pub fn as_text(array: &ArrayRef) -> Result<LargeBinaryArray> {
         _ => cast(array, &DataType::Int64)?,
     };
     let ticks = ticks.as_primitive::<Int64Type>();
-    // DuckDB's infinities. In nanoseconds these are also ordinary dates, pandas' first and last.
+    // DuckDB stores `infinity` as the largest integer, and `-infinity` as its negation. Nanosecond
+    // timestamps are left out, because there those are pandas' last and first ordinary dates.
     let infinity = match data_type {
         Date32 => Some(i64::from(i32::MAX)),
         Timestamp(..) if tick > 1 => Some(i64::MAX),
@@ -71,7 +73,8 @@ pub fn as_text(array: &ArrayRef) -> Result<LargeBinaryArray> {
     })
 }
 
-/// The minutes east of UTC. Where the zone has no such number, UTC tells the instant as well.
+/// The zone's offset at an instant, in minutes east of UTC. If the offset is unknown or not a whole
+/// number of minutes, this returns 0: the same instant is then written in UTC.
 fn offset(nanos: i128, zone: Option<Tz>) -> i64 {
     let seconds = || {
         let is_ordinary = nanos.abs() < 200_000 * 365 * DAY;
@@ -97,7 +100,8 @@ fn timestamp(nanos: i128, offset: Option<i64>, text: &mut String) -> std::fmt::R
     }
 }
 
-/// The Gregorian calendar repeats every 400 years, which brings any day within chrono's range.
+/// Writes the date that is `days` after 1970-01-01. The Gregorian calendar repeats every 400 years,
+/// so any day can be moved into chrono's range and its year corrected afterwards.
 fn date(days: i128, text: &mut String) -> std::fmt::Result {
     const CYCLE_DAYS: i128 = 146_097;
     let seconds = days.rem_euclid(CYCLE_DAYS) as i64 * 86_400;
@@ -124,7 +128,7 @@ fn clock(nanos: i128, text: &mut String) -> std::fmt::Result {
     }
 }
 
-/// ISO 8601, in seconds.
+/// Writes a duration in ISO 8601, counted in seconds: `PT90.5S`.
 fn duration(nanos: i128, text: &mut String) -> std::fmt::Result {
     if nanos == 0 {
         return text.write_str("P0D");
@@ -134,7 +138,7 @@ fn duration(nanos: i128, text: &mut String) -> std::fmt::Result {
     write!(text, "{sign}PT{}S", seconds.trim_end_matches('0').trim_end_matches('.'))
 }
 
-/// As DuckDB writes it: `1 year 2 months 3 days 04:05:06.5`.
+/// Formats an interval as DuckDB does: `1 year 2 months 3 days 04:05:06.5`.
 fn interval(IntervalMonthDayNano { months, days, nanoseconds }: IntervalMonthDayNano) -> String {
     let counts = [(months / 12, "year"), (months % 12, "month"), (days, "day")];
     let counted = |(count, unit): (i32, &str)| {

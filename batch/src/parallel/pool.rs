@@ -1,4 +1,4 @@
-//! The map of items that are all in memory.
+//! A parallel map over items that are all in memory, on a rayon pool.
 
 use std::hint::spin_loop;
 use std::mem::transmute;
@@ -9,8 +9,11 @@ use exactcmp::internal::checkpoint;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-/// Uses the pool that the caller is a thread of, or else `pool`, or else the calling thread alone.
-/// It never starts rayon's global pool, which a forked child would inherit without its threads.
+/// Calls `work` on each item, and returns the results in order.
+///
+/// The work runs on the rayon pool that the caller is already in, or else on `pool`, or else on the
+/// calling thread alone. Rayon's global pool is never started, because a forked child would inherit
+/// it without its threads.
 pub fn map<T: Send, R: Send>(
     pool: Option<&ThreadPool>,
     items: Vec<T>,
@@ -22,13 +25,14 @@ pub fn map<T: Send, R: Send>(
     };
     match (rayon::current_thread_index(), pool) {
         (Some(_), _) => items.into_par_iter().map(step).collect(),
-        (None, Some(pool)) => map_beside(pool, items, step),
+        (None, Some(pool)) => map_with_caller(pool, items, step),
         (None, None) => items.into_iter().map(step).collect(),
     }
 }
 
-/// The caller works too, so no time passes while the pool's threads wake up.
-fn map_beside<T: Send, R: Send>(
+/// Maps the items from a thread outside `pool`. The calling thread takes items too, so no time is
+/// lost while the pool's threads wake up.
+fn map_with_caller<T: Send, R: Send>(
     pool: &ThreadPool,
     items: Vec<T>,
     work: impl Fn(T) -> R + Sync,
@@ -46,17 +50,19 @@ fn map_beside<T: Send, R: Send>(
     results.into_iter().flatten().collect()
 }
 
-/// The caller spins for about as long as a helper's last item can take, before it sleeps.
+/// How many times the caller polls for the helper threads to finish before it sleeps. This lasts
+/// about as long as a helper's last item can take.
 const SPINS: usize = 2000;
 
 type Job<'a> = &'a (dyn Fn() + Sync);
 
-/// Runs `job` here, and on each helper that starts before that is done. A scope would wait for the
-/// others too, and sleep while it waits, which takes longer than a short job.
+/// Runs `job` on the calling thread, and on up to `helpers` threads of the pool if they start
+/// before the caller has finished. A rayon scope would also wait for the helpers that have not
+/// started, and would sleep while it waits, which takes longer than a short job.
 fn with_helpers(pool: &ThreadPool, helpers: usize, job: Job) {
-    struct Gate(Arc<RwLock<Option<Job<'static>>>>);
+    struct JobGuard(Arc<RwLock<Option<Job<'static>>>>);
 
-    impl Drop for Gate {
+    impl Drop for JobGuard {
         fn drop(&mut self) {
             let spun =
                 (0..SPINS).find_map(|_| self.0.try_write().inspect_err(|_| spin_loop()).ok());
@@ -64,12 +70,13 @@ fn with_helpers(pool: &ThreadPool, helpers: usize, job: Job) {
         }
     }
 
-    // SAFETY: a helper holds the lock while it uses the job, and the gate empties the lock before
-    // this returns or unwinds.
-    let gate = Gate(Arc::new(RwLock::new(Some(unsafe { transmute::<Job, Job<'static>>(job) }))));
+    // SAFETY: a helper holds the lock while it uses the job, and dropping the guard takes the job
+    // out of the lock before this function returns or unwinds.
+    let guard =
+        JobGuard(Arc::new(RwLock::new(Some(unsafe { transmute::<Job, Job<'static>>(job) }))));
     let panicked = Arc::new(Mutex::new(None));
     for _ in 0..helpers {
-        let (open, panicked) = (gate.0.clone(), panicked.clone());
+        let (open, panicked) = (guard.0.clone(), panicked.clone());
         pool.spawn(move || {
             if let Ok(Some(job)) = open.read().as_deref()
                 && let Err(panic) = catch_unwind(AssertUnwindSafe(job))
@@ -79,7 +86,7 @@ fn with_helpers(pool: &ThreadPool, helpers: usize, job: Job) {
         });
     }
     job();
-    drop(gate);
+    drop(guard);
     if let Some(panic) = panicked.lock().unwrap_or_else(PoisonError::into_inner).take() {
         resume_unwind(panic);
     }

@@ -1,4 +1,5 @@
-//! `exactcmp audit`: every numeric column of one file.
+//! `exactcmp audit`: checks each numeric column of a file for values that a float would change, or
+//! has changed already.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! `exactcmp diff`: two files, column by column.
+//! `exactcmp diff`: compares two tables, column by column.
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use exactcmp::Number;
 use exactcmp_batch::terminal::reason;
 use exactcmp_files::{Wanted, Writer};
 use exactcmp_tables::diff::{Columns, Gate, Settings};
-use exactcmp_tables::inputs::{self, Side};
+use exactcmp_tables::inputs::{self, InputTable};
 
 use super::{FIRST_ROW, Verdict};
 use crate::input::ReadFlags;
@@ -16,7 +16,7 @@ use crate::memory::MemoryFlag;
 use crate::output;
 
 #[derive(Args)]
-// The keys come last, since there may be any number of them.
+// The usage line shows `--on` last, because it takes any number of keys and would swallow A and B.
 #[command(override_usage = "exactcmp diff [OPTIONS] <A> <B> [--on <KEY>...]")]
 #[command(after_help = "\
 Examples:
@@ -24,9 +24,9 @@ Examples:
     exactcmp diff orders.parquet export.csv
   Pair the rows by key, in whatever order they are:
     exactcmp diff before/ after.jsonl.gz --on region order_id
-  With prices good to a cent, and every bad row in a file:
+  Let prices differ by up to a cent, and write every difference to a file:
     exactcmp diff old.parquet new.csv --on id --ignore loaded_at --abs-tol price=0.01 -o bad.csv
-  With prices that are now doubles, unless one has lost digits:
+  Accept prices that became doubles, unless one has lost digits:
     exactcmp diff old.parquet new.parquet --on id --as-printed price
   One sheet of a workbook against its source, for programs:
     exactcmp diff orders.parquet report.xlsx --sheet Orders --json
@@ -43,10 +43,10 @@ pub struct Diff {
     /// Leave a column out (repeatable)
     #[arg(long, value_name = "COLUMN")]
     ignore: Vec<String>,
-    /// Accept a difference of this part of the larger value, in one column or in all but those of integers (repeatable)
+    /// Accept a difference of up to X times the larger value, in COLUMN or else in every column where neither side has only integers (repeatable)
     #[arg(long, value_name = "[COLUMN=]X", value_parser = parse_tolerance, allow_negative_numbers = true)]
     rel_tol: Vec<(Option<String>, Number)>,
-    /// Accept a difference of this much, likewise (repeatable)
+    /// Accept a difference of up to X, in COLUMN or else in every column where neither side has only integers (repeatable)
     #[arg(long, value_name = "[COLUMN=]X", value_parser = parse_tolerance, allow_negative_numbers = true)]
     abs_tol: Vec<(Option<String>, Number)>,
     /// Accept a float that is the other side's value, rounded, in this column (repeatable)
@@ -86,7 +86,7 @@ impl Diff {
         };
         let (on, memory, lists) = (self.on.clone(), self.memory.bytes, output.is_some());
         let settings = Settings { on, gate, first_row: FIRST_ROW, memory, lists };
-        let (diff, mut differences) = inputs::diff(sources.map(Side::File), settings)?;
+        let (diff, mut differences) = inputs::diff(sources.map(InputTable::File), settings)?;
         if let Some((format, mut target)) = output {
             let mut writer = Writer::new(&mut target, format, &differences.schema)?;
             differences.batches.try_for_each(|batch| writer.write(&batch?))?;
@@ -99,7 +99,7 @@ impl Diff {
     }
 }
 
-/// The number is exactly as written.
+/// Parses `[COLUMN=]X`. `X` is taken as an exact decimal, not as the nearest float.
 fn parse_tolerance(text: &str) -> Result<(Option<String>, Number)> {
     let (column, number) = text.rsplit_once('=').map_or((None, text), |it| (Some(it.0), it.1));
     let number = Number::parse_decimal(number).map_err(|error| anyhow!(reason(error)))?;

@@ -1,4 +1,4 @@
-//! `exactcmp explain`: two numbers.
+//! `exactcmp explain`: shows why two numbers compare as they do.
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
@@ -40,7 +40,10 @@ impl Explain {
     pub fn run(&self) -> Result<()> {
         for TypeOverride { column, .. } in &self.types {
             let is_side = matches!(column.as_str(), "a" | "A" | "b" | "B");
-            ensure!(is_side, "--type takes a side, as in a=decimal or b=float32");
+            ensure!(
+                is_side,
+                "--type must name the first number (a) or the second (b), as in a=decimal or b=float32"
+            );
         }
         let (a, b) = (self.number("A", &self.a)?, self.number("B", &self.b)?);
         output::report(&explain(&a, &b, self.nan)?, self.json)
@@ -51,7 +54,8 @@ impl Explain {
             self.types.iter().rfind(|requested| requested.column.eq_ignore_ascii_case(side));
         let number = match requested {
             Some(requested) => TextType::read(Some(requested.text_type), text),
-            // An argument here is Python's literal, and not a file's cell.
+            // Without `--type`, an argument is read as a Python literal: with a point it is always
+            // a float64, whereas a long cell in a file may be read as a decimal.
             None => text.parse().map_err(|error| anyhow!(reason(error))),
         };
         number.context(side)

@@ -10,7 +10,7 @@ mod recover;
 use anyhow::Result;
 use clap::Subcommand;
 
-/// Reports number rows as people do.
+/// The command's reports count rows from 1.
 const FIRST_ROW: u64 = 1;
 
 #[derive(Subcommand)]
@@ -29,6 +29,7 @@ pub enum Command {
     Explain(explain::Explain),
 }
 
+/// Whether a command that succeeded found something to report. This decides the exit code.
 pub enum Verdict {
     Clean,
     Findings,

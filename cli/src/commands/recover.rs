@@ -1,11 +1,11 @@
-//! `exactcmp recover`: a damaged file's IDs, from an intact one.
+//! `exactcmp recover`: restores the IDs of a damaged table from an intact one.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use exactcmp_files::{Added, Format, Wanted, copy_with};
-use exactcmp_tables::inputs::{self, Side};
+use exactcmp_files::{AddedColumns, Format, Wanted, copy_with};
+use exactcmp_tables::inputs::{self, InputTable};
 
 use super::{FIRST_ROW, Verdict};
 use crate::input::ReadFlags;
@@ -18,12 +18,12 @@ use crate::output;
 )]
 #[command(after_help = "\
 Examples:
-  How many IDs can be told for sure?
+  How many IDs can be recovered with certainty?
     exactcmp recover export.xlsx orders.parquet --on order_id
-  Among the orders of the same customer and day, into a copy of the export:
+  Match only orders of the same customer and day, and write a copy with the recovered IDs:
     exactcmp recover export.csv orders.parquet --on order_id --also customer day -o mended.csv
 
-Exits with 0 if every row has its ID back, 1 if any is left, and 2 on an error.")]
+Exits with 0 if every row has its ID back, 1 if some row does not, and 2 on an error.")]
 pub struct Recover {
     /// The table whose IDs have lost digits: a data file, a folder of Parquet parts, or -
     damaged: PathBuf,
@@ -32,7 +32,7 @@ pub struct Recover {
     /// The column of IDs
     #[arg(long, value_name = "KEY")]
     on: String,
-    /// Columns that must be equal too
+    /// Other columns that must be equal for two rows to match
     #[arg(long, value_name = "COLUMN", num_args = 1..)]
     also: Vec<String>,
     /// Write DAMAGED's rows to this file, with the columns KEY_recovered and candidates
@@ -57,16 +57,17 @@ impl Recover {
         if output.is_some() {
             damaged.make_rereadable()?;
         }
-        let mut sides = [damaged, intact].map(Side::File);
+        let mut sides = [damaged, intact].map(InputTable::File);
         let recovered = inputs::recover(&mut sides, &names, FIRST_ROW, self.memory.bytes)?;
-        let [Side::File(damaged), _] = sides else { unreachable!("both sides are files") };
+        let [InputTable::File(damaged), _] = sides else { unreachable!("both sides are files") };
         if let Some((format, mut target)) = output {
             let format = match (format, damaged.format) {
-                // The name .csv stands for semicolons too, which go with decimal commas.
+                // An output named .csv keeps the input's semicolons, since its numbers may have
+                // decimal commas.
                 (Format::Csv(b','), own @ Format::Csv(b';')) => own,
                 _ => format,
             };
-            let added = Added::new(recovered.fields.into(), recovered.batches);
+            let added = AddedColumns::new(recovered.fields.into(), recovered.batches);
             copy_with(damaged, added, format, &mut target)?;
             target.commit()?;
         }

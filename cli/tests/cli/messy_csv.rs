@@ -1,4 +1,4 @@
-//! Tables as people save them.
+//! Untidy CSV files, as people and spreadsheets save them.
 
 use crate::support::*;
 

@@ -130,7 +130,8 @@ fn types_override_the_reading() {
     let report = compare(&ids, &["a", "b", "--type=a=int64", "--type=b=float64"]);
     assert_eq!(counts(&report), [0, 0, 1, 0, 0, 1]);
 
-    // Just above a float32 tie, on which its nearest float64 falls.
+    // The cell is just above a tie between two float32s, but its nearest float64 is exactly on the
+    // tie.
     check_all_equal(&[("16777217.0000000001", "16777218")], &["--type=a=float32"]);
 }
 

@@ -72,7 +72,7 @@ fn real_title_line_and_real_header_with_a_hash() {
     }
 }
 
-/// Promotion is wrong about just the values that float64 changes.
+/// Promotion gets a row wrong exactly when float64 changes its value.
 #[test]
 fn integers_against_their_float_copies() {
     let cases: [(&str, usize, Counts); 5] = [

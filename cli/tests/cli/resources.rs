@@ -1,4 +1,5 @@
-//! The ends that do not unwind: memory running out, and a signal.
+//! Tests the two ways in which the command ends without unwinding: running out of memory, and a
+//! signal.
 
 #![cfg(target_os = "linux")]
 
@@ -64,7 +65,7 @@ fn a_small_budget_works_under_any_larger_limit() {
 fn a_signal_ends_the_command_and_leaves_no_file() {
     let folder = tempfile::tempdir().unwrap();
     let mut child = filtering(folder.path(), "trap '' HUP");
-    // Waiting would close it, and the command would finish.
+    // Waiting on the child would close its standard input, and the command would finish normally.
     let _input = child.stdin.take();
     send(libc::SIGHUP, &child);
     send(libc::SIGTERM, &child);

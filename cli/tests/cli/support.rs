@@ -46,7 +46,7 @@ pub fn exactcmp() -> Command {
     Command::new(env!("CARGO_BIN_EXE_exactcmp"))
 }
 
-/// Borrows the path, since a temporary file must outlive the run.
+/// The path is borrowed, so that a temporary file outlives the run.
 pub fn compare_command(path: &impl AsRef<Path>, arguments: &[&str]) -> Command {
     let mut command = exactcmp();
     command.arg("compare").arg(path.as_ref()).args(arguments);
@@ -88,7 +88,8 @@ pub fn compare(path: impl AsRef<Path>, arguments: &[&str]) -> Value {
     serde_json::from_str(&succeeds(compare_command(&path, arguments).arg("--json"))).unwrap()
 }
 
-/// Less, equal, greater, unordered, null, and the rows that promotion gets wrong.
+/// A report's counts of less, equal, greater, unordered and null rows, and of the rows that
+/// promotion gets wrong.
 pub type Counts = [u64; 6];
 
 #[track_caller]
@@ -180,7 +181,7 @@ pub fn diff(left: impl AsRef<Path>, right: impl AsRef<Path>) -> Value {
     report(&mut command("diff {} {}", &[&left, &right]))
 }
 
-/// Equal, rounded, different, and null against a value.
+/// A column's counts of equal, rounded and different cells, and of nulls paired with a value.
 #[track_caller]
 pub fn verdicts(diff: &Value, column: &str) -> [u64; 4] {
     ["equal", "rounded", "different", "null_against_value"]
@@ -193,7 +194,7 @@ pub fn filter(path: impl AsRef<Path>, arguments: &str) -> String {
     succeeds(&mut command(&format!("filter {{}} {arguments}"), &[&path]))
 }
 
-/// Filters into a new file with this suffix. Gives it, and the counts.
+/// Runs `filter` into a new file with this suffix. Returns the file and the printed counts.
 #[track_caller]
 pub fn filter_into(
     path: impl AsRef<Path>,

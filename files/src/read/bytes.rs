@@ -1,4 +1,4 @@
-//! A file or a pipe, gzipped or not, as bytes.
+//! Reads the bytes of a file or a pipe, and decompresses them if they are gzipped.
 
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};
@@ -10,11 +10,12 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use super::Origin;
-use super::guard::{ours, unreadable};
+use super::guard::{unguarded, unreadable};
 use super::monitor::{Monitor, Monitored};
 
-pub type Stream<'a> = Box<dyn Read + Send + 'a>;
+pub type ByteStream<'a> = Box<dyn Read + Send + 'a>;
 
+/// An open file or pipe, whose start can be read more than once to detect its format.
 pub struct Input {
     backing: Backing,
     is_gzip: bool,
@@ -23,12 +24,12 @@ pub struct Input {
 
 enum Backing {
     File(SharedFile),
-    Pipe(Recorder),
+    Pipe(RecordedPipe),
 }
 
 impl Input {
     pub fn open(origin: Origin, monitor: Arc<dyn Monitor>) -> Result<Self> {
-        let pipe = |rest| Backing::Pipe(Recorder { seen: Vec::new(), rest });
+        let pipe = |rest| Backing::Pipe(RecordedPipe { seen: Vec::new(), rest });
         let backing = match origin {
             Origin::StandardInput => pipe(Box::new(io::stdin())),
             Origin::Path(path) => {
@@ -45,8 +46,8 @@ impl Input {
     }
 
     /// Reads from the start, and leaves the bytes to be read again.
-    pub fn peek(&mut self) -> Stream<'_> {
-        let raw: Stream<'_> = match &mut self.backing {
+    pub fn peek(&mut self) -> ByteStream<'_> {
+        let raw: ByteStream<'_> = match &mut self.backing {
             Backing::File(file) => Box::new(file.at(0)),
             Backing::Pipe(pipe) => Box::new(Cursor::new(pipe.seen.clone()).chain(pipe)),
         };
@@ -54,8 +55,8 @@ impl Input {
     }
 
     /// Reads from the start. To call it twice, call [`Self::make_rereadable`] first.
-    pub fn stream(&mut self) -> Stream<'static> {
-        let raw: Stream<'static> = match &mut self.backing {
+    pub fn stream(&mut self) -> ByteStream<'static> {
+        let raw: ByteStream<'static> = match &mut self.backing {
             Backing::File(file) => {
                 Box::new(Monitored::new(file.at(0), Some(file.length), &self.monitor))
             }
@@ -64,19 +65,24 @@ impl Input {
         decompressed(raw, self.is_gzip)
     }
 
+    /// Copies a pipe to a temporary file, so that it can be streamed more than once.
     pub fn make_rereadable(&mut self) -> Result<()> {
         if let Backing::Pipe(pipe) = &mut self.backing {
-            self.backing =
-                Backing::File(spooled(Monitored::new(pipe.replayed(), None, &self.monitor))?);
+            self.backing = Backing::File(copied_to_temporary_file(Monitored::new(
+                pipe.replayed(),
+                None,
+                &self.monitor,
+            ))?);
         }
         Ok(())
     }
 
-    /// For the formats whose index is at their end.
+    /// Returns a file that can be read at any offset, for formats whose index is at their end. A
+    /// pipe or a gzipped file is first copied to a temporary file.
     pub fn into_seekable(mut self) -> Result<SharedFile> {
         match self.backing {
             Backing::File(file) if !self.is_gzip => Ok(file),
-            _ => spooled(self.stream()),
+            _ => copied_to_temporary_file(self.stream()),
         }
     }
 }
@@ -88,15 +94,15 @@ pub fn first_bytes(stream: impl Read, count: u64) -> io::Result<Vec<u8>> {
 }
 
 /// Turns UTF-16 into UTF-8, and drops a byte order mark. Other bytes pass as they are.
-pub fn as_utf8(stream: Stream<'_>) -> Stream<'_> {
+pub fn as_utf8(stream: ByteStream<'_>) -> ByteStream<'_> {
     Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream))
 }
 
-fn decompressed(raw: Stream<'_>, is_gzip: bool) -> Stream<'_> {
+fn decompressed(raw: ByteStream<'_>, is_gzip: bool) -> ByteStream<'_> {
     if is_gzip { Box::new(Gunzipped(MultiGzDecoder::new(raw))) } else { raw }
 }
 
-/// The decoder's own errors do not say that they are about gzip.
+/// A gzip decoder whose errors mention gzip, which flate2's own errors do not.
 struct Gunzipped<R>(MultiGzDecoder<R>);
 
 impl<R: Read> Read for Gunzipped<R> {
@@ -105,7 +111,7 @@ impl<R: Read> Read for Gunzipped<R> {
     }
 }
 
-fn spooled(stream: impl Read) -> Result<SharedFile> {
+fn copied_to_temporary_file(stream: impl Read) -> Result<SharedFile> {
     let copy = || {
         let mut file = tempfile::tempfile()?;
         io::copy(&mut BufReader::with_capacity(1 << 20, stream), &mut file)?;
@@ -114,22 +120,22 @@ fn spooled(stream: impl Read) -> Result<SharedFile> {
     copy().context("while copying it to a temporary file")
 }
 
-/// A pipe, and what has been read from it.
-struct Recorder {
+/// A pipe that keeps the bytes read from it, so that they can be read again.
+struct RecordedPipe {
     seen: Vec<u8>,
-    rest: Stream<'static>,
+    rest: ByteStream<'static>,
 }
 
-impl Recorder {
+impl RecordedPipe {
     fn replayed(&mut self) -> impl Read + Send + use<> {
         let rest = mem::replace(&mut self.rest, Box::new(io::empty()));
         Cursor::new(mem::take(&mut self.seen)).chain(rest)
     }
 }
 
-impl Read for Recorder {
+impl Read for RecordedPipe {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        ours(|| {
+        unguarded(|| {
             let read = self.rest.read(buffer)?;
             self.seen.extend_from_slice(&buffer[..read]);
             Ok(read)
@@ -137,7 +143,8 @@ impl Read for Recorder {
     }
 }
 
-/// An open file with a position of its own. Clones of a `File` share theirs, even across threads.
+/// An open file with its own read position. Clones of a plain `File` share one position, so threads
+/// could not read through them independently.
 #[derive(Clone)]
 pub struct SharedFile {
     file: Arc<File>,
@@ -157,7 +164,7 @@ impl SharedFile {
 
 impl Read for SharedFile {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        ours(|| {
+        unguarded(|| {
             #[cfg(unix)]
             let read = std::os::unix::fs::FileExt::read_at(&*self.file, buffer, self.position)?;
             #[cfg(windows)]
@@ -171,7 +178,7 @@ impl Read for SharedFile {
 
 impl Seek for SharedFile {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        ours(|| {
+        unguarded(|| {
             let position = match to {
                 SeekFrom::Start(position) => Some(position),
                 SeekFrom::End(offset) => self.length.checked_add_signed(offset),

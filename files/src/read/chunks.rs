@@ -1,4 +1,4 @@
-//! Cuts text into runs of whole rows, which threads can then read by themselves.
+//! Cuts text into chunks of whole rows, so that each chunk can be parsed on a different thread.
 
 use std::io::Read;
 use std::mem;
@@ -6,12 +6,13 @@ use std::mem;
 use anyhow::{Result, anyhow};
 use memchr::{memchr, memchr_iter, memrchr2};
 
-use super::bytes::Stream;
+use super::bytes::ByteStream;
 
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 pub const CHUNK_BYTES: usize = 512 << 10;
-/// Each column has a cost for each batch, which enough rows must share.
+/// A wide table gets chunks of at least this many bytes for each column. Every column has a fixed
+/// cost in every batch, and a batch needs enough rows to make up for it.
 const BYTES_PER_COLUMN: usize = 256;
 
 pub fn is_line_end(byte: &u8) -> bool {
@@ -31,14 +32,14 @@ pub fn line_too_long(line: u64) -> anyhow::Error {
     )
 }
 
-pub struct Chunk {
+pub struct TextChunk {
     pub text: Vec<u8>,
     pub first_line: u64,
 }
 
-pub struct Chunks {
-    text: Stream<'static>,
-    /// For CSV, in which a quoted cell may hold line ends.
+pub struct TextChunks {
+    text: ByteStream<'static>,
+    /// The delimiter if the text is CSV, in which a line end inside quotes does not end a row.
     delimiter: Option<u8>,
     /// The start of a row whose end has not been read.
     unfinished: Vec<u8>,
@@ -46,8 +47,8 @@ pub struct Chunks {
     chunk_bytes: usize,
 }
 
-impl Chunks {
-    pub fn new(text: Stream<'static>, delimiter: Option<u8>, first_line: u64) -> Self {
+impl TextChunks {
+    pub fn new(text: ByteStream<'static>, delimiter: Option<u8>, first_line: u64) -> Self {
         Self {
             text,
             delimiter,
@@ -63,13 +64,13 @@ impl Chunks {
         Self { chunk_bytes, ..self }
     }
 
-    fn read(&mut self) -> Result<Option<Chunk>> {
+    fn read(&mut self) -> Result<Option<TextChunk>> {
         let mut text = mem::take(&mut self.unfinished);
         loop {
             if text.len() > MAX_LINE_BYTES + 2 {
                 return Err(line_too_long(self.next_line));
             }
-            // Doubling keeps the search of a long row linear.
+            // Doubling the buffer keeps the total time spent searching one long row linear.
             let wanted = self.chunk_bytes.max(text.len()).min(MAX_LINE_BYTES + 3 - text.len());
             text.reserve(wanted);
             if self.text.by_ref().take(wanted as u64).read_to_end(&mut text)? < wanted {
@@ -84,19 +85,20 @@ impl Chunks {
         }
         let first_line = self.next_line;
         self.next_line += count_line_ends(&text);
-        Ok((!text.is_empty()).then_some(Chunk { text, first_line }))
+        Ok((!text.is_empty()).then_some(TextChunk { text, first_line }))
     }
 }
 
-impl Iterator for Chunks {
-    type Item = Result<Chunk>;
+impl Iterator for TextChunks {
+    type Item = Result<TextChunk>;
 
     fn next(&mut self) -> Option<Self::Item> {
         self.read().transpose()
     }
 }
 
-/// The last line end that is outside quotes, in text that starts with a row.
+/// The position of the last line end that is outside quotes. `text` must start at the start of a
+/// row.
 fn end_of_last_row(text: &[u8], delimiter: Option<u8>) -> Option<usize> {
     let (mut outside, mut last) = (0, None);
     loop {
@@ -115,10 +117,11 @@ fn end_of_last_row(text: &[u8], delimiter: Option<u8>) -> Option<usize> {
     }
 }
 
-/// The length of the quoted text that `text` starts with, unless its quote is not closed.
+/// The length of the quoted string at the start of `text`, including its quotes. Returns 0 if
+/// `text` does not start with a quote, and `None` if the quote is not closed.
 pub fn quoted_length(text: &[u8]) -> Option<usize> {
     let mut length = 0;
-    // A doubled quote reads as one text that closes and another that opens.
+    // An escaped quote (`""`) is treated as one string that closes and another that opens.
     while text.get(length) == Some(&b'"') {
         length += memchr(b'"', &text[length + 1..])? + 2;
     }

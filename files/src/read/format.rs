@@ -5,18 +5,18 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::bytes::{Input, as_utf8, first_bytes};
-use super::foreign;
+use super::unsupported;
 
 const SNIFFED_BYTES: u64 = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
-    /// With its delimiter.
+    /// Delimited text, with its delimiter.
     Csv(u8),
     JsonLines,
-    /// Written only as a copy of such an array's rows.
+    /// A JSON array of objects. It is written only when the input is also a JSON array.
     JsonArray,
-    /// Never written.
+    /// A workbook. This format is read but never written.
     Xlsx,
     Parquet,
     IpcFile,
@@ -24,7 +24,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// What a file's name says, with or without `.gz` at its end.
+    /// The format that a file's extension names, ignoring a final `.gz`.
     pub fn of_name(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_string_lossy().to_lowercase();
         Some(match name.strip_suffix(".gz").unwrap_or(&name).rsplit_once('.')?.1 {
@@ -39,26 +39,29 @@ impl Format {
         })
     }
 
-    /// Goes by the first bytes. The name comes second, so that a Parquet or Arrow file with a
-    /// damaged start is reported as such, and not as strange text.
+    /// Detects the format from the file's first bytes. If they match nothing, the format `named` by
+    /// the extension is used, so that a Parquet or Arrow file with a damaged start is reported as
+    /// damaged and not parsed as text.
     pub(super) fn detect(named: Option<Self>, input: &mut Input) -> Result<Self> {
         let start = first_bytes(input.peek(), SNIFFED_BYTES)?;
         ensure!(!start.is_empty(), "the file is empty");
-        foreign::refuse(&start)?;
+        unsupported::refuse(&start)?;
         Ok(match (start.as_slice(), named) {
             // A control byte sets Parquet apart from a column named PAR1.
             ([b'P', b'A', b'R', b'1', 0x15 | 0x19, ..], _) => Self::Parquet,
             ([b'A', b'R', b'R', b'O', b'W', b'1', 0, ..], _) => Self::IpcFile,
-            // Encrypted Parquet and Feather 1, which their readers refuse. A page's header or
-            // length follows, whereas a column named PARENT goes on as text.
+            // These two are encrypted Parquet and Feather 1, which their readers refuse with a
+            // clear message. `PARE` is followed by binary data, whereas a column named PARENT goes
+            // on as text.
             ([b'P', b'A', b'R', b'E', rest @ ..], _)
-                if rest.iter().take(4).any(foreign::is_control) =>
+                if rest.iter().take(4).any(unsupported::is_control) =>
             {
                 Self::Parquet
             }
             ([b'F', b'E', b'A', b'1', 0, ..], _) => Self::IpcFile,
             ([0xff, 0xff, 0xff, 0xff, ..], _) => Self::IpcStream,
-            // The workbook's reader names the other kinds of ZIP archive and Office file.
+            // Every ZIP archive and old Office file goes to the workbook reader, whose error says
+            // what the file is if it is not .xlsx.
             ([b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..], _) => {
                 Self::Xlsx
             }
@@ -73,7 +76,7 @@ impl Format {
 
     fn of_text(named: Option<Self>, start: &[u8]) -> Result<Self> {
         ensure!(
-            !foreign::is_binary(start),
+            !unsupported::is_binary(start),
             "the file is binary, and not Parquet, Arrow IPC or .xlsx; if it is UTF-16 text, it needs a byte order mark"
         );
         Ok(match (start.trim_ascii_start(), named) {
@@ -85,7 +88,7 @@ impl Format {
             ([b'[', rest @ ..], _) if matches!(rest.trim_ascii(), [b'{', ..] | [b']']) => {
                 Self::JsonArray
             }
-            // Many a program exports text under a spreadsheet's name.
+            // Many programs export HTML or text with a spreadsheet's extension.
             ([b'<', ..], Some(Self::Xlsx)) => {
                 bail!("the file is HTML or XML under a spreadsheet's name; save it as .xlsx first")
             }
@@ -97,7 +100,7 @@ impl Format {
         matches!(self, Self::Csv(_) | Self::JsonLines | Self::JsonArray)
     }
 
-    /// Whether its cells, read verbatim, are JSON values.
+    /// Whether this format's cells are JSON values when they are read verbatim.
     pub(crate) fn has_json_cells(self) -> bool {
         matches!(self, Self::JsonLines | Self::JsonArray | Self::Xlsx)
     }

@@ -1,5 +1,6 @@
-//! Contains the panics of Arrow's and Parquet's decoders, which index and assert on what a file
-//! tells them. Any other panic is a bug of ours, and must not be blamed on the file.
+//! Turns panics in Arrow's and Parquet's decoders into errors. The decoders index and assert on
+//! values from the file, so a corrupt file can make them panic. Any other panic is a bug in
+//! exactcmp, and must not be blamed on the file.
 
 use std::cell::Cell;
 use std::fmt::Display;
@@ -12,8 +13,9 @@ thread_local! {
     static IS_GUARDED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs a step of a decoder, and turns both its errors and its panics into one kind of message.
-/// The step must hold no code of ours, except what the decoder calls back through [`ours`].
+/// Runs a step of a decoder, and turns both its errors and its panics into an error that says the
+/// file cannot be read as `format`. Any exactcmp code that runs inside the step must be wrapped in
+/// [`unguarded`].
 pub fn guarded<T, E: Display>(format: &str, step: impl FnOnce() -> Result<T, E>) -> Result<T> {
     static QUIET_HOOK: Once = Once::new();
     QUIET_HOOK.call_once(|| {
@@ -36,15 +38,17 @@ pub fn guarded<T, E: Display>(format: &str, step: impl FnOnce() -> Result<T, E>)
     }
 }
 
-/// Runs code of ours that a decoder calls. A panic leaves the guard down, and so passes through it.
-pub fn ours<T>(step: impl FnOnce() -> T) -> T {
+/// Runs exactcmp code that a decoder calls back into. If that code panics, `IS_GUARDED` stays
+/// false, so the enclosing [`guarded`] resumes the panic instead of blaming the file.
+pub fn unguarded<T>(step: impl FnOnce() -> T) -> T {
     let was_guarded = IS_GUARDED.replace(false);
     let result = step();
     IS_GUARDED.set(was_guarded);
     result
 }
 
-/// The decoders' error types do not set a missing feature apart from damage, but their words do.
+/// Words a decoder's error for the user. The decoders' error types do not distinguish an
+/// unsupported feature from a damaged file, so this looks at the message.
 fn failure(format: &str, cause: &str) -> anyhow::Error {
     let words = ["nyi:", "not yet implemented", "not supported", "unsupported"];
     if words.iter().any(|words| cause.to_lowercase().contains(words)) {
@@ -66,7 +70,7 @@ mod tests {
     #[test]
     fn a_decoders_panic_is_blamed_on_the_file_even_after_a_call_back() {
         let error = guarded("Parquet", || -> Result<()> {
-            ours(|| ());
+            unguarded(|| ());
             panic!("index out of bounds")
         });
         assert!(error.unwrap_err().to_string().contains("may be corrupt"));
@@ -74,7 +78,7 @@ mod tests {
 
     #[test]
     fn our_panic_inside_a_decoder_stays_a_panic() {
-        let decode = || guarded("Parquet", || -> Result<()> { ours(|| panic!("our bug")) });
+        let decode = || guarded("Parquet", || -> Result<()> { unguarded(|| panic!("our bug")) });
         let panic = panic::catch_unwind(decode).unwrap_err();
         assert_eq!(panic.downcast_ref(), Some(&"our bug"));
     }

@@ -1,4 +1,4 @@
-//! Arrow IPC files and streams, one stored batch at a time.
+//! Reads Arrow IPC files and streams, one stored batch at a time.
 
 use std::io::{self, BufReader, Read};
 use std::sync::Arc;
@@ -16,21 +16,23 @@ use super::monitor::{Monitor, Monitored};
 use super::request::Plan;
 use super::scan::{Piece, Pieces, Sink};
 use super::typed::pandas::{self, RangeIndex};
-use super::{Format, Reader, Shape, typed};
+use super::{FileLayout, Format, Reader, typed};
 
 const FORMAT: &str = "Arrow IPC";
 const OTHER_BYTE_ORDER: &str = "its byte order (big-endian or little-endian) is not this \
     machine's, which is not supported; read it with pyarrow, and write it again";
 
-/// The decoder's projection takes time for each pair of a stored column and a wanted one.
+/// With more wanted columns than this, all columns are decoded. The decoder's projection takes time
+/// proportional to the number of stored columns times the number of wanted ones.
 const MOST_PROJECTED: usize = 256;
 
 type Decoder = Box<dyn Iterator<Item = Result<RecordBatch, ArrowError>> + Send>;
 
-/// Both decoders take their projection on opening, so each is opened once before, for the schema.
+/// An Arrow IPC file or stream. Arrow's decoders must be told which columns to read when they are
+/// opened, so the input is opened once for its schema and again for its rows.
 pub struct Ipc {
     container: Container,
-    /// With pandas' range index as a last column, if there is one.
+    /// The stored columns, followed by pandas' range index if there is one.
     schema: SchemaRef,
     index: Option<RangeIndex>,
 }
@@ -53,7 +55,7 @@ impl Ipc {
         let start = input.peek();
         let schema = guarded(FORMAT, || StreamReader::try_new(start, None).map(|r| r.schema()));
         let schema = explained(schema)?;
-        // Only the decoder of files looks at this.
+        // Arrow's file decoder checks the byte order, but its stream decoder does not.
         ensure!(!has_other_byte_order(&mut input)?, OTHER_BYTE_ORDER);
         Self::new(Container::Stream(input), schema)
     }
@@ -75,7 +77,8 @@ impl Ipc {
                 Box::new(guarded(FORMAT, || FileReader::try_new(file, only))?)
             }
             Container::Stream(input) => {
-                let stream = Aligned { stream: BufReader::new(input.stream()), position: 0 };
+                let stream =
+                    TruncationCheck { stream: BufReader::new(input.stream()), position: 0 };
                 Box::new(guarded(FORMAT, || StreamReader::try_new(stream, only))?)
             }
         })
@@ -102,7 +105,8 @@ impl Container {
     }
 }
 
-/// In stored bytes. The decoder allocates for a whole batch at once.
+/// The stored size of the file's largest batch, in bytes. The decoder allocates memory for a whole
+/// batch at once.
 fn largest_batch(file: &SharedFile) -> Option<usize> {
     let end = file.length.checked_sub(10)?;
     let length = read_footer_length(first_bytes(file.at(end), 10).ok()?.try_into().ok()?).ok()?;
@@ -114,7 +118,7 @@ fn largest_batch(file: &SharedFile) -> Option<usize> {
 
 fn has_other_byte_order(input: &mut Input) -> Result<bool> {
     let (mut stream, mut length) = (input.peek(), [0xff; 4]);
-    // Before version 0.15, no marker came before the length.
+    // Skip the continuation marker before the length. Streams from before Arrow 0.15 have none.
     while length == [0xff; 4] {
         stream.read_exact(&mut length)?;
     }
@@ -123,6 +127,7 @@ fn has_other_byte_order(input: &mut Input) -> Result<bool> {
     Ok(schema.is_some_and(|schema| !schema.endianness().equals_to_target_endianness()))
 }
 
+/// Replaces two of the decoder's errors about a schema with messages that say what to do.
 fn explained(schema: Result<SchemaRef>) -> Result<SchemaRef> {
     let says = |words| schema.as_ref().is_err_and(|error| error.to_string().contains(words));
     if says("bit width of 128") {
@@ -146,8 +151,8 @@ impl Reader for Ipc {
         typed::fields(&self.schema)
     }
 
-    fn shape(&self) -> Shape {
-        Shape::Typed(self.schema.clone(), None)
+    fn layout(&self) -> FileLayout {
+        FileLayout::Typed(self.schema.clone(), None)
     }
 
     fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces> {
@@ -188,14 +193,14 @@ impl Reader for Ipc {
     }
 }
 
-/// A stream may end between two messages, with no marker. The decoder would also let it end inside
-/// the four bytes that start one.
-struct Aligned<R> {
+/// Detects a stream that is cut off inside the four bytes that start a message. A stream may
+/// validly end between two messages, and the decoder would mistake such a cut for that.
+struct TruncationCheck<R> {
     stream: R,
     position: u64,
 }
 
-impl<R: Read> Read for Aligned<R> {
+impl<R: Read> Read for TruncationCheck<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.stream.read(buffer)?;
         self.position += read as u64;

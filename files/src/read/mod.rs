@@ -4,9 +4,8 @@
 
 mod bytes;
 mod chunks;
+mod column_stats;
 mod csv;
-mod extent;
-mod foreign;
 mod format;
 mod guard;
 mod ipc;
@@ -20,6 +19,7 @@ mod scan;
 mod text;
 mod text_rows;
 pub(crate) mod typed;
+mod unsupported;
 mod xlsx;
 
 use std::path::Path;
@@ -31,11 +31,11 @@ use exactcmp_batch::terminal::quoted;
 use exactcmp_batch::{Batch, Field};
 
 use self::bytes::Input;
-pub use self::extent::Extent;
+pub use self::column_stats::ColumnStats;
 pub use self::format::Format;
 pub use self::json::unquoted;
 pub use self::monitor::Monitor;
-pub use self::names::{find, respell, simplified};
+pub use self::names::{align_names, find, simplified};
 pub use self::options::{ReadOptions, Separator, apply_types};
 pub use self::parquet::ParquetStyle;
 use self::request::Plan;
@@ -55,9 +55,10 @@ pub enum Origin<'a> {
 #[derive(Clone, Copy)]
 pub struct Wanted<'a> {
     pub names: &'a [&'a str],
-    /// Whether it needs the other columns too.
+    /// Whether the caller also needs the columns that are not in `names`.
     pub all: bool,
-    /// Whether it vouches for every number in the file, and so must not take several for one word.
+    /// Whether the caller claims to check every number in the file, as `audit` does. If so, a file
+    /// is refused when an undetected separator would hide its numbers in one column of text.
     pub every_number: bool,
 }
 
@@ -71,32 +72,36 @@ impl<'a> Wanted<'a> {
 
 /// An open file or folder, whose columns are known.
 pub struct Source {
-    /// For messages.
+    /// The file's path, or "standard input", for messages.
     pub name: String,
     pub format: Format,
     pub fields: Vec<Field>,
+    /// For each field, the type that `--type` gave it.
     pub text_types: Vec<Option<TextType>>,
-    /// What the user should know of how it was opened.
+    /// Notes for the user from opening the file, such as which line was taken as the header.
     pub notes: Vec<String>,
     decimal_mark: Option<DecimalMark>,
     monitor: Arc<dyn Monitor>,
     reader: Box<dyn Reader>,
 }
 
-/// How a file is laid out, for a copy that should be like it.
-pub enum Shape {
-    /// With the line that heads its rows, if there is one.
+/// How a file is laid out, so that a copy can be written the same way.
+pub enum FileLayout {
+    /// A text file or a sheet, with its raw header line. Only a CSV file with a header has one;
+    /// otherwise the bytes are empty.
     Text(Vec<u8>),
+    /// A file with a schema, and for Parquet the settings that it was written with.
     Typed(SchemaRef, Option<ParquetStyle>),
     /// A folder whose parts store this column in different types.
-    Uneven(String),
+    MixedTypes(String),
 }
 
-/// Errors name the place within the file, and leave the file's name to the caller.
+/// The interface of each file format. A reader's errors give the place within the file, and the
+/// caller adds the file's name.
 trait Reader {
     fn format(&self) -> Format;
     fn fields(&self) -> Vec<Field>;
-    fn shape(&self) -> Shape;
+    fn layout(&self) -> FileLayout;
     fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces>;
 
     /// Lets `pieces` be called twice, even on a pipe.
@@ -158,22 +163,23 @@ impl Source {
         names::find(&self.fields, name).with_context(|| self.name.clone())
     }
 
-    /// Whether `1.234` may be over a thousand.
+    /// Whether a point may separate thousands in this file, so that `1.234` could mean 1234.
     pub(crate) fn points_may_group(&self) -> bool {
         self.decimal_mark
             .map_or(self.format == Format::Csv(b';'), |mark| mark == DecimalMark::Comma)
     }
 
-    pub(crate) fn shape(&self) -> Shape {
-        self.reader.shape()
+    pub(crate) fn layout(&self) -> FileLayout {
+        self.reader.layout()
     }
 
-    /// Lets it be scanned again, even if it is a pipe.
+    /// Allows the source to be scanned more than once, even if it is a pipe.
     pub fn make_rereadable(&mut self) -> Result<()> {
         self.reader.make_rereadable().with_context(|| self.name.clone())
     }
 
-    /// Refuses a column that cannot be compared. `None` stands for a literal.
+    /// Returns an error if either side of a comparison is a column that cannot hold numbers. Each
+    /// side is a field's index, or `None` for a literal.
     pub fn require_numbers(&self, sides: [Option<usize>; 2]) -> Result<()> {
         let is_refused = |&index: &usize| {
             !self.fields[index].may_hold_numbers() || self.text_types[index] == Some(TextType::Text)

@@ -3,16 +3,17 @@
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
-use super::guard::ours;
+use super::guard::unguarded;
 
-/// Its methods are called often, and on any thread.
+/// Receives the progress of reading. Its methods are called often, and on any thread.
 pub trait Monitor: Send + Sync {
-    /// A reading of this many more bytes begins. A pipe's length is not known.
+    /// Announces that this many more bytes are about to be read. `None` is for a pipe, whose length
+    /// is not known.
     fn expect(&self, _bytes: Option<u64>) {}
 
     fn advance(&self, _bytes: u64) {}
 
-    /// An error ends the reading.
+    /// Called regularly during reading. Returning an error stops the reading.
     fn may_go_on(&self) -> io::Result<()> {
         Ok(())
     }
@@ -33,7 +34,7 @@ impl<R> Monitored<R> {
 
 impl<R: Read> Read for Monitored<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        ours(|| {
+        unguarded(|| {
             self.monitor.may_go_on()?;
             self.reader.read(buffer).inspect(|&read| self.monitor.advance(read as u64))
         })

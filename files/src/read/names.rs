@@ -7,8 +7,8 @@ use exactcmp::Number;
 use exactcmp_batch::Field;
 use exactcmp_batch::terminal::{listed, quoted};
 
-/// A name without what people vary when they type it: case, the spaces and quotes around it,
-/// the `#` that starts some headers, and what is between its words.
+/// Normalises a column name for loose matching. It lowers the case, drops surrounding spaces and
+/// quotes and a leading `#`, and turns spaces and hyphens into underscores.
 pub fn simplified(name: &str) -> String {
     let is_padding = |c: char| c.is_whitespace() || c == '"' || c == '\u{feff}';
     let name = name.trim_matches(is_padding);
@@ -16,13 +16,15 @@ pub fn simplified(name: &str) -> String {
     name.trim_start_matches(is_padding).to_lowercase().replace([' ', '-'], "_")
 }
 
-/// The names by which a header can be told from a row of data.
+/// Normalises `names`, and keeps only those that can tell a header from a row of data: the ones
+/// that are neither numbers nor empty.
 pub fn distinctive(names: &[&str]) -> Vec<String> {
     let words = names.iter().filter(|name| name.parse::<Number>().is_err());
     words.map(|name| simplified(name)).filter(|name| !name.is_empty()).collect()
 }
 
-/// The closest spelling wins, so columns that differ only in case can each be named.
+/// Finds a column's index by name. It tries an exact match, then a trimmed one, then a
+/// [`simplified`] one, so columns that differ only in case can each be named.
 pub fn find(fields: &[Field], name: &str) -> Result<usize> {
     let spellings: [fn(&str) -> String; 3] =
         [str::to_owned, |name| name.trim().to_owned(), simplified];
@@ -46,8 +48,9 @@ pub fn find(fields: &[Field], name: &str) -> Result<usize> {
     bail!("no column {}; the columns are {}", quoted(name), listed(&header))
 }
 
-/// Gives `right`'s columns the names of `left`'s, where they differ only in spelling.
-pub fn respell(left: &[Field], right: &mut [Field]) {
+/// Renames each column of `right` to the name of the column of `left` that differs from it only in
+/// ways that [`simplified`] ignores. Exact and ambiguous matches are left alone.
+pub fn align_names(left: &[Field], right: &mut [Field]) {
     let alone = |ours: &[Field], theirs: &[Field]| {
         let theirs: HashSet<_> = theirs.iter().map(|field| &field.name).collect();
         let mut by_spelling: HashMap<_, Vec<_>> = HashMap::new();

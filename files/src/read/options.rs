@@ -1,4 +1,4 @@
-//! What the user may say of how to read a file.
+//! The user's options for reading a file.
 
 use std::str::FromStr;
 use std::sync::Arc;
@@ -29,16 +29,20 @@ impl FromStr for Separator {
 }
 
 pub struct ReadOptions {
-    /// Without it, the separator is looked for. A space never is, since it also groups thousands.
+    /// With `None`, the separator is detected. A space is never detected, because spaces also
+    /// separate thousands.
     pub separator: Option<Separator>,
     pub decimal_mark: Option<DecimalMark>,
-    /// The line of a CSV file's or a sheet's header, or 0 if it has none. Without it, the header is looked for.
+    /// The line of a CSV file's or a sheet's header, or 0 if it has none. With `None`, the header
+    /// is detected.
     pub header_line: Option<u64>,
-    /// Whether their blank rows are rows of nulls.
+    /// Whether the blank rows of a CSV file or a sheet are read as rows of nulls instead of
+    /// skipped.
     pub keeps_blank_rows: bool,
-    /// The same for a table of one column only, where a gap can be written in no other way.
-    pub keeps_lone_gaps: bool,
-    /// A workbook's sheet. Without it, only one may have anything in it.
+    /// Like `keeps_blank_rows`, but only for a table of one column, where a blank row is the only
+    /// way to write an empty cell.
+    pub keeps_blank_rows_if_one_column: bool,
+    /// The sheet to read from a workbook. With `None`, exactly one sheet must have contents.
     pub sheet: Option<String>,
     pub monitor: Arc<dyn Monitor>,
 }
@@ -50,14 +54,15 @@ impl ReadOptions {
             decimal_mark: None,
             header_line: None,
             keeps_blank_rows: false,
-            keeps_lone_gaps: false,
+            keeps_blank_rows_if_one_column: false,
             sheet: None,
             monitor,
         }
     }
 }
 
-/// Applies each type wherever it can. It must apply to one of the sources.
+/// Applies each `--type` to every source that has that column as text. It is an error if a type
+/// applies to none of them.
 pub fn apply_types(types: &[TypeOverride], sources: &mut [Source]) -> Result<()> {
     for requested in types {
         let outcomes: Vec<_> = sources.iter_mut().map(|source| apply(requested, source)).collect();
@@ -78,7 +83,7 @@ fn apply(requested: &TypeOverride, source: &mut Source) -> Result<()> {
         );
         ensure!(
             earlier.replace(requested.text_type).is_none_or(|other| other == requested.text_type),
-            "--type gives column {} two different types",
+            "--type gives column {} two different types; give it only one",
             quoted(&field.name)
         );
         Ok(())

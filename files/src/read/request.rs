@@ -1,45 +1,49 @@
-//! What a caller asks of a file.
+//! Describes which columns a scan should read, and how.
 
 use std::sync::Arc;
 
-use super::text::{Reading, Style, TextType};
-use super::{Extent, Format, Monitor, Source};
+use super::text::{Reading, TextStyle, TextType};
+use super::{ColumnStats, Format, Monitor, Source};
 
-/// Few enough that a batch and its temporaries stay in cache.
+/// The most rows in a batch: few enough that the batch and its temporaries stay in cache.
 const BATCH_ROWS: usize = 16_384;
 const BATCH_CELLS: usize = 1 << 18;
 
-/// Whether some row could match, given the extent of each column's values.
-pub type Sieve = Box<dyn Fn(&dyn Fn(usize) -> Extent) -> bool + Send + Sync>;
+/// Decides whether a row group could hold a matching row, given a way to get each column's
+/// statistics. Row groups that could not are skipped.
+pub type RowGroupFilter = Box<dyn Fn(&dyn Fn(usize) -> ColumnStats) -> bool + Send + Sync>;
 
 #[derive(Default)]
 pub struct Request {
-    /// Indices into the source's fields.
+    /// The columns to read: each one's index in the source's fields, and how to read its text.
     pub columns: Vec<(usize, Reading)>,
-    /// In a text file, adds a last column with each row as it is written.
+    /// Whether to add a last column that holds each row as it is written. This is for text files
+    /// only.
     pub raw_rows: bool,
-    /// Lets more threads run further ahead.
+    /// Whether each batch's result takes little memory. If so, the scan uses more threads and lets
+    /// them run further ahead of the caller.
     pub results_are_small: bool,
-    pub sieve: Option<Sieve>,
-    /// Lets a CSV file's mixed columns come in the forms of `read_plainly`.
-    pub takes_plain: bool,
+    pub row_group_filter: Option<RowGroupFilter>,
+    /// Whether the caller accepts a CSV file's `Reading::Mixed` columns in the special forms that
+    /// `read_column_fast` returns.
+    pub allows_fast_path: bool,
 }
 
 /// A request, with all that a reader's threads need to carry it out.
 pub struct Plan {
-    pub columns: Vec<Planned>,
+    pub columns: Vec<PlannedColumn>,
     pub raw_rows: bool,
-    pub sieve: Option<Sieve>,
-    pub takes_plain: bool,
+    pub row_group_filter: Option<RowGroupFilter>,
+    pub allows_fast_path: bool,
     pub batch_rows: usize,
     pub monitor: Arc<dyn Monitor>,
 }
 
-pub struct Planned {
+pub struct PlannedColumn {
     pub index: usize,
     pub name: String,
     pub is_untyped: bool,
-    pub style: Style,
+    pub style: TextStyle,
 }
 
 impl Plan {
@@ -52,10 +56,15 @@ impl Plan {
                 (_, Some(_)) => Reading::Numbers,
             };
             // Spreadsheets write semicolons in just those locales where 1.234 is over a thousand.
-            let doubts_points = source.format == Format::Csv(b';') && source.decimal_mark.is_none();
-            let style =
-                Style { reading, text_type, decimal_mark: source.decimal_mark, doubts_points };
-            Planned {
+            let points_are_ambiguous =
+                source.format == Format::Csv(b';') && source.decimal_mark.is_none();
+            let style = TextStyle {
+                reading,
+                text_type,
+                decimal_mark: source.decimal_mark,
+                points_are_ambiguous,
+            };
+            PlannedColumn {
                 index,
                 name: field.name.clone(),
                 is_untyped: field.data_type.is_none(),
@@ -65,8 +74,8 @@ impl Plan {
         Self {
             columns: request.columns.iter().map(planned).collect(),
             raw_rows: request.raw_rows,
-            sieve: request.sieve,
-            takes_plain: request.takes_plain,
+            row_group_filter: request.row_group_filter,
+            allows_fast_path: request.allows_fast_path,
             batch_rows: (BATCH_CELLS / request.columns.len().max(1)).clamp(64, BATCH_ROWS),
             monitor: source.monitor.clone(),
         }

@@ -4,29 +4,31 @@ use anyhow::{Context, Result};
 use exactcmp_batch::Batch;
 use exactcmp_batch::parallel::{Emit, Limits, Stream};
 
-use super::text::Doubts;
+use super::text::Ambiguities;
 
-/// Takes a piece's batches. An error tells the piece to stop.
-pub type Sink<'a> = &'a mut dyn FnMut(Rows) -> Result<()>;
+/// Receives the batches of a piece. If it returns an error, the piece should stop.
+pub type Sink<'a> = &'a mut dyn FnMut(DecodedBatch) -> Result<()>;
+/// The work of decoding one part of a file, such as a row group or a chunk of lines.
 pub type Piece = Box<dyn FnOnce(Sink) -> Result<()> + Send>;
 pub type Pieces = Box<dyn Iterator<Item = Result<Piece>> + Send>;
 
 #[derive(Default)]
-pub struct Rows {
+pub struct DecodedBatch {
     pub batch: Batch,
     pub observed: Observed,
-    /// The batch's first row in its file, from 1, where that is known before the rows above are.
+    /// The number of the batch's first row in its file, from 1. It is known only for formats that
+    /// can tell it without decoding the earlier rows.
     pub first_row: Option<u64>,
 }
 
-/// What a reader saw besides rows.
+/// What a reader found besides the rows that it returned.
 #[derive(Default)]
 pub struct Observed {
     pub blank_rows: u64,
     pub skipped_rows: u64,
     pub skipped_row_groups: u64,
-    /// For each column.
-    pub(super) doubts: Vec<Doubts>,
+    /// The ambiguous cells found in each column.
+    pub(super) ambiguities: Vec<Ambiguities>,
 }
 
 impl Observed {
@@ -34,14 +36,16 @@ impl Observed {
         self.blank_rows += later.blank_rows;
         self.skipped_rows += later.skipped_rows;
         self.skipped_row_groups += later.skipped_row_groups;
-        self.doubts.resize_with(self.doubts.len().max(later.doubts.len()), Doubts::default);
-        self.doubts.iter_mut().zip(later.doubts).for_each(|(all, later)| all.add(later));
+        self.ambiguities
+            .resize_with(self.ambiguities.len().max(later.ambiguities.len()), Ambiguities::default);
+        self.ambiguities.iter_mut().zip(later.ambiguities).for_each(|(all, later)| all.add(later));
     }
 }
 
-/// The results of a file's batches. An error about the file as a whole comes after the last.
+/// An iterator over the results of a file's batches. An error that only the whole file can reveal,
+/// such as an ambiguous decimal mark, comes after the last result.
 ///
-/// Once it has run to its end, it holds nothing of the file open.
+/// Once the iterator has reached its end, it no longer holds the file open.
 pub struct Scan<T> {
     name: String,
     /// Each batch's result, if it has rows, and what else its reader saw.
@@ -57,7 +61,7 @@ impl<T: Send + 'static> Scan<T> {
         results_are_small: bool,
         work: impl Fn(Batch) -> Result<T> + Send + Sync + 'static,
     ) -> Result<Self> {
-        // Each thread holds a page of each column, so their number bounds the memory.
+        // Each thread holds a page of every column, so the number of threads bounds the memory.
         let (most_threads, results_ahead) = if results_are_small { (8, 256) } else { (2, 4) };
         let limits = Limits { most_threads, results_ahead };
         let results = Stream::spawn(pieces, limits, move |piece, emit| decode(piece, &work, emit));
@@ -72,7 +76,7 @@ impl<T: Send + 'static> Scan<T> {
                 return Ok(result);
             }
         }
-        Doubts::settle(&self.observed.doubts).map(|()| None)
+        Ambiguities::check(&self.observed.ambiguities).map(|()| None)
     }
 }
 
@@ -81,10 +85,10 @@ fn decode<T>(
     work: &impl Fn(Batch) -> Result<T>,
     emit: Emit<(Option<T>, Observed)>,
 ) -> Result<()> {
-    piece(&mut |Rows { batch, observed, first_row }| {
+    piece(&mut |DecodedBatch { batch, observed, first_row }| {
         batch.require_room()?;
         let result = (batch.rows > 0).then(|| work(batch)).transpose();
-        // The core numbers rows from the start of the batch.
+        // The core's errors count rows from the start of the batch, so say where that is.
         let result = result.map_err(|error| match first_row {
             Some(row) => error.context(format!("in the batch that starts at row {row}")),
             None => error,

@@ -1,4 +1,5 @@
-//! What an output's path leads to, and how a finished file takes the place of the one there.
+//! Resolves an output path to a stream or a regular file, and replaces an existing file once the
+//! new one is complete.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Seek, SeekFrom};
@@ -6,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::temporary::Temporary;
 
-/// As in Linux.
+/// The most symbolic links to follow, which is also Linux's limit.
 const MOST_LINKS: usize = 40;
 
 pub enum Destination {
@@ -18,11 +19,12 @@ pub enum Destination {
     File(Replacement),
 }
 
-/// A temporary file, and the path that it is for.
+/// A temporary file that will become the file at `path` when it is committed.
 pub struct Replacement {
     temporary: Temporary,
     path: PathBuf,
-    /// The old file, if the new one cannot be made just like it and so must be copied into it.
+    /// The existing file, if a rename would lose its owner, links or attributes. The new contents
+    /// are then copied into it instead.
     rewritten: Option<File>,
 }
 
@@ -43,7 +45,8 @@ impl Destination {
         Err(io::Error::other("too many levels of symbolic links"))
     }
 
-    /// Opening the path again would start at another offset, and ignore how the shell opened it.
+    /// Duplicates the open descriptor that a path such as `/dev/fd/3` names. Opening the path
+    /// afresh would start at another offset, and ignore how the shell opened it (such as `>>`).
     #[cfg(unix)]
     #[allow(unsafe_code)]
     fn descriptor(path: &Path) -> io::Result<Self> {
@@ -55,7 +58,7 @@ impl Destination {
         Ok(Self::Stream { file: file.into(), is_standard_output: number == 1 })
     }
 
-    /// For a path that is not a link.
+    /// Opens the destination for a path that is not a symbolic link. `folder` is its parent.
     fn at(path: PathBuf, folder: &Path) -> io::Result<Self> {
         let old = match File::options().write(true).open(&path) {
             Ok(old) if !old.metadata()?.is_file() => {
@@ -81,15 +84,17 @@ impl Destination {
     }
 }
 
-/// `/dev/fd`, or on Linux what that and `/dev/stdout` lead to.
+/// Whether `folder` lists this process's open descriptors: `/dev/fd`, or on Linux the folder under
+/// `/proc` that `/dev/fd` and `/dev/stdout` link to.
 #[cfg(unix)]
 fn lists_descriptors(folder: &Path) -> bool {
     let own = Path::new("/proc").join(std::process::id().to_string());
     folder == Path::new("/dev/fd") || (folder.starts_with(own) && folder.ends_with("fd"))
 }
 
-/// Gives the new file the old one's owner and permissions, unless a rename would still lose
-/// something: the old file's other names, or extended attributes such as an access list.
+/// Gives the new file the old one's owner and permissions, and returns true. Returns false if a
+/// rename would still lose something: the old file's hard links, or extended attributes such as an
+/// access list.
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 fn make_alike(new: &File, old: &File) -> io::Result<bool> {
     use std::os::unix::fs::{MetadataExt, fchown};
@@ -101,13 +106,15 @@ fn make_alike(new: &File, old: &File) -> io::Result<bool> {
     new.set_permissions(status.permissions()).map(|()| true)
 }
 
-/// Elsewhere, only the old file itself is sure to keep who may read it.
+/// On other systems, a rename is never used: only writing into the old file is sure to keep its
+/// permissions.
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 fn make_alike(_: &File, _: &File) -> io::Result<bool> {
     Ok(false)
 }
 
-/// Security labels do not count, since the system gives one to every new file.
+/// Whether a file has extended attributes. Security labels are not counted, since the system gives
+/// one to every new file.
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 fn has_attributes(file: &File) -> bool {
     let mut names = vec![0; 1 << 16];
@@ -125,13 +132,13 @@ impl Replacement {
     pub fn commit(self) -> io::Result<()> {
         match self.rewritten {
             None => self.temporary.persist(&self.path),
-            Some(old) => self.temporary.hand_over(|new| rewrite(&old, new)),
+            Some(old) => self.temporary.copy_uninterrupted(|new| rewrite(&old, new)),
         }
     }
 }
 
-/// What lies beyond the old file's end is written first. A full disk then shows before any of the
-/// old bytes are gone.
+/// Overwrites `old` with the contents of `new`. The part past the old file's end is written first,
+/// so that a full disk is found before any of the old bytes are lost.
 fn rewrite(mut old: &File, mut new: &File) -> io::Result<()> {
     let (old_length, new_length) = (old.metadata()?.len(), new.metadata()?.len());
     let mut copy = |start: u64, length: u64| {

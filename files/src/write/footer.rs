@@ -1,20 +1,22 @@
-//! The keys that a written file has beside its schema. Readers trust some of them over the schema.
+//! Handles the key-value metadata of a written file. Some readers trust it over the file's schema.
 
 use arrow_schema::{DataType, Field, Schema};
 use serde_json::{Value, json};
 
 use crate::read::typed::pandas;
 
-/// Whether a key holds its writer's own copy of the whole schema, as Spark's, Avro's, Iceberg's and
-/// Protocol Buffers' do. Beside other columns than its own, it would hide some.
+/// Whether a key holds its writer's own copy of the whole schema, as Spark, Avro, Iceberg and
+/// Protocol Buffers write one. In a file with more columns, such a key would hide the new ones from
+/// those readers.
 pub fn describes_schema(key: &str, value: &str, schema: &Schema) -> bool {
     let names_a_column = || schema.fields().iter().any(|field| value.contains(field.name()));
     key == "org.apache.spark.sql.parquet.row.metadata"
         || ([".schema", ".descriptor"].iter().any(|end| key.ends_with(end)) && names_a_column())
 }
 
-/// The key `pandas`, telling pandas to read these integer columns with a nullable dtype. Otherwise
-/// it makes floats of integers that have nulls. `None` if there is nothing to tell.
+/// Builds the value of the key `pandas`, which tells pandas to read the integer columns that have
+/// nulls with a nullable dtype. Without it, pandas converts them to floats. Returns `None` if no
+/// column needs that.
 pub fn for_pandas(schema: &Schema, with_nulls: &[bool]) -> Option<String> {
     let known = schema.metadata().get(pandas::KEY).and_then(|it| serde_json::from_str(it).ok());
     let mut key: Value = known.unwrap_or_else(|| {
@@ -36,7 +38,8 @@ pub fn for_pandas(schema: &Schema, with_nulls: &[bool]) -> Option<String> {
     is_changed.then(|| key.to_string())
 }
 
-/// A float64 holds every integer of the narrower types.
+/// The pandas metadata that makes a 64-bit integer column nullable. Narrower types need none,
+/// because a float64 holds all their values.
 fn nullable_entry(field: &Field) -> Option<Value> {
     let dtype = match field.data_type() {
         DataType::Int64 => "Int64",

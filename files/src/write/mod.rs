@@ -2,14 +2,14 @@
 
 mod copy;
 mod destination;
-pub(crate) mod evidence;
 mod footer;
 mod parquet;
 mod target;
 mod temporary;
 mod text;
+pub(crate) mod type_inference;
 mod writer;
 
-pub use self::copy::{Added, Counts, Selection, copy, copy_with};
+pub use self::copy::{AddedColumns, Counts, Selection, copy, copy_with};
 pub use self::target::Target;
 pub use self::writer::Writer;

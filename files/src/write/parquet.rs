@@ -1,4 +1,4 @@
-//! Writes Arrow batches as Parquet, in types that every reader takes for what they are.
+//! Writes Arrow batches as Parquet, using types that other readers interpret correctly.
 
 use std::sync::Arc;
 
@@ -22,16 +22,18 @@ use crate::read::typed::convert::{TWELVE_BYTES, converted};
 use crate::read::typed::leaves::{self, Storage};
 use crate::read::typed::pandas;
 
-/// A row group is in memory until it is whole.
+/// A row group is ended at about this size, because it stays in memory until then.
 const ROW_GROUP_BYTES: usize = 32 << 20;
 
 pub struct ParquetWriter<'a> {
     writer: ArrowWriter<&'a mut Target>,
+    /// The schema of the batches that are passed to `writer`, after [`storable`] has changed their
+    /// types.
     stored: SchemaRef,
-    /// As it is to be read back.
+    /// The original schema, which is embedded in the file so that readers can restore its types.
     schema: Schema,
     style: Option<ParquetStyle>,
-    /// For each column, so far.
+    /// For each column, whether a null has been written so far.
     has_nulls: Vec<bool>,
 }
 
@@ -57,9 +59,10 @@ impl<'a> ParquetWriter<'a> {
         })?;
 
         let compression = style.as_ref().map_or(Compression::SNAPPY, |style| style.compression);
-        let is_for_polars = style.as_ref().is_some_and(|style| style.foreign_schema.is_some());
+        let is_for_polars = style.as_ref().is_some_and(|style| style.polars_schema.is_some());
         let mut properties = WriterProperties::builder();
-        // Polars would take the least and greatest bytes for big-endian numbers, and lose rows.
+        // Write no statistics for Polars' 128-bit integers. Polars would interpret the bytewise
+        // bounds as big-endian numbers, and skip rows that match.
         for column in annotated.columns().iter().filter(|_| is_for_polars) {
             if column.type_length() == 16 && column.logical_type_ref().is_none() {
                 properties = properties
@@ -98,8 +101,8 @@ impl<'a> ParquetWriter<'a> {
     }
 
     pub fn finish(mut self) -> Result<()> {
-        let (mut keys, foreign_schema) = match self.style {
-            Some(style) => (style.metadata, style.foreign_schema),
+        let (mut keys, polars_schema) = match self.style {
+            Some(style) => (style.metadata, style.polars_schema),
             None => (Vec::new(), None),
         };
         if let Some(dtypes) = footer::for_pandas(&self.schema, &self.has_nulls) {
@@ -107,7 +110,7 @@ impl<'a> ParquetWriter<'a> {
             keys.push(KeyValue::new(pandas::KEY.to_owned(), dtypes.clone()));
             self.schema.metadata.insert(pandas::KEY, dtypes);
         }
-        keys.push(foreign_schema.unwrap_or_else(|| {
+        keys.push(polars_schema.unwrap_or_else(|| {
             KeyValue::new(ARROW_SCHEMA_META_KEY.to_owned(), encode_arrow_schema(&self.schema))
         }));
         keys.into_iter().for_each(|entry| self.writer.append_key_value_metadata(entry));
@@ -115,7 +118,8 @@ impl<'a> ParquetWriter<'a> {
     }
 }
 
-/// Left as they are, these would be refused, or be bare integers to other readers.
+/// The type in which a leaf is written. The types changed here would otherwise be refused by the
+/// Parquet writer, or look like plain integers to other readers.
 fn storable(leaf: &DataType) -> DataType {
     match plain_type(leaf) {
         DataType::Interval(_) => TWELVE_BYTES,
@@ -128,7 +132,8 @@ fn storable(leaf: &DataType) -> DataType {
     }
 }
 
-/// What the source said of a column, where Arrow's type says less.
+/// Carries over a source column's Parquet annotation, such as UUID or JSON, where the Arrow type
+/// does not record it.
 fn inherited(original: &ColumnDescriptor, copy: &ColumnDescriptor) -> Option<Storage> {
     use ConvertedType::{BSON, ENUM, JSON};
     use LogicalType::{Geography, Geometry, Time, Uuid};

@@ -1,4 +1,5 @@
-//! Where rows go: standard output, or a file that is replaced only once it is whole.
+//! The destination of written rows: standard output, or a file that is replaced only once the new
+//! contents are complete.
 
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::Path;
@@ -10,23 +11,25 @@ use flate2::write::GzEncoder;
 use super::destination::{Destination, Replacement};
 use super::temporary;
 
-/// A run that fails before it has this much to say writes nothing.
+/// The size of the output buffer. A run that fails before filling it has written nothing.
 const BUFFER_BYTES: usize = 1 << 20;
 
-/// One that is dropped without [`Self::commit`] writes no more, and leaves its file as it was.
+/// An open output. If it is dropped without [`Self::commit`], it writes nothing more, and an
+/// existing file is left as it was.
 pub struct Target {
-    stream: Stream,
+    stream: Encoder,
     replacement: Option<Replacement>,
     is_standard_output: bool,
 }
 
-enum Stream {
-    Plain(BufWriter<Outlet>),
-    Gzip(Box<GzEncoder<BufWriter<Outlet>>>),
+enum Encoder {
+    Plain(BufWriter<RawOutput>),
+    Gzip(Box<GzEncoder<BufWriter<RawOutput>>>),
 }
 
-/// What lies below the buffer.
-struct Outlet {
+/// The file or stream underneath the buffer. It adds its name to errors, and escapes text for a
+/// terminal.
+struct RawOutput {
     name: String,
     stream: Box<dyn Write + Send>,
     is_terminal: bool,
@@ -35,33 +38,33 @@ struct Outlet {
 
 impl Target {
     pub fn standard_output() -> Self {
-        let outlet = Outlet::buffered("standard output", io::stdout());
-        Self { stream: Stream::Plain(outlet), replacement: None, is_standard_output: true }
+        let output = RawOutput::buffered("standard output", io::stdout());
+        Self { stream: Encoder::Plain(output), replacement: None, is_standard_output: true }
     }
 
-    /// A name that ends in `.gz` is gzipped.
+    /// Opens an output file. If the name ends in `.gz`, the output is gzipped.
     pub fn file(path: &Path) -> io::Result<Self> {
         let name = path.display().to_string();
         let open = || -> io::Result<_> {
             let destination = Destination::of(path)?;
-            let outlet = match &destination {
-                Destination::Stream { file, .. } => Outlet::buffered(&name, file.try_clone()?),
-                Destination::File(new) => Outlet::buffered(&name, new.file().try_clone()?),
+            let output = match &destination {
+                Destination::Stream { file, .. } => RawOutput::buffered(&name, file.try_clone()?),
+                Destination::File(new) => RawOutput::buffered(&name, new.file().try_clone()?),
             };
-            Ok((destination, outlet))
+            Ok((destination, output))
         };
-        let (destination, outlet) = open().map_err(|error| cannot_write(&name, error))?;
+        let (destination, output) = open().map_err(|error| cannot_write(&name, error))?;
         let is_standard_output =
             matches!(destination, Destination::Stream { is_standard_output: true, .. });
         let replacement = if let Destination::File(new) = destination { Some(new) } else { None };
         let stream = match path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz")) {
-            true => Stream::Gzip(Box::new(GzEncoder::new(outlet, Compression::default()))),
-            false => Stream::Plain(outlet),
+            true => Encoder::Gzip(Box::new(GzEncoder::new(output, Compression::default()))),
+            false => Encoder::Plain(output),
         };
         Ok(Self { stream, replacement, is_standard_output })
     }
 
-    /// Removes every file that is not yet whole, for a process that is about to end at once.
+    /// Removes every unfinished output file, for a process that is about to exit without unwinding.
     pub fn abandon_all() {
         temporary::remove_all();
     }
@@ -71,43 +74,44 @@ impl Target {
     }
 
     pub fn is_terminal(&self) -> bool {
-        self.outlet().is_terminal
+        self.output().is_terminal
     }
 
     /// Whether a write has failed because it went to a pipe that no one reads any more.
     pub fn is_closed(&self) -> bool {
-        self.outlet().is_closed
+        self.output().is_closed
     }
 
     /// Writes what is left, and puts the file in its place. Windows may refuse that while the old
     /// file is open, so drop any source that reads it first.
     pub fn commit(mut self) -> io::Result<()> {
-        if let Stream::Gzip(encoder) = &mut self.stream {
+        if let Encoder::Gzip(encoder) = &mut self.stream {
             encoder.try_finish()?;
         }
         self.buffer().flush()?;
-        let (name, replacement) = (self.outlet().name.clone(), self.replacement.take());
+        let (name, replacement) = (self.output().name.clone(), self.replacement.take());
         drop(self);
         replacement.map_or(Ok(()), Replacement::commit).map_err(|error| cannot_write(&name, error))
     }
 
-    fn outlet(&self) -> &Outlet {
+    fn output(&self) -> &RawOutput {
         match &self.stream {
-            Stream::Plain(buffer) => buffer.get_ref(),
-            Stream::Gzip(encoder) => encoder.get_ref().get_ref(),
+            Encoder::Plain(buffer) => buffer.get_ref(),
+            Encoder::Gzip(encoder) => encoder.get_ref().get_ref(),
         }
     }
 
-    fn buffer(&mut self) -> &mut BufWriter<Outlet> {
+    fn buffer(&mut self) -> &mut BufWriter<RawOutput> {
         match &mut self.stream {
-            Stream::Plain(buffer) => buffer,
-            Stream::Gzip(encoder) => encoder.get_mut(),
+            Encoder::Plain(buffer) => buffer,
+            Encoder::Gzip(encoder) => encoder.get_mut(),
         }
     }
 }
 
 impl Drop for Target {
-    /// The buffer and the encoder would write what they hold.
+    /// Redirects the output to nowhere, because the buffer and the gzip encoder flush when they are
+    /// dropped.
     fn drop(&mut self) {
         self.buffer().get_mut().stream = Box::new(io::sink());
     }
@@ -116,15 +120,15 @@ impl Drop for Target {
 impl Write for Target {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match &mut self.stream {
-            Stream::Plain(buffer) => buffer.write(bytes),
-            Stream::Gzip(encoder) => encoder.write(bytes),
+            Encoder::Plain(buffer) => buffer.write(bytes),
+            Encoder::Gzip(encoder) => encoder.write(bytes),
         }
     }
 
     fn flush(&mut self) -> io::Result<()> {
         match &mut self.stream {
-            Stream::Plain(buffer) => buffer.flush(),
-            Stream::Gzip(encoder) => encoder.flush(),
+            Encoder::Plain(buffer) => buffer.flush(),
+            Encoder::Gzip(encoder) => encoder.flush(),
         }
     }
 }
@@ -133,7 +137,7 @@ fn cannot_write(name: &str, error: io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("cannot write to {name}: {error}"))
 }
 
-impl Outlet {
+impl RawOutput {
     fn buffered(name: &str, stream: impl Write + IsTerminal + Send + 'static) -> BufWriter<Self> {
         let (name, is_terminal, stream) = (name.to_owned(), stream.is_terminal(), Box::new(stream));
         BufWriter::with_capacity(BUFFER_BYTES, Self { name, stream, is_terminal, is_closed: false })
@@ -145,8 +149,9 @@ impl Outlet {
     }
 }
 
-impl Write for Outlet {
-    /// A terminal is given whole rows, so no character is cut in two.
+impl Write for RawOutput {
+    /// Escapes the bytes line by line if the output is a terminal. Callers write whole rows, so no
+    /// character is split between two calls.
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let written = if self.is_terminal {
             let text = String::from_utf8_lossy(bytes);

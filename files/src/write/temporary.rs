@@ -1,4 +1,5 @@
-//! A file that is removed unless it is put in its place, even if the process ends without unwinding.
+//! A temporary output file that is removed unless it is committed, even if the process ends without
+//! unwinding.
 
 use std::fs::{self, File};
 use std::io;
@@ -24,6 +25,7 @@ pub struct Temporary {
     _listing: Listing,
 }
 
+/// Removes a path from `PATHS` when it is dropped.
 struct Listing(PathBuf);
 
 impl Drop for Listing {
@@ -37,7 +39,8 @@ impl Temporary {
         Self::with_mode(folder, 0o666)
     }
 
-    /// Only its owner can open it, since the file that it is for may be private.
+    /// Creates a file that only its owner can open, since the file that it will replace may be
+    /// private.
     pub fn private_in(folder: &Path) -> io::Result<Self> {
         Self::with_mode(folder, 0o600)
     }
@@ -50,7 +53,8 @@ impl Temporary {
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
         let file = tempfile::Builder::new().prefix(".exactcmp-").make_in(folder, |path| {
             let (listed, mut paths) = (path.to_owned(), paths());
-            // Nothing is allocated between making the file and listing it.
+            // Reserve first, so that running out of memory cannot leave a file that is not in
+            // `PATHS`.
             paths.reserve(1);
             options.open(path).inspect(|_| paths.push(listed))
         })?;
@@ -66,18 +70,21 @@ impl Temporary {
         Ok(self.file.into_temp_path().persist(path)?)
     }
 
-    /// Has `copy` put the contents in their place. A signal does not end the process halfway.
-    pub fn hand_over(self, copy: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
+    /// Calls `copy` to write this file's contents over the destination. A signal that arrives
+    /// meanwhile waits for the copy to finish.
+    pub fn copy_uninterrupted(self, copy: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
         let _unbroken = COPYING.lock();
         copy(self.as_file())
     }
 }
 
-/// The list stays locked, so that no other file is made before the process ends.
+/// Removes all temporary files. `PATHS` is left locked, so that no new one is created before the
+/// process ends.
 pub fn remove_all() {
-    // Copying allocates nothing, so it is never this thread that is in the middle of it.
+    // Wait for any copy to finish. Copying allocates nothing, so a thread that ran out of memory
+    // cannot itself be holding this lock.
     std::mem::forget(COPYING.lock());
-    // The caller may be the thread that holds the lock, having run out of memory there.
+    // Give up after half a second: this thread may have run out of memory while holding `PATHS`.
     for _ in 0..100 {
         if let Ok(paths) = PATHS.try_lock() {
             paths.iter().for_each(|path| drop(fs::remove_file(path)));

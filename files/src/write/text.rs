@@ -9,7 +9,7 @@ use exactcmp_batch::terminal::quoted;
 
 use crate::read::{Format, Source, TextType, unquoted};
 
-/// It keeps nothing between batches, so threads can share it.
+/// Encodes batches as text. It keeps no state between batches, so threads can share it.
 pub struct TextEncoder {
     from: Format,
     to: Format,
@@ -19,13 +19,13 @@ pub struct TextEncoder {
 }
 
 impl TextEncoder {
-    /// For columns whose types say what they hold.
+    /// An encoder for typed Arrow columns with these names.
     pub fn of_arrays(names: impl Iterator<Item = String>, to: Format) -> Self {
         let columns = names.map(|name| (name, false)).collect();
         Self { from: Format::IpcStream, to, columns, points_may_group: false }
     }
 
-    /// For all of a source's columns, read verbatim, and some more.
+    /// An encoder for all of a source's columns, read verbatim, followed by the `added` columns.
     pub fn of_source(source: &Source, added: &[Field], to: Format) -> Self {
         let names = source.fields.iter().map(|field| field.name.clone());
         let are_text = source.text_types.iter().map(|&text_type| text_type == Some(TextType::Text));
@@ -84,7 +84,8 @@ pub fn csv_cells(column: &ArrayRef, from: Format) -> Result<LargeBinaryArray> {
     })
 }
 
-/// A CSV cell is written bare if `is_number`, and otherwise as a string.
+/// Encodes each cell of a verbatim column as JSON. A CSV cell becomes a JSON number if `is_number`
+/// accepts it, and a string otherwise.
 fn json_cells(
     column: &ArrayRef,
     from: Format,
@@ -101,7 +102,7 @@ fn json_cells(
     csv_cells(column, from)?.iter().map(|cell| cell.map(value).transpose()).collect()
 }
 
-/// An empty string is quoted, to tell it from a null.
+/// Joins columns of text into CSV rows. An empty string is quoted, to tell it from a null.
 fn csv_rows(columns: &[LargeBinaryArray], delimiter: u8) -> Vec<u8> {
     let (mut text, rules) =
         (Vec::new(), csv_core::WriterBuilder::new().delimiter(delimiter).build());

@@ -1,4 +1,4 @@
-//! Writes Arrow batches in any of the formats.
+//! Writes Arrow batches as CSV, JSON Lines, Parquet or Arrow IPC.
 
 use std::io::Write;
 
@@ -15,7 +15,8 @@ use crate::read::{Format, ParquetStyle};
 pub(super) const NO_SPREADSHEETS: &str = "a spreadsheet cannot be written, since it would round long \
     numbers; give the output a name that ends in .csv, .jsonl, .parquet or .arrow";
 
-/// Call [`Self::finish`] after the last batch, and then commit the target.
+/// Writes batches to a [`Target`]. Call [`Self::finish`] after the last batch, and then commit the
+/// target.
 pub struct Writer<'a>(Encoding<'a>);
 
 enum Encoding<'a> {
@@ -43,7 +44,9 @@ impl<'a> Writer<'a> {
                 out.write_all(&encoder.header())?;
                 Encoding::Text(encoder, out)
             }
-            Format::JsonArray => bail!("a JSON array is written only from one; write JSON Lines"),
+            Format::JsonArray => bail!(
+                "a JSON array can be written only if the input is a JSON array; write JSON Lines"
+            ),
             Format::Xlsx => bail!(NO_SPREADSHEETS),
             Format::Parquet => Encoding::Parquet(Box::new(ParquetWriter::new(out, schema, style)?)),
             Format::IpcFile => Encoding::IpcFile(FileWriter::try_new(out, schema)?),

@@ -1,4 +1,4 @@
-//! `exactcmp compare`: two columns of one file, row by row.
+//! `exactcmp compare`: compares two columns of one file, row by row.
 
 mod report;
 mod tally;
@@ -63,7 +63,8 @@ impl Compare {
         let options = options.with_threading(Threading::Single);
         let columns = sides.map(|index| (index, Reading::Numbers)).into();
         let request = Request { columns, results_are_small: true, ..Request::default() };
-        // Writing out examples costs more than comparing a batch.
+        // Formatting examples costs more than comparing a batch, so the threads stop making them
+        // once the report has enough.
         let has_examples = Arc::new(AtomicBool::new(false));
         let is_enough = has_examples.clone();
         let mut tally = Tally::default();

@@ -1,4 +1,4 @@
-//! A tally as text, for people or for programs.
+//! Formats the result of `compare` as text or as JSON.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -11,7 +11,7 @@ use super::tally::{Example, Outcome, Tally};
 
 pub struct Report<'a> {
     pub tally: Tally,
-    /// The two columns'.
+    /// The names of the left and right columns.
     pub names: [&'a str; 2],
 }
 

@@ -1,4 +1,5 @@
-//! Counts what the core says about each batch.
+//! Counts the outcomes and branches of a comparison, and the rows that promotion to float64 gets
+//! wrong.
 
 use anyhow::{Result, anyhow};
 use arrow_array::{Array, ArrayRef, Int8Array};
@@ -71,7 +72,7 @@ impl Tally {
         self.examples.len() == MAX_EXAMPLES
     }
 
-    /// Adds the tally of the next rows.
+    /// Merges in the tally of the rows that follow this tally's rows.
     pub fn add(&mut self, later: Self) {
         let (rows, room) = (self.rows(), MAX_EXAMPLES - self.examples.len());
         let examples = later.examples.into_iter().take(room);

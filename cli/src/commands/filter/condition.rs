@@ -1,4 +1,5 @@
-//! Which rows to keep, and which row groups cannot hold any.
+//! The condition of `filter`. It decides which rows to keep, and which Parquet row groups can be
+//! skipped because their statistics rule out a match.
 
 use anyhow::{Context, Result, anyhow, bail};
 use arrow_array::{Array, ArrayRef, BooleanArray, Datum};
@@ -6,12 +7,12 @@ use arrow_select::filter::prep_null_mask_filter;
 use exactcmp::internal::{Precision, operator_word};
 use exactcmp::{NanRule, Number, Operator, Options, Threading, pair};
 use exactcmp_batch::terminal::{quoted, reason};
-use exactcmp_files::{Extent, Selection, Source, simplified};
+use exactcmp_files::{ColumnStats, Selection, Source, simplified};
 
 use super::Filter;
-use super::literal::{Literal, Rounds};
+use super::literal::{Literal, Rounding};
 
-/// From its word, its symbol, or SQL's other symbol.
+/// Parses an operator from its name (`ne`), its symbol (`!=`), or SQL's `=` and `<>`.
 pub fn parse_operator(text: &str) -> Result<Operator, String> {
     let text = match text {
         "=" => "==",
@@ -43,12 +44,12 @@ impl Condition {
     pub fn new(filter: &Filter, source: &Source) -> Result<Self> {
         let (left, text) = (source.find(&filter.left)?, &filter.right);
         let is_text = source.fields[left].data_type.is_none() && source.text_types[left].is_none();
-        let rounds = match (is_text, filter.decimal) {
-            (true, _) => Rounds::UnlessLost,
-            (false, true) => Rounds::Never,
-            (false, false) => Rounds::Always,
+        let rounding = match (is_text, filter.decimal) {
+            (true, _) => Rounding::UnlessLost,
+            (false, true) => Rounding::Never,
+            (false, false) => Rounding::Always,
         };
-        let literal = Literal::new(text, rounds);
+        let literal = Literal::new(text, rounding);
         let is_a_name =
             source.fields.iter().any(|field| simplified(&field.name) == simplified(text));
         let right = match literal {
@@ -95,14 +96,14 @@ impl Selection for Condition {
         Ok(if answers.null_count() > 0 { prep_null_mask_filter(&answers) } else { answers })
     }
 
-    fn may_match(&self, extent: &dyn Fn(usize) -> Extent) -> bool {
-        let left = extent(self.left);
+    fn may_match(&self, stats: &dyn Fn(usize) -> ColumnStats) -> bool {
+        let left = stats(self.left);
         let right = match &self.right {
-            Right::Column(index) => extent(*index),
+            Right::Column(index) => stats(*index),
             Right::Literal(literal) => {
                 let precision =
                     left.bounds.as_ref().and_then(|[least, _]| Precision::of_number(least));
-                Extent::of_value(Some(literal.against(precision)))
+                ColumnStats::of_value(Some(literal.against(precision)))
             }
         };
         let nulls_match = match self.operator {
@@ -116,10 +117,11 @@ impl Selection for Condition {
         let (Some(left_bounds), Some(right_bounds)) = (&left.bounds, &right.bounds) else {
             return true;
         };
-        // Only equality can hold between the bounds and at none of them.
+        // If any pair of values satisfies an operator, then some pair of bounds does too. The
+        // exception is equality, for which it is enough that the two ranges overlap.
         let overlap = left_bounds[0] <= right_bounds[1] && right_bounds[0] <= left_bounds[1];
-        let extremes = |bounds: &[Number; 2], extent: &Extent| -> Vec<Number> {
-            bounds.iter().cloned().chain(extent.may_be_nan.then(|| f64::NAN.into())).collect()
+        let extremes = |bounds: &[Number; 2], stats: &ColumnStats| -> Vec<Number> {
+            bounds.iter().cloned().chain(stats.may_be_nan.then(|| f64::NAN.into())).collect()
         };
         let (lefts, rights) = (extremes(left_bounds, &left), extremes(right_bounds, &right));
         (overlap && matches!(self.operator, Operator::Eq | Operator::NotDistinct))

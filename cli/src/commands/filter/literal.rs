@@ -1,5 +1,5 @@
-//! A number typed on the command line: its digits against an integer or a decimal, and the nearest
-//! float against a float.
+//! A number typed on the command line as `filter`'s right side. Against an integer or a decimal it
+//! is the exact number written. Against a float it is usually the nearest float.
 
 use anyhow::Result;
 use arrow_array::{Array, ArrayRef, BooleanArray, Datum};
@@ -10,12 +10,14 @@ use exactcmp_batch::layouts::leaves;
 use exactcmp_batch::spelling::faithful_float;
 use exactcmp_files::TextType;
 
-/// When a number with a point or an exponent becomes the nearest float, against a float.
+/// Whether a literal with a point or an exponent is rounded to the nearest float when it is
+/// compared with a float.
 #[derive(Clone, Copy)]
-pub enum Rounds {
+pub enum Rounding {
     Always,
-    /// For cells of text, which only their spelling makes floats. The cell `9007199254740992.00` is
-    /// not what `9007199254740993.00` asks for.
+    /// Round only if no digit of the literal is lost. This is for text columns, whose cells are
+    /// floats only because of how they are written: a search for `9007199254740993.00` must not
+    /// find the cell `9007199254740992.00`.
     UnlessLost,
     Never,
 }
@@ -23,33 +25,35 @@ pub enum Rounds {
 pub struct Literal {
     text: String,
     written: Number,
-    rounds: Rounds,
+    rounding: Rounding,
 }
 
 impl Literal {
-    pub fn new(text: &str, rounds: Rounds) -> Result<Self> {
+    pub fn new(text: &str, rounding: Rounding) -> Result<Self> {
         // Digits alone are an integer, which is compared exactly with any type.
         let is_integer = TextType::read(Some(TextType::Integer), text).is_ok();
         TextType::read(None, text)?;
         Ok(Self {
             text: text.to_owned(),
             written: TextType::read(Some(TextType::Decimal), text)?,
-            rounds: if is_integer { Rounds::Never } else { rounds },
+            rounding: if is_integer { Rounding::Never } else { rounding },
         })
     }
 
-    /// Its value against floats of this precision, or without one against integers and decimals.
+    /// The value to compare with floats of this precision. With `None`, the value to compare with
+    /// integers and decimals.
     pub fn against(&self, precision: Option<Precision>) -> Number {
-        let float = precision.and_then(|precision| match self.rounds {
-            Rounds::Always => Some(precision.nearest(&self.written)),
-            Rounds::UnlessLost => faithful_float(precision, self.text.as_bytes(), &self.written),
-            Rounds::Never => None,
+        let float = precision.and_then(|precision| match self.rounding {
+            Rounding::Always => Some(precision.nearest(&self.written)),
+            Rounding::UnlessLost => faithful_float(precision, self.text.as_bytes(), &self.written),
+            Rounding::Never => None,
         });
-        // A number beyond the type's range is not infinity.
+        // A literal too large for the float type stays exact, so that it does not equal infinity.
         float.filter(|float| float.is_finite()).map_or_else(|| self.written.clone(), Number::from)
     }
 
-    /// `apply`'s answer for each row, against the value that goes with that row's own type.
+    /// Compares each row of `column` with the literal by calling `apply`. In a column of mixed
+    /// types, each row is compared with the literal's value for that row's type.
     pub fn answers(
         &self,
         column: &ArrayRef,

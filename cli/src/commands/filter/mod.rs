@@ -1,4 +1,4 @@
-//! `exactcmp filter`: the rows of one file that meet a condition.
+//! `exactcmp filter`: writes out the rows of a file that meet a condition.
 
 mod condition;
 mod literal;
@@ -36,7 +36,7 @@ pub struct Filter {
     /// eq, ne, lt, le, gt, ge, distinct, not_distinct, or in quotes ==, !=, <, <=, >, >=
     #[arg(value_name = "OP", value_parser = parse_operator)]
     operator: Operator,
-    /// A column's name, or a number. One with a point or an exponent is the nearest float against a float
+    /// A column's name, or a number. Against a float, a number with a point or an exponent means its nearest float
     #[arg(allow_hyphen_values = true)]
     right: String,
     /// Write the rows to this file, in the format of its extension or else the input's
@@ -69,11 +69,11 @@ impl Filter {
         let condition = Condition::new(self, &source)?;
 
         let format = match (named, source.format) {
-            // The name .csv stands for semicolons too.
+            // An output named .csv keeps the input's delimiter if that is a semicolon or a pipe.
             (Some(Format::Csv(b',')), Format::Csv(own)) if !own.is_ascii_whitespace() => {
                 source.format
             }
-            // And .json for an array too.
+            // An output named .json stays a JSON array if the input is one.
             (Some(Format::JsonLines), Format::JsonArray) if path.is_some_and(is_named_json) => {
                 source.format
             }
@@ -84,10 +84,10 @@ impl Filter {
         let mut target = path.map_or_else(|| Ok(Target::standard_output()), Target::file)?;
         ensure!(
             format.is_text() || !target.is_terminal(),
-            "a terminal cannot show a binary format"
+            "a terminal cannot show a binary format; pass -o with the name of a file"
         );
         ensure!(
-            !(target.is_standard_output() && is_behind_standard_output(&self.file)),
+            !(target.is_standard_output() && is_standard_output_file(&self.file)),
             "standard output goes to the input file, which would grow for ever; pass -o {}",
             self.file.display()
         );
@@ -108,7 +108,8 @@ impl Filter {
     }
 }
 
-fn is_behind_standard_output(path: &Path) -> bool {
+/// Whether standard output has been redirected to the file at `path`.
+fn is_standard_output_file(path: &Path) -> bool {
     let input = path.is_file().then(|| Handle::from_path(path).ok()).flatten();
     input.is_some() && input == Handle::stdout().ok()
 }

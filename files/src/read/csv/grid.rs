@@ -1,4 +1,5 @@
-//! All the cells of a chunk, found first so that each column can be read in a loop of its own.
+//! Locates all the cells of a CSV chunk first, so that each column can then be parsed in its own
+//! loop.
 
 use std::borrow::Cow;
 
@@ -8,21 +9,23 @@ use exactcmp_batch::terminal::quoted;
 use memchr::{memchr, memchr_iter};
 use wide::u8x32;
 
-use crate::read::chunks::{BYTE_ORDER_MARK, Chunk};
+use crate::read::chunks::{BYTE_ORDER_MARK, TextChunk};
 use crate::read::request::Plan;
-use crate::read::scan::Rows;
-use crate::read::text::{Reading, TextColumn, read_plainly};
+use crate::read::scan::DecodedBatch;
+use crate::read::text::{Reading, TextColumn, read_column_fast};
 
-pub struct Grid<'a> {
+pub struct CellGrid<'a> {
     text: Cow<'a, [u8]>,
-    /// Where each cell starts, row by row, and one more. A byte stands between two cells.
+    /// The offset at which each cell starts, row by row, plus one for the end. Exactly one byte
+    /// separates each cell from the next.
     starts: Vec<u32>,
-    /// The cells of a row. The LF of a CRLF ends an empty one.
+    /// The number of cells in a row. With CRLF line ends, this includes an empty cell between the
+    /// CR and the LF.
     stride: usize,
     lines: Vec<u64>,
 }
 
-impl<'a> Grid<'a> {
+impl<'a> CellGrid<'a> {
     pub fn empty(width: usize) -> Self {
         Self { text: Cow::default(), starts: vec![0], stride: width, lines: Vec::new() }
     }
@@ -37,8 +40,9 @@ impl<'a> Grid<'a> {
         self.lines.push(line);
     }
 
-    /// The chunk as it is, if it has no quotes, one kind of line end, and `width` cells in each line.
-    pub fn of_regular(chunk: &'a Chunk, delimiter: u8, width: usize) -> Option<Self> {
+    /// Indexes a chunk without copying it. Returns `None` unless the chunk has no quotes, one kind
+    /// of line end, and `width` cells in every line.
+    pub fn of_regular(chunk: &'a TextChunk, delimiter: u8, width: usize) -> Option<Self> {
         let text = &chunk.text[..];
         if memchr(b'"', text).is_some() {
             return None;
@@ -55,7 +59,8 @@ impl<'a> Grid<'a> {
         is_regular.then(|| Self { text: text.into(), starts, stride, lines: lines() })
     }
 
-    /// Whether each row is surely data: not blank, nor the header again, nor after a byte order mark.
+    /// Whether every row is certainly data: none is blank, starts with the header's first name, or
+    /// starts with a byte order mark.
     pub fn has_only_data(&self, first_name: Option<&[u8]>) -> bool {
         (0..self.lines.len()).all(|row| {
             let first = self.cell(row, 0);
@@ -71,14 +76,17 @@ impl<'a> Grid<'a> {
         &self.text[self.starts[at] as usize..self.starts[at + 1] as usize - 1]
     }
 
-    pub fn read(self, plan: &Plan) -> Result<Rows> {
+    pub fn read(self, plan: &Plan) -> Result<DecodedBatch> {
         let count = self.lines.len();
-        let mut rows = Rows { batch: Batch { rows: count, ..Batch::default() }, ..Rows::default() };
+        let mut rows = DecodedBatch {
+            batch: Batch { rows: count, ..Batch::default() },
+            ..DecodedBatch::default()
+        };
         for planned in &plan.columns {
             let cell = |row| self.cell(row, planned.index);
             let is_mixed = planned.style.reading == Reading::Mixed;
-            let plain = is_mixed.then(|| read_plainly(planned.style, count, cell));
-            let (cells, doubts) = match plain.flatten() {
+            let plain = is_mixed.then(|| read_column_fast(planned.style, count, cell));
+            let (cells, ambiguities) = match plain.flatten() {
                 Some(plain) => plain,
                 None => {
                     let mut column = TextColumn::new(planned.style);
@@ -90,14 +98,14 @@ impl<'a> Grid<'a> {
                 }
             };
             rows.batch.columns.push(cells);
-            rows.observed.doubts.push(doubts);
+            rows.observed.ambiguities.push(ambiguities);
         }
         rows.batch.lines = Some(self.lines);
         Ok(rows)
     }
 }
 
-/// 0, and the place after each delimiter, CR and LF.
+/// The offsets at which cells start: 0, and the position after each delimiter, CR and LF.
 fn cell_starts(text: &[u8], delimiter: u8) -> Vec<u32> {
     let mut starts = Vec::with_capacity(text.len() / 4);
     starts.push(0);

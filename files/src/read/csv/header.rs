@@ -12,11 +12,12 @@ use crate::read::chunks::{MAX_LINE_BYTES, count_line_ends, is_line_end, line_too
 use crate::read::names::{distinctive, simplified};
 use crate::read::text::is_null_word;
 
-/// On a tie the last wins, so a table of one column is not split at its decimal commas.
+/// The delimiters to try. When they fit equally well the last one wins, so a table of one column is
+/// not split at its decimal commas.
 pub const DELIMITERS: [u8; 4] = [b',', b';', b'|', b'\t'];
 const SAMPLE_BYTES: u64 = 256 << 10;
 pub const SAMPLE_RECORDS: usize = 1000;
-/// More lines than this, that could be rows, are not a table's title.
+/// The most lines that are taken for a title above the header, if they could also be rows.
 pub const MAX_TITLE_LINES: usize = 20;
 
 /// Where a table starts in its text, and what divides its cells.
@@ -32,16 +33,18 @@ pub struct TableStart {
 /// What matters about a record in judging whether it is the header.
 struct Candidate {
     start: TableStart,
-    /// Simplified.
+    /// The record's cells, normalised by [`simplified`].
     cells: Vec<String>,
+    /// The number of cells, without the blank ones at the end.
     filled_width: usize,
+    /// The number of cells that are not blank.
     filled: usize,
-    /// For each cell.
+    /// For each cell, whether it is a word rather than a number or a null.
     is_word: Vec<bool>,
     is_comment: bool,
-    /// Whether it reads more like a sentence or a setting than like a name.
+    /// Whether the first cell looks like a sentence or a setting (`key=value`) rather than a name.
     is_phrase: bool,
-    /// Whether it is as wide as most records are.
+    /// Whether the record is as wide as most records are.
     fits: bool,
 }
 
@@ -66,6 +69,8 @@ pub fn read_sample(mut text: impl Read) -> Result<Vec<u8>> {
     }
 }
 
+/// Finds the delimiter and the header line. It looks first for a line that holds the column `names`
+/// that the user typed, and otherwise goes by the shape of the lines.
 pub fn detect(
     sample: &[u8],
     delimiters: &[u8],
@@ -81,7 +86,8 @@ pub fn detect(
     by_shape(&readings, notes)
 }
 
-/// The header's line, among rows of one width that are already split, and not blank.
+/// Finds the header's line among a sheet's rows, which are already split into cells. The rows must
+/// have the same width, and none may be blank.
 pub fn among_rows(
     rows: impl Iterator<Item = (u64, Vec<String>)>,
     names: &[&str],
@@ -95,15 +101,17 @@ pub fn among_rows(
     Ok(by_names(&readings, names).map_or_else(|| by_shape(&readings, notes), Ok)?.line)
 }
 
-/// The record that has the most of `names`, if any has one.
+/// Finds the record that contains the most of `names`, if any contains one. `readings` holds the
+/// sample's records as split at each possible delimiter.
 fn by_names(readings: &[Vec<Candidate>], names: &[&str]) -> Option<TableStart> {
     let names = distinctive(names);
     let found =
         |record: &Candidate| names.iter().filter(|name| record.cells.contains(name)).count();
-    // A row of data may hold the one word that was asked for, below a header that lacks it.
+    // A single match is not enough if the record looks like data and has a plausible header above
+    // it: the name may just be a value in that row.
     let is_header = |record: &&Candidate| match found(record) {
         1 if !record.has_only_names() => {
-            !readings.iter().flatten().any(|above| above.heads(record))
+            !readings.iter().flatten().any(|above| above.could_be_header_of(record))
         }
         names => names > 0,
     };
@@ -121,6 +129,8 @@ fn by_names(readings: &[Vec<Candidate>], names: &[&str]) -> Option<TableStart> {
     header.map(|header| header.start)
 }
 
+/// Chooses the delimiter that makes the sample look most like a table, and finds that table's
+/// header.
 fn by_shape(readings: &[Vec<Candidate>], notes: &mut Vec<String>) -> Result<TableStart> {
     let tables = readings.iter().map(|records| (without_titles(records), records));
     let likeliest = tables.filter(|(table, _)| !table.is_empty()).max_by_key(|(table, _)| {
@@ -129,12 +139,12 @@ fn by_shape(readings: &[Vec<Candidate>], notes: &mut Vec<String>) -> Result<Tabl
         let is_divided = width > 1 && (header.words() > 0 || header.start.delimiter != b',');
         (is_divided, header.words() > 0, width > 1, table.len(), width)
     });
-    // Reading from the top then reports why there is no record.
+    // With no record at all, start at line 1, and let the reader report what is wrong.
     let Some((table, records)) = likeliest else {
         return Ok(TableStart { delimiter: b',', line: 1, offset: 0 });
     };
     let start = checked_header(&table)?;
-    // Shape can mislead, so no line is dropped in silence unless it is marked as a comment.
+    // This guess can be wrong, so add a note whenever it skips a line that is not a comment.
     if records.iter().any(|record| record.start.line < start.line && !record.is_comment) {
         let (line, advice) = (start.line, "if it is not, pass --header-line");
         notes.push(format!("line {line} is taken as the header; {advice}"));
@@ -167,7 +177,8 @@ fn check_is_text(sample: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// The records that are not blank, up to the first that cannot be split at this delimiter.
+/// Splits the sample into records, and leaves out the blank ones. It stops at the first record that
+/// cannot be parsed with this delimiter.
 fn candidates(sample: &[u8], from: TableStart) -> Vec<Candidate> {
     let mut records = Records::new(&sample[from.offset..], from.delimiter, from.line);
     let mut all = Vec::new();
@@ -185,13 +196,14 @@ fn candidates(sample: &[u8], from: TableStart) -> Vec<Candidate> {
         let (rows, filled_width) = by_width.entry(record.cells.len()).or_default();
         (*rows, *filled_width) = (*rows + 1, record.filled_width.max(*filled_width));
     }
-    // A few rows may be outnumbered by the title lines above them.
+    // A short table may have fewer rows than title lines, so a few lines of one cell must not
+    // decide its width.
     if all.last().is_some_and(|last| last.cells.len() > 1) {
         by_width.retain(|&width, &mut (rows, _)| width > 1 || rows > MAX_TITLE_LINES);
     }
     let (width, (_, filled_width)) =
         by_width.into_iter().max_by_key(|&(_, (rows, _))| rows).unwrap_or((1, (0, 1)));
-    // A delimiter may end the header alone, or every row but the header.
+    // A trailing delimiter may be on the header only, or on every row except the header.
     for record in &mut all {
         record.fits = record.cells.len() == width || record.filled_width == filled_width;
     }
@@ -224,8 +236,9 @@ impl Candidate {
         }
     }
 
-    /// How many of its blank cells stand over filled ones of `lower`, as where a title spans a group
-    /// of columns. The first does not count, since pandas leaves that name blank.
+    /// Counts this record's blank cells that are above filled cells of `lower`, as happens where a
+    /// title spans a group of columns. The first cell is not counted, because pandas leaves the
+    /// index's name blank.
     fn gaps_over(&self, lower: &Self) -> usize {
         let pairs = self.cells.iter().zip(&lower.cells).skip(1);
         pairs.filter(|(upper, lower)| upper.is_empty() && !lower.is_empty()).count()
@@ -240,7 +253,7 @@ impl Candidate {
     }
 
     /// Whether this could be the header of the table that `row` is in.
-    fn heads(&self, row: &Self) -> bool {
+    fn could_be_header_of(&self, row: &Self) -> bool {
         self.start.delimiter == row.start.delimiter
             && self.start.line < row.start.line
             && self.words() == row.cells.len()
@@ -256,8 +269,8 @@ impl Candidate {
             || labels.clone().all(|label| matches!(label, Some(1900..=2100)))
     }
 
-    /// Whether one of its words stands over a column of numbers.
-    fn names_numbers(&self, rows: &[&Self]) -> bool {
+    /// Whether one of this record's words is above a column of numbers in `rows`.
+    fn is_above_numbers(&self, rows: &[&Self]) -> bool {
         (0..self.cells.len()).filter(|&at| self.is_word[at]).any(|at| {
             let cells = rows.iter().filter_map(|row| Some((row.cells.get(at)?, row.is_word[at])));
             cells.clone().all(|(_, is_word)| !is_word)
@@ -265,22 +278,23 @@ impl Candidate {
         })
     }
 
-    /// Whether this could as well be the header as `upper`, which is right above it.
-    fn rivals(&self, upper: &Self, rows: &[&Self]) -> bool {
+    /// Whether this record is as likely to be the header as `upper`, the record right above it.
+    fn is_as_likely_a_header_as(&self, upper: &Self, rows: &[&Self]) -> bool {
         let heads_numbers = self.is_all_words()
             && self.filled >= upper.filled
             && self.cells != upper.cells
             && rows.first().is_some_and(|row| row.words() == 0)
-            && self.names_numbers(rows);
-        // Blank names before the first are those of an index.
+            && self.is_above_numbers(rows);
+        // Blank cells at the start of the header belong to the columns of a pandas index.
         let index_width = upper.cells.iter().take_while(|cell| cell.is_empty()).count();
         let spanned = upper.gaps_over(self).saturating_sub(index_width.saturating_sub(1));
         heads_numbers || (spanned > 1 && self.words() > 0 && self.has_only_names())
     }
 
-    /// Whether this is the header, though the lines `above` are as wide as its rows.
+    /// Whether this record is the header and the records `above` it are titles, even though they
+    /// are as wide as the table's rows.
     fn is_below_titles(&self, above: &[&Self], rows: &[&Self]) -> bool {
-        let heads_numbers = self.is_all_words() && self.names_numbers(rows);
+        let heads_numbers = self.is_all_words() && self.is_above_numbers(rows);
         let is_title = |title: &&Self| {
             // A spreadsheet pads its titles to the table's width. pandas leaves a first name blank.
             let is_padded = !title.cells[0].is_empty() && title.filled_width < self.filled_width;
@@ -298,29 +312,30 @@ impl Candidate {
     }
 }
 
-/// The header, and the records of the table's width below it.
+/// Drops the title lines. Returns the header, followed by the records that have the table's width.
 fn without_titles(records: &[Candidate]) -> Vec<&Candidate> {
     let mut table: Vec<_> = records.iter().filter(|record| record.fits).collect();
     let header = (1..table.len().min(MAX_TITLE_LINES))
         .rfind(|&at| table[at].is_below_titles(&table[..at], &table[at + 1..]));
     table.drain(..header.unwrap_or(0));
 
-    // Names right above data are a header of the wrong width, which the reader will refuse.
-    let misfit = records.iter().take_while(|record| !record.fits).last();
-    if let Some(misfit) = misfit.filter(|it| it.cells.len() > 1 && it.is_all_words())
+    // A line of names right above the data is the header even if its width is wrong. Keeping it
+    // lets the reader report the mismatch.
+    let wrong_width = records.iter().take_while(|record| !record.fits).last();
+    if let Some(wrong_width) = wrong_width.filter(|it| it.cells.len() > 1 && it.is_all_words())
         && table.first().is_some_and(|first| !first.has_only_names())
     {
-        table.insert(0, misfit);
+        table.insert(0, wrong_width);
     }
     table
 }
 
-/// The first record's start, unless it may well not be the header.
+/// Returns where the table's first record starts, or an error if that record may not be the header.
 fn checked_header(table: &[&Candidate]) -> Result<TableStart> {
     let (header, rows) = (table[0], &table[1..]);
     let line = header.start.line;
     if let [second, below @ ..] = rows
-        && second.rivals(header, below)
+        && second.is_as_likely_a_header_as(header, below)
     {
         let next = second.start.line;
         bail!(
@@ -328,9 +343,9 @@ fn checked_header(table: &[&Candidate]) -> Result<TableStart> {
         );
     }
     ensure!(
-        header.has_only_names() || header.names_numbers(&rows[..rows.len().min(1)]),
+        header.has_only_names() || header.is_above_numbers(&rows[..rows.len().min(1)]),
         "line {line} looks like a row of data, not a header; pass --header-line 0 if the file has \
-         no header, or --header-line {line} if this is it"
+         no header, or --header-line {line} if that line is the header"
     );
     Ok(header.start)
 }

@@ -1,4 +1,5 @@
-//! Delimited text, as people and spreadsheets save it.
+//! Reads CSV and other delimited text, including files with title lines, comments and repeated
+//! headers.
 
 mod grid;
 pub mod header;
@@ -12,31 +13,33 @@ use anyhow::{Result, bail, ensure};
 use exactcmp_batch::Field;
 use exactcmp_batch::terminal::{counted, quoted};
 
-use self::grid::Grid;
+use self::grid::CellGrid;
 use self::records::Records;
 use super::bytes::{Input, as_utf8};
-use super::chunks::{Chunk, Chunks};
+use super::chunks::{TextChunk, TextChunks};
 use super::request::Plan;
-use super::scan::{Piece, Pieces, Rows, Sink};
+use super::scan::{DecodedBatch, Piece, Pieces, Sink};
 use super::text_rows::TextRows;
-use super::{Format, ReadOptions, Reader, Separator, Shape, Wanted};
+use super::{FileLayout, Format, ReadOptions, Reader, Separator, Wanted};
 
 pub struct Csv {
     input: Input,
     rules: Arc<Rules>,
     names: Vec<String>,
     raw_header: Vec<u8>,
-    /// Where the rows start: in bytes of UTF-8, and in lines.
+    /// Where the rows start: a byte offset into the text after its conversion to UTF-8, and a line
+    /// number.
     start: (u64, u64),
 }
 
-/// What it takes to tell rows from other lines.
+/// The rules that tell rows of data from other lines, and check each row's width.
 struct Rules {
     delimiter: u8,
     keeps_blank_rows: bool,
-    /// The header's cells, if some name is not a number, so that no row of data can look the same.
+    /// The header's cells, used to skip repeats of the header. `None` if a row of data could look
+    /// the same: the table has one column, or no name is a word.
     distinctive_header: Option<Vec<Vec<u8>>>,
-    /// "the header on line 1"
+    /// How messages refer to the line that set the table's width, such as "the header on line 1".
     reference: String,
     width: usize,
     /// The width without the unnamed and empty columns at the end.
@@ -80,13 +83,13 @@ impl Csv {
             false => format!("column_{}", index + 1),
         };
         let mut names: Vec<_> = records.cells().enumerate().map(name).collect();
-        // After a space, a quote is part of its cell.
+        // In `a, "b"` the quotes follow a space, so the parser leaves them in the cell.
         for name in &mut names {
             if let Some(bare) = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')) {
                 *name = bare.to_owned();
             }
         }
-        // In a lone column of words, the name may well be one of them.
+        // In a table of one column, a row of data may well be the same word as the header.
         let is_distinctive =
             has_header && names.len() > 1 && names.iter().any(|name| header::is_word(name));
         let what = if has_header { "header" } else { "first row" };
@@ -114,7 +117,7 @@ impl Csv {
             }
         }
         names.truncate(rules.filled_width);
-        rules.keeps_blank_rows |= options.keeps_lone_gaps && names.len() == 1;
+        rules.keeps_blank_rows |= options.keeps_blank_rows_if_one_column && names.len() == 1;
         Ok(Self { input, rules: Arc::new(rules), names, raw_header, start })
     }
 }
@@ -128,15 +131,16 @@ impl Reader for Csv {
         self.names.iter().map(|name| Field { name: name.clone(), data_type: None }).collect()
     }
 
-    fn shape(&self) -> Shape {
-        Shape::Text(self.raw_header.clone())
+    fn layout(&self) -> FileLayout {
+        FileLayout::Text(self.raw_header.clone())
     }
 
     fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces> {
         let (mut text, (offset, line)) = (as_utf8(self.input.stream()), self.start);
         io::copy(&mut text.by_ref().take(offset), &mut io::sink())?;
         let rules = self.rules.clone();
-        let chunks = Chunks::new(text, Some(rules.delimiter), line).for_columns(plan.columns.len());
+        let chunks =
+            TextChunks::new(text, Some(rules.delimiter), line).for_columns(plan.columns.len());
         Ok(Box::new(chunks.map(move |chunk| {
             let (chunk, rules, plan) = (chunk?, rules.clone(), plan.clone());
             Ok(Box::new(move |sink: Sink| rules.read(&chunk, &plan, sink)) as Piece)
@@ -149,8 +153,8 @@ impl Reader for Csv {
 }
 
 impl Rules {
-    fn read(&self, chunk: &Chunk, plan: &Plan, sink: Sink) -> Result<()> {
-        if plan.takes_plain {
+    fn read(&self, chunk: &TextChunk, plan: &Plan, sink: Sink) -> Result<()> {
+        if plan.allows_fast_path {
             return sink(self.read_by_column(chunk, plan)?);
         }
         let mut rows = TextRows::new(plan);
@@ -173,16 +177,16 @@ impl Rules {
         sink(last)
     }
 
-    fn read_by_column(&self, chunk: &Chunk, plan: &Plan) -> Result<Rows> {
+    fn read_by_column(&self, chunk: &TextChunk, plan: &Plan) -> Result<DecodedBatch> {
         let first_name = self.distinctive_header.as_ref().map(|header| &header[0][..]);
         if self.row_width == Some(self.filled_width)
             && self.delimiter != b' '
-            && let Some(grid) = Grid::of_regular(chunk, self.delimiter, self.filled_width)
+            && let Some(grid) = CellGrid::of_regular(chunk, self.delimiter, self.filled_width)
             && grid.has_only_data(first_name)
         {
             return grid.read(plan);
         }
-        let mut grid = Grid::empty(self.filled_width);
+        let mut grid = CellGrid::empty(self.filled_width);
         let blank_rows = self.for_each_row(chunk, |records| {
             grid.push_row(records.line(), |column| records.cell(column));
             Ok(())
@@ -192,11 +196,11 @@ impl Rules {
         Ok(rows)
     }
 
-    /// Gives the number of blank rows that were skipped.
+    /// Calls `take` on each row of data in the chunk. Returns the number of blank rows skipped.
     #[inline]
     fn for_each_row(
         &self,
-        chunk: &Chunk,
+        chunk: &TextChunk,
         mut take: impl FnMut(&Records) -> Result<()>,
     ) -> Result<u64> {
         let mut records = Records::new(&chunk.text, self.delimiter, chunk.first_line);
@@ -216,7 +220,8 @@ impl Rules {
         Ok(blank_rows)
     }
 
-    /// Not a comment, nor the header again, as in files that were joined end to end.
+    /// Whether a record is data, rather than a comment or a repeat of the header. Headers repeat in
+    /// files that were joined end to end.
     #[inline]
     fn is_row(&self, record: &Records) -> bool {
         let first = record.cell(0);
@@ -225,8 +230,9 @@ impl Rules {
         !is_comment && !self.distinctive_header.as_ref().is_some_and(is_header)
     }
 
-    /// With a cell too many or too few, no one can tell which column a number is in. A delimiter
-    /// that ends the header only, or every row, moves nothing.
+    /// Refuses a row with too many or too few cells, since its values might be in the wrong
+    /// columns. A trailing delimiter on the header only, or on every row, shifts nothing and is
+    /// allowed.
     #[inline]
     fn check_width(&self, record: &Records, filled_width: usize) -> Result<()> {
         let (width, expected) = (record.width(), self.row_width.unwrap_or(record.width()));

@@ -14,12 +14,12 @@ const MAX_CELLS: usize = 1_000_000;
 pub struct Records<'a> {
     rest: &'a [u8],
     delimiter: u8,
-    /// Without quotes, a record is just its text between delimiters.
+    /// Whether the text has any quote. If not, records are split directly, without `parser`.
     has_quotes: bool,
     parser: Box<csv_core::Reader>,
     /// The record as the file has it, with its line end.
     raw: &'a [u8],
-    /// Ranges of `raw`, or of `unquoted` if the text has quotes.
+    /// Each cell's byte range in `raw`, or in `unquoted` if the text has quotes.
     cells: Vec<Range<usize>>,
     unquoted: Vec<u8>,
     ends: Vec<usize>,
@@ -61,7 +61,7 @@ impl<'a> Records<'a> {
         self.cells.len()
     }
 
-    /// Cells beyond the record's end are empty.
+    /// The text of one cell. An index past the record's end gives an empty cell.
     #[inline]
     pub fn cell(&self, index: usize) -> &[u8] {
         let text = if self.has_quotes { &self.unquoted } else { self.raw };
@@ -72,8 +72,10 @@ impl<'a> Records<'a> {
         (0..self.width()).map(|index| self.cell(index))
     }
 
-    /// For each cell, whether it is the empty string `""`, and not a null. A writer that quotes even
-    /// its numbers writes a null that way. Gives no answers at all if it is plain that none is.
+    /// For each cell, whether it is an empty string (`""`) rather than a null. In a record where
+    /// every cell is quoted, even a number, `""` is a null: that is how such writers write one.
+    ///
+    /// The list may be empty, which means that no cell is an empty string.
     #[inline]
     pub fn empty_strings(&self) -> Vec<bool> {
         if !(self.has_quotes && self.cells.iter().any(Range::is_empty)) || self.delimiter == b' ' {
@@ -101,7 +103,7 @@ impl<'a> Records<'a> {
     /// Moves to the next record, which may be blank. Gives false at the end of the text.
     #[inline]
     pub fn advance(&mut self) -> Result<bool> {
-        // Files that were joined end to end keep their marks.
+        // Files that were joined end to end have byte order marks in the middle.
         self.rest = self.rest.strip_prefix(BYTE_ORDER_MARK).unwrap_or(self.rest);
         if self.rest.is_empty() {
             return Ok(false);
@@ -122,7 +124,8 @@ impl<'a> Records<'a> {
         Ok(true)
     }
 
-    /// A run of spaces is one delimiter, and the `#` of a comment is part of its first word.
+    /// Tidies a record that was split at spaces. A run of spaces counts as one delimiter, and a
+    /// leading `#` is joined to the word after it.
     fn drop_padding(&mut self) {
         let mut are_quoted = self.are_quoted().into_iter();
         self.cells.retain(|cell| are_quoted.next().unwrap_or(false) || !cell.is_empty());
@@ -138,7 +141,8 @@ impl<'a> Records<'a> {
         self.cell(0).starts_with(b"#") && (self.width() == 1 || self.delimiter == b' ')
     }
 
-    /// For each piece of the record between two delimiters. Gives no answers if no piece is quoted.
+    /// For each cell of the raw record, whether it starts with a quoted string. The list is empty
+    /// if the text has no quotes.
     fn are_quoted(&self) -> Vec<bool> {
         let mut rest = self.has_quotes.then_some(self.raw);
         let pieces = std::iter::from_fn(|| {
@@ -149,7 +153,8 @@ impl<'a> Records<'a> {
         pieces.collect()
     }
 
-    /// Gives the record's length, without its line end.
+    /// Splits the next record of a text that has no quotes. Returns its length without its line
+    /// end.
     #[inline]
     fn split_plain(&mut self) -> Result<usize> {
         let mut start = 0;
@@ -166,13 +171,14 @@ impl<'a> Records<'a> {
     }
 
     fn split_quoted(&mut self) -> Result<usize> {
-        // The parser would skip an empty line, and not tell.
+        // `csv_core` would skip an empty line without reporting it.
         if matches!(self.rest[0], b'\r' | b'\n') {
             return Ok(0);
         }
         let (mut length, mut written, mut width) = (0, 0, 0);
         loop {
-            // A line end in place of the end of the text finishes any record but one in open quotes.
+            // At the end of the text, feed the parser a line end. That finishes the record unless a
+            // quote is still open.
             let at_end = length == self.rest.len();
             let input = if at_end { b"\n" } else { &self.rest[length..] };
             let (result, read, bytes, cells) = self.parser.read_record(
@@ -208,7 +214,8 @@ impl<'a> Records<'a> {
         Ok(length)
     }
 
-    /// The parser drops a quote that does not end its cell, and would make 12 of `"1"2`.
+    /// Restores the original text of each cell that goes on after its closing quote. The parser
+    /// drops such quotes, and would make 12 of `"1"2`.
     fn restore_stray_quotes(&mut self, mut record: &[u8], mut written: usize) -> Result<()> {
         for cell in &mut self.cells {
             let quoted = quoted_length(record).unwrap_or(0);

@@ -1,4 +1,4 @@
-//! Tables whose cells are set apart by spaces, as `np.savetxt` writes them.
+//! Checks for tables whose cells are separated by spaces, as `np.savetxt` writes them.
 
 use anyhow::{Result, bail};
 use exactcmp::Number;
@@ -39,8 +39,9 @@ pub fn has_no_header(sample: &[u8]) -> bool {
     false
 }
 
-/// Refuses a file whose lines no delimiter splits, though most have numbers in them: any between
-/// spaces, or between other marks one that a float might round.
+/// Refuses a file that would be read as one column of text although at least half of its lines hold
+/// numbers. Those are either numbers separated by spaces, or numbers long enough for a float to
+/// round that are separated by `:`, `^`, `~` or a control character.
 pub fn refuse_unsplit_numbers(sample: &[u8], delimiters: &[u8]) -> Result<()> {
     let rows: Vec<_> = first_rows(sample, b' ').filter(|(_, cells)| !is_comment(cells)).collect();
     let hides_numbers = |cells: &[String]| {
@@ -51,7 +52,7 @@ pub fn refuse_unsplit_numbers(sample: &[u8], delimiters: &[u8]) -> Result<()> {
         has_numbers && !line.bytes().any(|byte| delimiters.contains(&byte)) && !is_one_number(&line)
     };
     let unsplit: Vec<_> = rows.iter().filter(|(_, cells)| hides_numbers(cells)).collect();
-    // A header may be the one row of words above one of numbers.
+    // Half of the lines is enough, because the file may be just a header and one row of numbers.
     if let Some((line, cells)) = unsplit.first().filter(|_| 2 * unsplit.len() >= rows.len()) {
         bail!(
             "the file comes out as one column of text, but line {line} has numbers in it ({}); pass \
@@ -63,7 +64,7 @@ pub fn refuse_unsplit_numbers(sample: &[u8], delimiters: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// Such as `1 234 567`.
+/// Whether the line is a single number with its thousands separated, such as `1 234 567`.
 fn is_one_number(line: &str) -> bool {
     crate::read::text::to_plain(line, None).is_some_and(|plain| is_number(&plain))
 }

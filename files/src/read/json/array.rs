@@ -1,5 +1,5 @@
-//! Cuts a JSON array into runs of whole elements. It checks what is between them, and goes by
-//! brackets alone within them.
+//! Cuts a JSON array into chunks of whole elements. The syntax between elements is checked here.
+//! Within an element, only brackets and strings are matched, to find its end.
 
 use std::io::Read;
 use std::mem;
@@ -8,9 +8,9 @@ use std::ops::Range;
 use anyhow::{Result, anyhow, bail, ensure};
 use exactcmp_batch::terminal::{grouped, quoted};
 
-use super::Run;
+use super::ObjectChunk;
 use super::object::string_length;
-use crate::read::bytes::Stream;
+use crate::read::bytes::ByteStream;
 use crate::read::chunks::{CHUNK_BYTES, MAX_LINE_BYTES, count_line_ends, is_line_end};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,19 +23,20 @@ enum Expected {
 }
 
 pub struct Elements {
-    text: Stream<'static>,
+    text: ByteStream<'static>,
     /// The start of an element whose end has not been read.
     unfinished: Vec<u8>,
     expected: Expected,
     line: u64,
     objects: u64,
     is_over: bool,
-    /// It waits for the elements above it, one of which may be its cause.
+    /// An error that is held back until the elements before it have been returned, because a
+    /// malformed element among them may be the real cause.
     failure: Option<anyhow::Error>,
 }
 
 impl Elements {
-    pub fn new(text: Stream<'static>) -> Self {
+    pub fn new(text: ByteStream<'static>) -> Self {
         Self {
             text,
             unfinished: Vec::new(),
@@ -54,7 +55,7 @@ impl Elements {
             self.next_object(),
             MAX_LINE_BYTES >> 20
         );
-        // Doubling keeps the search of a long element linear.
+        // Doubling the buffer keeps the total time spent searching one long element linear.
         let wanted = CHUNK_BYTES.max(text.len()).min(MAX_LINE_BYTES + 1 - text.len());
         text.reserve(wanted);
         self.is_over = self.text.by_ref().take(wanted as u64).read_to_end(text)? < wanted;
@@ -77,7 +78,8 @@ impl Elements {
         Ok(())
     }
 
-    /// Gives where the first element that is not whole starts.
+    /// Adds each complete element of `text` to `elements`. Returns the offset of the remaining
+    /// text, which is the start of an incomplete element.
     fn split(&mut self, text: &[u8], elements: &mut Vec<(u64, Range<usize>)>) -> Result<usize> {
         use Expected::{CommaOrEnd, Nothing, Object, ObjectOrEnd, Start};
         let mut at = 0;
@@ -131,7 +133,7 @@ impl Elements {
 }
 
 impl Iterator for Elements {
-    type Item = Result<Run>;
+    type Item = Result<ObjectChunk>;
 
     fn next(&mut self) -> Option<Self::Item> {
         if self.is_over {
@@ -141,7 +143,7 @@ impl Iterator for Elements {
         let first = self.objects + 1;
         self.failure = self.read(&mut text, &mut elements).err();
         self.is_over |= self.failure.is_some();
-        Some(Ok(Run::Elements { text, elements, first }))
+        Some(Ok(ObjectChunk::Elements { text, elements, first }))
     }
 }
 

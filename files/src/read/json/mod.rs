@@ -1,5 +1,5 @@
-//! JSON objects, one on each line or all in an array. Numbers are read from their text, never
-//! through a float.
+//! Reads JSON Lines, and JSON arrays of objects. Numbers are parsed from their text, never through
+//! a float.
 
 mod array;
 mod object;
@@ -16,14 +16,15 @@ use self::array::Elements;
 pub use self::object::unquoted;
 use self::object::{Object, repeated_key};
 use super::bytes::{Input, as_utf8};
-use super::chunks::{BYTE_ORDER_MARK, Chunk, Chunks};
+use super::chunks::{BYTE_ORDER_MARK, TextChunk, TextChunks};
 use super::names::{distinctive, simplified};
 use super::request::Plan;
 use super::scan::{Piece, Pieces, Sink};
 use super::text_rows::{TextRows, positions};
-use super::{Format, Reader, Reading, Shape, Wanted};
+use super::{FileLayout, Format, Reader, Reading, Wanted};
 
-/// Every row has a cell for every key, so time grows with their product.
+/// The most distinct keys that a file may have. Every row gets a cell for every key, so the time
+/// grows with rows times keys.
 const MAX_KEYS: usize = 10_000;
 
 pub struct Json {
@@ -33,9 +34,10 @@ pub struct Json {
 }
 
 /// Some whole objects, which a thread can read by itself.
-pub enum Run {
-    Lines(Chunk),
-    /// Each element's line and bytes, and the number of the first in its array.
+pub enum ObjectChunk {
+    Lines(TextChunk),
+    /// Elements of an array. `elements` has each one's line and its byte range in `text`. `first`
+    /// is the first one's position in the array, counted from 1.
     Elements {
         text: Vec<u8>,
         elements: Vec<(u64, Range<usize>)>,
@@ -44,12 +46,13 @@ pub enum Run {
 }
 
 impl Json {
-    /// Any object may bring a new key, so this reads on until it has the ones that are wanted.
+    /// Finds the file's keys, which become its columns. Any object may add a key, so this reads
+    /// until it has seen the wanted keys, or to the end if all columns are wanted.
     pub fn open(mut input: Input, format: Format, wanted: Wanted) -> Result<Self> {
         input.make_rereadable()?;
         let (mut keys, mut missing) = (IndexSet::new(), distinctive(wanted.names));
-        for run in runs(&mut input, format) {
-            for object in run?.objects() {
+        for chunk in object_chunks(&mut input, format) {
+            for object in chunk?.objects() {
                 object.with_members(|members| {
                     for (key, _) in members {
                         if !keys.contains(key.as_ref()) {
@@ -60,7 +63,7 @@ impl Json {
                     let limit = || grouped(MAX_KEYS as u64);
                     ensure!(
                         keys.len() <= MAX_KEYS,
-                        "{object} passes the limit of {} different keys",
+                        "{object} takes the file over the limit of {} different keys",
                         limit()
                     );
                     Ok(())
@@ -83,29 +86,32 @@ impl Reader for Json {
         self.keys.iter().map(|key| Field { name: key.clone(), data_type: None }).collect()
     }
 
-    fn shape(&self) -> Shape {
-        Shape::Text(Vec::new())
+    fn layout(&self) -> FileLayout {
+        FileLayout::Text(Vec::new())
     }
 
     fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces> {
         let positions = positions(&plan, self.keys.len());
         let columns = Arc::new(Columns { keys: self.keys.clone(), positions, plan });
-        Ok(Box::new(runs(&mut self.input, self.format).map(move |run| {
-            let (run, columns) = (run?, columns.clone());
-            Ok(Box::new(move |sink: Sink| columns.read(&run, sink)) as Piece)
+        Ok(Box::new(object_chunks(&mut self.input, self.format).map(move |chunk| {
+            let (chunk, columns) = (chunk?, columns.clone());
+            Ok(Box::new(move |sink: Sink| columns.read(&chunk, sink)) as Piece)
         })))
     }
 }
 
-fn runs(input: &mut Input, format: Format) -> Box<dyn Iterator<Item = Result<Run>> + Send> {
+fn object_chunks(
+    input: &mut Input,
+    format: Format,
+) -> Box<dyn Iterator<Item = Result<ObjectChunk>> + Send> {
     let text = as_utf8(input.stream());
     match format {
         Format::JsonArray => Box::new(Elements::new(text)),
-        _ => Box::new(Chunks::new(text, None, 1).map(|chunk| chunk.map(Run::Lines))),
+        _ => Box::new(TextChunks::new(text, None, 1).map(|chunk| chunk.map(ObjectChunk::Lines))),
     }
 }
 
-impl Run {
+impl ObjectChunk {
     fn objects(&self) -> Box<dyn Iterator<Item = Object<'_>> + '_> {
         match self {
             Self::Lines(chunk) => {
@@ -122,7 +128,7 @@ impl Run {
     }
 }
 
-/// Where each key's values go.
+/// Maps each key to the columns of the batch that receive its values.
 struct Columns {
     keys: Arc<IndexSet<String>>,
     positions: Vec<Vec<usize>>,
@@ -130,10 +136,10 @@ struct Columns {
 }
 
 impl Columns {
-    fn read(&self, run: &Run, sink: Sink) -> Result<()> {
+    fn read(&self, chunk: &ObjectChunk, sink: Sink) -> Result<()> {
         let mut rows = TextRows::new(&self.plan);
         let mut last_seen_in = vec![usize::MAX; self.keys.len()];
-        for (row, object) in run.objects().enumerate() {
+        for (row, object) in chunk.objects().enumerate() {
             object.with_members(|members| {
                 for (position, (key, value)) in members.iter().enumerate() {
                     let Some(index) = self.index_of(key, position) else { continue };
@@ -156,7 +162,8 @@ impl Columns {
         sink(rows.finish())
     }
 
-    /// Most objects have their keys in the same order.
+    /// Finds a key's index. It tries `position` first, because most objects list their keys in the
+    /// same order.
     fn index_of(&self, key: &str, position: usize) -> Option<usize> {
         let is_in_place = self.keys.get_index(position).is_some_and(|usual| usual == key);
         is_in_place.then_some(position).or_else(|| self.keys.get_index_of(key))
@@ -187,7 +194,7 @@ impl Columns {
 }
 
 /// The lines that are not blank, with their numbers and their line ends.
-fn lines(chunk: &Chunk) -> impl Iterator<Item = (u64, &[u8])> {
+fn lines(chunk: &TextChunk) -> impl Iterator<Item = (u64, &[u8])> {
     let (text, mut start) = (&chunk.text, 0);
     let ends =
         memchr::memchr2_iter(b'\n', b'\r', text).filter(|&at| !text[at..].starts_with(b"\r\n"));

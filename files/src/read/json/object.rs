@@ -12,16 +12,19 @@ use serde_json::value::RawValue;
 
 use crate::read::chunks::count_line_ends;
 
-/// Python writes these, though JSON has no such words. Each stands with a value of its length.
+/// The words that Python writes for special floats, though JSON does not allow them. Each is paired
+/// with a valid JSON value of the same length, which replaces it during parsing so that offsets
+/// stay the same.
 const FLOAT_WORDS: [(&str, &str); 3] =
     [("NaN", "[ ]"), ("-Infinity", "[       ]"), ("Infinity", "[      ]")];
 
-/// Text that should be an object. It displays as its place in the file.
+/// The text of one row, which should be a JSON object. `Display` prints its place in the file.
 #[derive(Clone, Copy)]
 pub struct Object<'a> {
     pub text: &'a [u8],
     pub line: u64,
-    /// In an array, from 1. A whole array may be on one line.
+    /// The object's position in its array, counted from 1. Messages need it because a whole array
+    /// may be on one line.
     pub number: Option<u64>,
 }
 
@@ -56,7 +59,7 @@ impl Object<'_> {
         take(&members)
     }
 
-    /// As a line of JSON Lines. It must be valid.
+    /// The object as one line of JSON Lines. The object must be valid JSON.
     pub fn as_line(&self) -> Cow<'_, [u8]> {
         match self.number {
             None => self.text.into(),
@@ -93,7 +96,7 @@ pub fn unquoted(value: &str) -> Cow<'_, str> {
     }
 }
 
-/// A key that some object within this valid JSON has twice.
+/// Finds a key that occurs twice in one object, at any depth. `json` must be valid.
 pub fn repeated_key(json: &str) -> Option<Cow<'_, str>> {
     let (mut open_objects, mut last_string) = (Vec::<Vec<_>>::new(), "");
     for (outside, string) in parts(json) {

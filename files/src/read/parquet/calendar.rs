@@ -1,4 +1,5 @@
-//! Spark 2, and later versions in their legacy mode, count old days in the Julian calendar.
+//! Refuses old dates in Parquet files that Spark wrote in its legacy calendar. Spark 2, and later
+//! versions in their legacy mode, count days before 1582 in the Julian calendar.
 
 use anyhow::{Result, ensure};
 use arrow_array::cast::AsArray;
@@ -12,7 +13,7 @@ const FIRST_GREGORIAN_DAY: i32 = -141_427;
 /// 1900-01-01, in seconds from 1970. Before it, Spark's two modes also differ in zones' offsets.
 const FIRST_AGREED_SECOND: i64 = -2_208_988_800;
 
-/// Goes by the footer's keys, as Spark does.
+/// Whether a file uses the legacy calendar. Like Spark, this decides by the footer's keys.
 pub fn is_legacy<'a>(mut keys: impl Iterator<Item = &'a KeyValue>) -> bool {
     keys.any(|KeyValue { key, value }| match key.as_str() {
         "org.apache.spark.version" => value.as_deref().is_some_and(|it| it.starts_with("2.")),

@@ -1,4 +1,4 @@
-//! What a row group's column chunks need of a reader, and why some cannot be read.
+//! Inspects a row group's column chunks: how much memory they need, and whether they can be read.
 
 use std::sync::Arc;
 
@@ -27,7 +27,8 @@ pub fn decoded_bytes(chunk: &ColumnChunkMetaData, file: &SharedFile) -> u64 {
     contents.saturating_add(values.saturating_mul(8)).max(chunk.uncompressed_size()).max(0) as u64
 }
 
-/// The mean. A dictionary stores a long string once, however many rows repeat it.
+/// The mean size of the entries in a chunk's dictionary, if it has one. A dictionary stores a long
+/// string once however many rows repeat it, so the stored size understates the decoded size.
 fn dictionary_entry_bytes(chunk: &ColumnChunkMetaData, file: &SharedFile) -> Option<i64> {
     chunk
         .encodings()
@@ -48,8 +49,8 @@ pub fn unsupported(chunk: &ColumnChunkMetaData) -> Option<&'static str> {
     }
 }
 
-/// An encrypted chunk is a chain of modules, each after its length. The decoder does not tell of
-/// the footer's own record of that.
+/// Whether a chunk looks encrypted. The decoder does not expose the footer's record of that, so
+/// this checks the layout: an encrypted chunk is a chain of modules, each preceded by its length.
 pub fn is_encrypted(chunk: &ColumnChunkMetaData, file: &SharedFile) -> bool {
     const NONCE_BYTES: u32 = 12;
     let start = chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()) as u64;

@@ -1,4 +1,5 @@
-//! A folder of Parquet parts, as Spark, Polars, DuckDB and pyarrow write them.
+//! Lists the files and partition columns of a folder of Parquet parts, as Spark, Polars, DuckDB and
+//! pyarrow write them.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,12 +10,13 @@ use indexmap::{IndexMap, IndexSet};
 use percent_encoding::percent_decode;
 use walkdir::{DirEntry, WalkDir};
 
-use super::logs;
+use super::table_formats;
 use crate::read::Format;
 
 const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 
-/// Every file, with `part-2` before `part-10`, but for markers such as `_SUCCESS`.
+/// Lists the folder's data files in natural order (`part-2` before `part-10`). Marker files such as
+/// `_SUCCESS` are left out.
 pub fn parts(folder: &Path, notes: &mut Vec<String>) -> Result<Vec<PathBuf>> {
     let name = |entry: &DirEntry| entry.file_name().to_string_lossy().into_owned();
     let is_shown = |entry: &DirEntry| {
@@ -29,7 +31,7 @@ pub fn parts(folder: &Path, notes: &mut Vec<String>) -> Result<Vec<PathBuf>> {
         let is_marker = name(entry).starts_with(['_', '.']) || name(entry).ends_with("_$folder$");
         entry.depth() == 0 || is_data || !is_marker
     };
-    logs::refuse_part_of_table(folder)?;
+    table_formats::refuse_part_of_table(folder)?;
     let entries = WalkDir::new(folder).follow_links(true);
     let mut parts = Vec::new();
     for entry in entries
@@ -39,7 +41,7 @@ pub fn parts(folder: &Path, notes: &mut Vec<String>) -> Result<Vec<PathBuf>> {
     {
         let entry = entry?;
         if entry.file_type().is_dir() {
-            logs::refuse_table(entry.path())?;
+            table_formats::refuse_table(entry.path())?;
             continue;
         }
         let path = entry.path().strip_prefix(folder)?.display();
@@ -74,7 +76,11 @@ pub fn partitions(folder: &Path, parts: &[PathBuf]) -> Result<IndexMap<String, A
             let (key, value) =
                 pair.with_context(|| format!("{}: the name is not UTF-8", name.display()))?;
             let is_new = pairs.insert(key, value).is_none();
-            ensure!(is_new, "{}: a folder above it has the same key", name.display());
+            ensure!(
+                is_new,
+                "{}: a folder above it has the same partition key; rename one of them",
+                name.display()
+            );
         }
         Ok(pairs)
     };

@@ -1,12 +1,12 @@
-//! Parquet files and folders of them, a row group to each thread.
+//! Reads a Parquet file or a folder of them. Each row group is decoded on one thread.
 
-mod agreement;
 mod calendar;
 mod chunks;
 mod folder;
-mod logs;
+mod merge_schemas;
 mod part;
 mod statistics;
+mod table_formats;
 mod types;
 
 use std::fs::File;
@@ -22,34 +22,37 @@ use exactcmp_batch::Field;
 use exactcmp_batch::terminal::quoted;
 use indexmap::IndexMap;
 
-use self::agreement::{admit, index_ranges, positions};
+use self::merge_schemas::{index_ranges, merge_field, positions};
 pub use self::part::ParquetStyle;
 use self::part::Part;
 use super::bytes::{SharedFile, first_bytes};
-use super::extent::Extent;
+use super::column_stats::ColumnStats;
 use super::guard::unreadable;
-use super::request::{Plan, Planned};
-use super::scan::{Piece, Pieces, Rows, Sink};
+use super::request::{Plan, PlannedColumn};
+use super::scan::{DecodedBatch, Piece, Pieces, Sink};
 use super::typed::pandas::{self, RangeIndex};
-use super::{Format, Reader, Reading, Shape, typed};
+use super::{FileLayout, Format, Reader, Reading, typed};
 
 const FORMAT: &str = "Parquet";
 
 pub struct Parquet(Arc<Dataset>);
 
+/// One or more Parquet files that are read as one table.
 struct Dataset {
-    /// A folder's parts are opened one at a time: there may be thousands.
+    /// The table's files. A folder's parts are opened only when needed, since there may be
+    /// thousands.
     files: Vec<PartFile>,
-    /// The stored columns, then the unstored ones.
+    /// The columns that the files store, followed by those in `unstored`.
     schema: Schema,
     /// For each stored column, whether the parts store it in different numeric types.
-    is_uneven: Vec<bool>,
+    has_mixed_types: Vec<bool>,
     unstored: Vec<Unstored>,
     first: Arc<Part>,
     bytes: u64,
 }
 
-/// A column that no part stores, with an item for each part.
+/// A column that is not stored in the files: pandas' range index, or a `key=value` partition from
+/// the folder names. It has one entry for each part.
 enum Unstored {
     Index(Vec<RangeIndex>),
     Partition(ArrayRef),
@@ -73,6 +76,7 @@ impl PartFile {
         }
     }
 
+    /// Adds the part's name to an error, if the part is in a folder.
     fn locate<T>(&self, result: Result<T>) -> Result<T> {
         match self {
             Self::Open(_) => result,
@@ -109,21 +113,23 @@ impl Dataset {
     fn new(files: Vec<PartFile>, partitions: IndexMap<String, ArrayRef>) -> Result<Self> {
         let first = files[0].locate(files[0].open())?;
         let mut fields: Vec<_> = first.schema.fields().iter().map(|it| (**it).clone()).collect();
-        let (mut is_uneven, mut is_fine) = (vec![false; fields.len()], vec![false; fields.len()]);
+        let (mut has_mixed_types, mut needs_nanos) =
+            (vec![false; fields.len()], vec![false; fields.len()]);
         let (mut bytes, mut ranges) = (0, Vec::new());
         for (number, file) in files.iter().enumerate() {
             let part = if number == 0 { first.clone() } else { file.locate(file.open())? };
             let positions = file.locate(positions(&first.schema, &part.schema))?;
             let fine = part.columns_with_nanoseconds();
             for (index, at) in positions.into_iter().enumerate() {
-                is_uneven[index] |=
-                    file.locate(admit(&mut fields[index], part.schema.field(at)))?;
-                is_fine[index] |= fine.binary_search(&at).is_ok();
+                has_mixed_types[index] |=
+                    file.locate(merge_field(&mut fields[index], part.schema.field(at)))?;
+                needs_nanos[index] |= fine.binary_search(&at).is_ok();
             }
             bytes += part.file.length;
             ranges.push((RangeIndex::of(&part.schema), part.rows));
         }
-        for (field, _) in fields.iter_mut().zip(is_fine).filter(|(_, is_fine)| *is_fine) {
+        for (field, _) in fields.iter_mut().zip(needs_nanos).filter(|(_, needs_nanos)| *needs_nanos)
+        {
             *field = types::in_nanoseconds(field);
         }
 
@@ -139,11 +145,11 @@ impl Dataset {
                 unstored.push(Unstored::Partition(values));
             }
         }
-        Ok(Self { files, schema: schema.finish(), is_uneven, unstored, first, bytes })
+        Ok(Self { files, schema: schema.finish(), has_mixed_types, unstored, first, bytes })
     }
 
     fn unstored(&self, index: usize) -> Option<&Unstored> {
-        index.checked_sub(self.is_uneven.len()).map(|at| &self.unstored[at])
+        index.checked_sub(self.has_mixed_types.len()).map(|at| &self.unstored[at])
     }
 
     fn row_groups(self: &Arc<Self>, file: usize, plan: &Arc<Plan>) -> Result<Vec<Piece>> {
@@ -180,9 +186,9 @@ struct PartReading {
 impl PartReading {
     fn read(&self, group: usize, rows_above: u64, rows: u64, sink: Sink) -> Result<()> {
         let Self { part, plan, projection, .. } = self;
-        let extent = |index| self.extent(group, index);
-        if plan.sieve.as_ref().is_some_and(|may_match| !may_match(&extent)) {
-            let mut nothing = Rows::default();
+        let stats = |index| self.stats(group, index);
+        if plan.row_group_filter.as_ref().is_some_and(|may_match| !may_match(&stats)) {
+            let mut nothing = DecodedBatch::default();
             (nothing.observed.skipped_rows, nothing.observed.skipped_row_groups) = (rows, 1);
             self.report_progress(rows);
             return sink(nothing);
@@ -208,13 +214,18 @@ impl PartReading {
         Ok(())
     }
 
-    fn column(&self, planned: &Planned, stored: &RecordBatch, rows_above: u64) -> Result<ArrayRef> {
+    fn column(
+        &self,
+        planned: &PlannedColumn,
+        stored: &RecordBatch,
+        rows_above: u64,
+    ) -> Result<ArrayRef> {
         let (index, rows) = (planned.index, stored.num_rows());
         match self.dataset.unstored(index) {
             Some(Unstored::Index(ranges)) => Ok(ranges[self.file].after(rows_above).first(rows)),
             Some(Unstored::Partition(values)) => {
                 let mut value = values.slice(self.file, 1);
-                // A folder's name is text, and is read as text is.
+                // A partition value comes from a folder's name, so it is parsed like any text cell.
                 if planned.style.reading != Reading::Verbatim {
                     value = arrow_cast::cast(&value, &DataType::Utf8)?;
                 }
@@ -224,14 +235,18 @@ impl PartReading {
                 let at = self.positions[index];
                 let column = stored.column(self.projection.partition_point(|&other| other < at));
                 let common = self.dataset.schema.field(index).data_type();
-                self.part.restored(at, column, (!self.dataset.is_uneven[index]).then_some(common))
+                self.part.restored(
+                    at,
+                    column,
+                    (!self.dataset.has_mixed_types[index]).then_some(common),
+                )
             }
         }
     }
 
-    fn extent(&self, group: usize, index: usize) -> Extent {
+    fn stats(&self, group: usize, index: usize) -> ColumnStats {
         match self.dataset.unstored(index) {
-            Some(Unstored::Index(_)) => Extent::UNKNOWN,
+            Some(Unstored::Index(_)) => ColumnStats::UNKNOWN,
             Some(Unstored::Partition(values)) => {
                 let is_plain = self
                     .plan
@@ -239,11 +254,13 @@ impl PartReading {
                     .iter()
                     .all(|planned| planned.index != index || planned.style.text_type.is_none());
                 let value = Number::from_row(values, self.file).ok().filter(|_| is_plain);
-                value.map_or(Extent::UNKNOWN, Extent::of_value)
+                value.map_or(ColumnStats::UNKNOWN, ColumnStats::of_value)
             }
-            None => {
-                Extent::in_row_group(&self.part, group, self.dataset.schema.field(index).name())
-            }
+            None => ColumnStats::in_row_group(
+                &self.part,
+                group,
+                self.dataset.schema.field(index).name(),
+            ),
         }
     }
 
@@ -263,24 +280,24 @@ impl Reader for Parquet {
         for (index, field) in fields.iter_mut().enumerate() {
             field.data_type.take_if(|_| match self.0.unstored(index) {
                 Some(unstored) => matches!(unstored, Unstored::Partition(_)),
-                None => self.0.is_uneven[index],
+                None => self.0.has_mixed_types[index],
             });
         }
         fields
     }
 
-    fn shape(&self) -> Shape {
-        let Dataset { schema, is_uneven, unstored, first, .. } = &*self.0;
-        if let Some(index) = is_uneven.iter().position(|&is_uneven| is_uneven) {
-            return Shape::Uneven(schema.field(index).name().clone());
+    fn layout(&self) -> FileLayout {
+        let Dataset { schema, has_mixed_types, unstored, first, .. } = &*self.0;
+        if let Some(index) = has_mixed_types.iter().position(|&has_mixed_types| has_mixed_types) {
+            return FileLayout::MixedTypes(schema.field(index).name().clone());
         }
         let mut style = first.style();
         style.has_stored_schema = schema.fields() == first.schema.fields();
-        style.foreign_schema.take_if(|_| !unstored.is_empty());
+        style.polars_schema.take_if(|_| !unstored.is_empty());
         for entry in style.metadata.iter_mut().filter(|entry| entry.key == pandas::KEY) {
             entry.value = schema.metadata().get(pandas::KEY).cloned();
         }
-        Shape::Typed(Arc::new(schema.clone()), Some(style))
+        FileLayout::Typed(Arc::new(schema.clone()), Some(style))
     }
 
     fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces> {

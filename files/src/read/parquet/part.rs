@@ -1,4 +1,4 @@
-//! One Parquet file.
+//! Opens and decodes one Parquet file, which may be one part of a folder.
 
 use std::io::{BufReader, Read};
 use std::sync::Arc;
@@ -26,34 +26,36 @@ use parquet::schema::types::SchemaDescPtr;
 use super::types::{self, Types};
 use super::{FORMAT, calendar, chunks};
 use crate::read::bytes::SharedFile;
-use crate::read::guard::{guarded, ours, unreadable};
+use crate::read::guard::{guarded, unguarded, unreadable};
 use crate::read::typed::convert::{converted, has_nanoseconds};
 
 pub struct Part {
     pub file: SharedFile,
-    /// As the decoder gets it.
+    /// The metadata that the decoder is given, in which some column types have been replaced.
     pub metadata: ArrowReaderMetadata,
-    /// The types that the columns are meant to have.
+    /// The types that the columns have after [`Self::restored`] has converted them.
     pub schema: SchemaRef,
     pub rows: u64,
     stored: SchemaDescPtr,
-    /// Whether it has Polars' 128-bit integers, so that Arrow cannot read the stored schema.
-    is_foreign: bool,
+    /// Whether the file has Polars' 128-bit integers, so that Arrow cannot read its stored schema.
+    has_polars_int128: bool,
     is_from_spark: bool,
     has_legacy_calendar: bool,
 }
 
-/// What a copy of a Parquet file takes from it, besides the schema.
+/// The settings and metadata that a Parquet copy inherits from its source, besides the schema.
 #[derive(Clone)]
 pub struct ParquetStyle {
     pub compression: Compression,
     pub metadata: Vec<KeyValue>,
-    /// The file's own Arrow schema, if it names types that Arrow cannot.
-    pub foreign_schema: Option<KeyValue>,
+    /// The file's embedded Arrow schema, if that has Polars' 128-bit integers, which Arrow cannot
+    /// express.
+    pub polars_schema: Option<KeyValue>,
     pub stored: SchemaDescPtr,
-    /// False where a folder or an index adds columns, or a later part gives one its type.
+    /// Whether the table's columns are exactly those that the first file stores. They are not if
+    /// partitions or a pandas index add columns, or if a later part changes a column's type.
     pub has_stored_schema: bool,
-    /// A column whose type Arrow lacks, and that type.
+    /// The name of a column whose Parquet type Arrow lacks, and the name of that type.
     pub parquet_only: Option<(String, &'static str)>,
 }
 
@@ -66,10 +68,10 @@ impl Part {
         let encoded = encoded_schema(&footer).unwrap_or_default();
         let declared = declared_fields(&encoded).unwrap_or_default();
         let is_wide = |field: &arrow_ipc::Field| types::wide_signedness(field).is_some();
-        let is_foreign = declared.iter().any(|field| types::holds(field, &is_wide));
+        let has_polars_int128 = declared.iter().any(|field| types::holds(field, &is_wide));
         let is_from_spark = key_values(&footer).any(|e| e.key.starts_with("org.apache.spark"));
         let has_legacy_calendar = calendar::is_legacy(key_values(&footer));
-        let options = ArrowReaderOptions::new().with_skip_arrow_metadata(is_foreign);
+        let options = ArrowReaderOptions::new().with_skip_arrow_metadata(has_polars_int128);
         let mut metadata =
             guarded(FORMAT, || ArrowReaderMetadata::try_new(footer.clone(), options))?;
         let about = footer.file_metadata();
@@ -102,14 +104,14 @@ impl Part {
             let options = ArrowReaderOptions::new().with_schema(types.decoded);
             metadata = guarded(FORMAT, || ArrowReaderMetadata::try_new(footer, options))?;
         }
-        let (schema, rows) = (types.meant, rows as u64);
+        let (schema, rows) = (types.output, rows as u64);
         Ok(Self {
             file,
             metadata,
             schema,
             rows,
             stored,
-            is_foreign,
+            has_polars_int128,
             is_from_spark,
             has_legacy_calendar,
         })
@@ -127,14 +129,15 @@ impl Part {
         ParquetStyle {
             compression: first_chunk.map_or(Compression::SNAPPY, |chunk| chunk.compression()),
             metadata,
-            foreign_schema: own.into_iter().next().filter(|_| self.is_foreign),
+            polars_schema: own.into_iter().next().filter(|_| self.has_polars_int128),
             stored: self.stored.clone(),
             has_stored_schema: true,
             parquet_only,
         }
     }
 
-    /// The columns with an INT96 that microseconds cannot hold. Only their values can tell.
+    /// Finds the columns whose INT96 timestamps have digits below a microsecond. The metadata does
+    /// not say, so this reads the values.
     pub fn columns_with_nanoseconds(&self) -> Vec<usize> {
         let leaves = (0..self.stored.num_columns()).filter(|&leaf| {
             !self.is_from_spark && self.stored.columns()[leaf].physical_type() == Type::INT96
@@ -144,27 +147,29 @@ impl Part {
         columns.dedup();
         let mut fine = vec![false; columns.len()];
         for group in 0..self.metadata.metadata().num_row_groups() {
-            if fine.iter().all(|&is_fine| is_fine) {
+            if fine.iter().all(|&needs_nanos| needs_nanos) {
                 break;
             }
-            // An error is left to the reading proper, which may not need these columns.
+            // Errors are ignored here. The real scan reports them, if it needs these columns at
+            // all.
             let batches = self.batches(group, &columns, 4096).into_iter().flatten();
             for batch in batches.map_while(Result::ok) {
-                for ((is_fine, &index), values) in
+                for ((needs_nanos, &index), values) in
                     fine.iter_mut().zip(&columns).zip(batch.columns())
                 {
-                    *is_fine |= has_nanoseconds(values, self.schema.field(index).data_type());
+                    *needs_nanos |= has_nanoseconds(values, self.schema.field(index).data_type());
                 }
             }
         }
         columns
             .into_iter()
             .zip(fine)
-            .filter_map(|(index, is_fine)| is_fine.then_some(index))
+            .filter_map(|(index, needs_nanos)| needs_nanos.then_some(index))
             .collect()
     }
 
-    /// `columns` are in order, here and below.
+    /// The column chunks of `columns` in one row group. Here and in the methods below, `columns`
+    /// must be sorted.
     fn chunks<'a>(
         &'a self,
         group: usize,
@@ -227,7 +232,8 @@ impl Part {
         }))
     }
 
-    /// A decoded column in the type `to`, or without one in the type that it is meant to have.
+    /// Converts the decoded column at index `at` to the type `to`, or by default to its type in
+    /// `self.schema`.
     pub fn restored(
         &self,
         at: usize,
@@ -237,7 +243,7 @@ impl Part {
         let field = self.schema.field(at);
         let column = match (column.as_fixed_size_binary_opt(), field.data_type()) {
             // Polars stores its 128-bit integers as little-endian bytes.
-            (Some(bytes), meant @ DataType::Struct(_)) if *meant == wide::int128_type() => {
+            (Some(bytes), output @ DataType::Struct(_)) if *output == wide::int128_type() => {
                 wide::int128_from_bytes(bytes.clone())?
             }
             (Some(bytes), DataType::Struct(_)) => wide::uint128_from_bytes(bytes.clone())?,
@@ -261,7 +267,7 @@ fn encoded_schema(footer: &ParquetMetaData) -> Option<Vec<u8>> {
     base64::prelude::BASE64_STANDARD.decode(entry.value.as_ref()?).ok()
 }
 
-/// The columns as their writer had them.
+/// Parses the fields of the Arrow schema that the file's writer embedded in the footer.
 fn declared_fields(encoded: &[u8]) -> Option<Vec<arrow_ipc::Field<'_>>> {
     let schema = arrow_ipc::root_as_message(encoded.get(8..)?).ok()?.header_as_schema()?;
     Some(schema.fields()?.iter().collect())
@@ -281,7 +287,7 @@ impl ChunkReader for SharedFile {
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes, ParquetError> {
-        ours(|| {
+        unguarded(|| {
             if start.saturating_add(length as u64) > self.length {
                 return Err(ParquetError::EOF("a page lies beyond the end of the file".to_owned()));
             }

@@ -1,4 +1,4 @@
-//! What a row group's statistics say of a column.
+//! Reads a column's bounds, and whether it has nulls or NaN, from a row group's statistics.
 
 use anyhow::Result;
 use arrow_array::ArrayRef;
@@ -8,10 +8,10 @@ use parquet::basic::Type;
 
 use super::FORMAT;
 use super::part::Part;
-use crate::read::extent::{Extent, is_nan};
+use crate::read::column_stats::{ColumnStats, is_nan};
 use crate::read::guard::guarded;
 
-impl Extent {
+impl ColumnStats {
     pub(super) fn in_row_group(part: &Part, group: usize, name: &str) -> Self {
         Self::read(part, group, name).ok().flatten().unwrap_or(Self::UNKNOWN)
     }
@@ -27,11 +27,13 @@ impl Extent {
         };
 
         let data_type = converter.arrow_field().data_type();
-        // Text may spell a null, which its statistics do not count.
+        // A text column may hold words such as `NA`, which we read as nulls but its statistics do
+        // not count.
         if !exactcmp::is_numeric(data_type) {
             return Ok(None);
         }
-        // The old fields were ordered as signed, whatever the type.
+        // Parquet's deprecated `min` and `max` fields used signed order, whatever the column's
+        // type.
         let is_ordered = !statistics.is_min_max_deprecated() || data_type.is_signed_integer();
         let is_bytes =
             matches!(statistics.physical_type(), Type::BYTE_ARRAY | Type::FIXED_LEN_BYTE_ARRAY);
@@ -50,7 +52,8 @@ impl Extent {
     }
 }
 
-/// PARQUET-2003, which was fixed in 4.0. From then on the writer's name is parquet-cpp-arrow.
+/// Whether the file's writer has the bug PARQUET-2003, which gives wrong bounds for decimals. It
+/// was fixed in 4.0, and from then on the writer's name is parquet-cpp-arrow.
 fn misorders_decimals(part: &Part) -> bool {
     let writer = part.metadata.metadata().file_metadata().created_by().unwrap_or_default();
     let major = || writer.split_once(" version ")?.1.split('.').next()?.parse::<u32>().ok();

@@ -1,4 +1,5 @@
-//! The type that each Parquet column is read as, and the type that the decoder is asked for.
+//! Chooses two types for each Parquet column: the one that the decoder is asked for, and the one
+//! that the column is then converted to.
 
 use std::sync::Arc;
 
@@ -13,14 +14,17 @@ use crate::read::typed::convert::{INTERVAL, TWELVE_BYTES};
 use crate::read::typed::leaves::{self, Storage};
 
 pub struct Types {
-    /// The file's schema, without the meaning of the columns that are decoded as bytes.
+    /// The file's Parquet schema, with INT96 and INTERVAL columns relabelled as plain bytes.
     pub stored: SchemaDescriptor,
+    /// The types that the decoder is asked for.
     pub decoded: SchemaRef,
-    pub meant: SchemaRef,
+    /// The types that the decoded columns are converted to, which callers see.
+    pub output: SchemaRef,
 }
 
 impl Types {
-    /// `inferred` is the decoder's own choice, and `declared` has the columns as their writer had them.
+    /// `inferred` is the schema that the decoder would choose by itself. `declared` is the Arrow
+    /// schema that the file's writer embedded, if any.
     pub fn of(
         stored: &SchemaDescriptor,
         inferred: &Schema,
@@ -34,7 +38,8 @@ impl Types {
         );
         let declared_at = |leaf| declared.get(stored.get_column_root_idx(leaf));
         let declared_leaves: Vec<_> = declared.iter().copied().flat_map(leaves_of).collect();
-        // The decoder would wrap an INT96 around, and drop an interval's months.
+        // These columns are decoded as raw bytes, because the decoder would let an INT96 timestamp
+        // overflow, and would drop an interval's months.
         let is_raw = |leaf: usize| {
             let column = &stored.columns()[leaf];
             column.physical_type() == Physical::INT96
@@ -47,12 +52,14 @@ impl Types {
             DataType::Binary if stored.column(leaf).converted_type() == ConvertedType::ENUM => {
                 DataType::Utf8
             }
-            // Beside Polars' 128-bit integers, it has no Arrow schema to go by.
+            // In a file with Polars' 128-bit integers the decoder is not given the embedded Arrow
+            // schema, so it takes durations for plain integers.
             DataType::Int64 => {
                 let unit = declared_leaves.get(leaf).and_then(|it| it.type_as_duration());
                 unit.map_or(DataType::Int64, |it| DataType::Duration(time_unit(it.unit())))
             }
-            // It forgets the zone of seconds, which Parquet stores as milliseconds.
+            // The decoder loses the time zone of timestamps in seconds, which Parquet stores as
+            // milliseconds.
             DataType::Timestamp(unit, Some(zone)) => {
                 let declared =
                     declared_leaves.get(leaf).and_then(|it| it.type_as_timestamp()?.timezone());
@@ -69,9 +76,10 @@ impl Types {
             });
             data_type.clone()
         });
-        let meant = leaves::of_schema(&decoded, |leaf, data_type| {
+        let output = leaves::of_schema(&decoded, |leaf, data_type| {
             if stored.columns()[leaf].physical_type() == Physical::INT96 {
-                // Spark's are instants, as they are when it writes TIMESTAMP_MICROS.
+                // Spark's INT96 timestamps are instants in UTC, like those it writes as
+                // TIMESTAMP_MICROS.
                 let zone = zones[leaf].take().or(is_from_spark.then(|| "UTC".into()));
                 return DataType::Timestamp(TimeUnit::Microsecond, zone);
             }
@@ -83,7 +91,7 @@ impl Types {
             }
         });
         let bytes = |leaf| is_raw(leaf).then(|| Storage::twelve_bytes(ConvertedType::NONE));
-        Ok(Self { stored: leaves::of_parquet(stored, bytes)?, decoded, meant })
+        Ok(Self { stored: leaves::of_parquet(stored, bytes)?, decoded, output })
     }
 }
 
@@ -103,7 +111,8 @@ fn time_unit(declared: arrow_ipc::TimeUnit) -> TimeUnit {
     }
 }
 
-/// With nanoseconds in place of the microseconds that INT96 is first taken for.
+/// Changes a field's timestamps to nanoseconds. INT96 columns start out as microseconds, and are
+/// changed if their values turn out to need it.
 pub fn in_nanoseconds(field: &arrow_schema::Field) -> arrow_schema::Field {
     let finer = leaves::of_field(&Arc::new(field.clone()), &mut |leaf| match leaf {
         DataType::Timestamp(_, zone) => DataType::Timestamp(TimeUnit::Nanosecond, zone.clone()),
@@ -112,10 +121,10 @@ pub fn in_nanoseconds(field: &arrow_schema::Field) -> arrow_schema::Field {
     Arc::unwrap_or_clone(finer)
 }
 
-/// What a column holds that we have no faithful reading of.
+/// Describes the type in a column that cannot be read faithfully, if there is one.
 pub fn unsupported(node: &Type) -> Option<&'static str> {
     match node.get_basic_info().logical_type_ref() {
-        // Equal values may be stored as different bytes, in different fields.
+        // Equal VARIANT values may be stored as different bytes, or in different fields.
         Some(LogicalType::Variant(_)) => Some("the type VARIANT"),
         Some(LogicalType::File) => Some("the type FILE"),
         Some(LogicalType::_Unknown { .. }) => Some("a logical type newer than this program"),
@@ -133,7 +142,7 @@ pub fn parquet_only(column: &ColumnDescriptor, is_from_arrow: bool) -> Option<&'
         (Some(LogicalType::Geometry(_)), _) => Some("GEOMETRY"),
         (Some(LogicalType::Geography(_)), _) => Some("GEOGRAPHY"),
         (_, ConvertedType::BSON) => Some("BSON"),
-        // Arrow's writers have marked its plain times so.
+        // Arrow's writers have set this flag on times that have no zone, so it means nothing there.
         (Some(LogicalType::Time(time)), _) if time.is_adjusted_to_u_t_c && !is_from_arrow => {
             Some("TIME WITH TIME ZONE")
         }
@@ -141,7 +150,7 @@ pub fn parquet_only(column: &ColumnDescriptor, is_from_arrow: bool) -> Option<&'
     }
 }
 
-/// Polars' 128-bit integers.
+/// If a field is one of Polars' 128-bit integers, returns whether it is signed.
 pub fn wide_signedness(field: &arrow_ipc::Field) -> Option<bool> {
     field.type_as_int().filter(|integer| integer.bitWidth() == 128).map(|it| it.is_signed())
 }
@@ -150,6 +159,7 @@ fn is_partial_interval(field: &arrow_ipc::Field) -> bool {
     field.type_as_interval().is_some_and(|it| it.unit() != arrow_ipc::IntervalUnit::MONTH_DAY_NANO)
 }
 
+/// Whether `is_it` is true of the field or of any field nested in it.
 pub fn holds(field: &arrow_ipc::Field, is_it: &dyn Fn(&arrow_ipc::Field) -> bool) -> bool {
     is_it(field) || field.children().into_iter().flatten().any(|child| holds(&child, is_it))
 }

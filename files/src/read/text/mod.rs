@@ -1,8 +1,8 @@
-//! Text, read cell by cell.
+//! Parses text cells into numbers, words and nulls, one column at a time.
 
-mod doubts;
+mod ambiguities;
+mod fast_path;
 mod notation;
-mod plain;
 mod types;
 
 use std::sync::Arc;
@@ -15,59 +15,62 @@ use exactcmp_batch::spelling::{is_code, is_plain_number, is_printed_float};
 use exactcmp_batch::terminal::quoted;
 use exactcmp_batch::{Cells, Form, TextBuilder};
 
-pub use self::doubts::Doubts;
+pub use self::ambiguities::Ambiguities;
+pub use self::fast_path::read_column_fast;
 use self::notation::PointUse;
 pub use self::notation::{DecimalMark, to_plain};
-pub use self::plain::read_plainly;
 pub use self::types::{TextType, TypeOverride};
 
-/// A cell this short is far below the limit on digits.
+/// The longest cell that the fast path parses. It is far below the limit on a number's digits, so
+/// the fast path need not check that limit.
 const SHORT_CELL: usize = 64;
 
-/// How to take a column's text. Only `Verbatim` makes a difference to other columns.
+/// How to read a column's text. A column with a stored type is unaffected, except that `Verbatim`
+/// keeps Parquet partition values from being turned into text.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reading {
-    /// Any other text is an error. Without a type, it keeps the text of the cells that may be a
-    /// float's longer printing.
+    /// Every cell must be a number or a null. Without a `--type`, the text of long cells is kept
+    /// too, since those may be floats printed with extra digits.
     Numbers,
-    /// Numbers and words, with each cell's text.
+    /// Cells may be numbers or words, and each cell's text is kept.
     Mixed,
-    /// The same, but codes such as `007` and null words such as `NA` are words.
+    /// Like `Mixed`, but codes such as `007` and null words such as `NA` count as words.
     Exact,
-    /// Each cell's text.
+    /// Nothing is parsed as a number: every cell that is not empty is a word.
     Words,
-    /// As it is stored: a CSV cell without its quotes, a JSON value with them.
+    /// Each cell is returned as it is stored: a CSV cell without its quotes, a JSON value with
+    /// them.
     Verbatim,
 }
 
 /// How to read one column.
 #[derive(Clone, Copy)]
-pub struct Style {
+pub struct TextStyle {
     pub reading: Reading,
     pub text_type: Option<TextType>,
     pub decimal_mark: Option<DecimalMark>,
-    /// Whether a point may be separating thousands.
-    pub doubts_points: bool,
+    /// Whether a point may separate thousands, so that a cell like `1.234` is ambiguous.
+    pub points_are_ambiguous: bool,
 }
 
-/// Names a cell, for a message.
+/// Describes where a cell is, such as `line 3, column "id"`. It is called only to build a message.
 type Place<'a> = &'a dyn Fn() -> String;
 
 /// Collects the cells of one column.
 pub struct TextColumn {
-    style: Style,
+    style: TextStyle,
     numbers: ColumnBuilder,
     text: TextBuilder,
-    doubts: Doubts,
+    ambiguities: Ambiguities,
 }
 
 impl TextColumn {
-    pub fn new(style: Style) -> Self {
+    pub fn new(style: TextStyle) -> Self {
         Self {
             style,
             numbers: ColumnBuilder::new(),
             text: TextBuilder::default(),
-            doubts: Doubts::default(),
+            ambiguities: Ambiguities::default(),
         }
     }
 
@@ -83,7 +86,8 @@ impl TextColumn {
         self.push_as(Form::Bare, cell, place)
     }
 
-    /// Adds a CSV cell that is `""`. Like a null word, it is null only among numbers.
+    /// Adds a CSV cell that is written `""`. It is an empty string when the reading is `Exact` or
+    /// `Words`, and otherwise is treated like any empty cell.
     pub fn push_quoted_empty(&mut self, place: Place) -> Result<()> {
         if !matches!(self.style.reading, Reading::Exact | Reading::Words) {
             return self.push(b"", place);
@@ -101,7 +105,7 @@ impl TextColumn {
         pushed
     }
 
-    /// Adds the contents of what the file calls a string.
+    /// Adds the contents of a cell that the file marks as a string.
     pub fn push_string(&mut self, cell: &[u8], place: Place) -> Result<()> {
         match self.style.reading {
             Reading::Exact if is_plain_number(cell) => self.push_as(Form::String, cell, place),
@@ -143,7 +147,7 @@ impl TextColumn {
         Ok(())
     }
 
-    pub fn finish(mut self) -> (Cells, Doubts) {
+    pub fn finish(mut self) -> (Cells, Ambiguities) {
         let is_typed = self.style.reading == Reading::Numbers && self.style.text_type.is_some();
         if !is_typed {
             self.text.pad(self.numbers.len());
@@ -154,10 +158,10 @@ impl TextColumn {
             Reading::Verbatim => Cells { values: Arc::new(text.written), text: None },
             _ => Cells { values: self.numbers.finish(), text: Some(text) },
         };
-        (cells, self.doubts)
+        (cells, self.ambiguities)
     }
 
-    /// Gives whether the cell is a word.
+    /// Returns whether the cell is a word.
     #[inline]
     fn push_exactly(&mut self, cell: &[u8], place: Place) -> Result<bool> {
         let trimmed = cell.trim_ascii();
@@ -175,46 +179,47 @@ impl TextColumn {
 
     #[inline]
     fn push_number(&mut self, cell: &[u8], place: Place) -> Result<()> {
-        if !self.push_usual(cell) {
-            self.push_unusual(cell)?;
+        if !self.push_fast(cell) {
+            self.push_slow(cell)?;
         }
         self.note_points(cell, place);
         Ok(())
     }
 
-    /// Gives whether the cell is a word.
+    /// Returns whether the cell is a word.
     fn push_number_or_word(&mut self, cell: &[u8], place: Place) -> Result<bool> {
         // Of the letters, only these start a null word, `nan` or `inf`.
         if cell.first().is_some_and(|first| first.is_ascii_alphabetic() && !b"nNiI".contains(first))
         {
-            self.doubts.has_words = true;
+            self.ambiguities.has_words = true;
             self.numbers.push_null();
             return Ok(true);
         }
-        if self.push_usual(cell) {
+        if self.push_fast(cell) {
             self.note_points(cell, place);
             return Ok(false);
         }
         match notation::number_like(cell) {
-            None => self.doubts.has_words = true,
+            None => self.ambiguities.has_words = true,
             Some(text) => match self.push_number(cell, place) {
                 Ok(()) => return Ok(false),
                 Err(refusal) if notation::has_too_many_digits(text) => return Err(refusal),
                 Err(refusal) if notation::advice(text, self.style.decimal_mark).is_some() => {
-                    self.doubts
+                    self.ambiguities
                         .separated_number
                         .get_or_insert_with(|| format!("{}: {refusal}", place()));
                 }
-                Err(_) => self.doubts.has_words = true,
+                Err(_) => self.ambiguities.has_words = true,
             },
         }
         self.numbers.push_null();
         Ok(true)
     }
 
-    /// Nearly every cell is a short number in Python's notation. Gives whether this one is.
+    /// The fast path: adds the cell if it is a short number in Python's notation, as nearly all
+    /// are. Returns whether it did.
     #[inline]
-    fn push_usual(&mut self, cell: &[u8]) -> bool {
+    fn push_fast(&mut self, cell: &[u8]) -> bool {
         if self.style.text_type.is_some() || cell.len() > SHORT_CELL {
             return false;
         }
@@ -234,11 +239,13 @@ impl TextColumn {
         as_written(cell, float).map(|written| self.numbers.push(written)).is_some()
     }
 
-    fn push_unusual(&mut self, cell: &[u8]) -> Result<()> {
+    /// The slow path: adds a null word, or a number in any supported notation and type.
+    fn push_slow(&mut self, cell: &[u8]) -> Result<()> {
         let Ok(cell) = str::from_utf8(cell) else {
             bail!("{} is not a number, nor UTF-8 text", quoted(&String::from_utf8_lossy(cell)));
         };
-        let (text, Style { text_type, decimal_mark, .. }) = (notation::unwrapped(cell), self.style);
+        let (text, TextStyle { text_type, decimal_mark, .. }) =
+            (notation::unwrapped(cell), self.style);
         if is_null_word(text.as_bytes()) {
             self.numbers.push_null();
             return Ok(());
@@ -254,24 +261,26 @@ impl TextColumn {
         };
         match notation::advice(text, decimal_mark) {
             Some(advice) => bail!("cannot read {}: {advice}", quoted(cell)),
-            // The cause quotes the text that was parsed, which is enough unless that was rewritten.
+            // `cause` quotes the text that was parsed. That is enough, unless the cell was
+            // rewritten first.
             None if plain.as_deref() == Some(cell.trim()) => Err(cause),
             None => bail!("cannot read {}: {cause}", quoted(cell)),
         }
     }
 
+    /// Records what a numeric cell shows about the meaning of points in its file.
     #[inline]
     fn note_points(&mut self, cell: &[u8], place: Place) {
-        if !self.style.doubts_points || self.doubts.has_decimal_point {
+        if !self.style.points_are_ambiguous || self.ambiguities.has_decimal_point {
             return;
         }
         match PointUse::of(cell) {
             PointUse::Absent => {}
-            PointUse::Decimal => self.doubts.has_decimal_point = true,
+            PointUse::Decimal => self.ambiguities.has_decimal_point = true,
             PointUse::Ambiguous => {
                 let described =
                     || format!("{}: {}", place(), quoted(&String::from_utf8_lossy(cell)));
-                self.doubts.ambiguous_point.get_or_insert_with(described);
+                self.ambiguities.ambiguous_point.get_or_insert_with(described);
             }
         }
     }

@@ -18,7 +18,8 @@ pub enum DecimalMark {
     Comma,
 }
 
-/// A cell without its padding, or the `="123"` and `'123` that keep a spreadsheet from rounding it.
+/// Strips a cell's padding and quotes, including the `="123"` and `'123` that keep a spreadsheet
+/// from rounding a number.
 pub fn unwrapped(cell: &str) -> &str {
     let cell = cell.trim();
     let inside = |opening, closing| cell.strip_prefix(opening)?.strip_suffix(closing);
@@ -28,7 +29,8 @@ pub fn unwrapped(cell: &str) -> &str {
         .map_or(cell, str::trim)
 }
 
-/// The cell unwrapped, unless it is surely neither a number nor a null.
+/// Returns the [`unwrapped`] cell if it may be a number or a null, and `None` if it is surely a
+/// word.
 pub fn number_like(cell: &[u8]) -> Option<&str> {
     let text = unwrapped(str::from_utf8(cell).ok()?);
     (is_null_word(text.as_bytes()) || may_be_number(text)).then_some(text)
@@ -99,7 +101,7 @@ fn is_grouped(whole: &str, separator: char) -> bool {
         && (in_groups_of(3) || in_groups_of(2))
 }
 
-/// The option that would make a number of a refused cell, if one would.
+/// Advises which `--decimal-mark` would let a refused cell be read as a number, if one would.
 pub fn advice(text: &str, mark: Option<DecimalMark>) -> Option<&'static str> {
     let reads = |mark| to_plain(text, mark).is_some_and(|plain| plain.parse::<Number>().is_ok());
     if reads(mark) {
@@ -119,9 +121,9 @@ pub fn advice(text: &str, mark: Option<DecimalMark>) -> Option<&'static str> {
 /// What a readable cell shows about the meaning of a point in its file.
 pub enum PointUse {
     Absent,
-    /// `1.5` or `0.125`: it cannot be separating thousands.
+    /// The point cannot be separating thousands, as in `1.5` or `0.125`.
     Decimal,
-    /// `1.234`.
+    /// The point could be either a decimal point or a thousands separator, as in `1.234`.
     Ambiguous,
 }
 

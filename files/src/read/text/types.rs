@@ -69,7 +69,9 @@ impl TextType {
             Some(Self::Float32) => float::<f32>(text),
             Some(Self::Float64) => float::<f64>(text),
             Some(Self::Decimal) => Number::parse_decimal(text).map_err(refusal),
-            Some(Self::Text) => bail!("text is not a number"),
+            Some(Self::Text) => {
+                bail!("the type text cannot be read as a number; choose a numeric type")
+            }
         }
     }
 }
@@ -82,7 +84,7 @@ fn integer(text: &str) -> Result<Number> {
     let number = text.parse().map_err(refusal)?;
     ensure!(
         !text.contains(|c: char| c == '.' || c.is_alphabetic()),
-        "{} is not digits alone; the type decimal reads any number exactly",
+        "{} is not written as an integer; use the type decimal, which reads any number exactly",
         quoted(text)
     );
     Ok(number)
@@ -92,14 +94,14 @@ fn integer_within(text: &str, min: Number, max: Number) -> Result<Number> {
     let number = integer(text)?;
     ensure!(
         min <= number && number <= max,
-        "{} is outside {min} to {max}; the type integer has no bounds",
+        "{} is outside {min} to {max}; use the type integer, which has no bounds",
         quoted(text)
     );
     Ok(number)
 }
 
-/// The core rules on the syntax. The value comes straight from the text, because going through a
-/// float64 would round a float32 twice.
+/// Parses a float of type `F`. The core checks the syntax, but the value is parsed straight from
+/// the text, because going through a float64 would round a float32 twice.
 fn float<F: FromStr<Err = std::num::ParseFloatError> + Into<Number>>(text: &str) -> Result<Number> {
     text.parse::<Number>().map_err(refusal)?;
     Ok(text.trim().replace('_', "").parse::<F>()?.into())

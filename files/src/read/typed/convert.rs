@@ -20,7 +20,8 @@ pub const TWELVE_BYTES: DataType = DataType::FixedSizeBinary(12);
 const DAY_NANOS: i128 = 86_400_000_000_000;
 const JULIAN_DAY_OF_1970: i128 = 2_440_588;
 
-/// `to` has the column's shape, and may differ in its leaves.
+/// Converts a column to the type `to`. `to` must have the same nesting as the column, and may
+/// differ only in its innermost types.
 pub fn converted(column: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
     Ok(match (column.data_type(), to) {
         (from, _) if from == to => column.clone(),
@@ -55,7 +56,7 @@ pub fn converted(column: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
         (from, _) => {
             let result = cast(column, to)?;
             let is_kept = !from.is_temporal() || *cast(&result, from)? == **column;
-            ensure!(is_kept, "a value of type {from} would change as {to}");
+            ensure!(is_kept, "a value of type {from} would change if it were converted to {to}");
             result
         }
     })
@@ -78,28 +79,30 @@ fn int96_ticks(cell: &[u8], unit: TimeUnit) -> Result<i64> {
     let ticks = match unit {
         TimeUnit::Nanosecond => i64::try_from(nanos).ok(),
         _ if nanos % 1000 != 0 => None,
-        // Spark's last 6,000 years overflow as it adds the Julian epoch. This wraps them back.
+        // When Spark writes a timestamp in the last 6,000 years of its range, adding the Julian
+        // epoch overflows. The wrapping cast here undoes that.
         _ if i64::try_from(julian / 1000).is_ok() => Some((nanos / 1000) as i64),
         _ => i64::try_from(nanos / 1000).ok(),
     };
     ticks.context(
-        "no one unit holds its INT96 timestamps: nanoseconds reach from 1677 to 2262, \
+        "its INT96 timestamps do not all fit one time unit: nanoseconds reach from 1677 to 2262, \
          and microseconds to the year 294,247",
     )
 }
 
 /// Whether an INT96 in a decoded column has digits below a microsecond.
-pub fn has_nanoseconds(column: &ArrayRef, meant: &DataType) -> bool {
-    if let (&TWELVE_BYTES, DataType::Timestamp(..)) = (column.data_type(), meant) {
+pub fn has_nanoseconds(column: &ArrayRef, output: &DataType) -> bool {
+    if let (&TWELVE_BYTES, DataType::Timestamp(..)) = (column.data_type(), output) {
         let mut cells = column.as_fixed_size_binary().iter().flatten().map(words);
         return cells.any(|[low, high, _]| (i64::from(high) << 32 | i64::from(low)) % 1000 != 0);
     }
     let data = column.to_data();
-    let mut parts = data.child_data().iter().zip(children(meant));
+    let mut parts = data.child_data().iter().zip(children(output));
     parts.any(|(part, field)| has_nanoseconds(&make_array(part.clone()), field.data_type()))
 }
 
-/// The parts are meant to be unsigned, but writers of negative months and days exist.
+/// Decodes a Parquet INTERVAL. The specification makes its parts unsigned, but some writers store
+/// negative months and days, so those two are read as signed.
 fn interval(cell: &[u8]) -> IntervalMonthDayNano {
     let [months, days, millis] = words(cell);
     IntervalMonthDayNano::new(months as i32, days as i32, i64::from(millis) * 1_000_000)

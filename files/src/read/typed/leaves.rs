@@ -1,4 +1,5 @@
-//! Changes the innermost types of a schema. Arrow's leaves come in the order of Parquet's columns.
+//! Rewrites the innermost types (the leaves) of a nested schema. An Arrow schema's leaves are in
+//! the same order as the columns of its Parquet schema.
 
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ pub fn children(data_type: &DataType) -> &[FieldRef] {
     }
 }
 
+/// Returns the field with each leaf type replaced by the result of `change`.
 pub fn of_field(field: &FieldRef, change: &mut dyn FnMut(&DataType) -> DataType) -> FieldRef {
     use DataType::{FixedSizeList, LargeList, LargeListView, List, ListView, Map, Struct};
     let mut changed = |child| of_field(child, change);
@@ -38,7 +40,8 @@ pub fn of_field(field: &FieldRef, change: &mut dyn FnMut(&DataType) -> DataType)
     }
 }
 
-/// `change` also gets each leaf's number.
+/// Returns the schema with each leaf type replaced by the result of `change`, which is also given
+/// the leaf's index.
 pub fn of_schema(
     schema: &Schema,
     mut change: impl FnMut(usize, &DataType) -> DataType,
@@ -61,12 +64,13 @@ pub struct Storage {
 }
 
 impl Storage {
-    /// The size of both an INT96 and an INTERVAL.
+    /// Storage as twelve plain bytes, which is the size of both an INT96 and an INTERVAL.
     pub fn twelve_bytes(converted: ConvertedType) -> Self {
         Self { physical: Physical::FIXED_LEN_BYTE_ARRAY, length: 12, logical: None, converted }
     }
 }
 
+/// Returns the Parquet schema with new storage for each leaf for which `change` returns one.
 pub fn of_parquet(
     schema: &SchemaDescriptor,
     change: impl Fn(usize) -> Option<Storage>,

@@ -1,4 +1,4 @@
-//! What the formats with a schema share.
+//! Code shared by the readers of formats that have a schema: Parquet and Arrow IPC.
 
 pub mod convert;
 pub mod leaves;
@@ -13,7 +13,7 @@ use exactcmp_batch::{Batch, Field, formatting};
 
 use super::Reading;
 use super::request::Plan;
-use super::scan::Rows;
+use super::scan::DecodedBatch;
 use super::text::TextColumn;
 
 const BATCH_BYTES: u64 = 4 << 20;
@@ -25,7 +25,8 @@ pub fn fields(schema: &Schema) -> Vec<Field> {
         .collect()
 }
 
-/// Decoders give columns in the file's order, each once.
+/// Sorts column indices and removes repeats, since decoders return each column once, in the file's
+/// order.
 pub fn projection(indices: impl IntoIterator<Item = usize>) -> Vec<usize> {
     let mut indices: Vec<_> = indices.into_iter().collect();
     indices.sort_unstable();
@@ -33,20 +34,27 @@ pub fn projection(indices: impl IntoIterator<Item = usize>) -> Vec<usize> {
     indices
 }
 
-/// The length of the even batches that `rows` of `bytes` in all are cut into. Decoders reserve room
-/// for a whole batch, however few rows are left.
+/// Chooses how many rows to put in a batch, for `rows` rows that take `bytes` in all. The batches
+/// are made equal in length, because decoders reserve room for a whole batch however few rows are
+/// left.
 pub fn batch_rows(plan: &Plan, rows: u64, bytes: u64) -> usize {
     let batches = rows.div_ceil(plan.batch_rows as u64).max(bytes.div_ceil(BATCH_BYTES));
     rows.div_ceil(batches.max(1)).max(1) as usize
 }
 
-/// Makes a batch of the planned columns, and reads those that are text to be parsed.
-pub fn rows(plan: &Plan, columns: Vec<ArrayRef>, rows: usize, first_row: u64) -> Result<Rows> {
+/// Makes a batch of the planned columns, and parses the string columns that are to be read as text
+/// cells.
+pub fn rows(
+    plan: &Plan,
+    columns: Vec<ArrayRef>,
+    rows: usize,
+    first_row: u64,
+) -> Result<DecodedBatch> {
     let batch = Batch { rows, ..Batch::default() };
-    let mut rows = Rows { batch, first_row: Some(first_row), ..Rows::default() };
+    let mut rows = DecodedBatch { batch, first_row: Some(first_row), ..DecodedBatch::default() };
     for (planned, stored) in plan.columns.iter().zip(columns) {
         let is_parsed = planned.is_untyped && planned.style.reading != Reading::Verbatim;
-        let (cells, doubts) = if is_parsed && is_bytes(stored.data_type()) {
+        let (cells, ambiguities) = if is_parsed && is_bytes(stored.data_type()) {
             let mut column = TextColumn::new(planned.style);
             for (row, cell) in (first_row..).zip(&formatting::as_text(&stored)?) {
                 let place = || format!("row {row}, column {}", quoted(&planned.name));
@@ -60,7 +68,7 @@ pub fn rows(plan: &Plan, columns: Vec<ArrayRef>, rows: usize, first_row: u64) ->
             (stored.into(), Default::default())
         };
         rows.batch.columns.push(cells);
-        rows.observed.doubts.push(doubts);
+        rows.observed.ambiguities.push(ambiguities);
     }
     Ok(rows)
 }

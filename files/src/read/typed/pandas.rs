@@ -1,4 +1,4 @@
-//! The index that pandas keeps in a file's metadata alone: a range of row labels.
+//! Reads pandas' `RangeIndex`, a range of row labels that is stored only in a file's metadata.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 pub const KEY: &str = "pandas";
 
-/// What pandas calls an index that has no name, or the name of a column.
+/// The column name that pandas gives an index that has no name, or whose name a column already has.
 const UNNAMED: &str = "__index_level_0__";
 
 #[derive(Clone, PartialEq)]
@@ -16,7 +16,8 @@ pub struct RangeIndex {
     pub name: String,
     start: i64,
     step: i64,
-    /// pandas drops a range that is not as long as the table: the rows were changed without it.
+    /// The length of the range. If the table has another length, its rows were changed after pandas
+    /// wrote the metadata, and pandas ignores the range.
     pub rows: u64,
 }
 
@@ -42,7 +43,7 @@ impl RangeIndex {
         self.name != UNNAMED
     }
 
-    /// Whether it says more than each row's position does.
+    /// Whether the index holds more than each row's position: it has a name, or is not 0, 1, 2...
     pub fn holds_data(&self) -> bool {
         self.is_named() || (self.start, self.step) != (0, 1)
     }
@@ -59,8 +60,8 @@ impl RangeIndex {
     }
 }
 
-/// The schema with `index` as a last column. Its metadata tells of no range, which would be wrong
-/// for some of the rows.
+/// Returns the schema with `index` as a last column. The range is removed from pandas' metadata,
+/// because it would be wrong for a copy that keeps only some rows.
 pub fn with_index(schema: &Schema, index: Option<&RangeIndex>) -> Schema {
     let mut metadata = schema.metadata().clone();
     let parsed = metadata.get(KEY).and_then(|text| serde_json::from_str::<Value>(text).ok());

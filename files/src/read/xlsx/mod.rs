@@ -1,4 +1,5 @@
-//! One sheet of an `.xlsx` workbook. Its declared size plays no part: only its cells do.
+//! Reads one sheet of an `.xlsx` workbook. The table's size is found from its cells, and the size
+//! that the sheet declares is ignored.
 
 mod package;
 mod sheet;
@@ -21,11 +22,12 @@ use super::guard::guarded;
 use super::request::Plan;
 use super::scan::{Piece, Pieces, Sink};
 use super::text_rows::{TextRows, positions};
-use super::{Format, ReadOptions, Reader, Shape};
+use super::{FileLayout, Format, ReadOptions, Reader};
 
-/// A sample ends here, unless it would then have too few rows to find a header in.
+/// The sample used to find the header stops at this many cells, unless it would then have too few
+/// rows.
 const SAMPLE_CELLS: usize = 1 << 18;
-/// Judging a header takes no more of a cell.
+/// Header detection looks at only this many characters of each cell.
 const SAMPLE_CHARACTERS: usize = 256;
 
 pub struct Xlsx {
@@ -37,7 +39,7 @@ pub struct Xlsx {
 struct Table {
     sheet: String,
     first_line: u64,
-    /// The sheet's columns that have a name, or a value in the first rows. In order.
+    /// The sorted indices of the sheet's columns that have a name, or a value in the sampled rows.
     columns: Vec<u32>,
     names: Vec<String>,
     keeps_blank_rows: bool,
@@ -68,8 +70,8 @@ impl Reader for Xlsx {
         self.table.names.iter().map(|name| Field { name: name.clone(), data_type: None }).collect()
     }
 
-    fn shape(&self) -> Shape {
-        Shape::Text(Vec::new())
+    fn layout(&self) -> FileLayout {
+        FileLayout::Text(Vec::new())
     }
 
     fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces> {
@@ -118,26 +120,28 @@ impl Table {
             sheet: sheet.to_owned(),
             first_line: if has_header { line + 1 } else { 1 },
             keeps_blank_rows: options.keeps_blank_rows
-                || (options.keeps_lone_gaps && names.len() == 1),
+                || (options.keeps_blank_rows_if_one_column && names.len() == 1),
             columns,
             names,
         })
     }
 
-    /// A merged range shows its value across all its cells, but holds it in one.
+    /// Returns a note for the user if the table has merged cells. A merged range shows its value
+    /// across all its cells, but stores it only in the first.
     fn note_on_merges(&self, package: &mut Package) -> Result<Option<String>> {
         if !package.may_have_merges {
             return Ok(None);
         }
         let mut merges =
             guarded(FORMAT, || package.workbook.merge_cells_by_sheet_name(&self.sheet))?;
-        // The header's line is the one above the first.
+        // Keep the ranges that reach the header or below. The header is on line `first_line - 1`,
+        // and a range counts its rows from 0.
         merges.retain(|range| u64::from(range.end.0) + 2 >= self.first_line);
         Ok(merges.iter().min().map(|first| {
             let [start, end] =
                 [first.start, first.end].map(|(row, column)| reference(u64::from(row) + 1, column));
             format!(
-                "the table has {}, from {start}:{end} on; a range's value is read in its first cell alone",
+                "the table has {}, from {start}:{end} on; only the first cell of a range gets its value",
                 counted(merges.len() as u64, "merged range")
             )
         }))
@@ -219,7 +223,8 @@ fn cell<'a>(row: &'a Row, column: u32) -> Option<&'a Value<'a>> {
     Some(&row.cells[at].1)
 }
 
-/// A row's texts, for the search for the header. To it, a formula is some number.
+/// The start of each cell's text in a row, for header detection. An uncalculated formula is given
+/// as `0.0`, so that it counts as a number.
 fn shortened(row: &Row, columns: &[u32]) -> Vec<String> {
     let text = |&column: &u32| match cell(row, column).map(Value::text) {
         None => String::new(),

@@ -7,13 +7,14 @@ use calamine::{Reader, Xlsx, XlsxError};
 use memchr::memmem;
 use zip::ZipArchive;
 
-use super::xml::{Archive, Workbook};
+use super::xml::{Archive, WorkbookIndex};
 use crate::read::Monitor;
 use crate::read::bytes::{SharedFile, first_bytes};
 use crate::read::guard::{guarded, unreadable};
 
 pub const FORMAT: &str = "an .xlsx spreadsheet";
-/// Real workbooks unpack to some 5 to 20 times their size.
+/// The most that a workbook may unpack to, as a multiple of its size. Real workbooks unpack to
+/// about 5 to 20 times their size.
 const MAX_EXPANSION: u64 = 100;
 const ALWAYS_ALLOWED_BYTES: u64 = 64 << 20;
 const BLOCK_BYTES: u64 = 1 << 20;
@@ -21,10 +22,11 @@ const MERGED: &[u8] = b"mergeCell ";
 
 pub struct Package {
     pub workbook: Xlsx<BufReader<SharedFile>>,
-    /// Listing merged cells takes a reading of the whole sheet, which most workbooks can be spared.
+    /// Whether any part mentions a merged cell. Listing merged cells takes another pass over the
+    /// sheet, which is skipped if this is false.
     pub may_have_merges: bool,
     pub file: SharedFile,
-    pub index: Workbook,
+    pub index: WorkbookIndex,
 }
 
 impl Package {
@@ -51,7 +53,8 @@ impl Package {
             parts.iter().fold(0, |sum: u64, (_, size)| sum.saturating_add(*size)) <= limit,
             "the spreadsheet unpacks to more than the limit of {MAX_EXPANSION} times its size"
         );
-        // The XML reader stops short of a part's checksum, and trusts its size.
+        // Read every part to its end, to verify its checksum and its declared size. The XML reader
+        // stops before the checksum, and trusts the size.
         let mut may_have_merges = false;
         for (index, (_, size)) in parts.iter().enumerate() {
             let mut part = archive.by_index(index).map_err(|error| unreadable(FORMAT, error))?;
@@ -68,7 +71,7 @@ impl Package {
             }
         }
         let workbook = guarded(FORMAT, || Xlsx::new(from_start()))?;
-        let index = Workbook::read(&mut archive).map_err(|error| unreadable(FORMAT, error))?;
+        let index = WorkbookIndex::read(&mut archive).map_err(|error| unreadable(FORMAT, error))?;
         Ok(Self { workbook, may_have_merges, file: file.clone(), index })
     }
 }

@@ -15,7 +15,7 @@ use crate::read::names::simplified;
 
 /// A row that is not blank.
 pub struct Row<'a> {
-    /// From 1, as a spreadsheet shows it.
+    /// The row's number, counted from 1 as a spreadsheet shows it.
     pub line: u64,
     /// The cells that are not empty, with their columns from 0.
     pub cells: Vec<(u32, Value<'a>)>,
@@ -75,7 +75,8 @@ impl<'a> SheetRows<'a> {
                 || self.texts.of_cell(self.cells_read).map_err(|error| unreadable(FORMAT, error));
             let value = match (cell.formula, cell.value) {
                 (Some(_), DataRef::Empty) => Some(Value::Uncalculated),
-                // XlsxWriter stores a 0 for each result.
+                // XlsxWriter stores 0 as the result of every formula, and asks for a recalculation
+                // on opening.
                 (Some(_), DataRef::Float(0.0)) if self.awaits_calculation => {
                     Some(Value::Uncalculated)
                 }
@@ -94,7 +95,7 @@ impl<'a> SheetRows<'a> {
     }
 }
 
-/// Such as `AB12`.
+/// Formats a cell's reference, such as `AB12`. `line` counts from 1, and `column` from 0.
 pub fn reference(line: u64, column: u32) -> String {
     let (mut text, mut rest) = (line.to_string(), u64::from(column) + 1);
     while rest > 0 {

@@ -1,4 +1,4 @@
-//! What a sheet's cell holds, as a JSON value would hold it.
+//! Converts a sheet's cells to numbers, strings and booleans, which are then read like JSON values.
 
 use std::borrow::Cow;
 
@@ -7,11 +7,12 @@ use calamine::{DataRef, ExcelDateTime};
 use chrono::{NaiveDate, NaiveTime, TimeDelta};
 use exactcmp_batch::spelling::read_cell;
 
-use crate::read::text::{Reading, Style, TextColumn};
+use crate::read::text::{Reading, TextColumn, TextStyle};
 
 const DAY_MICROS: f64 = 86_400e6;
-/// From 1899-12-30, the day after 9999-12-31, and 1904-01-01.
+/// The serial number (days since 1899-12-30) of the day after 9999-12-31.
 const END_OF_DATES: f64 = 2_958_466.0;
+/// The serial number of 1904-01-01, from which some workbooks count their dates.
 const EPOCH_1904: i64 = 1462;
 /// Spreadsheets count a 29 February 1900, which never was.
 const FALSE_LEAP_DAY: i64 = 60;
@@ -20,9 +21,9 @@ const EXACT_LIMIT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 const WIDE_LIMIT: f64 = 1e39;
 
 pub enum Value<'a> {
-    /// As the file spells it, which may be with more digits than a float64 has.
+    /// A number as the file spells it, which may be with more digits than a float64 has.
     Number(String),
-    /// Also a date, a time, or an error such as `#DIV/0!`.
+    /// A string, or the text of a date, a time, or an error such as `#DIV/0!`.
     String(Cow<'a, str>),
     Boolean(bool),
     /// A formula whose result the file does not hold.
@@ -30,7 +31,8 @@ pub enum Value<'a> {
 }
 
 impl<'a> Value<'a> {
-    /// `written` gives a number's text.
+    /// Converts a cell from calamine, or returns `None` if it is empty. `written` is called to get
+    /// a number's original text.
     pub fn of(
         data: DataRef<'a>,
         is_1904: bool,
@@ -45,7 +47,7 @@ impl<'a> Value<'a> {
                 Self::String(text.into())
             }
             DataRef::Error(error) => Self::String(error.to_string().into()),
-            // What is no date, though it is formatted as one, is still a number.
+            // A cell that is formatted as a date but is not a valid one is read as a number.
             DataRef::DateTime(time) => match iso_8601(time, is_1904) {
                 Some(text) => Self::String(text.into()),
                 None => Self::Number(written()?),
@@ -57,7 +59,8 @@ impl<'a> Value<'a> {
         matches!(self, Self::String(text) if text.trim_ascii().is_empty())
     }
 
-    /// As a spreadsheet shows it, but with every digit.
+    /// The value as a spreadsheet shows it, but with every digit. `None` for an uncalculated
+    /// formula.
     pub fn text(&self) -> Option<Cow<'_, str>> {
         Some(match self {
             Self::Number(written) => match read_cell(written) {
@@ -72,11 +75,11 @@ impl<'a> Value<'a> {
         })
     }
 
-    /// Gives about how many bytes it takes.
+    /// Adds the value to `column`, and returns about how many bytes it takes.
     pub fn push(
         &self,
         column: &mut TextColumn,
-        style: Style,
+        style: TextStyle,
         place: &dyn Fn() -> String,
     ) -> Result<usize> {
         let wants_text = matches!(style.reading, Reading::Words | Reading::Verbatim);
@@ -107,7 +110,8 @@ fn is_small_integer(number: f64) -> bool {
     number.fract() == 0.0 && number.abs() < EXACT_LIMIT && number.to_bits() != (-0.0_f64).to_bits()
 }
 
-/// A large float is written in full. Its shortest text, read as a decimal, is another integer.
+/// Formats a float. One from 2^53 up to `WIDE_LIMIT` is written in full, because its shortest
+/// digits, read as a decimal, would be a different integer.
 fn float_text(number: f64) -> String {
     match number {
         _ if is_small_integer(number) => format!("{number}"),
@@ -118,7 +122,8 @@ fn float_text(number: f64) -> String {
     }
 }
 
-/// A date, a time of day, both, or a duration, as Arrow prints them.
+/// Formats a date, a time of day, a timestamp or a duration as Arrow prints them. Returns `None` if
+/// the serial number is not a valid one.
 fn iso_8601(time: ExcelDateTime, is_1904: bool) -> Option<String> {
     let days = Some(time.as_f64()).filter(|days| days.abs() < END_OF_DATES)?;
     let span = span(days);
@@ -141,7 +146,8 @@ fn iso_8601(time: ExcelDateTime, is_1904: bool) -> Option<String> {
     })
 }
 
-/// In whole milliseconds if the 15 digits that every writer keeps allow, and else in microseconds.
+/// Converts a number of days to a duration. Writers keep only 15 significant digits, so the result
+/// is rounded to whole milliseconds if those digits allow that, and otherwise to microseconds.
 fn span(days: f64) -> TimeDelta {
     let micros = days.fract() * DAY_MICROS;
     let whole_millis = (micros / 1e3).round() * 1e3;

@@ -1,5 +1,5 @@
-//! What calamine does not tell of a workbook: each number's own digits, and whether the formulas
-//! have been calculated.
+//! Reads from a workbook's XML what calamine does not expose: each number's original digits, and
+//! whether the formulas have been calculated.
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
@@ -21,14 +21,14 @@ const NO_VALUE: &str = "a cell has no value";
 pub type Archive = ZipArchive<BufReader<SharedFile>>;
 type Part<'a> = Reader<BufReader<ZipFile<'a, BufReader<SharedFile>>>>;
 
-pub struct Workbook {
+pub struct WorkbookIndex {
     /// Where each sheet is in the archive, by its name.
     pub sheets: HashMap<String, String>,
-    /// Whether its writer left the formulas for a spreadsheet program to work out.
+    /// Whether the workbook's writer left the formulas for a spreadsheet program to calculate.
     pub awaits_calculation: bool,
 }
 
-impl Workbook {
+impl WorkbookIndex {
     pub fn read(archive: &mut Archive) -> Result<Self> {
         let is_workbook =
             |link: &Attributes| link.get("Type").is_some_and(|it| it.ends_with("/officeDocument"));
@@ -58,8 +58,8 @@ impl Workbook {
 /// The text of each `<v>`, with its cell's number in the sheet, from 1.
 type Texts = Vec<(u64, String)>;
 
-/// Goes through a sheet's cells beside calamine, which has only their nearest floats. It reads ahead
-/// on a thread of its own, so that the second reading adds no time.
+/// Reads the original text of a sheet's numbers, of which calamine gives only the nearest floats.
+/// It reads ahead on its own thread, so that this second pass over the sheet adds no time.
 pub struct CellTexts {
     batches: Stream<Texts>,
     current: IntoIter<(u64, String)>,
@@ -73,7 +73,8 @@ impl CellTexts {
         Ok(Self { batches, current: IntoIter::default() })
     }
 
-    /// Cells must be asked for in order.
+    /// Returns the text of the sheet's cell with this number, counted from 1. Cells must be asked
+    /// for in order.
     pub fn of_cell(&mut self, number: u64) -> Result<String> {
         loop {
             if let Some((found, text)) = self.current.find(|(found, _)| *found >= number) {
@@ -108,7 +109,8 @@ fn read_texts(file: &SharedFile, path: &str, emit: Emit<Texts>) -> Result<()> {
     }
 }
 
-/// The names of a package's parts are the same in any case, and with either slash.
+/// Opens one XML file of the archive. Its name is matched in any case, and with either kind of
+/// slash.
 fn part<'a>(archive: &'a mut Archive, path: &str) -> Result<Part<'a>> {
     let plain = |name: &str| name.replace('\\', "/").trim_start_matches('/').to_lowercase();
     let is_named = |index: &usize| {
@@ -121,10 +123,10 @@ fn part<'a>(archive: &'a mut Archive, path: &str) -> Result<Part<'a>> {
     Ok(reader)
 }
 
-/// By their names, without a prefix.
+/// An XML element's attributes, keyed by their names without a namespace prefix.
 type Attributes = HashMap<String, String>;
 
-/// Those of each element with this name.
+/// Returns the attributes of every element with this name.
 fn elements(mut reader: Reader<impl BufRead>, name: &str) -> Result<Vec<Attributes>> {
     let (mut found, mut buffer) = (Vec::new(), Vec::new());
     loop {

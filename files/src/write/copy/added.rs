@@ -1,4 +1,4 @@
-//! Columns that a copy gains.
+//! Appends extra columns to the rows of a copy, as `recover -o` does.
 
 use anyhow::{Context, Result, ensure};
 use arrow_array::ArrayRef;
@@ -9,14 +9,15 @@ type Batches = Box<dyn Iterator<Item = Result<Vec<ArrayRef>>>>;
 
 const CHANGED: &str = "the file changed while it was being read";
 
-/// They have a row for each of the source's, in batches of their own.
-pub struct Added {
+/// Columns to append to a copy. They have one row for each row of the source, but their batches
+/// need not line up with the source's.
+pub struct AddedColumns {
     pub(super) fields: Vec<Field>,
     batches: Batches,
     rest: Vec<ArrayRef>,
 }
 
-impl Added {
+impl AddedColumns {
     pub fn new(fields: Vec<Field>, batches: Batches) -> Self {
         Self { fields, batches, rest: Vec::new() }
     }
@@ -25,14 +26,14 @@ impl Added {
         Self::new(Vec::new(), Box::new(std::iter::empty()))
     }
 
-    pub(super) fn after(&self, schema: &Schema) -> SchemaRef {
+    pub(super) fn appended_schema(&self, schema: &Schema) -> SchemaRef {
         let fields =
             schema.fields().iter().cloned().chain(self.fields.iter().cloned().map(Into::into));
         Schema::new_with_metadata(fields.collect::<Vec<_>>(), schema.metadata().clone()).into()
     }
 
-    /// The source's next rows, with ours after them.
-    pub(super) fn onto(&mut self, mut columns: Vec<ArrayRef>) -> Result<Vec<ArrayRef>> {
+    /// Appends the next rows of the added columns to `columns`, the source's next batch.
+    pub(super) fn append_to(&mut self, mut columns: Vec<ArrayRef>) -> Result<Vec<ArrayRef>> {
         let mut parts = vec![Vec::new(); self.fields.len()];
         let mut wanted = if parts.is_empty() { 0 } else { columns[0].len() };
         while wanted > 0 {

@@ -1,7 +1,7 @@
 //! Copies some rows of a source to a target, with each cell as faithful as the format allows.
 
 mod added;
-mod settle;
+mod infer_schema;
 mod to_binary;
 mod to_text;
 
@@ -16,21 +16,21 @@ use exactcmp_batch::Cells;
 use exactcmp_batch::terminal::{counted, grouped};
 use serde::Serialize;
 
-pub use self::added::Added;
+pub use self::added::AddedColumns;
 use super::Target;
 use super::writer::NO_SPREADSHEETS;
-use crate::read::{Extent, Format, Reading, Request, Source};
+use crate::read::{ColumnStats, Format, Reading, Request, Source};
 
-/// Which rows to keep.
+/// Decides which rows a copy keeps.
 pub trait Selection: Send + Sync {
-    /// The columns of numbers that it goes by, as indices into the source's fields.
+    /// The numeric columns that the decision needs, as indices into the source's fields.
     fn operands(&self) -> Vec<usize>;
 
-    /// An answer for each row, with no nulls.
+    /// Returns whether to keep each row. The result must have no nulls.
     fn keeps(&self, operands: &[ArrayRef], rows: usize) -> Result<BooleanArray>;
 
-    /// Whether some row could be kept, given the extent of each column's values.
-    fn may_match(&self, extent: &dyn Fn(usize) -> Extent) -> bool;
+    /// Whether a row group could hold a row to keep, given each column's statistics.
+    fn may_match(&self, stats: &dyn Fn(usize) -> ColumnStats) -> bool;
 }
 
 #[derive(Default, Serialize)]
@@ -50,21 +50,21 @@ impl Display for Counts {
     }
 }
 
-/// Takes the source, so that it is closed before the target, which may be the same file, can be
-/// committed.
+/// Copies the selected rows to `target` in the format `to`. The source is consumed so that it is
+/// closed before the caller commits the target, which may be the same file.
 pub fn copy(
     mut source: Source,
     selection: Arc<dyn Selection>,
     to: Format,
     target: &mut Target,
 ) -> Result<Counts> {
-    write(&mut source, &selection, &mut Added::none(), to, target)
+    write(&mut source, &selection, &mut AddedColumns::none(), to, target)
 }
 
-/// Copies every row, with more columns.
+/// Copies every row, with the `added` columns after the source's own.
 pub fn copy_with(
     mut source: Source,
-    mut added: Added,
+    mut added: AddedColumns,
     to: Format,
     target: &mut Target,
 ) -> Result<()> {
@@ -75,7 +75,7 @@ pub fn copy_with(
 fn write(
     source: &mut Source,
     selection: &Arc<dyn Selection>,
-    added: &mut Added,
+    added: &mut AddedColumns,
     to: Format,
     target: &mut Target,
 ) -> Result<Counts> {
@@ -97,7 +97,7 @@ impl Selection for Everything {
         Ok(BooleanBuffer::new_set(rows).into())
     }
 
-    fn may_match(&self, _: &dyn Fn(usize) -> Extent) -> bool {
+    fn may_match(&self, _: &dyn Fn(usize) -> ColumnStats) -> bool {
         true
     }
 }
@@ -105,7 +105,7 @@ impl Selection for Everything {
 impl dyn Selection {
     /// Scans `request`'s columns, calls `convert` on each batch's kept rows (on several threads),
     /// and hands the results to `take` in order.
-    fn for_kept<T: Send + 'static>(
+    fn for_each_kept_batch<T: Send + 'static>(
         self: &Arc<Self>,
         source: &mut Source,
         mut request: Request,
@@ -115,8 +115,8 @@ impl dyn Selection {
         let operands = self.operands();
         let first_wanted = operands.len();
         request.columns.splice(..0, operands.iter().map(|&index| (index, Reading::Numbers)));
-        let (sieve, selection) = (self.clone(), self.clone());
-        request.sieve = Some(Box::new(move |extent| sieve.may_match(extent)));
+        let (row_group_filter, selection) = (self.clone(), self.clone());
+        request.row_group_filter = Some(Box::new(move |stats| row_group_filter.may_match(stats)));
 
         let mut scan = source.scan(request, move |batch| {
             let values = |cells: &[Cells]| cells.iter().map(|it| it.values.clone()).collect();

@@ -10,23 +10,23 @@ use arrow_schema::{DataType, Schema, SchemaRef};
 use exactcmp::wide;
 use exactcmp_batch::terminal::quoted;
 
-use super::{Added, Counts, Selection, settle};
+use super::{AddedColumns, Counts, Selection, infer_schema};
 use crate::read::typed::convert::converted;
 use crate::read::typed::leaves;
-use crate::read::{Format, Reading, Request, Shape, Source};
+use crate::read::{FileLayout, Format, Reading, Request, Source};
 use crate::write::footer::describes_schema;
 use crate::write::{Target, Writer};
 
 pub fn write(
     source: &mut Source,
     selection: &Arc<dyn Selection>,
-    added: &mut Added,
+    added: &mut AddedColumns,
     to: Format,
     out: &mut Target,
 ) -> Result<Counts> {
-    let (schema, style) = match without_stale_keys(source.shape(), added) {
-        Shape::Typed(schema, style) if to == Format::Parquet => (schema, style),
-        Shape::Typed(schema, style) => match style.and_then(|style| style.parquet_only) {
+    let (schema, style) = match without_stale_keys(source.layout(), added) {
+        FileLayout::Typed(schema, style) if to == Format::Parquet => (schema, style),
+        FileLayout::Typed(schema, style) => match style.and_then(|style| style.parquet_only) {
             None => (schema, None),
             Some((name, stored)) => bail!(
                 "{}: column {} is {stored}, a type that Arrow IPC lacks; write Parquet",
@@ -34,28 +34,29 @@ pub fn write(
                 quoted(&name)
             ),
         },
-        Shape::Text(_) => {
-            let settled = settle::types(source, selection)?;
-            let whole = added.after(&settled.schema());
+        FileLayout::Text(_) => {
+            let inferred = infer_schema::types(source, selection)?;
+            let whole = added.appended_schema(&inferred.schema());
             let mut writer = Writer::new(out, to, &whole)?;
-            let counts = settled.for_kept(source, selection, |batch| {
+            let counts = inferred.for_each_kept_batch(source, selection, |batch| {
                 writer.write(&extended(&batch, added, &whole)?)
             })?;
             return writer.finish().map(|()| counts);
         }
-        Shape::Uneven(name) => bail!(
-            "{}: the parts store column {} in different types, which only CSV or JSON Lines can hold",
+        FileLayout::MixedTypes(name) => bail!(
+            "{}: the parts store column {} in different types, which only CSV or JSON Lines can hold; give the output a name that ends in .csv or .jsonl",
             source.name,
             quoted(&name)
         ),
     };
-    let is_for_polars = style.as_ref().is_some_and(|style| style.foreign_schema.is_some());
+    let is_for_polars = style.as_ref().is_some_and(|style| style.polars_schema.is_some());
     ensure!(
         !is_for_polars || added.fields.is_empty(),
         "{}: a Parquet copy with more columns would lose Polars' 128-bit types; write Arrow IPC",
         source.name
     );
-    // An IPC file has one dictionary for a column, where other formats change it as they go.
+    // An IPC file allows only one dictionary for a column, whereas other formats may change it from
+    // batch to batch. Their dictionaries are therefore decoded.
     let decodes = to == Format::IpcFile && source.format != Format::IpcFile;
     let schema = leaves::of_schema(&schema, |_, leaf| match leaf {
         DataType::Dictionary(_, values) if decodes => (**values).clone(),
@@ -73,7 +74,7 @@ pub fn write(
     let schema =
         Arc::new(Schema::new_with_metadata(fields.collect::<Vec<_>>(), schema.metadata().clone()));
 
-    let whole = added.after(&schema);
+    let whole = added.appended_schema(&schema);
     let mut writer = Writer::in_style(out, to, &whole, style)?;
     let columns = (0..source.fields.len()).map(|index| (index, Reading::Verbatim)).collect();
     let assemble = move |columns: Vec<ArrayRef>| {
@@ -84,17 +85,18 @@ pub fn write(
         Ok(RecordBatch::try_new(schema.clone(), columns.collect::<Result<_>>()?)?)
     };
     let request = Request { columns, ..Request::default() };
-    let counts = selection.for_kept(source, request, assemble, |batch| {
+    let counts = selection.for_each_kept_batch(source, request, assemble, |batch| {
         writer.write(&extended(&batch, added, &whole)?)
     })?;
     writer.finish().map(|()| counts)
 }
 
-/// A copy that has more columns than its source stores drops the keys that describe those alone.
-fn without_stale_keys(shape: Shape, added: &Added) -> Shape {
-    let Shape::Typed(schema, mut style) = shape else { return shape };
+/// If the copy has columns that its source does not store, drops the metadata keys that describe
+/// the old schema.
+fn without_stale_keys(layout: FileLayout, added: &AddedColumns) -> FileLayout {
+    let FileLayout::Typed(schema, mut style) = layout else { return layout };
     if added.fields.is_empty() && style.as_ref().is_none_or(|style| style.has_stored_schema) {
-        return Shape::Typed(schema, style);
+        return FileLayout::Typed(schema, style);
     }
     let kept =
         schema.metadata().iter().filter(|(key, value)| !describes_schema(key, value, &schema));
@@ -106,16 +108,20 @@ fn without_stale_keys(shape: Shape, added: &Added) -> Shape {
             style.metadata.iter().filter(|it| !is_stale(&it.key, it.value.as_deref())).cloned(),
         );
     }
-    Shape::Typed(Schema::new_with_metadata(schema.fields().clone(), kept).into(), style)
+    FileLayout::Typed(Schema::new_with_metadata(schema.fields().clone(), kept).into(), style)
 }
 
-fn extended(batch: &RecordBatch, added: &mut Added, whole: &SchemaRef) -> Result<RecordBatch> {
-    Ok(RecordBatch::try_new(whole.clone(), added.onto(batch.columns().to_vec())?)?)
+fn extended(
+    batch: &RecordBatch,
+    added: &mut AddedColumns,
+    whole: &SchemaRef,
+) -> Result<RecordBatch> {
+    Ok(RecordBatch::try_new(whole.clone(), added.append_to(batch.columns().to_vec())?)?)
 }
 
 fn stored(column: &ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
     Ok(match (column.data_type(), data_type) {
-        // A filtered view still points into the text of every row.
+        // A filtered view array still refers to the text of every row, so compact it.
         (DataType::Utf8View, _) => Arc::new(column.as_string_view().gc()),
         (DataType::BinaryView, _) => Arc::new(column.as_binary_view().gc()),
         (DataType::Struct(_), DataType::FixedSizeBinary(_)) => {

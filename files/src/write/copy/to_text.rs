@@ -9,39 +9,41 @@ use arrow_array::cast::AsArray;
 use arrow_schema::Fields;
 use exactcmp_batch::formatting;
 
-use super::{Added, Counts, Selection};
-use crate::read::{Format, Reading, Request, Shape, Source};
+use super::{AddedColumns, Counts, Selection};
+use crate::read::{FileLayout, Format, Reading, Request, Source};
 use crate::write::Target;
 use crate::write::text::TextEncoder;
 
 pub fn write(
     source: &mut Source,
     selection: &Arc<dyn Selection>,
-    added: &mut Added,
+    added: &mut AddedColumns,
     to: Format,
     out: &mut Target,
 ) -> Result<Counts> {
     if to == Format::JsonArray {
         return write_array(source, selection, out);
     }
-    // An array's raw rows are lines of JSON.
+    // The raw rows of a JSON array are already in the form of JSON Lines.
     let is_alike =
         source.format == to || (source.format, to) == (Format::JsonArray, Format::JsonLines);
-    if let (true, Shape::Text(header)) = (is_alike && added.fields.is_empty(), source.shape()) {
+    if let (true, FileLayout::Text(header)) = (is_alike && added.fields.is_empty(), source.layout())
+    {
         out.write_all(&as_lines(
             [header.as_slice()].into_iter().filter(|header| !header.is_empty()),
         ))?;
         let request = Request { raw_rows: true, ..Request::default() };
         let join = |rows: Vec<ArrayRef>| Ok(as_lines(rows[0].as_binary::<i64>().iter().flatten()));
-        return selection.for_kept(source, request, join, |text| Ok(out.write_all(&text)?));
+        return selection
+            .for_each_kept_batch(source, request, join, |text| Ok(out.write_all(&text)?));
     }
 
     let encoder = TextEncoder::of_source(source, &added.fields, to);
     out.write_all(&encoder.header())?;
     let columns = (0..source.fields.len()).map(|index| (index, Reading::Verbatim)).collect();
     let request = Request { columns, ..Request::default() };
-    let stored = match source.shape() {
-        Shape::Typed(schema, _) => schema.fields().clone(),
+    let stored = match source.layout() {
+        FileLayout::Typed(schema, _) => schema.fields().clone(),
         _ => Fields::empty(),
     };
     let encode = move |mut columns: Vec<ArrayRef>| {
@@ -51,14 +53,16 @@ pub fn write(
         encoder.rows(&columns)
     };
     match added.fields.is_empty() {
-        true => selection.for_kept(source, request, encode, |text| Ok(out.write_all(&text)?)),
-        false => selection.for_kept(source, request, Ok, |columns| {
-            Ok(out.write_all(&encode(added.onto(columns)?)?)?)
+        true => {
+            selection.for_each_kept_batch(source, request, encode, |text| Ok(out.write_all(&text)?))
+        }
+        false => selection.for_each_kept_batch(source, request, Ok, |columns| {
+            Ok(out.write_all(&encode(added.append_to(columns)?)?)?)
         }),
     }
 }
 
-/// From a JSON array, with an object on each line.
+/// Copies the kept objects of a JSON array to a new array, one object to a line.
 fn write_array(
     source: &mut Source,
     selection: &Arc<dyn Selection>,
@@ -71,7 +75,7 @@ fn write_array(
     out.write_all(b"[")?;
     let mut separator: &[u8] = b"\n";
     let request = Request { raw_rows: true, ..Request::default() };
-    let counts = selection.for_kept(source, request, join, |objects| {
+    let counts = selection.for_each_kept_batch(source, request, join, |objects| {
         out.write_all(std::mem::replace(&mut separator, b",\n"))?;
         Ok(out.write_all(&objects)?)
     })?;
@@ -79,7 +83,7 @@ fn write_array(
     Ok(counts)
 }
 
-/// Only a file's last line can lack its line end.
+/// Joins raw rows, and adds a line end if the last lacks one. Only a file's last row can.
 fn as_lines<'a>(rows: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
     let mut text = Vec::new();
     rows.for_each(|row| text.extend_from_slice(row));

@@ -1,4 +1,5 @@
-//! Which type holds all the cells of a text column exactly.
+//! Infers the Arrow type that holds every cell of a text column exactly, and converts the cells to
+//! it.
 
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray, LargeStringArray};
 use arrow_schema::DataType;
 use exactcmp::internal::numbers_of;
-use exactcmp::{Options, Threading};
+use exactcmp_batch::engine;
 use exactcmp_batch::layouts::mapped;
 use exactcmp_batch::spelling::{is_code, number_written};
 
@@ -18,22 +19,24 @@ const MAX_DIGITS: u8 = 38;
 pub const INTEGER_TYPES: [DataType; 3] =
     [DataType::Int64, DataType::UInt64, DataType::Decimal128(MAX_DIGITS, 0)];
 
-/// What some rows of a column allow.
+/// What the rows seen so far show about a column's type. [`Self::add`] merges the evidence of two
+/// batches.
 #[derive(Clone)]
-pub struct Evidence {
+pub struct TypeEvidence {
     /// For each of the column's candidate types, whether it holds every cell.
     fits: Vec<bool>,
     has_values: bool,
     has_floats: bool,
     /// The most digits after a decimal's point.
     scale: i64,
-    /// The most digits before it.
+    /// The most digits before a decimal's point.
     whole_digits: i64,
     are_numbers: bool,
     are_booleans: bool,
     is_utf8: bool,
 }
 
+/// The numeric types that a column may get, in order of preference, given its `--type`.
 fn candidates(text_type: Option<TextType>) -> Vec<DataType> {
     match text_type {
         None => INTEGER_TYPES.into_iter().chain([DataType::Float64]).collect(),
@@ -49,18 +52,14 @@ fn is_signed_digits(cell: &[u8]) -> bool {
     cell.strip_prefix(b"+").is_some_and(|digits| digits.iter().all(u8::is_ascii_digit))
 }
 
-/// Callers spread whole batches over their threads.
-pub fn engine() -> Options {
-    Options::new().with_threading(Threading::Single)
-}
-
 fn holds(candidate: &DataType, numbers: &ArrayRef) -> bool {
     // The widest candidate holds any 64-bit integer, and is slow to convert to.
     (candidate.is_decimal() && numbers.data_type().is_integer())
         || engine().cast(numbers, candidate).is_ok()
 }
 
-impl Evidence {
+impl TypeEvidence {
+    /// The evidence of no rows, which rules out no type.
     pub fn none(text_type: Option<TextType>) -> Self {
         let fits = vec![true; candidates(text_type).len()];
         Self {
@@ -75,14 +74,15 @@ impl Evidence {
         }
     }
 
-    /// For int64 cells that are written as their digits alone.
+    /// The evidence of int64 cells that are written as digits alone.
     pub fn of_integers(numbers: &ArrayRef) -> Self {
         let fits = candidates(None).iter().map(|candidate| holds(candidate, numbers)).collect();
         let has_values = numbers.null_count() < numbers.len();
         Self { fits, has_values, are_booleans: !has_values, ..Self::none(None) }
     }
 
-    /// For cells that float64 holds with all their digits, some written as floats.
+    /// The evidence of cells that float64 holds with all their digits, of which at least one is
+    /// written as a float.
     pub fn of_floats() -> Self {
         let fits = candidates(None).iter().map(DataType::is_floating).collect();
         Self { fits, has_values: true, has_floats: true, are_booleans: false, ..Self::none(None) }
@@ -101,7 +101,8 @@ impl Evidence {
         for cell in written.as_binary::<i64>().iter().flatten().map(<[u8]>::trim_ascii) {
             if !is_null_word(cell) {
                 values += 1;
-                // A JSON string stays one.
+                // A JSON string is not turned into a number, and nor is a code such as `007` or
+                // `+44`.
                 are_numbers &=
                     !cell.starts_with(b"\"") && !is_code(cell) && !is_signed_digits(cell);
                 evidence.are_booleans &=
@@ -159,7 +160,8 @@ impl Evidence {
     pub fn data_type(&self, text_type: Option<TextType>) -> DataType {
         let digits = self.scale.saturating_add(self.whole_digits);
         let fitting = candidates(text_type).into_iter().zip(&self.fits).filter(|(_, fits)| **fits);
-        // A float stays a float, even a whole one, and an integer an integer.
+        // A column with a float in it gets a float type, even if its values are whole. A column of
+        // integers never does.
         let is_apt = |candidate: &DataType| {
             text_type.is_some() || (self.has_values && candidate.is_floating() == self.has_floats)
         };
@@ -177,13 +179,13 @@ impl Evidence {
     }
 }
 
-/// The numbers that the cells spell, for a column that float64 does not hold.
+/// Returns the exact number that each cell spells, for a column that float64 cannot hold.
 pub fn numbers_written(numbers: &ArrayRef, written: &ArrayRef) -> Result<ArrayRef> {
     let cells = written.as_binary::<i64>();
     mapped(numbers, |row, number| Some(number_written(cells.value(row), number)))
 }
 
-/// Some rows of a column, in the type that its evidence gave.
+/// Converts some rows of a column to `to`, the type that was inferred for it.
 pub fn in_type(
     numbers: &ArrayRef,
     written: &ArrayRef,

@@ -1,18 +1,18 @@
-//! What is known of a column's values before they are read.
+//! Statistics that describe a column's values before they are read, used to skip row groups.
 
 use exactcmp::Number;
 
-/// What a column's values may be.
+/// The range of a column's values in one row group, and whether they may include NaN or null.
 #[derive(Clone)]
-pub struct Extent {
-    /// The least and the greatest, leaving out NaN. `None` if they are not known.
+pub struct ColumnStats {
+    /// The least and the greatest value, leaving out NaN. `None` if they are not known.
     pub bounds: Option<[Number; 2]>,
     pub may_be_nan: bool,
     pub may_be_null: bool,
     pub is_all_null: bool,
 }
 
-impl Extent {
+impl ColumnStats {
     pub const UNKNOWN: Self =
         Self { bounds: None, may_be_nan: true, may_be_null: true, is_all_null: false };
 

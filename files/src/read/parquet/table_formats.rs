@@ -1,4 +1,5 @@
-//! Tables whose log says which Parquet files count. Their folders hold deleted rows too.
+//! Refuses the folders of Delta Lake, Hudi and Iceberg tables and of Spark streams. Their logs say
+//! which Parquet files belong to the table, so reading every file could include deleted rows.
 
 use std::path::Path;
 

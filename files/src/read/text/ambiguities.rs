@@ -1,19 +1,22 @@
-//! Cells that may have been misread. Only the whole file can settle what its separators mean.
+//! Tracks cells whose commas or points could be read in two ways. Only the whole file can show what
+//! its separators mean, so the check comes after the last row.
 
 use anyhow::{Result, bail};
 
-/// What one column has shown so far.
+/// The ambiguous cells seen so far in one column, and the evidence that may resolve them.
 #[derive(Default)]
-pub struct Doubts {
-    /// The first cell like `1.234`, where a point may separate thousands.
+pub struct Ambiguities {
+    /// The place and text of the first cell like `1.234`, whose point may separate thousands.
     pub ambiguous_point: Option<String>,
+    /// Whether some cell, such as `1.5`, has a point that can only be a decimal point.
     pub has_decimal_point: bool,
-    /// The first cell like `1,5`, which is a number unless its column is one of words.
+    /// The error for the first cell like `1,5`, which needs `--decimal-mark` to be read as a
+    /// number. The error is dropped if the column turns out to hold words.
     pub separated_number: Option<String>,
     pub has_words: bool,
 }
 
-impl Doubts {
+impl Ambiguities {
     pub fn add(&mut self, later: Self) {
         self.ambiguous_point = self.ambiguous_point.take().or(later.ambiguous_point);
         self.separated_number = self.separated_number.take().or(later.separated_number);
@@ -21,8 +24,8 @@ impl Doubts {
         self.has_words |= later.has_words;
     }
 
-    /// Refuses a file that has left a doubt.
-    pub fn settle(columns: &[Self]) -> Result<()> {
+    /// Returns an error if some cell is still ambiguous after the whole file has been read.
+    pub fn check(columns: &[Self]) -> Result<()> {
         let mut of_numbers = columns.iter().filter(|column| !column.has_words);
         if let Some(refusal) = of_numbers.find_map(|column| column.separated_number.as_ref()) {
             bail!("{refusal}; if the column is text, pass --type COLUMN=text");

@@ -1,4 +1,5 @@
-//! Knows the files that are not read by their first bytes, so that none passes for text.
+//! Recognises unsupported file formats by their first bytes, so that they get a clear error instead
+//! of being read as text.
 
 use anyhow::{Result, bail};
 
@@ -13,7 +14,7 @@ const COMPRESSED: [&[u8]; 6] = [
     b"\xff\x06\0\0sNaPpY",
 ];
 
-/// Where each signature is, what it is, and whose.
+/// Each signature's offset in the file, its bytes, and the kind of file that it marks.
 const SIGNATURES: [(usize, &[u8], &str); 15] = [
     (0, b"ORC", "an ORC file"),
     (0, b"Obj\x01", "an Avro file"),
@@ -32,6 +33,7 @@ const SIGNATURES: [(usize, &[u8], &str); 15] = [
     (0, b"X\n\0\0\0", "an R data file"),
 ];
 
+/// Returns an error that names the format, if `start` is the start of a known unsupported file.
 pub fn refuse(start: &[u8]) -> Result<()> {
     let has = |at: usize, bytes: &[u8]| start.get(at..).is_some_and(|it| it.starts_with(bytes));
     if COMPRESSED.iter().any(|bytes| has(0, bytes)) || (has(0, b"BZh") && has(4, b"1AY")) {
@@ -40,7 +42,8 @@ pub fn refuse(start: &[u8]) -> Result<()> {
     if has(257, b"ustar\0") || has(257, b"ustar  \0") {
         bail!("the file is a tar archive; extract it first");
     }
-    // Text has no control bytes, and may well start with a column named ORCID.
+    // A signature counts only if the file also has control bytes, because a CSV file may well start
+    // with a column named ORCID.
     let known = SIGNATURES.iter().find(|(at, bytes, _)| has(*at, bytes));
     let kind = known.filter(|_| start.iter().any(is_control)).map(|(_, _, kind)| *kind);
     if let Some(kind) = kind.or(has(0, b"%PDF-").then_some("a PDF document")) {
@@ -49,7 +52,8 @@ pub fn refuse(start: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// The cells of a CSV file may hold any bytes, so its first line must be at fault too.
+/// Whether a file of no known format looks binary. The cells of a CSV file may hold any bytes, so
+/// the first line must look binary too.
 pub fn is_binary(start: &[u8]) -> bool {
     let first_line = start.split(is_line_end).next().unwrap_or_default();
     let is_odd = str::from_utf8(first_line).is_err() || first_line.iter().any(is_control);

@@ -1,4 +1,4 @@
-//! Makes one table's columns of its parts' columns.
+//! Merges the schemas of a folder's Parquet parts into the schema of one table.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use exactcmp_batch::terminal::{listed, quoted};
 
 use crate::read::typed::pandas::RangeIndex;
 
-/// Where a part has each of the first part's columns.
+/// For each column of the first part, finds its index in `part`.
 pub fn positions(first: &Schema, part: &Schema) -> Result<Vec<usize>> {
     let [ours, theirs]: [Vec<_>; 2] =
         [first, part].map(|schema| schema.fields().iter().map(|field| field.name()).collect());
@@ -24,8 +24,9 @@ pub fn positions(first: &Schema, part: &Schema) -> Result<Vec<usize>> {
     })
 }
 
-/// Widens a field to take another part's column, and says whether their numeric types differ.
-pub fn admit(field: &mut Field, other: &Field) -> Result<bool> {
+/// Widens `field` so that it also describes `other`, the same column in another part. Returns
+/// whether the two have different numeric types.
+pub fn merge_field(field: &mut Field, other: &Field) -> Result<bool> {
     field.set_nullable(field.is_nullable() || other.is_nullable());
     match (field.data_type(), other.data_type()) {
         (ours, theirs) if ours == theirs || theirs.is_null() => {}
@@ -39,7 +40,9 @@ pub fn admit(field: &mut Field, other: &Field) -> Result<bool> {
     Ok(false)
 }
 
-/// Each part's range of pandas' index, given what each declares and its number of rows.
+/// Works out which range of pandas' row labels belongs to each part, from the range that each part
+/// declares and its number of rows. The parts may each declare their own range, or all declare the
+/// range of the whole table. Returns `None` if there is no index worth a column.
 pub fn index_ranges(
     parts: &[(Option<RangeIndex>, u64)],
     are_in_order: bool,
@@ -61,7 +64,10 @@ pub fn index_ranges(
         return Ok(holds_data.then_some(ranges));
     }
     match ranges.iter().find(|range| range.is_named()) {
-        Some(range) => bail!("only some parts have pandas' index {}", quoted(&range.name)),
+        Some(range) => bail!(
+            "only some parts have pandas' index {}; save each part after reset_index()",
+            quoted(&range.name)
+        ),
         None => Ok(None),
     }
 }
