@@ -196,6 +196,8 @@ impl PartReading {
         let batch_rows = typed::batch_rows(plan, rows, part.decoded_bytes(group, projection));
         let mut rows_read = 0;
         for stored in part.batches(group, projection, batch_rows)? {
+            // The decoder reads the file directly, and not through `Monitored`.
+            plan.monitor.may_go_on()?;
             let (stored, above) = (stored?, rows_above + rows_read);
             let columns = plan.columns.iter().map(|planned| self.column(planned, &stored, above));
             sink(typed::rows(
