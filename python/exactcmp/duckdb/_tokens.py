@@ -1,4 +1,7 @@
-"""SQL text as tokens. DuckDB's own tokenizer gives no ends, and differs between releases."""
+"""Splits SQL text into tokens, and quotes names and strings.
+
+DuckDB's own tokenizer does not say where a token ends, and differs between releases.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -23,6 +26,7 @@ class Token(NamedTuple):
 
     @property
     def word(self) -> str:
+        """The text in upper case, to compare with keywords."""
         return self.text.upper()
 
     @property
@@ -31,10 +35,12 @@ class Token(NamedTuple):
 
     @property
     def name(self) -> str:
+        """The identifier that the token spells, without its double quotes."""
         return self.text[1:-1].replace('""', '"') if self.text[0] == '"' else self.text
 
 
 def tokenize(sql: str) -> Iterator[Token]:
+    """The tokens, without white space and comments. Block comments may nest."""
     at = depth = 0
     while match := _TOKEN.match(sql, at):
         text, at = match[0], match.end()
@@ -48,11 +54,11 @@ def tokenize(sql: str) -> Iterator[Token]:
             depth += text in ("(", "[", "{")
 
 
-def split(tokens: Sequence[Token], is_mark: Callable[[Token], bool]) -> list[list[Token]]:
-    """The runs between the marks, without those that are empty."""
+def split(tokens: Sequence[Token], is_separator: Callable[[Token], bool]) -> list[list[Token]]:
+    """The runs of tokens between the separators. Empty runs are left out."""
     runs: list[list[Token]] = [[]]
     for token in tokens:
-        if is_mark(token):
+        if is_separator(token):
             runs.append([])
         else:
             runs[-1].append(token)
@@ -60,7 +66,7 @@ def split(tokens: Sequence[Token], is_mark: Callable[[Token], bool]) -> list[lis
 
 
 def members(sql_type: str) -> list[tuple[str, str]]:
-    """The name and type of each member of a nested type. The name may be empty."""
+    """The name, which may be empty, and type of each member of a nested type such as a STRUCT."""
     if sql_type.endswith("]"):
         return [("", sql_type[: sql_type.rindex("[")])]
     if not sql_type.startswith(("STRUCT(", "TUPLE(", "MAP(", "UNION(")):
@@ -73,8 +79,10 @@ def members(sql_type: str) -> list[tuple[str, str]]:
 
 
 def quoted(*names: str) -> str:
+    """The names as one dotted SQL identifier."""
     return ".".join('"' + name.replace('"', '""') + '"' for name in names)
 
 
 def string(text: str) -> str:
+    """The text as an SQL string literal."""
     return "'" + text.replace("'", "''") + "'"

@@ -11,22 +11,11 @@ import exactcmp as xc
 import oracle
 import pyarrow as pa
 import pytest
-from duckdb_support import connected
+from duckdb_support import SQL_TYPES, connected, text
 from support import INTEGER_RANGES, ROOT, P, near_tie_columns
 
 import duckdb
 
-INTEGERS = {"8": "TINYINT", "16": "SMALLINT", "32": "INTEGER", "64": "BIGINT", "128": "HUGEINT"}
-SQL_TYPES = {
-    **{f"int{bits}": name for bits, name in INTEGERS.items()},
-    **{f"uint{bits}": f"U{name}" for bits, name in INTEGERS.items()},
-    "float32": "FLOAT",
-    "float64": "DOUBLE",
-    "decimal32": "DECIMAL(9, 2)",
-    "decimal64": "DECIMAL(18, 1)",
-    "decimal128": "DECIMAL(38, 4)",
-    "bigint": "BIGNUM",
-}
 # DuckDB 1.4 rounds a literal beyond 128 bits, and a parameter beyond 127, to a DOUBLE.
 HAS_HUGE_LITERALS = not duckdb.__version__.startswith("1.")
 SPECIALS = [math.nan, -math.nan, math.inf, -math.inf, -0.0, 2.0**63, -(2.0**63), 2.0**64, 2.0**127]
@@ -48,12 +37,6 @@ def db(request):
 def either_db(request):
     with connected(request.param) as connection:
         yield connection
-
-
-def text(value):
-    if isinstance(value, float) and math.isnan(value):
-        return "-nan" if math.copysign(1, value) < 0 else "nan"
-    return None if value is None else f"{value:f}" if isinstance(value, Decimal) else repr(value)
 
 
 def store(db, name, **columns):

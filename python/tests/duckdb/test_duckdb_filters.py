@@ -12,10 +12,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from duckdb_support import connected
+from duckdb_support import SQL_TYPES, connected, text
 from row_groups import destroy_group, write_groups_of_two
 from support import INTEGER_RANGES, ROOT, P
-from test_duckdb import SQL_TYPES, text
 
 import duckdb
 

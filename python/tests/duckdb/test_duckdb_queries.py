@@ -7,11 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from duckdb_support import HAS_EXTENSION
+from duckdb_support import HAS_EXTENSION, connect_for_rewriting
+from support import P
 
-import duckdb
-
-P = 2**53
 SETUP = f"""
     CREATE TABLE a AS SELECT n::INT n, i::BIGINT i, {P}::DOUBLE f, i::BIGINT k,
         0.05::DECIMAL(38, 20) d, 0.1::FLOAT g, 'x' t
@@ -26,19 +24,9 @@ SETUP = f"""
 """
 
 
-@pytest.fixture(
-    scope="module", params=[duckdb.connect, xc.duckdb.connect], ids=["macros", "extension"]
-)
-def connect(request):
-    """Every test of `check` and `rewrite` gets its connections here."""
-    if request.param is xc.duckdb.connect and not HAS_EXTENSION:
-        pytest.skip("the extension needs DuckDB 2.0")
-    return lambda: request.param(config={"threads": 1})
-
-
-@pytest.fixture(scope="module")
-def db(connect):
-    with connect() as connection:
+@pytest.fixture(scope="module", params=["macros", "extension"])
+def db(request):
+    with connect_for_rewriting(request.param) as connection:
         connection.execute(SETUP)
         yield connection
 
@@ -159,6 +147,11 @@ def test_names_and_types_stay(db, sql):
         ("UPDATE a SET n = m FROM b WHERE i = b.k", "SELECT n FROM a", [(7,), (1,)]),
         ("DELETE FROM a USING same WHERE n = number", "SELECT n FROM a", [(1,)]),
         ("DELETE FROM a WHERE i = f RETURNING i < f", "SELECT n FROM a", [(1,)]),
+        (
+            "WITH c AS MATERIALIZED (FROM b) DELETE FROM a WHERE i IN (SELECT k FROM c)",
+            "SELECT n FROM a",
+            [(1,)],
+        ),
         ("COPY same TO 'c.csv' (header true)", "FROM 'c.csv'", [(0,)]),
         ("SELECT 1; COPY (SELECT n FROM a WHERE i = f) TO 'c.csv'", "FROM 'c.csv'", [(0,)]),
     ],
@@ -173,6 +166,25 @@ def test_statements(db, tmp_path, monkeypatch, sql, after, expected):
         assert db.sql(after).fetchall() == expected
     finally:
         db.rollback()
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT sum(({})::INT) OVER (ORDER BY n ROWS 1 PRECEDING EXCLUDE CURRENT ROW) FROM a",
+        "SELECT list(n ORDER BY {}, n), max(t COLLATE nocase) FROM a TABLESAMPLE 2 ROWS",
+        "FROM (FROM a SELECT n, t, i, f) PIVOT (sum(({})::INT) FOR n IN (0, 1 AS one))",
+    ],
+)
+def test_syntax_that_no_rule_looks_at_is_searched_and_kept(db, sql):
+    exact = xc.duckdb.rewrite(db, sql.format("i > f"))
+    assert "exact_gt" in exact
+    assert db.sql(exact).fetchall() == db.sql(sql.format("i > f::BIGINT")).fetchall()
+
+
+def test_an_operand_that_is_itself_made_exact(db):
+    exact = xc.duckdb.rewrite(db, "SELECT nullif(i, f) > f FROM a ORDER BY n")
+    assert db.sql(exact).fetchall() == [(None,), (True,)]
 
 
 def test_parameters(db):

@@ -9,8 +9,8 @@ from decimal import Decimal
 import exactcmp as xc
 import oracle
 import pytest
-from support import ROOT
-from test_duckdb_queries import P, connect  # noqa: F401
+from duckdb_support import connect_for_rewriting
+from support import ROOT, P
 
 OPERATORS = {"=": "eq", "<>": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 RANGES = {
@@ -24,9 +24,9 @@ RANGES = {
 ORDERS = {"<": -1, "(": -1, "=": 0, ">": 1, ")": 1}
 
 
-@pytest.fixture
-def db(connect):  # noqa: F811
-    with connect() as connection:
+@pytest.fixture(params=["macros", "extension"])
+def db(request):
+    with connect_for_rewriting(request.param) as connection:
         yield connection
 
 

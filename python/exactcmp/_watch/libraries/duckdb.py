@@ -15,7 +15,7 @@ from exactcmp._watch.hooks import Hooks, is_outermost, observe
 from exactcmp._watch.places import module_of
 from exactcmp._watch.queries import report_to_watch
 from exactcmp._watch.reporting import caller, note_unwatched
-from exactcmp.duckdb._rewrite.scope import call_from
+from exactcmp.duckdb._rewrite.database.frames import call_from
 
 _FIX = "run xc.duckdb.rewrite(connection, sql) in its place"
 _LAZY = ("sql", "query", "from_query")
@@ -23,7 +23,7 @@ _MOST_ROWS = 100
 
 
 def _check(binder: Any, sql: str, parameters: Any) -> tuple[list[Any], list[ValueError]]:
-    from exactcmp.duckdb._rewrite.queries import Script
+    from exactcmp.duckdb._rewrite.script import Script
 
     # An iterator would be spent before the user's own call.
     script = Script(binder, sql, parameters if isinstance(parameters, Sequence | Mapping) else None)
@@ -41,7 +41,7 @@ def _inspect(
 ) -> list[ValueError]:
     """Reports the findings, and gives what could not be checked."""
     import duckdb
-    from exactcmp.duckdb._rewrite.binder import Binder
+    from exactcmp.duckdb._rewrite.database.binder import Binder
 
     if caller() is None:
         return []
@@ -57,7 +57,7 @@ def _inspect(
     binder = Binder(connection, frame)
     if name in _LAZY:
         try:
-            binder.may_read = binder.is_idle()
+            binder.may_read_catalog = binder.is_idle()
         except duckdb.Error as error:
             return [ValueError(error)]
     else:

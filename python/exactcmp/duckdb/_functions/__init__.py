@@ -1,1 +1,1 @@
-"""`exact_eq` and its kin in DuckDB: as a native extension, or as macros."""
+"""The exact SQL functions, such as `exact_eq`: as a native extension, or as macros."""

@@ -18,7 +18,7 @@ _LOCKED = "lock_configuration"
 
 
 def _extension_file() -> Path:
-    """DuckDB loads only a file with its own suffix and footer."""
+    """A cached copy of our native module, with the suffix and footer that DuckDB requires."""
     module = Path(_native.__file__)
 
     def make(path: Path) -> None:
@@ -44,15 +44,15 @@ def connect(
     require_version(duckdb, "2.0", "the native extension (xc.duckdb.register works without it)")
     extension = _extension_file()
     settings = {key.lower(): value for key, value in (config or {}).items()}
-    # These take their values once the extension is loaded.
-    last = {name: settings.pop(name) for name in (_UNSIGNED, _LOCKED) if name in settings}
+    # These two settings could prevent the loading, so they are applied after it.
+    deferred = {name: settings.pop(name) for name in (_UNSIGNED, _LOCKED) if name in settings}
     connection = duckdb.connect(os.fspath(database), read_only, settings | {_UNSIGNED: True})
     try:
         if not has_extension(connection):
             connection.execute(f"LOAD {string(str(extension))}")
-            last = {_UNSIGNED: False} | last
-        for name, value in last.items():
-            # An earlier connection to the database may have set it, and locked the settings.
+            deferred = {_UNSIGNED: False} | deferred
+        for name, value in deferred.items():
+            # An earlier connection to the database may have set this, and locked the settings.
             differs = f"SELECT current_setting('{name}') <> CAST({string(str(value))} AS BOOLEAN)"
             if connection.execute(differs).fetchall() == [(True,)]:
                 connection.execute(f"SET {name} = {string(str(value))}")

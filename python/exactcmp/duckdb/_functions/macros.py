@@ -1,8 +1,8 @@
-"""The functions for a connection without the extension.
+"""The exact SQL functions as macros, for a connection without the native extension.
 
 Each function is a macro that picks a method by its arguments' types while the query is planned.
-DuckDB's own expressions serve floats and the integers that they can state exactly. The other types
-call the core, through Arrow.
+Floats and most integers are compared exactly by DuckDB's own expressions. For the other types, the
+macro calls a Python function, which passes the columns to the Rust core through Arrow.
 """
 
 from collections.abc import Callable
@@ -26,7 +26,7 @@ _INT64 = _native.type_named("int64")
 
 
 def register(connection: duckdb.DuckDBPyConnection) -> None:
-    """Adds these functions to a connection that lacks the extension. A cursor is one of its own.
+    """Adds these functions to a connection that lacks the extension. Each cursor needs them too.
 
     - `exact_eq`, `exact_ne`, `exact_lt`, `exact_le`, `exact_gt` and `exact_ge` take two numbers of
       any types. NaN equals NaN and is above every number, as elsewhere in DuckDB.
@@ -41,7 +41,8 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
     """
     if has_extension(connection):
         return
-    # A function belongs to the database but dies with its connection, so each gets a new name.
+    # A Python function's name is shared by the whole database, but the function stops working when
+    # its connection closes. So each connection registers them under names of its own.
     prefix = f"exactcmp_{uuid4().hex[:8]}"
     functions: list[tuple[str, Callable[..., Any], str]] = [
         ("compare", _compare, "TINYINT"),
@@ -71,23 +72,23 @@ def has_extension(connection: duckdb.DuckDBPyConnection) -> bool:
     return bool(connection.execute(query).fetchall())
 
 
-def _unbounded(name: str) -> str:
+def _without_statistics(name: str) -> str:
     """The same value, with no statistics for DuckDB to go by.
 
     pyarrow and Polars leave NaN out of a row group's minimum and maximum, by which DuckDB skips
-    groups and folds expressions, `isnan` included. It carries them through arithmetic and lists,
-    but not through a union.
+    groups and folds expressions, `isnan` included. DuckDB carries those statistics through
+    arithmetic and lists, but not through a union.
     """
     return f"union_extract(union_value(number := {name}), 'number')"
 
 
 def _argument(name: str) -> str:
-    """In Arrow, a UHUGEINT cannot be told from a HUGEINT unless a setting is on."""
-    return f"{_unbounded(name)}, typeof({name}) = 'UHUGEINT'"
+    """A value, and whether it is a UHUGEINT. By default, Arrow gets that type as a HUGEINT."""
+    return f"{_without_statistics(name)}, typeof({name}) = 'UHUGEINT'"
 
 
 def _as_double(name: str) -> str:
-    return _unbounded(f"{name}::DOUBLE")
+    return _without_statistics(f"{name}::DOUBLE")
 
 
 def _is_number(name: str) -> str:
@@ -113,14 +114,19 @@ def _comparison(operator: str, core: str) -> str:
     return f"""CASE {" ".join(cases)}
         WHEN 'UHUGEINT' IN (typeof(a), typeof(b)) AND {numbers}
             THEN {core}_unsigned({_argument("a")}, {_argument("b")}) {operator} 0
-        WHEN {numbers} THEN {core}({_unbounded("a")}, {_unbounded("b")}) {operator} 0
+        WHEN {numbers}
+            THEN {core}({_without_statistics("a")}, {_without_statistics("b")}) {operator} 0
         ELSE error('cannot compare ' || typeof(a) || ' with ' || typeof(b) || {_ADVICE})
     END"""
 
 
 def _integer_against_float(integer: str, floating: str, operator: str, name: str) -> str:
-    """Rounding keeps order, so promotion is wrong only on a tie. There the float is a whole number,
-    and one that the integer's type cannot hold is just above its range."""
+    """The exact comparison of an integer, whose type is `name`, with a DOUBLE.
+
+    Rounding keeps order, so comparing both as DOUBLEs is wrong only when they come out equal. The
+    float is then a whole number, and is compared as an integer. If the integer's type cannot hold
+    it, it is just above that type's range, and so is the greater of the two.
+    """
     on_tie = (
         f"coalesce({integer} {operator} TRY_CAST({floating} AS {name}), "
         f"{OPERATORS[operator](0, 1)})"
@@ -143,7 +149,7 @@ def _as_bigint(core: str) -> str:
 
 
 def _as_key(core: str) -> str:
-    """Most keys are 64-bit integers in some form, and never leave DuckDB."""
+    """The body of `exact_key`. A number that fits a BIGINT, as most do, needs no call to Python."""
     return f"""CASE WHEN x IS NOT NULL THEN struct_pack(
         whole := coalesce(exact_bigint(x), 0),
         other := CASE WHEN exact_bigint(x) IS NULL THEN {core}({_argument("x")}) ELSE ''::BLOB END
@@ -156,12 +162,12 @@ def _read(column: Any, is_uhugeint: Any) -> _native.Column:
 
 
 def _order(left: _native.Column, right: _native.Column) -> Any:
-    """DuckDB reads bytes back faster than it reads the bits of a boolean."""
+    """-1, 0 or 1 for each row. DuckDB reads those bytes faster than it reads a boolean's bits."""
     return pa.chunked_array(_native.compare("compare", left, right, "greatest", "auto").to_arrow())
 
 
 def _compare(a: Any, b: Any) -> Any:
-    """Each argument costs DuckDB more than the comparison does, so this takes no flags."""
+    """Takes no UHUGEINT flags, because passing an argument costs more than the comparison does."""
     return _order(_native.from_duckdb(a, False), _native.from_duckdb(b, False))
 
 

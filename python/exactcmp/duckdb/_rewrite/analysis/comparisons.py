@@ -1,0 +1,120 @@
+"""Finds the expressions that compare values."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+from exactcmp.duckdb._rewrite.syntax.nodes import (
+    AndOr,
+    AnySubquery,
+    Between,
+    BinaryComparison,
+    Constant,
+    Expression,
+    Function,
+    InList,
+    Join,
+    Node,
+    Not,
+    Select,
+    Star,
+    TableFunction,
+    When,
+)
+from exactcmp.duckdb._rewrite.syntax.traversal import children
+
+Form: TypeAlias = Literal["binary", "between", "in_list", "subquery", "nullif", "list_search"]
+
+#: Functions that look for a value in a list. DuckDB parses `x IN list` as `contains(list, x)`.
+LIST_SEARCHES = {"contains", "list_contains", "list_has", "array_contains", "array_has"}
+LIST_SEARCHES |= {"list_position", "list_indexof", "array_position", "array_indexof"}
+
+
+@dataclass
+class Comparison:
+    """An expression that compares values, such as `a < b`, `a IN (b, c)` or `nullif(a, b)`."""
+
+    node: Expression
+    form: Form
+    #: What a finding calls it, such as `<`, `IN` or `NULLIF`.
+    operation: str
+    #: The first is compared with each of the others. The second may be a query, or a list.
+    operands: list[Node]
+    #: The expression that a finding quotes: `node`, with the NOT before it if there is one.
+    quoted: Expression
+    #: Whether a NULL result has the same effect as false, as in WHERE.
+    is_condition: bool
+    #: Whether it is a condition of an ASOF join.
+    is_in_asof: bool
+    #: The operands' types, from `typed_comparisons`. It is empty if they cannot round, and has
+    #: several lists if `COLUMNS(...)` makes several comparisons of this one.
+    types: list[list[str]] = field(default_factory=list)
+
+
+class _Shape(NamedTuple):
+    form: Form
+    operation: str
+    operands: list[Node]
+
+
+def _is_string(node: Node) -> bool:
+    return isinstance(node, Constant) and node.is_string
+
+
+def _shape(node: Expression, parent: Node | None) -> _Shape | None:
+    """How the expression compares, or None if it does not compare numbers."""
+    match node:
+        case BinaryComparison() if not _is_string(node.left) and not _is_string(node.right):
+            is_case = node.is_implicit and isinstance(parent, When)
+            return _Shape("binary", "CASE" if is_case else node.symbol, [node.left, node.right])
+        case Between():
+            return _Shape("between", "BETWEEN", [node.operand, node.lower, node.upper])
+        case InList():
+            return _Shape("in_list", "IN", [*node.operands])
+        case AnySubquery():
+            word = "IN" if node.symbol == "=" else "ALL" if isinstance(parent, Not) else "ANY"
+            return _Shape("subquery", word, [node.left, node.query])
+        case Function(name="nullif", arguments=[first, second]):
+            return _Shape("nullif", "NULLIF", [first, second])
+        case Function(name=name, arguments=[items, sought]) if name in LIST_SEARCHES:
+            operation = "IN" if name == "contains" else name
+            return None if _is_string(sought) else _Shape("list_search", operation, [sought, items])
+    return None
+
+
+def _conditions(node: Node) -> tuple[Expression | None, ...]:
+    """The node's children in which NULL has the same effect as false."""
+    match node:
+        case Function():
+            return (node.filter,)
+        case When() | Join():
+            return (node.condition,)
+        case Select():
+            return (node.where, node.having, node.qualify)
+    return ()
+
+
+def find_comparisons(root: Node) -> list[Comparison]:
+    """The comparisons in the tree, each after those within it."""
+    found: list[Comparison] = []
+    # In a table function's arguments, `header = true` sets an option.
+    options: set[Node] = set()
+
+    def visit(node: Node, parent: Node | None, is_condition: bool, is_in_asof: bool) -> None:
+        if isinstance(node, TableFunction):
+            options.update(
+                argument
+                for argument in node.call.arguments
+                if isinstance(argument, BinaryComparison) and argument.symbol == "="
+            )
+        conditions, is_asof = _conditions(node), isinstance(node, Join) and node.is_asof
+        for child in children(node):
+            if isinstance(node, AndOr):
+                visit(child, node, is_condition, is_in_asof)
+            elif not (isinstance(node, Star) and child is node.selector):
+                visit(child, node, child in conditions, is_asof and child in conditions)
+        if isinstance(node, Expression) and node not in options and (shape := _shape(node, parent)):
+            quoted = parent if isinstance(parent, Not) else node
+            found.append(Comparison(node, *shape, quoted, is_condition, is_in_asof))
+
+    visit(root, None, False, False)
+    return found

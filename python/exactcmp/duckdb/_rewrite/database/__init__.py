@@ -1,0 +1,1 @@
+"""All that is asked of the user's connection. None of it runs the user's SQL."""

@@ -1,0 +1,72 @@
+"""Picks the exact form for a comparison."""
+
+from exactcmp.duckdb._rewrite.analysis.comparisons import Comparison
+from exactcmp.duckdb._rewrite.analysis.operands import Operand
+from exactcmp.duckdb._rewrite.analysis.rounding import rounding_pair
+from exactcmp.duckdb._rewrite.exact.building import (
+    EQUALITIES,
+    exact_key,
+    is_volatile,
+    joined,
+    node_of,
+    unordered_tuples,
+    with_literal_rule,
+)
+from exactcmp.duckdb._rewrite.exact.lists import exact_in_list, exact_list_search
+from exactcmp.duckdb._rewrite.exact.pairs import compare_pair
+from exactcmp.duckdb._rewrite.exact.subqueries import exact_subquery
+from exactcmp.duckdb._rewrite.refusal import Refusal
+from exactcmp.duckdb._rewrite.syntax.nodes import (
+    BinaryComparison,
+    Expression,
+    InList,
+    Node,
+    function_name,
+)
+from exactcmp.duckdb._rewrite.syntax.templates import expression
+from exactcmp.duckdb._rewrite.syntax.traversal import in_place_of, transform
+from exactcmp.duckdb._tokens import members
+
+
+def _exact_tuples(comparison: Comparison, groups: list[list[Operand]]) -> Expression:
+    """The same comparison of tuples, with keys in place of the members that can round."""
+    node = comparison.node
+    is_equality = isinstance(node, BinaryComparison) and node.symbol in EQUALITIES
+    if not is_equality and not isinstance(node, InList):
+        raise unordered_tuples()
+    keys: dict[Node, Node] = {}
+    for group in groups:
+        if rounding_pair(comparison, group):
+            for operand in group:
+                member, other = node_of(operand), group[1] if operand is group[0] else group[0]
+                key = exact_key(with_literal_rule(member, operand, other))
+                keys[member] = in_place_of(member, key)
+    transform(node, lambda each: keys.get(each, each))
+    return node
+
+
+def exact_form(comparison: Comparison, groups: list[list[Operand]]) -> Expression:
+    """The expression that replaces the comparison. `groups` is from `operand_groups`."""
+    for group in groups:
+        if (pair := rounding_pair(comparison, group)) and members(pair[0].type):
+            raise Refusal("it compares nested values: compare their members")
+    if comparison.form == "subquery":
+        return exact_subquery(comparison, groups)
+    if function_name(comparison.operands[0]) == "row":
+        return _exact_tuples(comparison, groups)
+    node, (first, *others) = comparison.node, groups[0]
+    if comparison.form == "list_search":
+        return exact_list_search(comparison, first, others[0])
+    if isinstance(node, BinaryComparison):
+        null_is_false = comparison.is_condition
+        return compare_pair(comparison, node.symbol, first, others[0], null_is_false=null_is_false)
+    # The remaining forms repeat their first operand.
+    if is_volatile(node_of(first)):
+        raise Refusal("its operand is volatile: compute that in a subquery")
+    if comparison.form == "in_list":
+        return exact_in_list(comparison, first, others)
+    if comparison.form == "between":
+        ends = zip((">=", "<="), others, strict=True)
+        return joined("AND", [compare_pair(comparison, symbol, first, end) for symbol, end in ends])
+    same = compare_pair(comparison, "=", first, others[0], null_is_false=True)
+    return expression("CASE WHEN _0 THEN NULL ELSE _1 END", same, node_of(first))

@@ -1,0 +1,1 @@
+"""The steps of `check` and `rewrite`, one to a file. `pipeline` lists them in order."""
