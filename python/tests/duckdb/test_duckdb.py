@@ -269,9 +269,14 @@ def test_two_queries_on_one_connection(db):
 @pytest.mark.parametrize("value", ["TIMETZ '01:00:00+02'", "[1::UHUGEINT]", "{'a': 1::UHUGEINT}"])
 def test_types_that_arrow_would_change_are_refused(db, value):
     relation = db.sql(f"SELECT {value} AS x")
-    assert xc.audit(relation)["not_numeric"] == ["x"]
     with pytest.raises(TypeError, match="cast it to VARCHAR"):
         xc.diff(relation, relation)
+    # An audit reads nested numbers, so it must refuse those too. A time has no number to misread.
+    if "UHUGEINT" in value:
+        with pytest.raises(TypeError, match="cast it to VARCHAR"):
+            xc.audit(relation)
+    else:
+        assert xc.audit(relation)["not_numeric"] == ["x"]
 
 
 def test_example(capsys):
