@@ -263,3 +263,17 @@ def test_what_nothing_rounds_keeps_its_answer(db, sql):
 @pytest.mark.skipif(not HAS_EXTENSION, reason="DuckDB 1.4 has no such function")
 def test_an_operator_called_by_its_name(db):
     assert db.sql(xc.duckdb.rewrite(db, 'SELECT n FROM a WHERE "="(i, f)')).fetchall() == [(0,)]
+
+
+def test_a_macro_inside_a_rewritten_macro_gets_its_arguments(db):
+    db.execute("CREATE OR REPLACE MACRO positive(x) AS x > 0")
+    # The parameter `n` is also a column, which is 0 in the row that matches.
+    db.execute("CREATE OR REPLACE MACRO both_hold(n, y) AS n = y AND positive(n)")
+    exact = xc.duckdb.rewrite(db, "SELECT n FROM a WHERE both_hold(i, f)")
+    assert db.sql(exact).fetchall() == [(0,)]
+
+
+def test_groups_that_differ_only_in_a_cast_stay_apart(db):
+    groups = "i::HUGEINT > f, i::UBIGINT > f"
+    exact = xc.duckdb.rewrite(db, f"SELECT {groups} FROM a GROUP BY {groups}")
+    assert sorted(db.sql(exact).fetchall()) == [(False, False), (True, True)]

@@ -25,6 +25,7 @@ from exactcmp.duckdb._rewrite.syntax.traversal import (
     find_all,
     in_place_of,
     substituted,
+    transform,
     transform_query,
     walk,
 )
@@ -92,6 +93,9 @@ def _with_arguments(overload: _Overload, arguments: list[Expression]) -> Query:
         values[name] = expression(template, argument)
 
     def substitute(node: Node) -> Node:
+        # An inner macro's call may be put back later, and must then have the arguments too.
+        if node.stands_for is not None:
+            node.stands_for = transform(deep_copy(node.stands_for), substitute)
         if not isinstance(node, Column) or node.names[0].lower() not in values:
             return node
         parameter, *fields = node.names

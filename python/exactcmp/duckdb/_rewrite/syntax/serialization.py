@@ -114,7 +114,8 @@ def fingerprint(expression: Expression) -> str:
 
     def note(fields: _Json) -> None:
         record = _Record(fields)
-        parts.append([str(fields.get(key)).lower() for key in ("type", "function_name", "id")])
+        kinds = ("type", "function_name", "id", "type_name")
+        parts.append([str(fields.get(key)).lower() for key in kinds])
         parts.append([name.lower() for name in record.texts("column_names")[-1:]])
         # A constant is a literal's text in DuckDB 2.0, and a typed value in 1.4.
         parts.append(record.text("text").lower() + record.text("kind"))
