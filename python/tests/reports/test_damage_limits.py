@@ -185,3 +185,20 @@ def test_a_fraction_in_another_batch_shows_that_they_are_no_ids():
     for parts in (floats, [0.5] * len(floats)), ([0.5] * len(floats), floats):
         column = xc.audit(in_batches(*parts))["columns"]["x"]
         assert (column["damage"], column["looks_rounded"]) == (None, False)
+
+
+def test_a_change_of_sign_is_no_damage():
+    assert cause(IDS, [-DAMAGES["digits_15"](n) for n in IDS]) == (None, 0)
+
+
+def test_short_ids_in_a_float32_look_rounded():
+    assert audited(pa.array(map(float, drawn(9 * 10**9, 10**10)), "float32"))["looks_rounded"]
+
+
+def test_huge_floats_that_start_alike_are_no_codes_without_the_notation():
+    assert xc.audit({"x": [*map(float, drawn(94 * 10**20, 95 * 10**20))]})["ok"]
+
+
+@pytest.mark.parametrize("length", [16, 17])
+def test_intact_ids_of_a_floats_length_are_not_accused(length):
+    assert audited(drawn(91 * 10 ** (length - 2), 10**length))["damage"] is None
