@@ -222,3 +222,24 @@ def test_the_fraction_of_a_second_counts(tmp_path):
     text = as_csv(tmp_path, moments)
     assert equal_rows(text, moments) == 2
     assert equal_rows(text, [it.replace(microsecond=250_000) for it in moments]) == 0
+
+
+@pytest.mark.parametrize("sparse_side", ["left", "right"])
+def test_a_mostly_empty_column_keeps_its_empty_strings_and_its_values(tmp_path, sparse_side):
+    values = [""] * 400
+    values[7], values[300] = "a", "b"
+    # Every cell is quoted, so the empty ones are empty strings.
+    (path := tmp_path / "x.csv").write_text(
+        "k,v\n" + "".join(f'{k},"{value}"\n' for k, value in enumerate(values))
+    )
+    values[300], values[301] = "", "b"
+    sides = [path, pa.table({"k": range(400), "v": values})]
+    report = xc.diff(*(sides if sparse_side == "left" else sides[::-1]), on="k")
+    assert report["columns"]["v"]["equal"] == 398
+
+
+def test_two_json_strings_are_equal_only_as_text(tmp_path):
+    left = as_json(tmp_path, ["1", "1", "1e3", "9007199254740993", 1], "left")
+    right = as_json(tmp_path, ["1", "1.0", "1000", "9007199254740992", 1.0], "right")
+    column = xc.diff(left, right)["columns"]["v"]
+    assert (column["equal"], column["rounded"]) == (2, 0)

@@ -161,3 +161,14 @@ def test_floats_of_16_digits_were_cut_only_where_a_float_needs_17(tmp_path, capf
     ids = random.Random(0).sample(range(start, start + 10**17), 100)
     code, report = reported(tmp_path, capfd, (int(float(KINDS[name](n))) for n in ids), ids)
     assert (code, report["damage"], report["recovered"]) == (0, name, 100)
+
+
+def test_the_command_notes_the_blank_rows_of_a_lone_column(tmp_path, capfd):
+    (damaged := tmp_path / "damaged.csv").write_text('id\n1\n""\n2\n')
+    (intact := tmp_path / "intact.csv").write_text("id\n1\n2\n")
+    command = ["recover", str(damaged), str(intact), "--on", "id", "--json"]
+    run_command(command)
+    (note,) = json.loads(capfd.readouterr().out)["notes"]
+    assert "skipped 1 blank row" in note
+    run_command([*command, "--keep-blank-rows"])
+    assert json.loads(capfd.readouterr().out)["rows"] == 3

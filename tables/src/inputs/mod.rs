@@ -100,9 +100,16 @@ pub fn recover(
         intact[0].batches(),
         memory,
     )?;
+    let notes = &mut recovered.report.notes;
+    // In a table of one column, a blank row may be a missing ID, and the output will lack it.
+    if let (InputTable::File(source), OpenTable::File(scan)) = (&sides[0], &opened[0])
+        && source.fields.len() == 1
+    {
+        notes.extend(note_on_blank_rows(source, scan));
+    }
     for side in sides {
         if let InputTable::File(source) = side {
-            recovered.report.notes.extend_from_slice(&source.notes);
+            notes.extend_from_slice(&source.notes);
         }
     }
     Ok(recovered)
@@ -138,17 +145,18 @@ pub fn diff(mut sides: [InputTable; 2], mut settings: Settings) -> Result<(Diff,
     let are_uneven = matches!(blank_rows, [Some(left), Some(right)] if left != right);
     for (side, open, other) in [(left, left_open, &diff.right), (right, right_open, &diff.left)] {
         let (InputTable::File(source), OpenTable::File(scan)) = (side, open) else { continue };
-        notes.extend(source.notes);
-        if scan.observed.blank_rows > 0
-            && (other.extra_rows > 0 || are_uneven && source.fields.len() == 1)
-            && keys.is_empty()
-        {
-            let rows = counted(scan.observed.blank_rows, "blank row");
-            let advice = "if they are rows of nulls, pass --keep-blank-rows";
-            notes.push(format!("skipped {rows} in {}; {advice}", source.name));
+        notes.extend_from_slice(&source.notes);
+        if (other.extra_rows > 0 || are_uneven && source.fields.len() == 1) && keys.is_empty() {
+            notes.extend(note_on_blank_rows(&source, &scan));
         }
     }
     Ok((Diff { notes, ..diff }, differences))
+}
+
+fn note_on_blank_rows(source: &Source, scan: &Scan<Batch>) -> Option<String> {
+    let rows = counted(scan.observed.blank_rows, "blank row");
+    let advice = "if they are rows of nulls, pass --keep-blank-rows";
+    (scan.observed.blank_rows > 0).then(|| format!("skipped {rows} in {}; {advice}", source.name))
 }
 
 impl InputTable<'_> {
