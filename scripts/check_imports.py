@@ -30,7 +30,7 @@ LAYERS = {
     "tables/src": "page nested sort damage explain audit diff recover inputs",
     "cli/src": "memory abrupt_exit progress output input commands",
     "duckdb/src": "footer types read write functions",
-    "python/src": "runtime column import export ops polars reports",
+    "python/src": "runtime column import export ops polars reports watch",
     "datafusion/src": """operators types origins statistics registry constants functions digits
         coercion keys names literals null_if subqueries expressions views rule""",
     PACKAGE: "_native _common _columns _libraries _ops _tables duckdb spark _reports _watch",

@@ -21,6 +21,8 @@ mod polars;
 
 mod reports;
 
+mod watch;
+
 #[pymodule]
 mod _native {
     #[pymodule_export]
@@ -82,7 +84,16 @@ mod _native {
     #[pymodule_export]
     use crate::runtime::command::run_command;
     #[pymodule_export]
-    use crate::runtime::observe::observe_calls;
+    use crate::watch::frames::find_variables;
+    #[pymodule_export]
+    use crate::watch::losses::{Suspects, find_suspects, may_lose};
+    #[pymodule_export]
+    use crate::watch::tracer::{
+        follow_frame, on_audit, on_instruction, on_raise, raise_deferred, set_tracing,
+        tracer_counts,
+    };
+    #[pymodule_export]
+    use crate::watch::walk::Numbers;
 
     #[pymodule_init]
     fn init(_module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {

@@ -79,7 +79,7 @@ fn push(builder: &mut ColumnBuilder, cell: &Bound<PyAny>) -> PyResult<bool> {
     Ok(true)
 }
 
-fn big_integer(integer: &Bound<PyAny>) -> PyResult<BigInt> {
+pub fn big_integer(integer: &Bound<PyAny>) -> PyResult<BigInt> {
     let length = integer.call_method0("bit_length")?.extract::<usize>()? / 8 + 1;
     let signed = PyDict::new(integer.py());
     signed.set_item("signed", true)?;
@@ -87,7 +87,7 @@ fn big_integer(integer: &Bound<PyAny>) -> PyResult<BigInt> {
     Ok(BigInt::from_signed_bytes_le(bytes.cast::<PyBytes>()?.as_bytes()))
 }
 
-fn decimal(decimal: &Bound<PyAny>) -> PyResult<Number> {
+pub fn decimal(decimal: &Bound<PyAny>) -> PyResult<Number> {
     if let Ok(number) = Number::parse_decimal(decimal.str()?.to_str()?) {
         return Ok(number);
     }

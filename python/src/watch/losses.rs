@@ -1,0 +1,457 @@
+//! Finds the numbers of a result that are roundings of its sources.
+//!
+//! A *suspect* is a float so large that floats skip integers there, or a large integer in a column
+//! where every one is a float's value. Suspects are rare, so a result is scanned for them first,
+//! and its sources are searched only if it has any.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use exactcmp::Number;
+use exactcmp::internal::{Precision, SAFE_DIGITS};
+use exactcmp_batch::formatting;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString};
+
+use super::walk::{Cell, Name, Native, Numbers, Visitor, Walk};
+use crate::runtime::errors::catching_panics;
+
+/// How many numbers are copied from the values that the user's callbacks give to one operation.
+const MOST_COPIED: usize = 1 << 20;
+/// pandas' parser, and a writer of 16 digits, can miss the nearest float by this many floats.
+const TEXT_SLACK: i64 = 4;
+
+fn bits_of(precision: Precision) -> u32 {
+    match precision {
+        Precision::Half => 11,
+        Precision::Single => 24,
+        Precision::Double => 53,
+    }
+}
+
+fn is_large(float: f64, precision: Precision) -> bool {
+    float.is_finite() && float.abs() >= (1_u64 << bits_of(precision)) as f64
+}
+
+/// The float that a cell becomes, and whether that loses it. A float is never lost: it was inexact
+/// before. Neither is a constant such as `10**24`, whose few digits its float prints.
+fn as_float(cell: &Cell, precision: Precision) -> (f64, bool) {
+    match cell {
+        Cell::Float(float, _) if precision == Precision::Single => {
+            (f64::from(*float as f32), false)
+        }
+        Cell::Float(float, _) => (*float, false),
+        &Cell::Integer(integer)
+            if precision != Precision::Half && integer.unsigned_abs() >> 64 == 0 =>
+        {
+            let float = match (i64::try_from(integer), precision) {
+                (Ok(short), Precision::Double) => short as f64,
+                (_, Precision::Double) => integer as f64,
+                _ => f64::from(integer as f32),
+            };
+            (float, float as i128 != integer)
+        }
+        &Cell::Integer(integer) => as_float(&Cell::Wide(Box::new(integer.into())), precision),
+        Cell::Wide(number) => {
+            let float = precision.nearest(number);
+            let is_constant = || {
+                let short = format!("{float:.*e}", SAFE_DIGITS - 1);
+                let same = |it| {
+                    exactcmp::internal::prints_as(&it) == exactcmp::internal::prints_as(number)
+                };
+                float.abs() > u64::MAX as f64 && Number::parse_decimal(&short).is_ok_and(same)
+            };
+            (float, float.is_finite() && precision.loses(number) && !is_constant())
+        }
+    }
+}
+
+/// A brief look at an operation's inputs: where their columns lie, and if they have long decimals.
+#[derive(Default)]
+struct Peek {
+    columns: Vec<(TypeId, Range<usize>)>,
+    has_long_decimals: bool,
+}
+
+impl Visitor<'_> for Peek {
+    fn wants<T: Native>(&mut self, bytes: Range<usize>) -> PyResult<bool> {
+        self.columns.push((TypeId::of::<T>(), bytes));
+        Ok(false)
+    }
+    fn needs(&self) -> (bool, u32) {
+        (true, 0)
+    }
+    fn cell(&mut self, _: Name, cell: Cell, is_text: bool) -> PyResult<()> {
+        // A column of decimals may have its long ones further down.
+        let is_long = || !is_text || as_float(&cell, Precision::Double).1;
+        self.has_long_decimals |= matches!(cell, Cell::Wide(_)) && is_long();
+        Ok(())
+    }
+}
+
+/// The suspects of one column, all of one type.
+struct Group {
+    name: Py<PyAny>,
+    precision: Precision,
+    is_integer: bool,
+    /// The column is of integers, and one of them is no float's value.
+    is_intact: bool,
+    values: Vec<f64>,
+}
+
+#[pyclass(module = "exactcmp._native")]
+#[derive(Default)]
+pub struct Suspects {
+    groups: Vec<Group>,
+    is_text: bool,
+    has_every_float: bool,
+}
+
+struct Collector<'a, 'py> {
+    inputs: &'a Bound<'py, PyAny>,
+    peek: Option<Walk<'py, Peek>>,
+    found: Suspects,
+    places: Option<Bound<'py, PyDict>>,
+    takes_integers: bool,
+    has_floats: bool,
+}
+
+impl<'py> Collector<'_, 'py> {
+    fn peek(&mut self) -> PyResult<&Peek> {
+        if self.peek.is_none() {
+            self.peek.insert(Walk::new("peek", Peek::default())).value(self.inputs, None, 0)?;
+        }
+        Ok(&self.peek.as_ref().expect("it was just made").visitor)
+    }
+
+    fn group(
+        &mut self,
+        name: Name<'_, 'py>,
+        precision: Precision,
+        is_integer: bool,
+    ) -> PyResult<&mut Group> {
+        let (py, groups) = (self.inputs.py(), &mut self.found.groups);
+        let name = name.map_or_else(|| py.None(), |name| name.clone().unbind());
+        let key = (&name, bits_of(precision), is_integer);
+        let at = self
+            .places
+            .get_or_insert_with(|| PyDict::new(py))
+            .call_method1("setdefault", (key, groups.len()));
+        let at: usize = at?.extract()?;
+        if at == groups.len() {
+            groups.push(Group { name, precision, is_integer, is_intact: false, values: vec![] });
+        }
+        Ok(&mut groups[at])
+    }
+
+    /// The cell's float and its type, if the cell is large enough to be a suspect.
+    fn candidate(&self, cell: &Cell) -> Option<(f64, Precision, bool)> {
+        match *cell {
+            Cell::Float(float, precision)
+                if self.found.has_every_float || is_large(float, precision) =>
+            {
+                float.is_finite().then_some((float, precision, false))
+            }
+            // The least integer stands for a missing time.
+            Cell::Integer(integer)
+                if self.takes_integers
+                    && integer.unsigned_abs() >> 53 != 0
+                    && integer != i128::from(i64::MIN) =>
+            {
+                let float = integer as f64;
+                Some((float, Precision::Double, float as i128 != integer))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl<'py> Visitor<'py> for Collector<'_, 'py> {
+    /// A column that the result shares with an input has not changed.
+    fn wants<T: Native>(&mut self, bytes: Range<usize>) -> PyResult<bool> {
+        if !T::IS_FLOAT && (bytes.len() < 1 << 16 || !self.takes_integers) {
+            return Ok(self.takes_integers);
+        }
+        let holds = |(class, range): &(_, Range<_>)| {
+            *class == TypeId::of::<T>() && range.contains(&bytes.start) && bytes.end <= range.end
+        };
+        let is_new = !self.peek()?.columns.iter().any(holds);
+        self.has_floats |= is_new && T::IS_FLOAT;
+        Ok(is_new)
+    }
+    fn needs(&self) -> (bool, u32) {
+        (self.found.is_text, 53)
+    }
+    fn cell(&mut self, name: Name<'_, 'py>, cell: Cell, _: bool) -> PyResult<()> {
+        let is_float = matches!(cell, Cell::Float(..));
+        self.has_floats |= is_float;
+        if let Some((float, precision, is_intact)) = self.candidate(&cell) {
+            let group = self.group(name, precision, !is_float)?;
+            group.is_intact |= is_intact;
+            group.values.extend((!group.is_intact).then_some(float));
+        }
+        Ok(())
+    }
+    fn block<T: Native>(
+        &mut self,
+        name: Name<'_, 'py>,
+        cells: impl Iterator<Item = T>,
+    ) -> PyResult<()> {
+        let (mut floats, mut own) = (vec![], Precision::Double);
+        for (float, precision, is_intact) in cells.filter_map(|value| self.candidate(&value.cell()))
+        {
+            if is_intact {
+                return Ok(());
+            }
+            floats.push(float);
+            own = precision;
+        }
+        self.group(name, own, !T::IS_FLOAT)?.values.append(&mut floats);
+        Ok(())
+    }
+}
+
+/// The suspects of a result, if it has any, and whether it has floats of any size. If the inputs
+/// have decimals that a float may not hold, every float is a suspect.
+#[pyfunction]
+pub fn find_suspects(
+    result: &Bound<PyAny>,
+    inputs: &Bound<PyAny>,
+    takes_integers: bool,
+    takes_text: bool,
+) -> PyResult<(Option<Suspects>, bool)> {
+    // Text is a result only when it stands alone. A longer one was read, and not formatted.
+    let is_text = takes_text && result.is_instance_of::<PyString>() && result.len()? <= 1 << 20;
+    let (mut purpose, mut has_every_float) = ("result", false);
+    loop {
+        let found = Suspects { groups: vec![], is_text, has_every_float };
+        let collector = Collector {
+            inputs,
+            peek: None,
+            found,
+            places: None,
+            takes_integers,
+            has_floats: false,
+        };
+        let mut walk = Walk::new(purpose, collector);
+        walk.reads_all_floats = has_every_float;
+        catching_panics(|| walk.value(result, None, 0))?;
+        let (has_opened, mut collector) = (walk.has_opened, walk.visitor);
+        collector.found.groups.retain(|group| !group.is_intact && !group.values.is_empty());
+        let is_any = !collector.found.groups.is_empty();
+        if !has_every_float
+            && !is_text
+            && collector.has_floats
+            && collector.peek()?.has_long_decimals
+        {
+            has_every_float = true;
+        } else if !(is_any && has_opened && purpose == "result") {
+            return Ok((is_any.then_some(collector.found), collector.has_floats));
+        }
+        purpose = "named result";
+    }
+}
+
+/// The sources of one float. Each pair counts those that it equals, and those that it rounds.
+#[derive(Default)]
+struct Tally {
+    counts: [u64; 2],
+    example: Option<Cell>,
+}
+
+struct Search<'a, 'py> {
+    suspects: &'a Suspects,
+    /// Each type of suspect, with the magnitudes that they span.
+    spans: Vec<(Precision, f64, f64)>,
+    /// Without it, the search only asks whether any source is lost within those spans.
+    tallies: Option<HashMap<(u32, u64), Tally, ahash::RandomState>>,
+    /// For each group and float: is it equalled, and is it rounded, in a column of the same name?
+    namesakes: HashMap<(usize, u64), [bool; 2], ahash::RandomState>,
+    names: Bound<'py, PyDict>,
+    has_any: bool,
+}
+
+impl<'py> Visitor<'py> for Search<'_, 'py> {
+    fn wants<T: Native>(&mut self, _: Range<usize>) -> PyResult<bool> {
+        Ok(self.tallies.is_some() || !T::IS_FLOAT)
+    }
+    fn needs(&self) -> (bool, u32) {
+        (true, self.spans.iter().map(|span| bits_of(span.0)).min().unwrap_or(53))
+    }
+    fn is_done(&self) -> bool {
+        self.has_any
+    }
+    fn cell(&mut self, name: Name<'_, 'py>, cell: Cell, is_text: bool) -> PyResult<()> {
+        for &(precision, least, most) in &self.spans {
+            let (float, is_lost) = as_float(&cell, precision);
+            let Some(tallies) = &mut self.tallies else {
+                self.has_any |= is_lost && (least..=most).contains(&float.abs());
+                continue;
+            };
+            let slack = if is_text || self.suspects.is_text { TEXT_SLACK } else { 0 };
+            let mut near = (0..=slack)
+                .flat_map(|step| [step, -step])
+                .map(|step| (bits_of(precision), float.to_bits().wrapping_add_signed(step)));
+            let Some(key) = near.find(|key| tallies.contains_key(key)) else { continue };
+            let is_lost = is_lost || (key.1 != float.to_bits() && matches!(cell, Cell::Integer(_)));
+            let tally = tallies.entry(key).or_default();
+            tally.counts[usize::from(is_lost)] += 1;
+            if is_lost && tally.example.is_none() {
+                tally.example = Some(cell.clone());
+            }
+            if let Some(at) = name.map(|name| self.names.get_item(name)).transpose()?.flatten() {
+                self.namesakes.entry((at.extract()?, key.1)).or_default()[usize::from(is_lost)] =
+                    true;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A column's name, how many numbers it lost, the first of them, and what that became.
+type Loss = (Py<PyAny>, u64, String, f64, bool);
+
+#[pymethods]
+impl Suspects {
+    fn __len__(&self) -> usize {
+        self.groups.iter().map(|group| group.values.len()).sum()
+    }
+
+    #[getter]
+    fn has_large_floats(&self) -> bool {
+        let is_double = |group: &&Group| !group.is_integer && group.precision == Precision::Double;
+        let mut floats = self.groups.iter().filter(is_double).flat_map(|group| &group.values);
+        !self.is_text && floats.any(|&float| is_large(float, Precision::Double))
+    }
+
+    /// For each column that lost numbers of `sources`: its name, how many, the first of them, its
+    /// float, and whether the column holds that float as an integer.
+    fn losses(&self, sources: &Bound<PyAny>) -> PyResult<Vec<Loss>> {
+        let (py, names) = (sources.py(), PyDict::new(sources.py()));
+        let mut spans = vec![];
+        for precision in [Precision::Half, Precision::Single, Precision::Double] {
+            let groups = self.groups.iter().filter(|group| group.precision == precision);
+            let sizes = groups.flat_map(|group| &group.values).map(|float| float.abs());
+            let span = sizes.map(|size| (size, size)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+            spans
+                .extend(span.map(|(least, most)| (precision, least * 0.999_999, most * 1.000_001)));
+        }
+        let search = Search {
+            suspects: self,
+            spans,
+            tallies: None,
+            namesakes: HashMap::default(),
+            names,
+            has_any: false,
+        };
+        let mut walk = Walk::new("source", search);
+        catching_panics(|| walk.value(sources, None, 0))?;
+        let mut search = walk.visitor;
+        if !std::mem::take(&mut search.has_any) {
+            return Ok(vec![]);
+        }
+        let tallies = search.tallies.insert(HashMap::default());
+        for (at, group) in self.groups.iter().enumerate() {
+            search.names.set_item(&group.name, at)?;
+            let keys = group.values.iter().map(|float| (bits_of(group.precision), float.to_bits()));
+            tallies.extend(keys.map(|key| (key, Tally::default())));
+        }
+        let mut walk = Walk::new("source", search);
+        walk.reads_all_floats = self.has_every_float;
+        catching_panics(|| walk.value(sources, None, 0))?;
+        let Search { tallies, namesakes, .. } = walk.visitor;
+        let tallies = tallies.unwrap_or_default();
+
+        let mut losses = vec![];
+        for (at, group) in self.groups.iter().enumerate() {
+            let mut cells = HashMap::<u64, u64, ahash::RandomState>::default();
+            group.values.iter().for_each(|float| *cells.entry(float.to_bits()).or_default() += 1);
+            let tally = |float: u64| &tallies[&(bits_of(group.precision), float)];
+            // Integers came back from floats only if all have a source, and some were not there.
+            let has_source = |&float: &u64| tally(float).counts != [0, 0];
+            let is_new = |&float: &u64| tally(float).counts[0] == 0;
+            if group.is_integer && !(cells.keys().all(has_source) && cells.keys().any(is_new)) {
+                continue;
+            }
+            let lost = |float: u64| match (namesakes.get(&(at, float)), tally(float).counts) {
+                (Some([true, false]), _) => 0,
+                (_, [equal, rounded]) => cells[&float].saturating_sub(equal).min(rounded),
+            };
+            let first = group.values.iter().find(|float| lost(float.to_bits()) > 0);
+            let Some(&float) = first else { continue };
+            let example = match &tally(float.to_bits()).example {
+                Some(Cell::Wide(number)) => formatting::number(number),
+                Some(Cell::Integer(integer)) => integer.to_string(),
+                _ => unreachable!("only an integer or a decimal is lost"),
+            };
+            let count = cells.keys().map(|&float| lost(float)).sum();
+            losses.push((group.name.clone_ref(py), count, example, float, group.is_integer));
+        }
+        Ok(losses)
+    }
+}
+
+impl Visitor<'_> for Numbers {
+    fn needs(&self) -> (bool, u32) {
+        (true, 24)
+    }
+    fn is_done(&self) -> bool {
+        self.cells.len() >= MOST_COPIED
+    }
+    fn cell(&mut self, _: Name, cell: Cell, _: bool) -> PyResult<()> {
+        let is_kept = matches!(cell, Cell::Wide(_))
+            || is_large(as_float(&cell, Precision::Double).0, Precision::Single);
+        let is_taken = !self.takes_only_floats || matches!(cell, Cell::Float(..));
+        self.cells.extend((is_kept && is_taken && !self.is_done()).then_some(cell));
+        Ok(())
+    }
+}
+
+#[pymethods]
+impl Numbers {
+    #[new]
+    fn new(value: &Bound<PyAny>, takes_only_floats: bool) -> PyResult<Self> {
+        let mut numbers = Self { cells: vec![], takes_only_floats };
+        numbers.add(value).map(|()| numbers)
+    }
+
+    /// The nearest float64 of each.
+    fn floats(&self) -> Vec<f64> {
+        self.cells.iter().map(|cell| as_float(cell, Precision::Double).0).collect()
+    }
+}
+
+impl Numbers {
+    /// Copies the value's decimals, and its integers and floats of 2^24 and more.
+    pub fn add(&mut self, value: &Bound<PyAny>) -> PyResult<()> {
+        let mut walk = Walk::new("result", std::mem::take(self));
+        let outcome = catching_panics(|| walk.value(value, None, 0));
+        *self = walk.visitor;
+        outcome
+    }
+}
+
+/// Whether a value holds an integer that float32 loses, or a decimal.
+#[pyfunction]
+pub fn may_lose(value: &Bound<PyAny>) -> PyResult<bool> {
+    struct Any(bool);
+    impl Visitor<'_> for Any {
+        fn wants<T: Native>(&mut self, _: Range<usize>) -> PyResult<bool> {
+            Ok(!T::IS_FLOAT)
+        }
+        fn needs(&self) -> (bool, u32) {
+            (true, 24)
+        }
+        fn is_done(&self) -> bool {
+            self.0
+        }
+        fn cell(&mut self, _: Name, cell: Cell, _: bool) -> PyResult<()> {
+            self.0 |= as_float(&cell, Precision::Single).1;
+            Ok(())
+        }
+    }
+    let mut walk = Walk::new("source", Any(false));
+    catching_panics(|| walk.value(value, None, 0))?;
+    Ok(walk.visitor.0)
+}

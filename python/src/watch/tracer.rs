@@ -1,0 +1,454 @@
+//! Follows the user's code from instruction to instruction.
+//!
+//! A *site* is an instruction that can turn one value into another, such as a call. Before it runs,
+//! its operands are on the frame's stack, and at the next instruction so is its result. An operation
+//! that involves a library goes to Python code. One of plain Python does only if it has suspects.
+
+use std::cell::RefCell;
+use std::ffi::c_int;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+
+use pyo3::ffi::{self, PyObject};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyCFunction, PyFloat, PyInt, PyString, PyTuple};
+
+use super::classes::{CLASSES, Cache, MODULES, Role, class_of, handler, role_of_callee};
+use super::frames::{self, Frame, Hook, OURS};
+use super::losses::find_suspects;
+use super::walk::Numbers;
+
+/// A site is switched off after this many runs in a row on plain values, none of which was large or
+/// became a float. That keeps a hot loop fast.
+const QUIET_RUNS: u32 = 10_000;
+
+/// The fields of `sites.Site` that the tracer needs.
+#[derive(FromPyObject)]
+struct Layout {
+    kind: String,
+    start: usize,
+    /// Where it may end. It has a result only at the first.
+    ends: Vec<usize>,
+    first_slot: usize,
+    slots: usize,
+    result_slot: Option<usize>,
+    /// Whether an error at its end is caught as one from the site itself would be.
+    can_raise: bool,
+    lines: Vec<c_int>,
+}
+
+struct Site {
+    layout: Layout,
+    kind: u8,
+    object: Py<PyAny>,
+    quiet_runs: AtomicU32,
+}
+
+impl Site {
+    fn is_on(&self) -> bool {
+        self.quiet_runs.load(Relaxed) < QUIET_RUNS
+    }
+
+    fn count(&self, is_quiet: bool) {
+        let runs = if is_quiet { self.quiet_runs.load(Relaxed) + 1 } else { 0 };
+        self.quiet_runs.store(runs, Relaxed);
+        if runs == QUIET_RUNS {
+            SWITCHED_OFF.fetch_add(1, Relaxed);
+        }
+    }
+}
+
+/// The sites that begin or end at each instruction, and on each line. A library's code has none.
+struct Code {
+    by_instruction: Vec<Vec<Arc<Site>>>,
+    by_line: Vec<Vec<Arc<Site>>>,
+    first_line: c_int,
+    object: Py<PyAny>,
+}
+
+/// An operation that has begun. It holds either Python's `Operation`, or plain operands.
+struct Running {
+    frame: *mut Frame,
+    site: Arc<Site>,
+    operation: Option<Py<PyAny>>,
+    operands: Option<Py<PyTuple>>,
+    /// What the user's callbacks gave it, and the last thing that an engine handed over.
+    given: Numbers,
+    handed: Option<Py<PyAny>>,
+    has_inner_finding: bool,
+}
+
+thread_local! {
+    static RUNNING: RefCell<Vec<Running>> = const { RefCell::new(Vec::new()) };
+    static LAST_CODE: RefCell<Option<(usize, Arc<Code>)>> = const { RefCell::new(None) };
+    /// An error that waits for an instruction at which it can be raised.
+    static DEFERRED: RefCell<Option<PyErr>> = const { RefCell::new(None) };
+}
+static CODES: Cache<usize, Arc<Code>> = Cache::new();
+static IS_ON: AtomicBool = AtomicBool::new(false);
+/// Counts the starts and stops, so that no thread uses what it cached before one.
+static GENERATION: AtomicUsize = AtomicUsize::new(0);
+static OPERATIONS: AtomicUsize = AtomicUsize::new(0);
+static SWITCHED_OFF: AtomicUsize = AtomicUsize::new(0);
+static THREADS_INSIDE: AtomicUsize = AtomicUsize::new(0);
+
+fn object(py: Python<'_>, frame: *mut Frame) -> Bound<'_, PyAny> {
+    // SAFETY: the frame is running.
+    unsafe { Bound::from_borrowed_ptr(py, frame.cast()) }
+}
+
+/// Runs work that may call Python code. The interpreter must not shut down during it.
+fn attached<T>(work: impl FnOnce(Python) -> PyResult<T>) -> PyResult<T> {
+    THREADS_INSIDE.fetch_add(1, Relaxed);
+    let outcome = Python::attach(work);
+    THREADS_INSIDE.fetch_sub(1, Relaxed);
+    outcome
+}
+
+fn read_code(py: Python, frame: *mut Frame) -> PyResult<Arc<Code>> {
+    let answer = handler(py)?.call_method1("sites_of", (object(py, frame),))?;
+    let (object, first_line, sites): (Py<PyAny>, c_int, Vec<Bound<PyAny>>) = answer.extract()?;
+    let mut code = Code { by_instruction: vec![], by_line: vec![], first_line, object };
+    for object in sites {
+        let layout: Layout = object.extract()?;
+        let kind = layout.kind.as_bytes()[0];
+        let site = Arc::new(Site { layout, kind, object: object.unbind(), quiet_runs: 0.into() });
+        let add = |table: &mut Vec<Vec<_>>, at: usize| {
+            table.resize(table.len().max(at + 1), vec![]);
+            table[at].push(site.clone());
+        };
+        let Layout { start, ends, lines, .. } = &site.layout;
+        ends.iter().chain([start]).for_each(|&at| add(&mut code.by_instruction, at));
+        lines.iter().for_each(|line| add(&mut code.by_line, (line - first_line).max(0) as usize));
+    }
+    let code = Arc::new(code);
+    CODES.insert(code.object.as_ptr() as usize, code.clone());
+    Ok(code)
+}
+
+/// Calls `look` with the frame's sites. `look` must run no Python code.
+#[inline]
+fn with_code<T>(code: *mut PyObject, frame: *mut Frame, look: impl Fn(&Code) -> T) -> PyResult<T> {
+    let generation = GENERATION.load(Relaxed);
+    let cached = LAST_CODE.with_borrow(|last| match last {
+        Some((when, last)) if *when == generation && last.object.as_ptr() == code => {
+            Some(look(last))
+        }
+        _ => None,
+    });
+    if let Some(answer) = cached {
+        return Ok(answer);
+    }
+    let known = CODES.lock().get(&(code as usize)).cloned();
+    let known = known.map_or_else(|| attached(|py| read_code(py, frame)), Ok)?;
+    let answer = look(&known);
+    LAST_CODE.set(Some((generation, known)));
+    Ok(answer)
+}
+
+/// Takes the frame's operation, and drops those inside it, which an exception must have ended.
+fn take_running(frame: *mut Frame) -> Vec<Running> {
+    RUNNING.with_borrow_mut(|all| match all.iter().rposition(|it| it.frame == frame) {
+        Some(at) => all.split_off(at),
+        None => vec![],
+    })
+}
+
+/// Whether a value is too small for any float to lose it, or to be what a float lost.
+fn is_small(value: &Bound<PyAny>) -> bool {
+    if let Ok(float) = value.cast::<PyFloat>() {
+        return float.value().abs() < (1_u64 << 53) as f64;
+    }
+    let is_short = || value.extract::<i32>().is_ok_and(|it| it.unsigned_abs() < 1 << 24);
+    value.is_none() || (value.is_instance_of::<PyInt>() && is_short())
+}
+
+/// Passes values between an operation and code that runs within it: the arguments of the user's
+/// callback, what that returns, or what an engine hands over.
+fn exchange(py: Python, frame: *mut Frame, site: &Site, values: Vec<Bound<PyAny>>) -> PyResult<()> {
+    let enclosing =
+        RUNNING.with_borrow_mut(|all| all.pop_if(|it| it.operation.is_some() || site.kind == b'h'));
+    site.count(enclosing.is_none() && site.kind != b'h');
+    let Some(mut enclosing) = enclosing else { return Ok(()) };
+    let pass = || {
+        if values.iter().all(is_small) {
+            return Ok(false);
+        }
+        let values = PyTuple::new(py, values)?.into_any();
+        if site.kind == b'r' {
+            enclosing.given.add(&values)?;
+        } else if site.kind == b'h' {
+            let parts = handler(py)?.call_method1("handed_over", (values,))?.unbind();
+            enclosing
+                .handed
+                .replace(parts)
+                .map_or(Ok(()), |earlier| enclosing.given.add(earlier.bind(py)))?;
+        } else if find_suspects(&values, py.None().bind(py), false, false)?.0.is_some() {
+            let arguments = (&enclosing.operation, object(py, frame), values);
+            return handler(py)?.call_method1(intern!(py, "called_back"), arguments)?.is_truthy();
+        }
+        Ok(false)
+    };
+    let has_found = { pass }();
+    RUNNING.with_borrow_mut(|all| all.push(enclosing));
+    settle(has_found)
+}
+
+/// Takes a check's answer. After a finding, the operations around it would only repeat it.
+fn settle(has_found: PyResult<bool>) -> PyResult<()> {
+    if *has_found.as_ref().unwrap_or(&true) {
+        RUNNING.with_borrow_mut(|all| all.iter_mut().for_each(|it| it.has_inner_finding = true));
+    }
+    has_found.map(drop)
+}
+
+fn begin(py: Python, frame: *mut Frame, site: &Arc<Site>) -> PyResult<()> {
+    let Layout { first_slot, slots, .. } = site.layout;
+    // SAFETY: `sites.py` has worked out which slots are in use at this instruction.
+    let slots = (first_slot..first_slot + slots).map(|at| unsafe { frames::slot(py, frame, at) });
+    let operands: Vec<_> = slots.flatten().collect();
+    if matches!(site.kind, b'e' | b'r' | b'h') {
+        return exchange(py, frame, site, operands);
+    }
+    OPERATIONS.fetch_add(1, Relaxed);
+    let class_at = |at: usize| class_of(&operands[at.min(operands.len() - 1)].get_type());
+    let is_call = site.kind == b'c';
+    let mut role = match site.kind {
+        b'c' => match role_of_callee(&operands[0])? {
+            // A built-in method that is not bound yet has the role of its first argument.
+            Role::Container if !operands[0].is_instance_of::<PyCFunction>() => class_at(1)?.role,
+            role => role,
+        },
+        // An array's items matter only if they are suspects, and an array only if it gets one.
+        b'g' if class_at(0)?.is_buffer => Role::Standard,
+        b'g' => class_at(0)?.role,
+        b's' if class_at(1)?.is_buffer && is_small(&operands[0]) => Role::User,
+        b's' => class_at(1)?.role,
+        _ if operands.iter().all(|it| is_small(it) || it.is_instance_of::<PyString>()) => {
+            Role::User
+        }
+        _ => Role::Standard,
+    };
+    if site.kind == b'o' || (is_call && role != Role::User) {
+        for operand in operands.iter().skip(usize::from(is_call)).filter(|it| !is_small(it)) {
+            // A container converts nothing itself, but may draw its items from a `map`.
+            let counts = role != Role::Container || is_iterator(operand);
+            if counts && class_of(&operand.get_type())?.role == Role::Library {
+                role = Role::Library;
+            }
+        }
+    }
+    if role <= Role::Container {
+        site.count(true);
+        return Ok(());
+    }
+    let operands = PyTuple::new(py, operands)?;
+    let (mut operation, mut kept) = (None, None);
+    if role == Role::Library {
+        site.count(false);
+        let arguments = (&site.object, object(py, frame), operands);
+        operation = handler(py)?.call_method1(intern!(py, "begin"), arguments)?.extract()?;
+    } else {
+        kept = Some(operands.unbind());
+    }
+    let (site, given) = (site.clone(), Numbers::default());
+    let running = Running {
+        frame,
+        site,
+        operation,
+        operands: kept,
+        given,
+        handed: None,
+        has_inner_finding: false,
+    };
+    RUNNING.with_borrow_mut(|all| all.push(running));
+    Ok(())
+}
+
+fn end(py: Python, running: Running) -> PyResult<()> {
+    let Running { frame, site, mut operation, operands, given, handed, has_inner_finding } =
+        running;
+    // SAFETY: the site has just put its result there.
+    let result = site.layout.result_slot.and_then(|at| unsafe { frames::slot(py, frame, at) });
+    let result = result.unwrap_or_else(|| py.None().into_bound(py));
+    if let Some(operands) = operands.map(|it| it.into_bound(py)) {
+        // Text that comes from a file was not formatted here.
+        let takes_text = site.kind != b'g' && !operands.iter().any(|it| is_iterator(&it));
+        let (suspects, has_floats) =
+            find_suspects(&result, &operands, site.kind == b'c', takes_text)?;
+        site.count(suspects.is_none() && !has_floats && handed.is_none());
+        if suspects.is_some() || handed.is_some() {
+            let arguments = (&site.object, object(py, frame), operands);
+            operation = handler(py)?.call_method1(intern!(py, "begin"), arguments)?.extract()?;
+        }
+    }
+    let Some(operation) = operation else { return Ok(()) };
+    let given = (!given.cells.is_empty()).then_some(given);
+    let arguments = (operation, result, given, handed, has_inner_finding);
+    settle(handler(py)?.call_method1(intern!(py, "end"), arguments).and_then(|it| it.is_truthy()))
+}
+
+fn is_iterator(value: &Bound<PyAny>) -> bool {
+    // SAFETY: the value is alive.
+    unsafe { ffi::PyIter_Check(value.as_ptr()) != 0 }
+}
+
+/// Handles the moment before an instruction, and returns whether any site still needs it.
+fn at_instruction(code: *mut PyObject, frame: *mut Frame, at: usize) -> PyResult<bool> {
+    let (is_needed, starting) = with_code(code, frame, |code| {
+        let sites = code.by_instruction.get(at).map_or(&[][..], Vec::as_slice);
+        let mut on = sites.iter().filter(|site| site.is_on());
+        (on.clone().next().is_some(), on.find(|site| site.layout.start == at).cloned())
+    })?;
+    if !is_needed {
+        return Ok(false);
+    }
+    attached(|py| {
+        let ended = take_running(frame).into_iter().next();
+        if let Some(running) = ended.filter(|it| it.site.layout.ends[0] == at) {
+            let can_raise = running.site.layout.can_raise;
+            if let Err(error) = or_gap(py, frame, end(py, running)) {
+                DEFERRED.set(Some(error));
+            }
+            if can_raise {
+                raise_deferred()?;
+            }
+        }
+        or_gap(py, frame, starting.map_or(Ok(()), |site| begin(py, frame, &site)))?;
+        Ok(true)
+    })
+}
+
+/// Lets Python code decide whether an error is for the program, or is a check that failed.
+fn or_gap(py: Python, frame: *mut Frame, outcome: PyResult<()>) -> PyResult<()> {
+    outcome.or_else(|error| {
+        let arguments = (error.into_value(py), object(py, frame));
+        handler(py)?.call_method1("failed", arguments).map(drop)
+    })
+}
+
+#[pyfunction]
+pub fn raise_deferred() -> PyResult<()> {
+    DEFERRED.take().map_or(Ok(()), Err)
+}
+
+/// The callback for `sys.monitoring`'s INSTRUCTION event. `disable` is its DISABLE.
+#[pyfunction]
+pub fn on_instruction<'py>(
+    disable: Bound<'py, PyAny>,
+    code: &Bound<'py, PyAny>,
+    offset: usize,
+) -> PyResult<Option<Bound<'py, PyAny>>> {
+    // SAFETY: the GIL is held.
+    let frame = unsafe { ffi::PyEval_GetFrame() }.cast();
+    let is_needed = IS_ON.load(Relaxed) && at_instruction(code.as_ptr(), frame, offset / 2)?;
+    Ok((!is_needed).then_some(disable))
+}
+
+/// The callback for `sys.monitoring`'s RAISE event.
+#[pyfunction]
+pub fn on_raise(_code: &Bound<PyAny>, _offset: usize, _error: &Bound<PyAny>) {
+    // SAFETY: the GIL is held.
+    take_running(unsafe { ffi::PyEval_GetFrame() }.cast());
+}
+
+/// Python 3.11's trace function. It asks for instructions only on lines with a site that is on.
+unsafe extern "C-unwind" fn trace(
+    other: *mut PyObject,
+    frame: *mut Frame,
+    event: c_int,
+    argument: *mut PyObject,
+) -> c_int {
+    const EXCEPTION: c_int = 1;
+    const LINE: c_int = 2;
+    const RETURN: c_int = 3;
+    const OPCODE: c_int = 7;
+    // SAFETY: CPython calls this with the GIL, and a running frame.
+    unsafe {
+        let (code, at) = frames::position(frame);
+        let (line, wanted_by) = ((*frame).line, (*frame).traces_opcodes);
+        let outcome = match event {
+            OPCODE => at_instruction(code, frame, at).map(drop),
+            EXCEPTION if RUNNING.with_borrow(|all| all.iter().any(|it| it.frame == frame)) => {
+                attached(|_| Ok(drop(take_running(frame))))
+            }
+            _ if wanted_by == 1 || event == EXCEPTION => Ok(()),
+            RETURN => Ok((*frame).traces_opcodes = 0),
+            // A generator goes on in the middle of a line.
+            _ => with_code(code, frame, |code| match event {
+                LINE => code
+                    .by_line
+                    .get((line - code.first_line).max(0) as usize)
+                    .is_some_and(|sites| sites.iter().any(|it| it.is_on())),
+                _ => !code.by_line.is_empty(),
+            })
+            .map(|is_on| (*frame).traces_opcodes = if is_on { OURS } else { 0 }),
+        };
+        if let Err(error) = outcome {
+            Python::attach(|py| error.restore(py));
+            return -1;
+        }
+        if other.is_null() || (event == OPCODE && wanted_by == OURS) {
+            return 0;
+        }
+        frames::behind(Hook::Trace).map_or(0, |function| function(other, frame, event, argument))
+    }
+}
+
+/// A profile function for one event only, which comes after a tracer or a thread was started.
+unsafe extern "C-unwind" fn retrace(
+    other: *mut PyObject,
+    frame: *mut Frame,
+    event: c_int,
+    argument: *mut PyObject,
+) -> c_int {
+    let behind = frames::behind(Hook::Profile);
+    // SAFETY: only Python 3.11 calls this, with the GIL.
+    unsafe {
+        frames::set_in_front(Hook::Profile, retrace, false);
+        frames::set_in_front(Hook::Trace, trace, IS_ON.load(Relaxed));
+        behind.map_or(0, |function| function(other, frame, event, argument))
+    }
+}
+
+/// Python 3.11's audit hook, which hears of a new tracer or thread just before it starts.
+#[pyfunction]
+pub fn on_audit(event: &Bound<PyString>, _arguments: &Bound<PyAny>) {
+    if IS_ON.load(Relaxed) && (event == "sys.settrace" || event == "_thread.start_new_thread") {
+        // SAFETY: the hook is added only in Python 3.11.
+        unsafe { frames::set_in_front(Hook::Profile, retrace, true) };
+    }
+}
+
+/// Starts or stops following, and forgets all that was learnt of code and classes.
+#[pyfunction]
+pub fn set_tracing(py: Python, is_on: bool) {
+    IS_ON.store(is_on, Relaxed);
+    GENERATION.fetch_add(1, Relaxed);
+    if py.version_info() < (3, 12) {
+        // SAFETY: the package needs Python 3.11 or later.
+        unsafe { frames::set_in_front(Hook::Trace, trace, is_on) };
+    }
+    CODES.clear();
+    CLASSES.clear();
+    MODULES.clear();
+    drop((RUNNING.take(), LAST_CODE.take()));
+}
+
+/// In Python 3.11, asks for the instructions of a frame that is in the middle of a line, or stops.
+#[pyfunction]
+pub fn follow_frame(frame: &Bound<PyAny>, is_on: bool) {
+    // SAFETY: the caller passes a frame, and only Python 3.11 calls this.
+    let wanted_by = unsafe { &mut (*frame.as_ptr().cast::<Frame>()).traces_opcodes };
+    if *wanted_by != 1 {
+        *wanted_by = if is_on { OURS } else { 0 };
+    }
+}
+
+/// How many operations were seen, sites switched off, and threads are now inside a check.
+#[pyfunction]
+pub fn tracer_counts() -> (usize, usize, usize) {
+    (OPERATIONS.load(Relaxed), SWITCHED_OFF.load(Relaxed), THREADS_INSIDE.load(Relaxed))
+}
