@@ -84,6 +84,17 @@ __all__ = [
     "watch",
 ]
 
+
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext exactcmp` watches a notebook's later cells, and shows findings under each."""
+    _import_module("exactcmp._watch.notebooks").watch_cells(shell)
+
+
+def unload_ipython_extension(shell: object) -> None:
+    """`%unload_ext exactcmp` ends that watch."""
+    _import_module("exactcmp._watch.notebooks").EXTENSION.close()
+
+
 if _typing.TYPE_CHECKING:
     from exactcmp import duckdb as duckdb
     from exactcmp import spark as spark

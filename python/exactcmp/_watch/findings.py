@@ -1,6 +1,7 @@
 """What a watch finds, and how it reads."""
 
-from dataclasses import asdict, dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from exactcmp._common.errors import printable
@@ -8,9 +9,9 @@ from exactcmp._common.errors import printable
 FindingKind: TypeAlias = Literal["rounded", "miscompared", "suspect_key"]
 
 _HEADLINES = {
-    "rounded": "rounded {} integer{}",
-    "miscompared": "gave {} wrong answer{}",
-    "suspect_key": "matched {} float key{} that several integers round to",
+    "rounded": "rounded {0:,} {2}{1}",
+    "miscompared": "gave {0:,} wrong answer{1}",
+    "suspect_key": "met {0:,} float key{1} that several integers round to",
 }
 
 
@@ -19,9 +20,8 @@ class Evidence(NamedTuple):
 
     values: int
     example: str
-    #: Whether the integers have one of 2^63 or more, and one that no 64-bit type holds.
-    needs_unsigned: bool = False
-    needs_wide: bool = False
+    #: What was rounded, for the headline: "rounded 2 decimals".
+    noun: str = "integer"
 
 
 @dataclass
@@ -40,37 +40,66 @@ class Finding:
     values: int
     example: str
     fix: str
+    _noun: str = field(default="integer", repr=False, compare=False)
 
     def __str__(self) -> str:
-        what = _HEADLINES[self.kind].format(f"{self.values:,}", "" if self.values == 1 else "s")
-        what = what if self.values else "can round"
-        column = "" if self.column is None else f" in {self.column!r}"
-        lines = [
-            f"{self.file}:{self.line}: {self.kind}: {self.operation} {what}{column}",
-            *([f"    {self.source}"] if self.source else []),
-            f"  {'example' if self.values else 'why'}: {self.example}",
-            f"  fix: {self.fix}",
-        ]
-        return "\n".join(map(printable, lines))
+        headline, *details = describe(self)
+        source = [printable(f"    {self.source}")] if self.source else []
+        return "\n".join([f"{printable(self.file)}:{self.line}: {headline}", *source, *details])
+
+
+def key_of(found: Finding) -> tuple[object, ...]:
+    """What the repeats of one finding have in common."""
+    return found.file, found.line, found.source, found.kind, found.operation, found.column
+
+
+def describe(found: Finding) -> list[str]:
+    """The headline, the example and the fix, without the place."""
+    what = _HEADLINES[found.kind].format(found.values, "s" * (found.values != 1), found._noun)
+    what, label = (what, "example") if found.values else ("can round", "why")
+    column = "" if found.column is None else f" in {found.column!r}"
+    lines = f"{found.kind}: {found.operation} {what}{column}", f"  {label}: {found.example}"
+    return [*map(printable, lines), printable(f"  fix: {found.fix}")]
 
 
 class Findings(list[Finding]):
-    """A watch's findings, in order. `unwatched` names each hook or check that failed."""
+    """A watch's findings, in order. `unwatched` names what the watch could not see."""
 
     def __init__(self) -> None:
         super().__init__()
         self.unwatched: list[str] = []
+        # The counts for the report's last line, which are set when the watch ends.
+        self._totals: Counter[str] = Counter(running=1)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"findings": [asdict(found) for found in self], "unwatched": list(self.unwatched)}
+        rows = [{k: v for k, v in vars(found).items() if k != "_noun"} for found in self]
+        return {"findings": rows, "unwatched": list(self.unwatched)}
 
     def __str__(self) -> str:
-        count = f"{len(self) or 'no'} finding{'' if len(self) == 1 else 's'}"
+        totals = self._totals
+        text = _counted(len(self), "new finding" if totals["known"] else "finding")
+        operations = _counted(totals["operations"], "operation")
+        if totals["running"]:
+            text += " so far"
+        elif children := totals["children"]:
+            # A child that is killed, or is still running, has not sent its count.
+            text += f" in {operations} or more, with {_counted(children, 'child process', 'es')}"
+        elif totals["operations"] or totals["known"] or self:
+            text += f" in {operations}"
+        else:
+            text = "nothing was checked: the watch saw no operation of your code"
+        if totals["known"]:
+            text += f"; {totals['known']:,} known from the baseline"
+        if totals["switched_off"]:
+            text += f"; stopped looking at {_counted(totals['switched_off'], 'place')} in hot loops"
         gaps = [printable(f"not watched: {gap}") for gap in self.unwatched]
-        summary = "\n".join([*gaps, f"exactcmp: {count} in the watched operations"])
-        return "\n\n".join([*map(str, self), summary])
+        return "\n\n".join([*map(str, self), "\n".join([*gaps, f"exactcmp: {text}"])])
 
     __repr__ = __str__
+
+
+def _counted(count: int, noun: str, ending: str = "s") -> str:
+    return f"{count:,} {noun}{ending * (count != 1)}" if count else f"no {noun}{ending}"
 
 
 class RoundingError(Exception):

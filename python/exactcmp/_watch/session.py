@@ -1,111 +1,34 @@
-"""Starts and stops watching. The first watch sets the hooks, and the last one undoes them."""
+"""Starts and ends watches, in this process and in its children."""
 
+import atexit
+import os
 import sys
-import threading
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from importlib import import_module
-from importlib.machinery import ModuleSpec
-from importlib.util import find_spec
-from types import ModuleType
-from typing import Any, Literal
+from contextlib import AbstractContextManager, contextmanager
+from typing import Literal
 
-from exactcmp._common.forks import new_lock
+from exactcmp._watch.children import ANCESTORS, Inbox, tell_ancestors
 from exactcmp._watch.findings import Findings
-from exactcmp._watch.hooks import Hooks
-from exactcmp._watch.places import LIBRARIES
-from exactcmp._watch.reporting import WATCHES, Watch, note_unwatched
+from exactcmp._watch.reporting import LOCK, WATCHES, Watch, note_unwatched, receive
 
-_MODULES = LIBRARIES | {"exactcmp": "exactcmp._watch.libraries.own_keys"}
-
-# Nothing is imported under it: a thread that waits for it may hold a library's import lock.
-_LOCK = new_lock()
-_HOOKS: dict[str, Hooks] = {}
-_holders = 0
+_inbox = Inbox()
+# The tracer's counts that have been handed out already.
+_counted: Counter[str] = Counter()
 
 
-@contextmanager
-def _holding_hooks() -> Iterator[None]:
-    """Hooks are undone once no watch is on, and none is being set."""
-    global _holders
-    with _LOCK:
-        _holders += 1
-        if _holders == 1:
-            sys.meta_path.insert(0, _LATE_IMPORTS)
-    try:
-        yield
-    finally:
-        with _LOCK:
-            _holders -= 1
-            if not _holders and not sys.is_finalizing():
-                sys.meta_path[:] = [f for f in sys.meta_path if f is not _LATE_IMPORTS]
-                while _HOOKS:
-                    _HOOKS.popitem()[1].undo()
+def watch(
+    errors: Literal["report", "warn", "raise"] = "report",
+) -> AbstractContextManager[Findings]:
+    """Finds the lines of your code that round numbers or compare them wrongly, in any library.
 
-
-def _install(library: str) -> Hooks:
-    """The library's hooks, which another thread may still be setting."""
-    new = Hooks(library)
-    hooks = _HOOKS.setdefault(library, new)
-    if hooks is new:
-        try:
-            with hooks.attempt(library):
-                import_module(_MODULES[library]).install(hooks)
-            hooks.rebind_aliases()
-        finally:
-            hooks.are_set.set()
-    return hooks
-
-
-class _LateImports(threading.local):
-    """An import finder that leaves the finding to the others, and hooks a library once it loads."""
-
-    is_finding = False
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if name not in LIBRARIES or self.is_finding or name in sys.modules:
-            return None
-        self.is_finding = True
-        try:
-            spec = find_spec(name)
-        finally:
-            self.is_finding = False
-        if spec is not None and spec.loader is not None:
-            spec.loader = _HookingLoader(spec, spec.loader)  # type: ignore[assignment]
-        return spec
-
-
-class _HookingLoader:
-    def __init__(self, spec: ModuleSpec, loader: Any) -> None:
-        self._spec, self._loader = spec, loader
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._loader, name)
-
-    def exec_module(self, module: ModuleType) -> None:
-        module.__loader__ = self._spec.loader = self._loader
-        self._loader.exec_module(module)
-        with _holding_hooks():
-            for failure in _install(self._spec.name).failures if WATCHES else ():
-                note_unwatched(failure)
-
-
-_LATE_IMPORTS = _LateImports()
-
-
-@contextmanager
-def watch(errors: Literal["report", "raise"] = "report") -> Iterator[Findings]:
-    """Finds the lines where NumPy, pandas, Polars or pyarrow round or miscompare integers.
-
-    It also finds the lines that run a DuckDB or Spark query with a comparison that can round.
-
-    It gives a list that fills as the block runs, in any thread. Print it for the report. Results
-    are the same as without it. A comment `# exactcmp: ignore` silences a line.
+    It gives a list that fills as the block runs, in any thread. The findings of child processes
+    join it when the block ends. Print it for the report. Results are the same as without it. A
+    comment `# exactcmp: ignore` silences a line.
 
     Args:
-        errors: With "raise", the first finding raises `RoundingError` at its line.
+        errors: With "warn", each finding gives one `RuntimeWarning` at its line. With "raise", the
+            first finding raises `RoundingError` there.
 
     >>> import pandas as pd
     >>> with watch() as findings:
@@ -113,18 +36,89 @@ def watch(errors: Literal["report", "raise"] = "report") -> Iterator[Findings]:
     >>> findings[0].example
     '9007199254740993 became 9007199254740992.0'
     """
-    if errors not in ("report", "raise"):
-        raise ValueError(f"errors must be 'report' or 'raise', not {errors!r}")
-    this = Watch(raises=errors == "raise")
-    with _holding_hooks():
+    if errors not in ("report", "warn", "raise"):
+        raise ValueError(f"errors must be 'report', 'warn' or 'raise', not {errors!r}")
+    names = sys._getframe(1).f_globals
+    return watching(errors, str(names.get("__package__") or names.get("__name__")))
+
+
+@contextmanager
+def watching(errors: str = "report", module: str | None = None) -> Iterator[Findings]:
+    """A watch for which the package of `module` is the user's code, even if it is installed."""
+    from exactcmp._watch import tracing  # It would add half to the time of `import exactcmp`.
+
+    this = Watch(errors, [module.partition(".")[0]] if module else [])
+    tracing.start(this.packages)
+    try:
+        _begin(this)
+        yield this.findings
+        tracing.raise_deferred()
+    finally:
+        # A forked child has dropped its parent's watches, and is traced until it exits.
+        if this in WATCHES and not sys.is_finalizing():
+            tracing.stop()
+            _end(this)
+    for finding in this.pending:
+        this.react(finding)
+
+
+def _begin(this: Watch) -> None:
+    with LOCK:
+        _take_in()
         WATCHES.append(this)
         try:
-            for library in _MODULES:
-                if sys.modules.get(library) is not None:
-                    hooks = _install(library)
-                    hooks.wait_until_set()
-                    for failure in hooks.failures:
-                        note_unwatched(failure)
-            yield this.findings
-        finally:
-            WATCHES.remove(this)
+            _inbox.open(_packages())
+        except OSError as error:
+            note_unwatched(f"child processes, for want of a temporary folder: {error}")
+        this.children |= _inbox.followed
+        for pid in sorted(_inbox.missed):
+            note_unwatched(f"child process {pid}, which started before the watch")
+
+
+def _packages() -> list[str]:
+    return sorted({name for each in WATCHES for name in each.packages})
+
+
+def _end(this: Watch) -> None:
+    with LOCK:
+        _take_in()
+        WATCHES.remove(this)
+        this.findings._totals = this.totals + Counter(children=len(this.children))
+        # In a child process, the first watch stands for those of its ancestors.
+        if _inbox.is_open and len(WATCHES) == bool(ANCESTORS):
+            _inbox.close()
+
+
+def _take_in() -> None:
+    """Gives the watches that are on the tracer's latest counts, and the children's messages."""
+    from exactcmp._watch import tracing
+
+    with LOCK:
+        if totals := Counter(tracing.counts()._asdict()) - _counted:
+            _counted.update(totals)
+            receive(tell_ancestors(totals=totals))
+        for message in _inbox.read() if _inbox.is_open else ():
+            receive(message)
+
+
+def start_in_child(inboxes: Sequence[str], packages: Sequence[str]) -> None:
+    """Watches this process until it exits, for the ancestors that own `inboxes`."""
+    from exactcmp._watch import tracing
+
+    tracing.start(packages)
+    ANCESTORS.extend(inboxes)
+    WATCHES[:] = [Watch("report", packages)]
+    _counted.update(Counter(tracing.counts()._asdict()) - _counted)
+    atexit.register(_take_in)
+    tell_ancestors()
+
+
+def _after_fork() -> None:
+    global _inbox
+    parents, _inbox = _inbox, Inbox()
+    if WATCHES:
+        start_in_child([parents.path], _packages())
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,10 +1,9 @@
-"""The watch itself, and the three ways into it."""
+"""The watch itself, and its command."""
 
 import json
-import os
-import subprocess
-import sys
+import re
 import threading
+import warnings
 
 import exactcmp as xc
 import pandas as pd
@@ -12,25 +11,11 @@ import pytest
 from internals import internal
 from pandas import to_numeric
 from support import ROOT
-
-BIG = 2**60 + 1
-# The name of the pytest plugin's entry point.
-PLUGIN = "exactcmp"
+from watch_runs import BIG, ROUNDS, command, places, python, reported
 
 
 def rounds():
     return pd.Series([BIG, None], name="id")
-
-
-def python(*arguments, cwd=None, **environment):
-    return subprocess.run(
-        [sys.executable, *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        cwd=cwd,
-        timeout=120,
-        env=os.environ | environment,
-    )
 
 
 def test_a_finding_has_the_line_and_merges_its_repeats():
@@ -78,40 +63,96 @@ def test_it_sees_aliases_and_callbacks():
     assert [finding.operation for finding in findings] == ["to_numeric", "Series"]
 
 
-def test_leaving_undoes_every_hook():
-    def state():
-        owners = (pd, xc, sys.modules[__name__], *pd.Series.__mro__, pd.DataFrame, pd.Index)
-        return [{k: v for k, v in vars(owner).items() if callable(v)} for owner in owners]
+def test_warn_gives_one_warning_at_the_line():
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        filters = list(warnings.filters)
+        with xc.watch("warn") as findings:
+            for _ in range(3):
+                rounds()
+        assert warnings.filters == filters
+    (warning,), (finding,) = caught, findings
+    assert (warning.filename, warning.lineno, finding.values) == (__file__, finding.line, 3)
+    assert "rounded 1 integer in 'id'" in str(warning.message)
+    assert finding.fix in str(warning.message)
 
-    before, finders = state(), list(sys.meta_path)
-    with pytest.raises(KeyError), xc.watch():
-        assert state() != before
-        raise KeyError
-    assert (state(), sys.meta_path) == (before, finders)
+
+@pytest.mark.filterwarnings("error")
+def test_a_filter_can_make_the_warning_an_error():
+    with pytest.raises(RuntimeWarning, match="rounded 1 integer"), xc.watch("warn"):
+        rounds()
 
 
-def test_a_hook_that_cannot_be_set_is_reported(monkeypatch):
-    monkeypatch.delattr(pd, "read_table")
+def test_a_headline_says_what_was_counted():
+    report, evidence = internal("report"), internal("Evidence")
     with xc.watch() as findings:
-        pass
-    assert f"not watched: pandas.read_table, on pandas {pd.__version__}" in str(findings)
+        report("rounded", "read", evidence(2000, "", "decimal"), "")
+        for noun in ("integer", "decimal"):
+            report("rounded", "read", evidence(1, "", noun), "")
+        report("suspect_key", "isin", evidence(1, ""), "")
+    assert [str(found).splitlines()[0].split(": ")[-1] for found in findings] == [
+        "read rounded 2,000 decimals",
+        "read rounded 2 numbers",
+        "isin met 1 float key that several integers round to",
+    ]
+    fields = "file line source kind operation column values example fix"
+    assert " ".join(findings.to_dict()["findings"][0]) == fields
 
 
-def test_a_check_that_fails_is_a_gap_and_no_error():
-    hooks = internal("Hooks")("pandas")
-    hooks.wrap(pd, "unique", lambda *_: 1 / 0)
-    try:
-        with xc.watch() as findings:
-            assert len(pd.unique(pd.Series([1, 1]))) == 1
-    finally:
-        hooks.undo()
-    assert "ZeroDivisionError" in findings.unwatched[-1]
+@pytest.mark.parametrize(
+    ("code", "line"),
+    [
+        ("", "nothing was checked: the watch saw no operation of your code"),
+        ("n = 1; float(n)", r"no findings in \d+ operations?"),
+        (
+            "for n in range(50_000): n * n",
+            r"no findings in [\d,]+ operations; stopped looking at \d+ places? in hot loops",
+        ),
+        (
+            "import subprocess, sys\n"
+            "subprocess.run([sys.executable, '-c', '[abs(n) for n in range(500)]'])",
+            r"no findings in (\d,|[5-9])\d{2,3} operations or more, with 1 child process",
+        ),
+    ],
+)
+def test_a_run_without_findings_says_what_it_looked_at(tmp_path, code, line):
+    (tmp_path / "job.py").write_text(code)
+    result = command(tmp_path, "job.py")
+    assert re.fullmatch(f"exactcmp: {line}\n", result.stderr), result.stderr
+    assert result.returncode == 0
+
+
+def test_each_watch_counts_its_own_operations():
+    def count(findings):
+        return int(re.search(r"(\d+) operation", str(findings))[1])
+
+    with xc.watch() as outer:
+        [abs(n) for n in range(300)]
+        with xc.watch() as inner:
+            [abs(n) for n in range(100)]
+            assert str(inner).endswith("exactcmp: no findings so far")
+    assert 100 <= count(inner) <= count(outer) - 300
+
+
+def test_an_installed_package_that_starts_the_watch_is_the_users_code(tmp_path):
+    folder = python("-m", "site", "--user-site", PYTHONUSERBASE=str(tmp_path)).stdout.strip()
+    (package := tmp_path / folder / "pipeline").mkdir(parents=True)
+    (package / "steps.py").write_text(ROUNDS)
+    (package / "__main__.py").write_text("from pipeline.steps import rounds\nrounds()")
+    (package / "watched.py").write_text(
+        "import exactcmp, multiprocessing\nfrom pipeline.steps import rounds\n"
+        "with exactcmp.watch() as findings, multiprocessing.get_context('spawn').Pool(1) as pool:\n"
+        "    rounds(), pool.apply(rounds)\n"
+        "print(findings[0].line, findings[0].values)"
+    )
+    environment = {"PYTHONUSERBASE": str(tmp_path), "PYTHONPATH": folder}
+    assert places(reported(tmp_path, "-m", "pipeline", **environment)[1]) == [("steps.py", 2, 1)]
+    assert python("-c", "import pipeline.watched", **environment).stdout == "2 2\n"
 
 
 def test_the_broken_example_and_its_cure(tmp_path):
     report = tmp_path / "report.json"
-    command = ("-m", "exactcmp", "watch", "--json", report)
-    broken = python(*command, ROOT / "examples/refunds_broken.py")
+    broken = command(tmp_path, "--json", report, ROOT / "examples/refunds_broken.py")
     assert (broken.returncode, broken.stdout) == (1, "['Ada', 'Ben', 'Cy']\n")
     assert [(f["line"], f["kind"]) for f in json.loads(report.read_text())["findings"]] == [
         (19, "rounded"),
@@ -120,7 +161,7 @@ def test_the_broken_example_and_its_cure(tmp_path):
     ]
     first = broken.stderr[broken.stderr.index("refunds_broken.py:19") :].partition("\n\n")[0]
     assert first in (ROOT / "README.md").read_text(encoding="utf-8")
-    cured = python(*command, ROOT / "examples/refunds_cured.py")
+    cured = command(tmp_path, "--json", report, ROOT / "examples/refunds_cured.py")
     assert (cured.returncode, cured.stdout) == (0, "['Ben']\n")
     assert json.loads(report.read_text())["findings"] == []
 
@@ -132,51 +173,9 @@ def test_the_broken_example_and_its_cure(tmp_path):
 def test_a_script_runs_as_under_python(tmp_path, target, ending):
     (tmp_path / "job.py").write_text(f"import sys\nprint(__name__, sys.argv[1:])\n{ending}")
     plain = python(*target, "--json", "-m", cwd=tmp_path)
-    watched = python("-m", "exactcmp", "watch", *target, "--json", "-m", cwd=tmp_path)
+    watched = command(tmp_path, *target, "--json", "-m")
     assert (watched.returncode, watched.stdout) == (plain.returncode, plain.stdout)
     assert "".join(plain.stderr.splitlines()[-1:]) in watched.stderr
-
-
-LATE_IMPORTS = f"""
-import importlib, sys, threading
-import exactcmp as xc
-
-def load(name):
-    importlib.import_module(name)
-    with xc.watch():
-        pass
-
-with xc.watch() as findings:
-    threads = [threading.Thread(target=load, args=[name]) for name in sys.argv[1:]]
-    [thread.start() for thread in threads]
-    [thread.join() for thread in threads]
-    import numpy, pandas, polars, pyarrow
-    numpy.array([{BIG}, 0.5])
-    pandas.Series([{BIG}, None])
-    polars.Series([{BIG}]).cast(float)
-    pyarrow.array([{BIG}, None]).to_pandas()
-print(*(finding.operation for finding in findings), *findings.unwatched)
-"""
-
-
-@pytest.mark.parametrize("in_threads", [[], ["polars", "pandas"]])
-def test_libraries_that_are_imported_later_are_watched(tmp_path, in_threads):
-    (tmp_path / "job.py").write_text(LATE_IMPORTS)
-    result = python("job.py", *in_threads, cwd=tmp_path)
-    assert result.stdout == "array Series cast to_pandas\n", result.stderr
-
-
-def test_a_watch_may_start_while_another_thread_imports(tmp_path):
-    (tmp_path / "job.py").write_text(
-        "import sys, threading, exactcmp as xc\n"
-        "with xc.watch() as findings:\n"
-        "    threading.Thread(target=__import__, args=['pandas']).start()\n"
-        "    while 'pandas' not in sys.modules: pass\n"
-        "    with xc.watch():\n"
-        f"        sys.modules['pandas'].Series([{BIG}, None])\n"
-        "print(len(findings), findings.unwatched)\n"
-    )
-    assert python("job.py", cwd=tmp_path).stdout == "1 []\n"
 
 
 def test_a_notebook_cell_is_named_with_its_source(tmp_path):
@@ -196,31 +195,6 @@ def test_a_missing_script_is_a_usage_error():
     result = python("-m", "exactcmp", "watch", "absent.py")
     assert result.returncode == 2
     assert "there is no file 'absent.py'" in result.stderr
-
-
-def test_pytest_fails_the_test_that_rounds(tmp_path):
-    (tmp_path / "test_job.py").write_text(
-        "import pandas as pd\n"
-        f"def test_large(): pd.Series([{BIG}, None])\n"
-        "def test_small(): pd.Series([1, None])\n"
-    )
-    command = ("-m", "pytest", "-q", "-p", PLUGIN)
-    options = {"cwd": tmp_path, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    assert "2 passed" in python(*command, **options).stdout
-    output = python(*command, "--exactcmp", **options).stdout
-    assert "1 failed, 1 passed" in output
-    assert "test_job.py:2: rounded: Series" in output
-
-
-@pytest.mark.parametrize(
-    "test", ["@pytest.mark.xfail\ndef test(): {}", "def test(): {}; pytest.skip()"]
-)
-def test_no_mark_or_skip_hides_a_finding(tmp_path, test):
-    rounding = f"numpy.array([{BIG}, 0.5])"
-    (tmp_path / "test_job.py").write_text(f"import numpy, pytest\n{test.format(rounding)}")
-    command = ("-m", "pytest", "-p", PLUGIN, "--exactcmp")
-    result = python(*command, cwd=tmp_path, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
-    assert (result.returncode, "rounded: array" in result.stdout) == (1, True)
 
 
 def test_a_scripts_classes_can_be_pickled_to_the_end(tmp_path):
