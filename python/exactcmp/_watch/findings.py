@@ -77,7 +77,8 @@ class Findings(list[Finding]):
 
     def __str__(self) -> str:
         totals = self._totals
-        text = _counted(len(self), "new finding" if totals["known"] else "finding")
+        adjective = "other " if totals["in_tests"] else "new " if totals["known"] else ""
+        text = _counted(len(self), f"{adjective}finding")
         operations = _counted(totals["operations"], "operation")
         if totals["running"]:
             text += " so far"

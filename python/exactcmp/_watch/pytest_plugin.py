@@ -90,5 +90,6 @@ class _Watcher:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        terminalreporter.section("exactcmp" + ", outside the tests that failed" * bool(self._shown))
+        self._all._totals["in_tests"] = len(self._shown)
+        terminalreporter.section("exactcmp")
         terminalreporter.write_line(str(self._all))

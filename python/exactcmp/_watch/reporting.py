@@ -83,7 +83,7 @@ def _named(place: Place | None) -> Place | None:
         if place is None or not place.file.startswith(("<dynamic-code>", "<timed ")):
             break
         if file == "<dynamic-code>":
-            # cloudpickle, which Dask and joblib use, keeps a function's `__file__` but not its cell.
+            # cloudpickle, which Dask and joblib use, drops the file's name but keeps `__file__`.
             name = f"<function {frame.f_code.co_qualname.partition('.')[0]}>"
             place = place_at(frame.f_globals.get("__file__", name), place.line)
         elif label_of(file):
@@ -98,16 +98,16 @@ def note_unwatched(gap: str) -> None:
 
 def receive(message: dict[str, Any]) -> None:
     """Records a message of this process or of a child, and does not pass it on."""
-    if finding := message.get("finding") and Finding(**message["finding"]):
-        if not finding.source:
-            # Only this process has the cell of a function that it pickled from a notebook.
-            name = finding.file.removeprefix("<function ").removesuffix(">")
-            code = getattr(vars(sys.modules["__main__"]).get(name), "__code__", None)
-            has_line = code and finding.line in (line for *_, line in code.co_lines())
-            file = code.co_filename if code and has_line else finding.file
-            if (place := _named(place_at(file, finding.line))) is None:
-                return
-            finding.file, finding.line, finding.source = place
+    finding = Finding(**message["finding"]) if "finding" in message else None
+    if finding and not finding.source:
+        # Only this process has the cell of a function that it pickled from a notebook.
+        name = finding.file.removeprefix("<function ").removesuffix(">")
+        code = getattr(vars(sys.modules["__main__"]).get(name), "__code__", None)
+        if code and finding.line in (line for *_, line in code.co_lines()):
+            finding.file = code.co_filename
+        if (place := _named(place_at(finding.file, finding.line))) is None:
+            return
+        finding.file, finding.line, finding.source = place
     with LOCK:
         for watch in WATCHES:
             watch.totals.update(message.get("totals"))

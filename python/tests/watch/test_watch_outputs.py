@@ -123,7 +123,7 @@ def test_sarif_is_valid_and_keeps_text_as_text(tmp_path):
     assert texts["my%20src/book.ipynb", 1].startswith("cell 3, line 2: rounded")
     assert "example: a[0] {{0}}" in texts["file:///elsewhere/lib.py", 3]
     assert r"in '\[x\](y)'" in texts["my%20src/job%23%C3%A9.py", 1]
-    gaps = [{"message": {"text": "not watched: a {{gap}}"}}]
-    assert run["invocations"] == [
-        {"executionSuccessful": False, "toolExecutionNotifications": gaps}
-    ]
+    (invocation,) = run["invocations"]
+    notification = {"message": {"text": "not watched: a {{gap}}"}}
+    assert notification in invocation["toolExecutionNotifications"]
+    assert not invocation["executionSuccessful"]

@@ -42,10 +42,10 @@ def test_each_finding_fails_its_test_or_else_the_run(tmp_path, workers):
     output = run(tmp_path, "--exactcmp", *workers).stdout
     assert "4 failed, 1 passed, 1 skipped" in output
     assert "test_job.py:2: rounded: " in output
-    in_tests, _, outside = output.partition("exactcmp, outside the tests that failed")
+    in_tests, _, outside = output.partition("= exactcmp =")
     for name in ("at_collection", "in_conftest", "skipped"):
         assert (in_tests.count(f"{name} = float"), outside.count(f"{name} = float")) == (0, 1)
-    assert "exactcmp: 3 findings in" in outside
+    assert "exactcmp: 3 other findings in" in outside
 
     result = run(tmp_path, "--exactcmp", "-k", "small", *workers)
     assert (result.returncode, "1 passed" in result.stdout) == (1, True)
