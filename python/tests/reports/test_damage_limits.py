@@ -202,3 +202,27 @@ def test_huge_floats_that_start_alike_are_no_codes_without_the_notation():
 @pytest.mark.parametrize("length", [16, 17])
 def test_intact_ids_of_a_floats_length_are_not_accused(length):
     assert audited(drawn(91 * 10 ** (length - 2), 10**length))["damage"] is None
+
+
+@pytest.mark.parametrize(
+    ("cell", "name"),
+    [
+        ("9.41234E+11", "digits_6"),
+        ("9.41234E11", None),
+        ("9.41234e+11", None),
+        ("+941234000000", None),
+        ("9.4E+10", None),
+    ],
+)
+def test_one_long_cell_in_a_spreadsheets_own_notation_proves_a_cut(cell, name):
+    millions = [*map(str, drawn(94 * 10**10, 95 * 10**10, unit=10**6))]
+    assert xc.audit({"x": [*millions, cell]})["columns"].get("x", {}).get("damage") == name
+
+
+@pytest.mark.parametrize("strings", [0, 15, 20])
+def test_a_damaged_key_is_read_from_strings_beside_numbers_and_words(strings):
+    ids = [n | 1 for n in IDS[:20]]
+    damaged = [*map(DAMAGES["digits_15"], ids)]
+    right = [*map(str, damaged[:strings]), *damaged[strings:], 7, "word"]
+    found = xc.diff({"id": ids}, {"id": right}, "id")["key_damage"]
+    assert found == {"column": "id", "side": "right", "damage": "digits_15"}

@@ -175,3 +175,13 @@ def test_the_sky_survey_with_half_of_its_ids_missing(on, fewest):
     found = xc.recover(Path(DATA, "sdss_dr14_damaged_15digits.csv"), intact, on).to_pydict()
     mended = [x == n for x, n in zip(found[f"{on}_recovered"], true, strict=True) if x]
     assert all(mended) and len(mended) >= fewest
+
+
+@pytest.mark.parametrize("strings", [0, 1, 10, 20])
+def test_strings_of_digits_among_numbers_are_ids_on_either_side(strings):
+    def mixed(ids):
+        return {"id": [*map(str, ids[:strings]), *ids[strings:], 7, None]}
+
+    ids = some_ids(20)
+    found = xc.recover(mixed([*map(DAMAGES["digits_15"], ids)]), mixed(ids), "id")
+    assert found["id_recovered"] == [*ids, 7, None]

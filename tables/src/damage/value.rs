@@ -9,9 +9,9 @@ use arrow_array::types::{Decimal128Type, Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, Decimal128Array, NullArray};
 use arrow_schema::DataType;
 use exactcmp::{ColumnBuilder, Number, Operator};
-use exactcmp_batch::layouts::is_bytes;
+use exactcmp_batch::layouts::{is_bytes, validity};
 use exactcmp_batch::spelling::{is_code, is_printed_float};
-use exactcmp_batch::{Cells, engine, formatting};
+use exactcmp_batch::{Cells, Form, Text, engine, formatting};
 
 /// 2^53, above which a float64 no longer holds every integer.
 pub const DOUBLE_LIMIT: u128 = 1 << f64::MANTISSA_DIGITS;
@@ -178,19 +178,32 @@ pub fn numbers_in(cells: &Cells) -> Result<ArrayRef> {
         return Ok(cells.values.clone());
     }
     let strings = match &cells.text {
-        Some(_) if cells.has_numbers() => return Ok(cells.values.clone()),
+        Some(text) if cells.has_numbers() && !has_numbers_as_strings(text) => {
+            return Ok(cells.values.clone());
+        }
         Some(text) => text.written.clone(),
         None if is_bytes(cells.values.data_type()) => formatting::as_text(&cells.values)?,
         None => return Ok(Arc::new(NullArray::new(cells.values.len()))),
     };
     let mut numbers = ColumnBuilder::with_capacity(strings.len());
-    for cell in &strings {
-        match cell.and_then(spelt_number) {
+    let own = cells.text.as_ref().map(|_| validity(&cells.values));
+    for (row, cell) in strings.iter().enumerate() {
+        let number = match own.as_ref().is_some_and(|own| own.value(row)) {
+            true => Number::from_row(&cells.values, row)?,
+            false => cell.and_then(spelt_number),
+        };
+        match number {
             Some(number) => numbers.push(number),
             None => numbers.push_null(),
         }
     }
     Ok(numbers.finish())
+}
+
+/// Whether some string spells a number, as in a Python list that has only its long IDs as strings.
+fn has_numbers_as_strings(text: &Text) -> bool {
+    let mut strings = text.is_word.set_indices().filter(|&row| text.is(row, Form::String));
+    strings.any(|row| text.get(row).and_then(spelt_number).is_some())
 }
 
 pub fn spelt_number(cell: &[u8]) -> Option<Number> {
