@@ -203,3 +203,6 @@ impl FitCount {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -122,3 +122,6 @@ impl Precision {
 pub fn common_step(values: &[u128]) -> u128 {
     values.iter().fold(0, |step, value| step.gcd(&value.abs_diff(values[0])))
 }
+
+#[cfg(test)]
+mod tests;

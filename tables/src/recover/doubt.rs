@@ -236,3 +236,6 @@ impl RecoveryTally {
         ))
     }
 }
+
+#[cfg(test)]
+mod tests;

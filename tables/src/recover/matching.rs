@@ -140,3 +140,6 @@ fn crowding(
     }
     filled[0].max(filled[1])
 }
+
+#[cfg(test)]
+mod tests;
