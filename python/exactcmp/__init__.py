@@ -7,6 +7,8 @@
 An operand is a NumPy array, a pandas Series or Index, a Polars Series or expression, a pyarrow
 array, any object with the Arrow capsule methods, a list, or a scalar. A result is the same kind of
 column as the first argument that is a column: a pandas Series gives a pandas Series, and so on.
+
+PYTEST_DONT_REWRITE: a watched child process imports this package before pytest starts.
 """
 
 import typing as _typing

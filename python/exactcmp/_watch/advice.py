@@ -1,10 +1,72 @@
-"""Says how to keep the numbers that an operation lost."""
+"""Says how to keep the numbers that a call lost. `test_watch_advice.py` applies each answer."""
+
+import csv
+import json
+import re
+from functools import lru_cache
+from os.path import getmtime
 
 from exactcmp._watch.operation import Operation
-from exactcmp._watch.origins import Origin, Sources
+
+_READ = "load it with xc.read(path)"
+_AS_TEXT = "pass dtype=str for the column, and convert it with xc.parse(column); or " + _READ
+_GAPS = (
+    r"merge\w*|join|reindex\w*|shift|where|mask|pivot|unstack|assignment|combine_first|align|asfreq"
+    r"|replace|update|compare|first|last"
+)
+#: The first pattern that matches `package.call` decides. `{}` stands for the call.
+_ADVICE = {
+    r"(pandas|dask)\.read_(csv|table|fwf|excel)|numpy\.(loadtxt|genfromtxt)": _AS_TEXT,
+    r"pandas\.read_sql\w*": 'pass coerce_float=False and dtype_backend="numpy_nullable" to {}',
+    r"(pandas|dask)\.read_(parquet|feather|orc)": 'pass dtype_backend="numpy_nullable" to {}',
+    r"pandas\.read_json": "parse it with json.load, and pass that to DataFrame with dtype=object",
+    r"geopandas\.read_(parquet|feather)": (
+        'pass to_pandas_kwargs=dict(types_mapper={{pa.int64(): pd.Int64Dtype()}}.get) to {}'
+    ),
+    r"geopandas\.read_file": (
+        "pass use_arrow=True and "
+        "arrow_to_pandas_kwargs=dict(types_mapper={{pa.int64(): pd.Int64Dtype()}}.get) to {}"
+    ),
+    r"\w+\.(read|scan|open_csv)\w*": "{} makes floats of this column: " + _READ,
+    r"pyarrow\.to_pandas": "pass types_mapper=pd.ArrowDtype to {}",
+    r"polars\.to_pandas": "pass use_pyarrow_extension_array=True to {}",
+    r"\w+\.(to_excel|write_excel|savetxt)": "{} writes numbers as floats: convert the column to text",
+    r"pandas\.to_numeric": 'use xc.parse(column.astype("string"), errors="null") in place of {}',
+    r"\w+\.(concat|concat_tables)": "use xc.concat([...]) in place of {}",
+    r"numpy\.(as)?array|pandas\.(Series|DataFrame|Index|array|to_numpy|from_dict)": (
+        "pass dtype=object to {}, or an integer type if there are only integers"
+    ),
+    rf"pandas\.({_GAPS})": '{} makes floats to hold a gap: use .astype("Int64") on the column first',
+    r"pandas\.(iterrows|apply|iloc|loc|xs|values|T|transpose|melt|stack)"
+    r"|numpy\.(append|concatenate|\w*stack|where|c_|r_)": (
+        "{} gives all its numbers one type: use .astype(object) on them first"
+    ),
+    r"\w+\.(astype|cast|float)": "leave out {}, or use xc.cast, which refuses to round",
+}
+_OTHERWISE = "{} makes floats of these numbers: keep them out of it, or give it them as text"
 
 
-def advice(
-    operation: Operation, origin: Origin, sources: Sources, column: object, number: str
-) -> str:
-    return "keep integers"
+@lru_cache(maxsize=64)
+def _has_only_integers(path: str, column: str, separator: str, _changed: float) -> bool:
+    """Whether a CSV column can be read as Int64. pandas rounds them all if one cell is a float."""
+    with open(path, newline="", encoding="utf-8-sig", errors="replace") as file:
+        cells = (row.get(column, ".") or "" for row in csv.DictReader(file, delimiter=separator))
+        return not any(re.search(r"\.|\d[eE]", cell) for cell in cells)
+
+
+def advice(operation: Operation, call: str, paths: list[str], column: object, size: float) -> str:
+    """`call` is `package.name`, and `size` is that of the largest number that was lost."""
+    name, options = call.partition(".")[2], operation.kwargs
+    text = next((it for key, it in _ADVICE.items() if re.fullmatch(key, call)), _OTHERWISE)
+    text = text.format(name)
+    separator = options.get("sep", "\t" if name == "read_table" else ",")
+    if (
+        text == _AS_TEXT
+        and (operation.package, operation.name) in (("pandas", "read_csv"), ("pandas", "read_table"))
+        and (len(paths), type(column), len(separator or "")) == (1, str, 1)
+        and options.keys().isdisjoint({"engine", "thousands", "decimal"})
+        and size < 2**64
+        and _has_only_integers(paths[0], column, separator, getmtime(paths[0]))
+    ):
+        text = f'pass dtype={{{json.dumps(column)}: "Int64"}}, or use xc.read(path)'
+    return text.replace('"Int64"', '"UInt64"') if size >= 2**63 else text

@@ -48,6 +48,11 @@ class File:
         else:
             yield from self._pieces(_DECOMPRESSORS.get(suffix, open)(path, "rb"), purpose)
 
+    def start(self) -> str:
+        """The beginning of the file's text."""
+        pieces: list[Any] = [piece for _, piece in self.parts("peek")]
+        return b"".join(pieces).decode("latin-1")
+
     def _pieces(self, stream: IO[bytes], purpose: str) -> Iterator[tuple[object, object]]:
         with stream:
             piece = stream.read(_PEEKED_BYTES)

@@ -7,10 +7,8 @@ chance, a plot has fewer pixels than a float has digits, and a result may be lef
 import re
 import time
 import weakref
-from collections.abc import Iterator
-from itertools import islice
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactcmp import _native
 from exactcmp._watch import origins
@@ -18,20 +16,18 @@ from exactcmp._watch.advice import advice
 from exactcmp._watch.files import File, paths_in
 from exactcmp._watch.findings import Evidence
 from exactcmp._watch.operation import Operation, Sequel
-from exactcmp._watch.origins import Sources, flattened, origin_of, texts_among
-from exactcmp._watch.values import is_data, parts_of
+from exactcmp._watch.origins import Sources, origin_of, texts_among
+from exactcmp._watch.statistics import statistics_of
+from exactcmp._watch.values import Role, is_data, parts_of, role_of_module
 
-_STATISTIC = re.compile(
-    r"(?i)(?:\b|_|nan|approximate)([ght]?mean|avg|average|median|(quant|percent)iles?|describe"
-    r"|summar(y|ize)|histogram\w*|hist|linspace|q?cut|ewm|polyfit|linregress|interp|sigma_clip\w*)(?:\b|_)"
-)
 _PLOTTING = ("altair", "bokeh", "matplotlib", "plotly", "seaborn", "pandas.plotting")
 _WRITING = re.compile(r"(to|write|sink)_\w+|savetxt|write")
 _WORKBOOKS = ("to_excel", "write_excel")
 # These leave their result in their first argument, as do assignments and calls with `inplace`.
 _FILLING = {"__setitem__", "append", "copyto", "extend", "fill", "fill_diagonal", "insert"}
 _FILLING |= {"place", "put", "put_along_axis", "putmask", "update"}
-_SCALARS = (type(None), bool, int, float, str, bytes, list, tuple, dict)
+_DRAWING = ("iteration", "list", "next")
+_BUILT_IN = (int, float, str, bytes, list, tuple, dict)
 # A loss in more columns than this is one finding.
 _MOST_COLUMNS = 3
 
@@ -82,76 +78,37 @@ def _observe_change(operation: Operation) -> Sequel | None:
     return check
 
 
-def _statistics(operation: Operation) -> Iterator[object]:
-    """The columns that the arguments ask a statistic of. `None` stands for all of them."""
-    if _STATISTIC.search(operation.name):
-        yield None
-    for key, value in [*((None, it) for it in operation.args), *operation.kwargs.items()]:
-        keyed = (
-            value.items()
-            if type(value) is dict
-            else [(key if type(value) is tuple else None, value)]
-        )
-        for column, asked in islice(keyed, 100):
-            for word in flattened([asked]):
-                word = (
-                    getattr(word, "__name__", "")
-                    if callable(word)
-                    and not is_data(word)
-                    and type(word).__name__ in ("function", "_ArrayFunctionDispatcher")
-                    else word
-                )
-                if type(word) is str and len(word) < 10_000 and _is_statistic(word):
-                    yield column
-
-
-def _is_statistic(text: str) -> bool:
-    """Whether it names a statistic, or is a query that calls one."""
-    calls = [text] if text.isidentifier() else re.findall(r"(\w+)\s*\(", text)
-    return any(map(_STATISTIC.fullmatch if text.isidentifier() else _STATISTIC.search, calls))
-
-
 def _check(operation: Operation, result: Any, inputs: list[object]) -> None:
-    name = operation.name
+    name, kind = operation.name, operation.site.kind
     if name in _WORKBOOKS:
         chosen = operation.kwargs.get("columns")
         parts = [it for it in parts_of(inputs[0]) if chosen is None or it[0] in chosen]
         result = [{column: _native.Numbers(part, False).floats()} for column, part in parts]
     elif result is None and _WRITING.fullmatch(name):
-        result = _written_text(inputs)
+        paths = [path for text in texts_among(inputs) for path in paths_in(text)[:1]]
+        result = paths and File(paths[0]).start()
         inputs = [it for it in inputs if not texts_among([it])]
     if result is None or type(result) is bool:
         return
     origin = origin_of(inputs)
-    if not (isinstance(result, _SCALARS) or is_data(result)):
-        is_statistic = origin.is_statistic or None in _statistics(operation)
+    if not (isinstance(result, _BUILT_IN) or is_data(result)):
         # A connection that returns itself has forgotten its last query.
-        origin = origins.NO_ORIGIN if inputs and result is inputs[0] and origin.texts else origin
-        origin = origin._replace(is_statistic=True) if is_statistic else origin
+        if inputs and result is inputs[0] and origin.texts:
+            origin = origins.NO_ORIGIN
+        if None in statistics_of(operation):
+            origin = origin._replace(is_statistic=True)
         if name != "connect":
-            origins.remember(result, name, inputs, origin)
-        return
-    if operation.has_rounded:
-        return
-    nearby = [inputs, operation.sources, origin.data]
-    if origin.texts or not any(map(is_data, inputs)):
-        texts = [*texts_among(inputs), *origin.texts]
-        nearby += [File(path) for text in texts for path in paths_in(text)[:1]]
-    takes_integers = operation.site.kind == "call" or name == "iteration"
-    suspects, _ = _native.find_suspects(
-        result, nearby, takes_integers, operation.site.kind != "get"
-    )
-    if suspects is not None:
-        search(operation, suspects, inputs)
-
-
-def _written_text(inputs: list[object]) -> str | None:
-    """The start of the file that a writer was given."""
-    for text in texts_among(inputs):
-        for path in paths_in(text)[:1]:
-            pieces = (piece for _, piece in File(path).parts("peek"))
-            return b"".join(pieces).decode("latin-1")  # type: ignore[arg-type]
-    return None
+            origins.remember(result, f"{operation.package}.{name}", inputs, origin)
+    elif not operation.has_rounded:
+        nearby = [inputs, operation.sources, origin.data]
+        if origin.texts or not any(map(is_data, inputs)):
+            texts = [*texts_among(inputs), *origin.texts]
+            nearby += [File(path) for text in texts for path in paths_in(text)[:1]]
+        # Integer arithmetic may give what looks like a rounded integer, as `id - 1` does.
+        takes_integers = kind == "call" or name == "iteration"
+        suspects, _ = _native.find_suspects(result, nearby, takes_integers, kind != "get")
+        if suspects is not None:
+            search(operation, suspects, inputs)
 
 
 def search(operation: Operation, suspects: _native.Suspects, inputs: list[object]) -> None:
@@ -161,8 +118,11 @@ def search(operation: Operation, suspects: _native.Suspects, inputs: list[object
     length. So a site's searches may take 1 ms each and 10 us for a suspect, and 2 s more in all.
     """
     site, origin, started = operation.site, origin_of(inputs), time.perf_counter()
-    statistics = set(_statistics(operation))
+    statistics = set(statistics_of(operation))
     if origin.is_statistic or None in statistics or operation.module.startswith(_PLOTTING):
+        return
+    # The workers of a pool are watched themselves, and have reported what their function lost.
+    if operation.package == "multiprocessing" and any(map(_is_users_function, inputs)):
         return
     if site.allowance < 0:
         operation.note_unwatched(f"{operation.name} took too long to check, so later runs were not")
@@ -170,32 +130,39 @@ def search(operation: Operation, suspects: _native.Suspects, inputs: list[object
     sources = Sources([*inputs, *operation.sources], operation.frame, not operation.is_handed_over)
     for file in sources.files.values():
         file.thousands = operation.kwargs.get("thousands")
-    losses = [
-        loss
-        for loss in suspects.losses(sources.values)
-        if statistics.isdisjoint(loss[0] if type(loss[0]) is tuple else [loss[0]])
-    ]
+    losses = [Loss(*loss) for loss in suspects.losses(sources.values) if loss[0] not in statistics]
     site.allowance += 1e-3 + 1e-5 * len(suspects) - min(time.perf_counter() - started, 0.5)
     if len(losses) > _MOST_COLUMNS:
-        losses = [(None, sum(loss[1] for loss in losses), *losses[0][2:])]
+        losses = [losses[0]._replace(column=None, values=sum(it.values for it in losses))]
     if not losses and not sources.is_complete and suspects.has_large_floats:
-        operation.note_unwatched(
-            f"{operation.name} gave floats that may have been rounded, "
-            "from a source that cannot be read again"
-        )
-    for column, count, number, became, is_integer in losses:
-        is_whole = re.fullmatch(r"-?\d+(\.0*)?", number) is not None
-        shown = (
-            f"{became:.{0 if is_integer else 1}f}"
-            if abs(became) >= 2**24 and became % 1 == 0
-            else became
-        )
-        evidence = Evidence(count, f"{number} became {shown}", "integer" if is_whole else "decimal")
-        call = (
-            origin.call
-            if operation.name in ("iteration", "list", "next") and origin.call
-            else operation.name
-        )
-        operation.report(
-            "rounded", evidence, advice(operation, origin, sources, column, number), column, call
-        )
+        why = "gave floats that may have been rounded, from a source that cannot be read again"
+        operation.note_unwatched(f"{operation.name} {why}")
+    # A reader or a generator does its work when its values are drawn, at another call.
+    is_drawn = operation.name in _DRAWING or (origin.texts and operation.name == "concat")
+    call = origin.call if is_drawn and origin.call else f"{operation.package}.{operation.name}"
+    cause = origin.call if origin.call.partition(".")[2].startswith(("read", "scan")) else call
+    for loss in losses:
+        fix = advice(operation, cause, list(sources.files), loss.column, loss.largest)
+        operation.report("rounded", loss.evidence(), fix, loss.column, call.partition(".")[2])
+
+
+def _is_users_function(value: object) -> bool:
+    return type(value) is FunctionType and role_of_module(value.__module__) == Role.USER
+
+
+class Loss(NamedTuple):
+    """What one column lost, with the first such number and what it became."""
+
+    column: Any
+    values: int
+    number: str
+    became: float
+    came_back_as_integer: bool
+    largest: float
+
+    def evidence(self) -> Evidence:
+        # `repr` would hide the digits of a large float.
+        places = 0 if self.came_back_as_integer else 1
+        became = f"{self.became:.{places}f}" if self.became.is_integer() else self.became
+        noun = "integer" if re.fullmatch(r"-?\d+(\.0*)?", self.number) else "decimal"
+        return Evidence(self.values, f"{self.number} became {became}", noun)

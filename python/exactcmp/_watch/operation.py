@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from types import BuiltinFunctionType, FrameType, MethodType, ModuleType
+from types import BuiltinFunctionType, FrameType, ModuleType
 from typing import Any, TypeAlias
 
 from exactcmp._watch import reporting
@@ -17,6 +17,8 @@ Sequel: TypeAlias = Callable[[Any], None]
 
 def _own_attribute(value: object, name: str) -> Any:
     """Passes over `__getattr__`, which could do anything."""
+    if type(value).__module__ == "nanobind":
+        return getattr(value, name, None)
     try:
         return (type if isinstance(value, type) else object).__getattribute__(value, name)
     except AttributeError:
@@ -57,7 +59,7 @@ class Operation:
         if keywords:
             self.kwargs = dict(zip(keywords, args[-len(keywords) :], strict=True))
             args = args[: -len(keywords)]
-        if type(function) is MethodType:
+        if type(function).__name__ in ("method", "nb_bound_method"):
             function, args = function.__func__, (function.__self__, *args)
         elif type(function) is BuiltinFunctionType and self._is_method(function):
             args = (function.__self__, *args)

@@ -15,8 +15,9 @@ from decimal import Decimal
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, GeneratorType, ModuleType
 from typing import Any, NamedTuple
 
+from exactcmp import _native
 from exactcmp._watch.files import File, paths_in
-from exactcmp._watch.values import is_data, package_of
+from exactcmp._watch.values import is_data, package_of, parts_of
 
 # What an origin remembers of each kind, and how many objects are looked at within opaque values.
 _MOST_REMEMBERED = 64
@@ -25,12 +26,13 @@ _LONG = 1000
 # These keep their data alive themselves, so remembering it costs no memory.
 _ENGINES = ("polars", "pyarrow", "duckdb", "_duckdb")
 _NOT_DATA = (type, ModuleType, FunctionType, BuiltinFunctionType, CodeType, FrameType, weakref.ref)
+_BUILT_IN = (list, tuple, dict)
 _NUMBERS = (int, float, Decimal, bytes)
 _QUOTED = re.compile(r"""['"]([^'"\n]+)['"]""")
 
 
 class Origin(NamedTuple):
-    #: The call that was given the data or the file.
+    #: The call that was given the data or the file, as `package.name`.
     call: str = ""
     #: Paths and queries.
     texts: tuple[str, ...] = ()
@@ -102,39 +104,52 @@ class Sources:
         self.values: list[object] = []
         self.files: dict[str, File] = {}
         self._frame, self._reads_files, self._has_stream = frame, reads_files, False
-        waiting, seen = deque(values), dict[int, object]()
+        # Each value comes with whether it lies hidden within an opaque one.
+        waiting, seen = deque((it, False) for it in values), dict[int, object]()
+        hidden: list[object] = []
         while waiting and len(seen) < _MOST_OBJECTS:
-            value = waiting.popleft()
-            if isinstance(value, _NUMBERS):
-                self.values.append(value)
+            value, is_hidden = waiting.popleft()
+            is_long = isinstance(value, _BUILT_IN) and len(value) > _LONG
+            is_ours = package_of(type(value)) == "exactcmp"
+            if is_long or is_ours or isinstance(value, _NUMBERS) or is_data(value):
+                if not is_hidden or id(value) not in seen:
+                    (hidden if is_hidden else self.values).append(value)
             elif id(value) not in seen and not isinstance(value, _NOT_DATA):
-                seen[id(value)] = value
-                waiting += self._take(value)
+                waiting += self._open(value, is_hidden)
+            seen[id(value)] = value
+        # A reader may keep a sample of its file, whose floats it has rounded itself.
+        parts = ({name: part} for value in hidden for name, part in parts_of(value))
+        self.values += filter(_native.may_lose, parts) if self.files else hidden
 
     @property
     def is_complete(self) -> bool:
         """Whether every source could be read. It is known only after a search."""
-        return not (self._has_stream or any(it.is_unreadable for it in self.files.values()))
+        lazy = [it for it in self.values if package_of(type(it)) == "exactcmp"]
+        has_stream = self._has_stream and not any(map(is_data, self.values))
+        return not (has_stream or any(getattr(it, "is_unreadable", False) for it in lazy))
 
-    def _take(self, value: Any) -> Iterable[object]:
-        """Keeps the value if the scans can read it, and gives what lies within or behind it."""
-        is_long = isinstance(value, list | tuple | dict) and len(value) > _LONG
-        if is_long or is_data(value) or package_of(type(value)) == "exactcmp":
-            self.values.append(value)
-            return ()
+    def _open(self, value: Any, is_hidden: bool) -> Iterable[tuple[object, bool]]:
+        """What lies within or behind a value that the scans cannot read."""
+        within: Iterable[object]
         if isinstance(value, str) or package_of(type(value)) == "pathlib":
-            return self._take_text(str(value))
-        if isinstance(value, io.StringIO | io.BytesIO):
-            return () if value.closed else [type(value).getvalue(value)]
-        if isinstance(value, io.FileIO):
-            paths = paths_in(str(value.name)) if "r" in value.mode else []
-            self._has_stream |= "r" in value.mode and not paths
-            return paths
-        self._has_stream |= isinstance(value, io.RawIOBase) or package_of(type(value)) == "socket"
-        origin = origin_of([value]) if not isinstance(value, list | tuple | dict) else NO_ORIGIN
-        # A generator's variables may hold what it has converted already.
-        hidden = () if origin.data and type(value) is GeneratorType else gc.get_referents(value)
-        return [*origin.texts, *origin.data, *hidden]
+            within = self._take_text(str(value))
+        elif isinstance(value, io.StringIO | io.BytesIO):
+            within, is_hidden = () if value.closed else [type(value).getvalue(value)], False
+        elif isinstance(value, io.FileIO):
+            within = paths_in(str(value.name)) if "r" in value.mode else []
+            self._has_stream |= "r" in value.mode and not within
+        elif isinstance(value, _BUILT_IN):
+            # A module's variables are no part of the data.
+            is_namespace = isinstance(value, dict) and "__builtins__" in value
+            within = () if is_namespace else gc.get_referents(value)
+        else:
+            self._has_stream |= isinstance(value, io.RawIOBase)
+            origin = origin_of([value])
+            # A generator's variables may hold what it has converted already.
+            within = () if origin.data and type(value) is GeneratorType else gc.get_referents(value)
+            known = [(it, False) for it in (*origin.texts, *origin.data)]
+            return [*known, *((it, True) for it in within)]
+        return [(it, is_hidden) for it in within]
 
     def _take_text(self, text: str) -> Iterator[object]:
         self.values.append(text)

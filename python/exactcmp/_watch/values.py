@@ -51,13 +51,13 @@ def role_of_module(name: str) -> Role:
         return Role.USER if package in ("sys", "gc") else Role.STANDARD
     # Any ordinary look at a lazy module would load it.
     file = module and object.__getattribute__(module, "__dict__").get("__file__")
-    is_own = name == "__main__" or module is None or (file and is_users(name, file))
+    is_own = name == "__main__" or (file and is_users(name, file))
     return Role.USER if is_own else Role.LIBRARY
 
 
 def _role_of_class(cls: type) -> Role:
     # A `map` may convert what it gives, and an `array` what it gets.
-    if cls is map or cls.__module__ == "array" or cls.__name__.startswith("cython_"):
+    if cls is map or cls.__module__ == "array":
         return Role.LIBRARY
     if _inherits(cls, "numpy.generic"):
         return Role.STANDARD
@@ -116,9 +116,9 @@ def _fields(value: object, purpose: str) -> Parts:
 
 def _attributes(value: object, purpose: str) -> Iterator[tuple[object, object]]:
     """A wrapper around arrays, as in xarray, astropy and SciPy. A dictionary's keys are names."""
+    namespace = vars(value) if type(value).__dictoffset__ else {}
     for attribute in gc.get_referents(value):
-        is_namespace = attribute is getattr(value, "__dict__", None)
-        for part in list(attribute.values()) if is_namespace else [attribute]:
+        for part in list(namespace.values()) if attribute is namespace else [attribute]:
             if isinstance(part, dict) or is_data(part):
                 yield None, part
 
@@ -212,7 +212,7 @@ def _arrow(column: Any, purpose: str) -> Parts:
 #: The opener of each class that has been met.
 OPENERS: dict[type, Opener | None] = {}
 _BY_BASE: list[tuple[tuple[str, ...], Opener]] = [
-    (("exactcmp.File",), lambda file, purpose: file.parts(purpose)),
+    (("exactcmp.File", "exactcmp.Stored"), lambda file, purpose: file.parts(purpose)),
     (("numpy.ndarray", "numpy.generic"), _numpy),
     (("array.array", "builtins.memoryview"), lambda *_: ()),
     (("pandas.NDFrame",), _pandas),

@@ -223,6 +223,7 @@ pub fn find_suspects(
 ) -> PyResult<(Option<Suspects>, bool)> {
     // Text is a result only when it stands alone. A longer one was read, and not formatted.
     let is_text = takes_text && result.is_instance_of::<PyString>() && result.len()? <= 1 << 20;
+    let takes_integers = takes_integers || is_text;
     let (mut purpose, mut has_every_float) = ("result", false);
     loop {
         let found = Suspects { groups: vec![], is_text, has_every_float };
@@ -257,7 +258,8 @@ pub fn find_suspects(
 #[derive(Default)]
 struct Tally {
     counts: [u64; 2],
-    example: Option<Cell>,
+    /// The first source that it rounds, and the name of the column that held it.
+    example: Option<(Cell, Option<Py<PyAny>>)>,
 }
 
 struct Search<'a, 'py> {
@@ -298,7 +300,7 @@ impl<'py> Visitor<'py> for Search<'_, 'py> {
             let tally = tallies.entry(key).or_default();
             tally.counts[usize::from(is_lost)] += 1;
             if is_lost && tally.example.is_none() {
-                tally.example = Some(cell.clone());
+                tally.example = Some((cell.clone(), name.map(|name| name.clone().unbind())));
             }
             if let Some(at) = name.map(|name| self.names.get_item(name)).transpose()?.flatten() {
                 self.namesakes.entry((at.extract()?, key.1)).or_default()[usize::from(is_lost)] =
@@ -309,8 +311,8 @@ impl<'py> Visitor<'py> for Search<'_, 'py> {
     }
 }
 
-/// A column's name, how many numbers it lost, the first of them, and what that became.
-type Loss = (Py<PyAny>, u64, String, f64, bool);
+/// The fields of `losses.Loss`.
+type Loss = (Py<PyAny>, u64, String, f64, bool, f64);
 
 #[pymethods]
 impl Suspects {
@@ -325,8 +327,7 @@ impl Suspects {
         !self.is_text && floats.any(|&float| is_large(float, Precision::Double))
     }
 
-    /// For each column that lost numbers of `sources`: its name, how many, the first of them, its
-    /// float, and whether the column holds that float as an integer.
+    /// The columns that lost numbers of `sources`.
     fn losses(&self, sources: &Bound<PyAny>) -> PyResult<Vec<Loss>> {
         let (py, names) = (sources.py(), PyDict::new(sources.py()));
         let mut spans = vec![];
@@ -363,7 +364,7 @@ impl Suspects {
         let Search { tallies, namesakes, .. } = walk.visitor;
         let tallies = tallies.unwrap_or_default();
 
-        let mut losses = vec![];
+        let (mut losses, places) = (Vec::<Loss>::new(), PyDict::new(py));
         for (at, group) in self.groups.iter().enumerate() {
             let mut cells = HashMap::<u64, u64, ahash::RandomState>::default();
             group.values.iter().for_each(|float| *cells.entry(float.to_bits()).or_default() += 1);
@@ -374,19 +375,25 @@ impl Suspects {
             if group.is_integer && !(cells.keys().all(has_source) && cells.keys().any(is_new)) {
                 continue;
             }
-            let lost = |float: u64| match (namesakes.get(&(at, float)), tally(float).counts) {
-                (Some([true, false]), _) => 0,
-                (_, [equal, rounded]) => cells[&float].saturating_sub(equal).min(rounded),
-            };
-            let first = group.values.iter().find(|float| lost(float.to_bits()) > 0);
-            let Some(&float) = first else { continue };
-            let example = match &tally(float.to_bits()).example {
-                Some(Cell::Wide(number)) => formatting::number(number),
-                Some(Cell::Integer(integer)) => integer.to_string(),
-                _ => unreachable!("only an integer or a decimal is lost"),
-            };
-            let count = cells.keys().map(|&float| lost(float)).sum();
-            losses.push((group.name.clone_ref(py), count, example, float, group.is_integer));
+            for &float in &group.values {
+                let Some(count) = cells.remove(&float.to_bits()) else { continue };
+                let Tally { counts: [equal, rounded], example } = tally(float.to_bits());
+                let count = count.saturating_sub(*equal).min(*rounded);
+                let was_a_float = namesakes.get(&(at, float.to_bits())) == Some(&[true, false]);
+                let Some((cell, name)) = example.as_ref().filter(|_| count > 0 && !was_a_float) else { continue };
+                let name = name.as_ref().unwrap_or(&group.name);
+                let place: usize = places.call_method1("setdefault", (name, losses.len()))?.extract()?;
+                if place == losses.len() {
+                    let number = match cell {
+                        Cell::Integer(integer) => integer.to_string(),
+                        Cell::Wide(number) => formatting::number(number),
+                        Cell::Float(float, _) => float.to_string(),
+                    };
+                    losses.push((name.clone_ref(py), 0, number, float, group.is_integer, 0.0));
+                }
+                losses[place].1 += count;
+                losses[place].5 = losses[place].5.max(float.abs());
+            }
         }
         Ok(losses)
     }

@@ -19,6 +19,7 @@ use super::classes::{CLASSES, Cache, MODULES, Role, class_of, handler, role_of_c
 use super::frames::{self, Frame, Hook, OURS};
 use super::losses::find_suspects;
 use super::walk::Numbers;
+use crate::import::objects::decimal_type;
 
 /// A site is switched off after this many runs in a row on plain values, none of which was large or
 /// became a float. That keeps a hot loop fast.
@@ -212,7 +213,6 @@ fn begin(py: Python, frame: *mut Frame, site: &Arc<Site>) -> PyResult<()> {
     if matches!(site.kind, b'e' | b'r' | b'h') {
         return exchange(py, frame, site, operands);
     }
-    OPERATIONS.fetch_add(1, Relaxed);
     let class_at = |at: usize| class_of(&operands[at.min(operands.len() - 1)].get_type());
     let is_call = site.kind == b'c';
     let mut role = match site.kind {
@@ -229,6 +229,8 @@ fn begin(py: Python, frame: *mut Frame, site: &Arc<Site>) -> PyResult<()> {
         _ if operands.iter().all(|it| is_small(it) || it.is_instance_of::<PyString>()) => {
             Role::User
         }
+        // Such as `+` of two lists.
+        _ if class_at(0)?.role == Role::Container && class_at(1)?.role != Role::Library => Role::User,
         _ => Role::Standard,
     };
     if site.kind == b'o' || (is_call && role != Role::User) {
@@ -270,6 +272,7 @@ fn begin(py: Python, frame: *mut Frame, site: &Arc<Site>) -> PyResult<()> {
 fn end(py: Python, running: Running) -> PyResult<()> {
     let Running { frame, site, mut operation, operands, given, handed, has_inner_finding } =
         running;
+    OPERATIONS.fetch_add(1, Relaxed);
     // SAFETY: the site has just put its result there.
     let result = site.layout.result_slot.and_then(|at| unsafe { frames::slot(py, frame, at) });
     let result = result.unwrap_or_else(|| py.None().into_bound(py));
@@ -424,7 +427,9 @@ pub fn on_audit(event: &Bound<PyString>, _arguments: &Bound<PyAny>) {
 
 /// Starts or stops following, and forgets all that was learnt of code and classes.
 #[pyfunction]
-pub fn set_tracing(py: Python, is_on: bool) {
+pub fn set_tracing(py: Python, is_on: bool) -> PyResult<()> {
+    // This import would fail in a frame that has no built-ins, such as a named tuple's.
+    decimal_type(py)?;
     IS_ON.store(is_on, Relaxed);
     GENERATION.fetch_add(1, Relaxed);
     if py.version_info() < (3, 12) {
@@ -435,6 +440,7 @@ pub fn set_tracing(py: Python, is_on: bool) {
     CLASSES.clear();
     MODULES.clear();
     drop((RUNNING.take(), LAST_CODE.take()));
+    Ok(())
 }
 
 /// In Python 3.11, asks for the instructions of a frame that is in the middle of a line, or stops.
