@@ -1,166 +1,145 @@
-"""The watch's checks of values, for any library's columns. Each gives `None` if all is well."""
+"""Tells, without NumPy, whether a library could have got a comparison wrong.
 
-from collections.abc import Callable
-from typing import Any
+A library compares an integer with a float by rounding the integer. That matters only if both are
+so large that floats skip integers there. The types clear most comparisons, and one scan the rest.
+"""
 
-import numpy as np
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, NamedTuple
 
 from exactcmp import _native
-from exactcmp._columns.kinds import kind_of
-from exactcmp._native import Column, PendingColumn
-from exactcmp._watch.findings import Evidence
+from exactcmp._watch.operation import Operation
+from exactcmp._watch.places import Place
+from exactcmp._watch.values import package_of
 
-# Up to here, a float of so many bits holds every integer.
-_LIMITS = {16: 2**11, 32: 2**24, 64: 2**53}
-
-
-def _read(value: Any) -> Column:
-    if isinstance(value, np.ndarray) and value.ndim > 1:
-        value = value.ravel()
-    return kind_of(value).read(value)
+#: Up to here, a float of so many bits holds every integer.
+LIMITS = {16: 2**11, 32: 2**24, 64: 2**53}
+WORDS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
+_TYPE_ATTRIBUTES = {"numpy": "dtype", "pandas": "dtype", "polars": "dtype", "pyarrow": "type"}
+_ARROW_FLOATS = {"halffloat": "float16", "float": "float32", "double": "float64"}
 
 
-def _true(pending: PendingColumn) -> Any:
-    values, nulls = pending.to_numpy()
-    return values if nulls is None else values & ~nulls
+class NumberType(NamedTuple):
+    #: "i", "u" or "f", as in NumPy.
+    letter: str
+    bits: int
 
 
-def _holds(operator: str, a: Column, b: Column) -> Any:
-    return _true(_native.compare(operator, a, b, "ieee", "auto"))
+_INTEGER, _FLOAT = NumberType("i", 64), NumberType("f", 64)
 
 
-def _column(pending: PendingColumn) -> Column:
-    return _native.from_arrow_array(pending.to_arrow())
+class Question(NamedTuple):
+    """What a library was asked about some columns or scalars, and what it answered."""
+
+    #: An operator, "between", "isin", "searchsorted", "join", or "assertion" of equality.
+    kind: str
+    operands: tuple[Any, ...]
+    #: A join's is the rows that it paired. A function stands for an answer that takes work to get,
+    #: and `None` for one that is not to be judged.
+    answer: Any
+    #: Which ends are `closed`, the `side` and `sorter`, `invert`, or an assertion's tolerance.
+    option: Any = None
 
 
-def _cell(column: Column, row: int) -> Any:
-    at = _read(np.array([row if len(column) > 1 else 0]))
-    return column.at(at).decoded().pending().to_list()[0]
+@cache
+def type_named(name: str) -> tuple[NumberType, ...]:
+    """The type of numbers that any library's name for a type stands for, if there is one."""
+    name = name.lower().removesuffix("[pyarrow]")
+    match = re.fullmatch(r"(int|uint|float)(8|16|32|64|128)", _ARROW_FLOATS.get(name, name))
+    return (NumberType(match[1][0], int(match[2])),) if match else ()
 
 
-def cell(column: Any, row: int) -> Any:
-    """One row as a Python number. A scalar stands for every row."""
-    return _cell(_read(column), row)
+def dtype_of(value: Any) -> Any:
+    """`None` for the classes of other packages, whose attributes could run the user's code."""
+    name = _TYPE_ATTRIBUTES.get(package_of(type(value)))
+    return getattr(value, name) if name and hasattr(type(value), name) else None
 
 
-def _evidence(rows: Any, describe: Callable[[int], str]) -> Evidence | None:
-    count = int(np.count_nonzero(rows))
-    return Evidence(count, describe(int(np.argmax(rows)))) if count else None
+def types_of(value: Any) -> tuple[NumberType, ...]:
+    """The types of a scalar, column or list of numbers. Any other value has none."""
+    cls: type = type(value)
+    if cls is int or cls is float:
+        return (_INTEGER,) if cls is int else (_FLOAT,)
+    if (dtype := dtype_of(value)) is not None:
+        if hasattr(dtype, "isnative"):  # NumPy takes several microseconds to name a type.
+            is_number = dtype.kind in "iuf" and dtype.itemsize <= 8
+            return (NumberType(dtype.kind, dtype.itemsize * 8),) if is_number else ()
+        return type_named(str(dtype))
+    if cls is list or cls is tuple:
+        samples = dict(zip(map(type, value), value, strict=True)).values()
+        found = [() if hasattr(type(it), "__len__") else types_of(it) for it in samples]
+        is_numbers = all(types or it is None for types, it in zip(found, samples, strict=True))
+        return tuple({it for types in found for it in types}) if is_numbers else ()
+    return ()
 
 
-def reaches(values: Any, bits: int = 64) -> bool:
-    """Whether any value is so large that floats skip integers there."""
-    limit = _LIMITS[bits]
-    if type(values) is np.ndarray and values.dtype.kind in "iuf":
-        return values.size > 0 and (
-            np.fmax.reduce(values, axis=None).item() >= limit
-            or np.fmin.reduce(values, axis=None).item() <= -limit
-        )
-    column = _read(values)
-    return bool(
-        _holds(">=", column, _read(limit)).any() or _holds("<=", column, _read(-limit)).any()
-    )
+def float_bits(types: Iterable[NumberType]) -> int | None:
+    """The width of the float in which these types meet, unless it holds all their integers."""
+    types = set(types)
+    bits = min((it.bits for it in types if it.letter == "f"), default=None)
+    if bits is None:
+        return 64 if {_INTEGER, NumberType("u", 64)} <= types else None
+    return bits if any(it.letter != "f" and it.bits >= bits for it in types) else None
 
 
-def _nearest(column: Column, bits: int) -> Column:
-    nearest = _native.nearest_floats(column, bits == 32)
-    if bits != 16:
-        return _column(nearest)
-    values, nulls = nearest.to_numpy()
-    return _read(np.ma.array(values.astype(np.float16), mask=False if nulls is None else nulls))
+def reaches(value: Any, bits: int) -> bool:
+    """Whether any of the numbers is so large that floats of so many bits skip integers there."""
+    limit = LIMITS[bits]
+    if type(value) in (int, float):
+        return not -limit < value < limit
+    if type(value) in (list, tuple):
+        return any(limit <= it or it <= -limit for it in filter(None, value))
+    if types_of(value) == (NumberType("f", bits),):
+        return _native.find_suspects(value, None, False, False)[0] is not None
+    if package_of(type(value)) == "polars":
+        return reaches([value.min(), value.max()], bits)
+    from exactcmp._watch.libraries.comparisons.answers import is_large  # Needs NumPy.
+
+    return bool(is_large(value, bits).any())
 
 
-def _rounded(integers: Any, bits: int, floats: Any) -> Evidence | None:
-    if isinstance(integers, list | tuple) or getattr(integers, "dtype", None) == np.dtype(object):
-        cells = integers.ravel() if isinstance(integers, np.ndarray) else integers
-        integers = [int(n) for n in cells if isinstance(n, int | np.integer)]
-    if not reaches(integers, bits):
+def bits_at_risk(a: Any, b: Any) -> int | None:
+    """The width of the float in which the two meet, if both are large enough to be misjudged."""
+    if not ((second := types_of(b)) and (first := types_of(a))) or first == second[:1] == second:
         return None
-    column = _read(integers)
-    nearest = _nearest(column, bits)
-    changed = _holds("!=", column, nearest)
-    if floats is not None and changed.any():
-        changed = changed & _true(_native.ValueSet(_read(floats), "ieee").contains(nearest))
-    evidence = _evidence(changed, lambda n: f"{_cell(column, n)} became {_cell(nearest, n):.1f}")
-    return evidence and with_range(evidence, integers)
-
-
-def with_range(evidence: Evidence, integers: Any) -> Evidence:
-    """Adds which type the integers need, for the fix to name."""
-
-    def has(operator: str, limit: int) -> bool:
-        return bool(_holds(operator, _read(integers), _read(limit)).any())
-
-    unsigned = has(">=", 2**63)
-    wide = has(">=", 2**64) or has("<", 0 if unsigned else -(2**63))
-    return evidence._replace(needs_unsigned=unsigned, needs_wide=wide)
-
-
-def rounded(integers: Any, bits: int = 64) -> Evidence | None:
-    """The integers that a float of so many bits cannot hold."""
-    return _rounded(integers, bits, None)
-
-
-def lost(integers: Any, floats: Any) -> Evidence | None:
-    """The integers that are among a NumPy array of floats, but only as rounded."""
-    bits = floats.dtype.itemsize * 8
-    return _rounded(integers, bits, floats) if bits in _LIMITS and reaches(floats, bits) else None
-
-
-def differing(exact: Any, answer: Any, describe: Callable[[int], str]) -> Evidence | None:
-    """The rows where two NumPy arrays differ."""
-    return _evidence(np.ravel(exact) != np.ravel(answer), describe)
-
-
-def _wrong(pending: PendingColumn, answer: Any, ask: Callable[[int], str]) -> Evidence | None:
-    exact, nulls = pending.to_numpy()
-    given = np.ravel(np.asarray(answer))
-    wrong = exact != given
-    return _evidence(
-        wrong if nulls is None else wrong & ~nulls,
-        lambda n: f"{ask(n)} gave {given[n]}, not {exact[n]}",
-    )
-
-
-def _text(column: Column, row: int) -> str:
-    value = _cell(column, row)
-    return f"{value:.1f}" if isinstance(value, float) and 1e16 <= abs(value) < 1e40 else str(value)
-
-
-def miscompared(operator: str, a: Any, b: Any, answer: Any, nan: str = "ieee") -> Evidence | None:
-    """The rows where a library's answer to `a operator b` is not the exact one."""
-    left, right = _read(a), _read(b)
-    exact = _native.compare(operator, left, right, nan, "auto")
-    return _wrong(exact, answer, lambda n: f"{_text(left, n)} {operator} {_text(right, n)}")
-
-
-def misfound(a: Any, values: Any, answer: Any) -> Evidence | None:
-    """The rows where a library's `isin` is wrong. Each has its own rule for NaN, which stands."""
-    column = _read(a)
-    exact = _true(_native.ValueSet(_read(values), "ieee").contains(column))
-    given = np.ravel(np.asarray(answer))
-    return _evidence(
-        (exact != given) & _holds("==", column, column),
-        lambda n: f"looking for {_text(column, n)} gave {given[n]}, not {exact[n]}",
-    )
-
-
-def misplaced(ascending: Any, values: Any, side: str, answer: Any) -> Evidence | None:
-    """The values that a library's `searchsorted` puts at the wrong row."""
-    wanted = _read(values)
-    exact = _native.searchsorted(_read(ascending), wanted, side)
-    return _wrong(exact, answer, lambda n: f"searching for {_text(wanted, n)}")
-
-
-def suspect_keys(floats: Any, integers: Any) -> Evidence | None:
-    """The floats that one of the integers rounds to, where its neighbours would too."""
-    name = str(getattr(floats, "dtype", getattr(floats, "type", ""))).lower()
-    bits = 32 if name == "float" or name.startswith(("float32", "float[")) else 64
-    if not reaches(floats, bits):
+    if (bits := float_bits(first + second)) is None:
         return None
-    keys, limit = _read(floats), _LIMITS[bits]
-    is_large = _holds(">=", keys, _read(limit)) | _holds("<=", keys, _read(-limit))
-    met = _true(_native.ValueSet(_nearest(_read(integers), bits), "ieee").contains(keys))
-    return _evidence(
-        is_large & met, lambda n: f"{_text(keys, n)} may have been any integer that rounds to it"
-    )
+    # A scalar is the cheapest to look at, and floats are less often large than integers.
+    if type(b) in (int, float, list) or (type(a) not in (int, float) and second[0].letter == "f"):
+        a, b = b, a
+    return bits if reaches(a, bits) and reaches(b, bits) else None
+
+
+def name_of(*columns: Any) -> object:
+    """The first name that one of the columns has. Polars gives "literal" to a scalar."""
+    names = (getattr(it, "name", None) for it in columns if dtype_of(it) is not None)
+    return next((it for it in names if it is not None and str(it) not in ("", "literal")), None)
+
+
+def check(
+    operation: Operation,
+    question: Question,
+    column: object = None,
+    name: str | None = None,
+    place: Place | None = None,
+    fix: str | None = None,
+) -> None:
+    """Reports the wrong answers, and the float keys that cannot be trusted."""
+    first, *others = operands = question.operands
+    widths = [bits for other in others if (bits := bits_at_risk(first, other))]
+    if question.kind == "assertion" and question.option and all(map(types_of, operands)):
+        # A tolerance that nobody asked for also lets large integers pass that differ.
+        widths += [64 for it in operands if types_of(it)[0].letter != "f" and reaches(it, 64)]
+    if not widths:
+        return
+    try:
+        from exactcmp._watch.libraries.comparisons.answers import judge
+    except ImportError:
+        operation.note_unwatched("large integers met large floats; install NumPy to check them")
+        return
+    column = name_of(*operands) if column is None else column
+    for kind, evidence, usual_fix in judge(question, min(widths)):
+        advice = fix if fix and kind == "miscompared" else usual_fix
+        operation.report(kind, evidence, advice, column, name, place)

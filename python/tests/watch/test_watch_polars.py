@@ -1,13 +1,17 @@
 """The watch on Polars. Each count is of rows that can be told from the data below."""
 
+import gc
+import os
 import pickle
+import weakref
 
 import exactcmp as xc
 import numpy as np
 import polars as pl
 import polars.testing
 import pytest
-from watch_cells import BIG, NEAR, outcome, summary, unset_hooks, watched
+from support import run_python
+from watch_cells import BIG, NEAR, outcome, summary, watched
 
 FRAME = pl.DataFrame(
     {
@@ -19,7 +23,7 @@ FRAME = pl.DataFrame(
 )
 NAMES = {"pl": pl, "c": pl.col, "xc": xc, "BIG": BIG, "NEAR": NEAR, "df": FRAME}
 NAMES |= {"ids": FRAME["id"], "near": FRAME["near"], "sorted_ids": pl.Series([3, BIG, BIG + 1])}
-NAMES |= {"np": np, "built_before": FRAME.lazy().cast(pl.Float64)}
+NAMES |= {"np": np}
 # Later versions refuse to look for floats among integers.
 MIXES_IN_IS_IN = pl.__version__.startswith("1.")
 
@@ -44,7 +48,6 @@ QUERIES = {
     "df.select(c('id').fill_null(0.5))": rounded("fill_null"),
     "df.select(pl.coalesce('id', 'near'))": rounded("coalesce"),
     "df.select(pl.coalesce(pl.lit(None), 'id', 'small', 'near'))": rounded("coalesce"),
-    "pl.concat(iter([df, df.select(id='near')]), how='diagonal_relaxed')": rounded("concat"),
     "df.cast(pl.Float64).__copy__()": rounded("cast"),
     "df.fill_null(0.5)": rounded("fill_null"),
     "df.select(pl.when(c('group') == 1).then('id').otherwise(0.5))": rounded("when"),
@@ -62,6 +65,9 @@ QUERIES = {
     "df.remove(c('id') > c('near'))": wrong(">"),
     "df.select(c('near') >= c('id'))": wrong(">="),
     "df.filter(id=NEAR)": wrong("=="),
+    "df.select(c('id').eq_missing(NEAR))": wrong("=="),
+    "df.head(1).filter(c('id') - 1 == NEAR)": suspect("=="),
+    "df.with_columns(c('small').cast(str).str.len_chars()).filter(c('id') > NEAR)": wrong(">"),
     "df.filter(c('id').is_between(0, NEAR))": wrong("is_between"),
     "df.select(c('id').drop_nulls().sort().search_sorted(NEAR, 'right'))": [
         *wrong("search_sorted"),
@@ -85,15 +91,7 @@ QUERIES = {
     "df.filter(c('id') != BIG).select(c('id').cast(float))": [],
     "df.filter(xc.eq(c('id'), c('near')))": [],
     "df.select(pl.concat_list('small').list.eval(pl.element().cast(float) > 1))": [],
-    # Not watched
-    "df.select(c('id') + 0.5)": [],
-    "df.select(c('id').cast(str).cast(float), x=c('id').eq_missing(NEAR))": [],
-    "df.select(pl.concat_list('id').list.eval(pl.element().cast(float)))": [],
-    "df.group_by('group').agg(c('id').min().cast(float)).sort('group')": [],
-    "df.select(c('id').min().cast(float).over('group'))": [],
-    "df.select(each.cast(float) for each in [c('id')])": [],
-    "df.sql('select id::double from self')": [],
-    "df.select('id').join_where(df.select('near'), c('id').cast(float) == c('near'))": [],
+    "df.select(c('small').rank('random', seed=1), c('small').cast(float).alias('x'))": [],
 }
 
 
@@ -110,16 +108,16 @@ VALUES = {
     "ids.fill_null(0.5)": rounded("fill_null"),
     "ids.to_numpy()": rounded("to_numpy"),
     "df.drop_nulls().to_numpy()": rounded("to_numpy"),
-    "df.to_numpy(structured=True)": rounded("to_numpy"),
+    "df.drop('near').to_numpy(structured=True)": rounded("to_numpy"),
     "ids.to_pandas()": rounded("to_pandas"),
-    "df.to_pandas()": rounded("to_pandas"),
+    "df.drop('near').to_pandas()": rounded("to_pandas"),
     "ids == near": wrong("=="),
     "df.select('id') == df.select(id='near')": wrong("=="),
     "ids != NEAR": wrong("!="),
     "near < BIG": wrong("<"),
     "ids.le(NEAR)": wrong("<="),
     "ids > near": wrong(">"),
-    "NEAR >= ids": wrong("<="),
+    "NEAR >= ids": wrong(">="),
     "near >= ids": wrong(">="),
     "ids.is_between(NEAR, 1e30, closed='right')": wrong("is_between"),
     "sorted_ids.search_sorted(NEAR, 'right')": wrong("search_sorted") + suspect("search_sorted"),
@@ -139,13 +137,6 @@ VALUES = {
     "df.describe(), df.mean(), df['small'].to_numpy(), ids > 0.5": [],
     "df.lazy().cast(pl.Float64).explain()": [],
     "pl.Series(['a']) == 'a', df.select(c('id') == None)": [],
-    # Not watched
-    "pl.Series([0.5, BIG])": [],
-    "ids.implode().cast(pl.List(pl.Float64))": [],
-    "built_before.collect()": [],
-    "pl.read_csv(f'id\\n0.5\\n{BIG}'.encode())": [],
-    "pl.testing.assert_frame_equal(df[:1, ['id']].lazy(), df[:1].lazy().select(id='near'), "
-    "check_dtypes=False, check_exact=True)": [],
 }
 
 
@@ -186,26 +177,141 @@ def test_raising_comes_before_the_sink_writes(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_function_of_the_users_is_not_called_again_and_the_report_says_so():
+def test_a_silenced_line_is_not_reported_where_the_query_runs():
+    with xc.watch() as findings:
+        floats = pl.col("id").cast(pl.Float64)  # exactcmp: ignore
+        FRAME.lazy().select(floats).collect()
+        FRAME.select(floats)
+    assert findings == []
+
+
+def test_the_same_expression_on_two_lines_is_reported_at_the_one_that_ran():
+    with xc.watch() as findings:
+        used = pl.col("id") == NEAR
+        _ = pl.col("id") == NEAR
+        FRAME.filter(used & True)
+    assert [found.source for found in findings] == ['used = pl.col("id") == NEAR']
+
+
+def test_an_expression_from_before_the_watch_is_reported_where_it_is_used():
+    assert summary("df.filter(old)", NAMES | {"old": pl.col("id") == NEAR}) == wrong("==")
+
+
+STEPS = [
+    "lazy.map_batches(keep)",
+    "lazy.pipe_with_schema(keep)",
+    "lazy.group_by('group', maintain_order=True).map_groups(keep, df.schema)",
+    "pl.defer(lambda: keep(df), schema=df.schema)",
+    "lazy.with_columns(pl.reduce(keep, ['id', 'small']))",
+    "lazy.with_columns(pl.fold(c('id'), keep, ['small']))",
+    "lazy.with_columns(c('id').map_batches(keep))",
+    "lazy.with_columns(c('id').map_elements(keep, return_dtype=pl.Int64))",
+    "lazy.with_columns(c('id').name.map(keep))",
+    "lazy.filter(c('group').rolling_map(lambda s: keep(s).sum(), 1) > 0)",
+    "lazy.sort(c('group').rank('random'))",
+    "lazy.with_columns(c('id').shuffle())",
+    "lazy.with_columns(pl.concat_list('id').list.sample(1).list.first())",
+]
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_callbacks_and_random_steps_are_not_run_again(step):
+    def run():
+        calls = []
+        names = NAMES | {"lazy": FRAME.lazy(), "keep": lambda it, *_: calls.append(1) or it}
+        pl.set_random_seed(1)
+        result = outcome(f"{step}.filter(c('id') != c('near')).collect()", names)
+        return result, len(calls), pl.int_range(99, eager=True).shuffle().to_list()
+
+    expected = run()
+    with xc.watch() as findings:
+        assert run() == expected
+    assert expected[0][0] is pl.DataFrame
+    assert findings == []
+    assert [gap.endswith("was not run again") for gap in findings.unwatched] == [True]
+
+
+def test_a_callback_in_an_eager_expression_is_not_called_again():
     calls = []
-    names = NAMES | {"keep": lambda frame: calls.append(1) or frame}
-    findings = watched("df.lazy().map_batches(keep).cast(pl.Float64).collect()", names)
-    assert (len(calls), findings) == (2, [])
-    assert "pipeline.py:1: its input is random or comes from Python code" in findings.unwatched
+    names = NAMES | {"keep": lambda a, b: calls.append(1) or a}
+    findings = watched("df.filter(pl.reduce(keep, ['id', 'small']) == NEAR)", names)
+    assert (len(calls), findings, len(findings.unwatched)) == (2, [], 1)
 
 
-def test_plans_stay_the_same_and_the_hooks_are_undone():
+def test_a_file_is_read_again_but_an_open_one_is_not(tmp_path):
+    FRAME.write_parquet(path := tmp_path / "Two words (NEW).parquet")
+    code = "pl.scan_parquet(source).filter(c('id') == NEAR).collect()"
+    assert summary(code, NAMES | {"source": os.fspath(path)}) == wrong("==")
+    with open(path, "rb") as file:
+        findings = watched(code, NAMES | {"source": file})
+    assert (findings, len(findings.unwatched)) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "df.filter(each == NEAR for each in [c('id')])",
+        "pl.concat(iter([df.lazy().filter(id=NEAR)])).collect()",
+    ],
+)
+def test_an_iterator_is_left_to_polars_and_the_report_says_so(code):
+    assert "used up an iterator" in watched(code, NAMES).unwatched[0]
+
+
+@pytest.mark.parametrize(
+    ("code", "advice", "mended"),
+    [
+        ("c('id').cast(float)", "keep the integers", "c('id')"),
+        ("c('id').fill_null(0.5)", "column's own type", "c('id').fill_null(0)"),
+        ("pl.coalesce('id', 'near')", "an integer type", "pl.coalesce('id', 'small')"),
+        (
+            "pl.when(True).then('id').otherwise(0.5)",
+            "None",
+            "pl.when(True).then('id').otherwise(None)",
+        ),
+    ],
+)
+def test_the_advice_on_a_conversion_works(code, advice, mended):
+    (found,) = watched(f"df.lazy().select({code}).collect()", NAMES)
+    assert advice in found.fix
+    assert summary(mended := f"df.lazy().select({mended}).collect()", NAMES) == []
+    assert eval(mended, dict(NAMES))["id"][:3].to_list() == [BIG, BIG + 1, 3]
+
+
+def test_the_advice_on_concat_works():
+    parts = "[df[:1, ['id']], df[1:2].select(id='near')]"
+    (found,) = watched(f"pl.concat({parts}, how='vertical_relaxed')", NAMES)
+    assert "xc.concat(frames)" in found.fix
+    assert summary(f"xc.concat({parts})", NAMES) == []
+    assert eval(f"xc.concat({parts})", dict(NAMES))["id"].to_list() == [BIG, 1]
+
+
+def test_plans_stay_the_same_and_nothing_is_kept_alive():
     def state():
         query = FRAME.lazy().filter(pl.col("id") == NEAR)
-        return query.explain(), pickle.dumps(query)
+        return query.explain(), pickle.dumps(query), sorted(vars(query))
 
-    owners = (pl, pl.Expr, pl.Series, pl.DataFrame, pl.LazyFrame, pl.testing)
-    expected, members = state(), [dict(vars(owner)) for owner in owners]
+    expected = state()
     with xc.watch():
         assert state() == expected
-    for owner, before in zip(owners, members, strict=True):
-        assert all(vars(owner)[name] is member for name, member in before.items())
+        first = FRAME.lazy().sort("id")
+        second, reference = first.cast(pl.Float64), weakref.ref(first)
+        del first
+        gc.collect()
+        assert (reference(), type(second)) == (None, pl.LazyFrame)
 
 
-def test_every_hook_is_set():
-    assert unset_hooks("polars") == []
+def test_without_numpy_a_comparison_at_risk_is_a_gap():
+    script = """
+        import sys
+        sys.modules["numpy"] = None
+        import exactcmp as xc, polars as pl
+
+        frame = pl.DataFrame({"id": [2**53 + 1], "price": [0.5]})
+        with xc.watch() as findings:
+            frame.filter(pl.col("id") > pl.col("price"))["id"] > frame["price"]
+            frame.lazy().select(pl.col("id").cast(float) > 0).collect()
+            frame["id"] == 2.0**53
+        print([found.kind for found in findings], ["NumPy" in gap for gap in findings.unwatched])
+    """
+    assert run_python(script) == "['rounded'] [True]"

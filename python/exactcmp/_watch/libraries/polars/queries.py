@@ -3,156 +3,119 @@
 The types come first, and they clear most sites without a look at the rows.
 """
 
-from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import cycle
-from typing import NamedTuple
+from typing import Any
 
 import polars as pl
 
-from exactcmp._watch.libraries.polars import values
-from exactcmp._watch.libraries.polars.origins import origin
-from exactcmp._watch.libraries.polars.sites import COMPARISONS, Site, branches
+from exactcmp._ops.compare import ne
+from exactcmp._watch import checks
+from exactcmp._watch.findings import Evidence
+from exactcmp._watch.libraries.polars.plans import Plan, collect, require_repeatable
+from exactcmp._watch.libraries.polars.sites import Site
+from exactcmp._watch.operation import Operation
 from exactcmp._watch.places import Place
-from exactcmp._watch.reporting import note_unwatched
 
-# To run these again would call the user's code twice, or draw other random numbers.
-_UNREPEATABLE = ("python_udf", "OPAQUE_PYTHON", "PYTHON SCAN", ".shuffle(", ".sample(")
-
-
-class Run(NamedTuple):
-    """Where a check reports, and what the checks of one query have learnt: see `_may_reach`."""
-
-    place: Place
-    known: dict[tuple[int, str, int], bool]
+_QUESTIONS = {"is_between": "between", "is_in": "isin", "search_sorted": "searchsorted"}
+_FIXES = {
+    "cast": 'keep the integers; xc.cast(column, "float64") refuses to round',
+    "concat": "cast to one integer type first, or use xc.concat(frames) on collected frames",
+    "when": "give every branch an integer type, with None for a gap",
+    "fill_null": "fill with a value of the column's own type",
+    "coalesce": "give every column an integer type",
+}
 
 
-def _can_run(query: pl.LazyFrame, run: Run) -> bool:
-    plan = query.explain(optimized=False)
-    if any(word in plan for word in _UNREPEATABLE):
-        note_unwatched(
-            f"{run.place.file}:{run.place.line}: its input is random or comes from Python code"
-        )
+def _bits(*dtypes: Any) -> int | None:
+    types = [it for own in dtypes for it in checks.type_named(str(getattr(own, "inner", own)))]
+    return checks.float_bits(types) if any(it.letter == "f" for it in types) else None
+
+
+def _is_small_literal(operand: pl.Expr, bits: int) -> bool:
+    if not operand.meta.is_literal():
         return False
-    return True
+    value = pl.select(operand).to_series()
+    value = value[0] if isinstance(value.dtype, pl.List) else value
+    return not (checks.types_of(value) and checks.reaches([value.min(), value.max()], bits))
 
 
-def _types(frame: pl.LazyFrame, expression: pl.Expr) -> list[pl.DataType]:
-    return frame.select(expression).collect_schema().dtypes()
-
-
-def _evaluate(frame: pl.LazyFrame, expressions: list[pl.Expr]) -> list[list[pl.Series]]:
+def _evaluate(plan: Plan, *expressions: pl.Expr) -> list[list[pl.Series]]:
     """Each expression's columns, of any length. One query keeps their rows in the same order."""
+    for each in expressions:
+        require_repeatable(str(each))
     packed = (pl.struct(each).implode().alias(str(n)) for n, each in enumerate(expressions))
-    return [each[0].struct.unnest().get_columns() for each in frame.select(packed).collect()]
+    return [it[0].struct.unnest().get_columns() for it in collect(plan.frame.select(packed))]
 
 
-def _may_reach(frame: pl.LazyFrame, operand: pl.Expr, bits: int, run: Run) -> bool:
-    """False if the operand surely has no large values."""
-    if operand.meta.is_literal():
-        return values.reaches(pl.select(operand).to_series(), bits)
-    if not operand.meta.is_column():
-        return _reaches(frame, operand, bits, run)
-    name = operand.meta.output_name()
-    source = origin(frame, name)
-    key = (id(source), name, bits)
-    if key not in run.known:
-        run.known[key] = _reaches(source, operand, bits, run)
-    return run.known[key]
+@dataclass
+class Run:
+    """The checks of one run of a query, which share what they learn of its columns."""
 
+    operation: Operation
+    extremes: dict[tuple[Plan, str], list[Any]] = field(default_factory=dict)
 
-def _reaches(frame: pl.LazyFrame, operand: pl.Expr, bits: int, run: Run) -> bool:
-    """Asks only for the extremes, which can be streamed."""
-    query = frame.select(operand).select(pl.selectors.numeric())
-    query = query.select(pl.all().min().name.prefix("<"), pl.all().max().name.prefix(">"))
-    return _can_run(query, run) and any(values.reaches(each, bits) for each in query.collect())
+    def _may_reach(self, plan: Plan, operand: pl.Expr, bits: int) -> bool:
+        """Asks only for the extremes, which can be streamed."""
+        if operand.meta.is_literal():
+            return not _is_small_literal(operand, bits)
+        is_column = operand.meta.is_column()
+        plan = plan.origin(operand.meta.output_name()) if is_column else plan
+        if (key := (plan, str(operand))) not in self.extremes or not is_column:
+            numbers = plan.frame.select(operand).select(pl.selectors.numeric())
+            ends = pl.all().min().name.prefix("<"), pl.all().max().name.prefix(">")
+            self.extremes[key] = [it.item() for it in collect(numbers.select(ends))]
+        return checks.reaches(self.extremes[key], bits)
 
+    def site(self, plan: Plan, site: Site, place: Place | None) -> None:
+        if site.name in _FIXES:
+            dtypes = plan.types(site.node)
+            for branch, rows in site.branches() if any(it.is_float() for it in dtypes) else ():
+                self._converted(site.name, plan, branch, rows, dtypes, place)
+        elif place and not all(_is_small_literal(it, 16) for it in site.inputs[1:]):
+            self._compared(plan, site, place)
 
-def _may_differ(frame: pl.LazyFrame, a: pl.Expr, b: pl.Expr, run: Run) -> bool:
-    bits = values.narrowest(*_types(frame, a), *_types(frame, b))
-    if bits is None:
-        return False
-    # A literal costs nothing to ask, and the integers may have been asked already.
-    operands = sorted(
-        (a, b), key=lambda each: (not each.meta.is_literal(), _types(frame, each)[0].is_float())
-    )
-    return all(_may_reach(frame, each, bits, run) for each in operands)
+    def retyped(self, name: str, before: Plan, after: Plan, place: Place | None) -> None:
+        """Checks the columns that were integers, and are now floats of the same name."""
+        dtypes = after.schema(pl.all())
+        for column, dtype in before.frame.collect_schema().items():
+            if dtype.is_integer() and _bits(dtype, new := dtypes.get(column)):
+                self._converted(name, before, pl.col(column), pl.lit(True), [new], place)
 
-
-def _rows_of(frame: pl.LazyFrame, site: Site, run: Run) -> Iterator[list[pl.Series]]:
-    """For each column of the site's result: its inputs and then itself, in the rows that count."""
-    expressions = [*site.inputs, site.node, pl.lit(True) if site.rows is None else site.rows]
-    if not all(_can_run(frame.select(each), run) for each in expressions[-2:]):
-        return
-    results = _evaluate(frame, expressions)
-    for _, *columns, rows in zip(results[-2], *map(cycle, results), strict=False):
-        if len(rows) == len(columns[-1]) > 1:
-            yield [each.filter(rows) if len(each) == len(rows) else each for each in columns]
-        elif rows.any():
-            yield columns
-
-
-def _check_conversion(frame: pl.LazyFrame, site: Site, run: Run) -> None:
-    widths = list(map(values.bits_of, _types(frame, site.node)))
-    if not any(widths):
-        return
-    for branch, rows in branches(site):
-        if not any(dtype.is_integer() for dtype in _types(frame, branch)):
-            continue
-        if not _may_reach(frame, branch, min(filter(None, widths)), run):
-            continue
-        expressions = [branch, pl.lit(True) if rows is None else rows]
-        if not all(_can_run(frame.select(each), run) for each in expressions):
-            continue
-        columns, masks = _evaluate(frame, expressions)
-        for bits, column, mask in zip(widths, cycle(columns), cycle(masks), strict=False):
+    def _converted(
+        self, name: str, plan: Plan, value: pl.Expr, rows: pl.Expr, to: Any, place: Place | None
+    ) -> None:
+        if not ((bits := _bits(*to, *plan.types(value))) and self._may_reach(plan, value, bits)):
+            return
+        for dtype, column, mask in zip(to, *map(cycle, _evaluate(plan, value, rows)), strict=False):
             taken = pl.select(pl.when(mask).then(column)).to_series()
-            values.rounded(site.form.operation, taken, bits, run.place)
+            if _bits(dtype, taken.dtype) and len(
+                lost := taken.filter(ne(taken, taken.cast(dtype)))
+            ):
+                evidence = Evidence(len(lost), f"{lost[0]} became {lost.cast(dtype)[0]:.1f}")
+                # A line that a comment silences must not be reported where the query runs.
+                self.operation.has_rounded = True
+                if place:
+                    own = checks.name_of(column)
+                    self.operation.report("rounded", evidence, _FIXES[name], own, name, place)
 
-
-def _check_membership(frame: pl.LazyFrame, site: Site, run: Run) -> None:
-    column, lists = site.inputs
-    members = [
-        dtype.inner if isinstance(dtype, pl.List) else dtype for dtype in _types(frame, lists)
-    ]
-    bits = values.narrowest(*_types(frame, column), *members)
-    if bits is None or not _may_reach(frame, column, bits, run):
-        return
-    for each, among, answer in _rows_of(frame, site, run):
-        if among.dtype != pl.List:
-            values.found(each, among, answer, run.place)
-        elif len(among) == 1:
-            values.found(each, among[0], answer, run.place)
-
-
-def _check(frame: pl.LazyFrame, site: Site, run: Run) -> None:
-    operation, (first, *others) = site.form.operation, site.inputs
-    if operation in ("cast", "when", "fill_null", "coalesce"):
-        _check_conversion(frame, site, run)
-    elif operation == "is_in":
-        _check_membership(frame, site, run)
-    elif any(_may_differ(frame, first, other, run) for other in others):
-        for *operands, answer in _rows_of(frame, site, run):
-            if operation in COMPARISONS:
-                values.compared(operation, operands[0], operands[1], answer, run.place)
-            elif operation == "is_between":
-                values.between(operands, site.form.option, answer, run.place)
-            else:
-                values.searched(operands[0], operands[1], site.form.option, answer, run.place)
-
-
-def check_site(frame: pl.LazyFrame, site: Site, run: Run) -> None:
-    # An element of a list, or a field of a struct, has no values outside its own expression.
-    if not any(word in str(site.node) for word in ("element()", "pl.field(")):
-        _check(frame, site, run)
-
-
-def check_retyped(operation: str, before: pl.LazyFrame, after: pl.LazyFrame, run: Run) -> None:
-    """Checks the columns that were integers, and are now floats of the same name."""
-    types = after.collect_schema()
-    for name, dtype in before.collect_schema().items():
-        if dtype.is_integer() and name in types and (bits := values.bits_of(types[name])):
-            column = pl.col(name)
-            if _may_reach(before, column, bits, run) and _can_run(before, run):
-                values.rounded(
-                    operation, before.select(column).collect().to_series(), bits, run.place
-                )
+    def _compared(self, plan: Plan, site: Site, place: Place) -> None:
+        first, *others = site.inputs
+        bits = _bits(*(dtype for it in site.inputs for dtype in plan.types(it)))
+        if not bits or all(_is_small_literal(it, bits) for it in others):
+            return
+        if not self._may_reach(plan, first, bits):
+            return
+        if site.name != "is_in" and not any(self._may_reach(plan, it, bits) for it in others):
+            return
+        results = _evaluate(plan, *site.inputs, site.node, site.rows)
+        for _, *columns, rows in zip(results[-2], *map(cycle, results), strict=False):
+            if len(rows) == len(columns[-1]) > 1:
+                columns = [it.filter(rows) if len(it) == len(rows) else it for it in columns]
+            *operands, answer = (
+                it[0] if it.dtype.is_nested() and len(it) == 1 else it for it in columns
+            )
+            kind = _QUESTIONS.get(site.name, site.name)
+            question = checks.Question(kind, tuple(operands), answer, site.option)
+            if rows.any():
+                checks.check(self.operation, question, None, site.name, place)

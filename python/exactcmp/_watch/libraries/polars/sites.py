@@ -1,130 +1,99 @@
-"""Finds the parts of an expression at which an integer may meet a float.
+"""Finds the *sites* of an expression: the nodes at which an integer may meet a float.
 
 Polars shows a node's inputs but not its kind. So a node is rebuilt from its inputs in each way that
-we know, and is of the kind that comes out equal. The user's expression is never changed.
+its text allows, and is of the kind that comes out equal. The user's expression is never changed.
 """
 
 import operator
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 import polars as pl
 
-COMPARISONS = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-_WINDOWS = (".over(", ".rolling(")
+from exactcmp._watch.checks import WORDS
 
-
-@dataclass(frozen=True, eq=False)
-class Form:
-    """A kind of node. `build` makes one from its inputs."""
-
-    operation: str
-    build: Callable[..., pl.Expr]
-    option: Any = None
-
-
-@dataclass(frozen=True, eq=False)
-class Site:
-    """A node, and the rows whose result it decides: those that the `when`s above it select."""
-
-    form: Form
-    node: pl.Expr
-    inputs: list[pl.Expr]
-    rows: pl.Expr | None
-
-
-def _forms() -> Iterator[tuple[int, Form]]:
-    for dtype in (pl.Float64, pl.Float32):
-        for strict in (True, False):
-            yield 1, Form("cast", partial(pl.Expr.cast, dtype=dtype, strict=strict))
-    for symbol, compare in COMPARISONS.items():
-        yield 2, Form(symbol, compare)
-    yield 2, Form("fill_null", pl.Expr.fill_null)
-    for nulls_equal in (False, True):
-        yield 2, Form("is_in", partial(pl.Expr.is_in, nulls_equal=nulls_equal))
-    for side in ("any", "left", "right"):
-        yield 2, Form("search_sorted", partial(pl.Expr.search_sorted, side=side), side)
-    for closed in ("both", "left", "right", "none"):
-        yield 3, Form("is_between", partial(pl.Expr.is_between, closed=closed), closed)
-    yield (
-        3,
-        Form("when", lambda then, otherwise, test: pl.when(test).then(then).otherwise(otherwise)),
-    )
-
-
-_FORMS = list(_forms())
-_COALESCE = Form("coalesce", pl.coalesce)
+# Each kind of node: its name, its number of inputs if that is fixed, its option, and its builder.
+_FORMS: list[tuple[str, int | None, Any, Callable[..., pl.Expr]]] = [
+    *((symbol, 2, None, getattr(operator, word)) for symbol, word in WORDS.items()),
+    *((it, 2, None, getattr(pl.Expr, f"{WORDS[it]}_missing")) for it in ("==", "!=")),
+    *(
+        ("cast", 1, None, partial(pl.Expr.cast, dtype=dtype, strict=strict))
+        for dtype, strict in product((pl.Float64, pl.Float32), (True, False))
+    ),
+    *(("is_in", 2, None, partial(pl.Expr.is_in, nulls_equal=it)) for it in (False, True)),
+    *(
+        ("search_sorted", 2, (it, None), partial(pl.Expr.search_sorted, side=it))
+        for it in ("any", "left", "right")
+    ),
+    *(
+        ("is_between", 3, it, partial(pl.Expr.is_between, closed=it))
+        for it in ("both", "left", "right", "none")
+    ),
+    ("when", 3, None, lambda then, otherwise, test: pl.when(test).then(then).otherwise(otherwise)),
+    ("fill_null", 2, None, pl.Expr.fill_null),
+    ("coalesce", None, None, pl.coalesce),
+]
 _ROW_BY_ROW = (operator.and_, operator.or_, operator.add, operator.sub, operator.mul)
 
 
-def _inputs(node: pl.Expr) -> list[pl.Expr]:
-    return node.meta.pop()[::-1]
+class Site(NamedTuple):
+    name: str
+    option: Any
+    node: pl.Expr
+    inputs: list[pl.Expr]
+    #: The rows whose result it decides: those that the `when`s above it select.
+    rows: pl.Expr
+
+    def branches(self) -> Iterator[tuple[pl.Expr, pl.Expr]]:
+        """Each input whose values become the node's, with the rows in which they do."""
+        rows, inputs = self.rows, self.inputs
+        for each in inputs[:2] if self.name == "when" else inputs:
+            is_taken = inputs[2].fill_null(False) if self.name == "when" else each.is_not_null()
+            is_last = self.name == "when" and each is inputs[1]
+            yield each, rows if is_last else is_taken & rows
+            rows = ~is_taken & rows
 
 
-def _form_of(node: pl.Expr, inputs: list[pl.Expr]) -> Form | None:
-    forms = [form for count, form in _FORMS if count == len(inputs)]
-    forms += [_COALESCE] if len(inputs) > 1 else []
-    return next((form for form in forms if node.meta.eq(form.build(*inputs))), None)
+def _site(node: pl.Expr, text: str, inputs: list[pl.Expr], rows: pl.Expr) -> Site | None:
+    for name, count, option, build in _FORMS if inputs else ():
+        if count in (len(inputs), None) and name in text and node.meta.eq(build(*inputs)):
+            return Site(name, option, node, inputs, rows)
+    return None
 
 
 def _is_row_by_row(node: pl.Expr) -> bool:
     """Whether it surely gives the same values within groups as on the whole frame."""
     if node.meta.is_column_selection() or node.meta.is_literal():
         return True
-    inputs = _inputs(node)
-    if form := _form_of(node, inputs):
-        is_known = form.operation != "search_sorted"
-    else:
-        is_known = len(inputs) == 2 and any(node.meta.eq(op(*inputs)) for op in _ROW_BY_ROW)
+    inputs = node.meta.pop()[::-1]
+    if site := _site(node, str(node), inputs, node):
+        return site.name != "search_sorted" and all(map(_is_row_by_row, inputs))
+    is_known = len(inputs) == 2 and any(node.meta.eq(op(*inputs)) for op in _ROW_BY_ROW)
     return is_known and all(map(_is_row_by_row, inputs))
 
 
-def _windows(node: pl.Expr) -> int:
-    return sum(map(str(node).count, _WINDOWS))
-
-
-def branches(site: Site) -> list[tuple[pl.Expr, pl.Expr | None]]:
-    """Each input whose values become the node's, with the rows in which they do."""
-    first, *others = site.inputs
-    if site.form.operation == "cast":
-        return [(first, site.rows)]
-    if site.form.operation == "when":
-        is_first = others[1].fill_null(False)
-        taken = [(first, is_first), (others[0], ~is_first)]
-    else:
-        taken, is_open = [(first, first.is_not_null())], first.is_null()
-        for other in others:
-            taken.append((other, is_open))
-            is_open &= other.is_null()
-    return [(branch, rows if site.rows is None else site.rows & rows) for branch, rows in taken]
+def _windows(text: str) -> int:
+    return text.count(".over(") + text.count(".rolling(")
 
 
 def sites_in(expression: pl.Expr, is_grouped: bool) -> Iterator[Site]:
     """The sites whose values can be worked out from the frame that the expression is given."""
-    has_windows = _windows(expression) > 0
-    waiting: list[tuple[pl.Expr, pl.Expr | None, bool]] = [(expression, None, is_grouped)]
+    waiting = [(expression, pl.lit(True), is_grouped)]
     while waiting:
         node, rows, is_grouped = waiting.pop()
-        inputs = _inputs(node)
-        if has_windows and _windows(node) > sum(map(_windows, inputs)):
-            is_grouped = True
+        text = str(node)
+        if not any(form[0] in text for form in _FORMS):
+            continue
+        inputs = node.meta.pop()[::-1]
+        is_grouped |= 0 < _windows(text) > sum(_windows(str(it)) for it in inputs)
         below = [(each, rows) for each in inputs]
-        if form := _form_of(node, inputs):
-            site = Site(form, node, inputs, rows)
-            if not is_grouped or _is_row_by_row(node):
+        # An element of a list, or a field of a struct, has no values outside its own expression.
+        if "element()" not in text and "pl.field(" not in text:
+            site = _site(node, text, inputs, rows)
+            if site and (not is_grouped or _is_row_by_row(node)):
                 yield site
-            if form.operation == "when":
-                if is_grouped and not _is_row_by_row(inputs[2]):
-                    below = below[2:]
-                else:
-                    below[:2] = branches(site)
+            if site and site.name == "when":
+                below[:2] = site.branches() if not is_grouped or _is_row_by_row(inputs[2]) else []
         waiting += [(each, its_rows, is_grouped) for each, its_rows in below]

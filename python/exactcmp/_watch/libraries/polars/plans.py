@@ -1,0 +1,76 @@
+"""Asks a lazy query for types and rows, but never repeats a callback, a random step or a stream."""
+
+import inspect
+import os
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import polars as pl
+
+_OWNERS = [type(getattr(pl.col(""), it)) for it in ("arr", "dt", "list", "name", "str", "struct")]
+_OWNERS += [pl, pl.Expr, pl.selectors]  # type: ignore[list-item]
+# The words of a plan that are not Polars' name for a function, and are known to be harmless.
+_HARMLESS = (
+    "col strict_cast as_struct then otherwise fill_null_with_strategy AGGREGATE ANTI ASOF BY CACHE "
+    "COLUMNS CROSS DF END ESTIMATED EXPLODE FILTER FROM FULL HCONCAT INDEX INNER JOIN LEFT ON PLAN "
+    "PROJECT RIGHT ROW ROWS SCAN SELECT SEMI SLICE SORT UNION UNIQUE UNNEST UNPIVOT WITH_COLUMNS"
+)
+
+
+class UnrepeatableError(Exception):
+    """A check would have to run something that the program must run only once."""
+
+
+@cache
+def _is_harmless(word: str) -> bool:
+    """A function is, if Polars has it, and has it nowhere with a seed or a callback."""
+    members = [vars(it).get(name) for it in _OWNERS for name in (word, f"{word}_")]
+    found = [it for it in members if inspect.isfunction(it) or inspect.isclass(it)]
+    has_effect = any(re.search("seed|Callable", str(inspect.signature(it))) for it in found)
+    return (bool(found) and not has_effect) or word in _HARMLESS.split()
+
+
+def require_repeatable(text: str) -> None:
+    """Takes the text of a plan or an expression. What is not known to be harmless is refused."""
+    scans = re.findall(r"SCAN \[(.*?)(?:, \.\.\. \d+ other sources)?\]\n", text)
+    paths = [it for scan in scans for it in scan.split(", ") if not it.endswith(" in-mem bytes")]
+    text = re.sub(r'"(?:[^"\\\n]|\\.)*"|(?<=SCAN) \[.*|Series\[.*?\]', "", text)
+    words = re.findall(r"[\w:]+(?=\()|\b[A-Z][A-Z_]+\b", text)
+    if not (all(map(os.path.isfile, paths)) and all(map(_is_harmless, words))):
+        raise UnrepeatableError
+
+
+def collect(query: pl.LazyFrame) -> pl.DataFrame:
+    require_repeatable(query.explain(optimized=False))
+    return query.collect()
+
+
+@dataclass(eq=False)
+class Plan:
+    frame: pl.LazyFrame
+    #: Polars may call a callback merely to learn the types, so then not even those are asked for.
+    has_callback: bool = False
+    is_costly: bool = False
+    #: The plans whose values this one only picks or repeats, except in the `written` columns.
+    inputs: tuple["Plan", ...] = ()
+    written: pl.LazyFrame | None = None
+
+    def origin(self, column: str) -> "Plan":
+        """The plan before the joins and sorts. If no value is large there, none is after them."""
+        found = plan = self
+        while plan.written is None or column not in plan.written.collect_schema():
+            if not (holders := [it for it in plan.inputs if column in it.frame.collect_schema()]):
+                break
+            found, plan = holders[0] if plan.is_costly else found, holders[0]
+        return found
+
+    def schema(self, expression: pl.Expr) -> pl.Schema:
+        if self.has_callback:
+            raise UnrepeatableError
+        require_repeatable(str(expression))
+        return self.frame.select(expression).collect_schema()
+
+    def types(self, expression: pl.Expr) -> list[Any]:
+        return self.schema(expression).dtypes()
