@@ -21,11 +21,14 @@ _ADVICE = {
     r"(pandas|dask)\.read_(parquet|feather|orc)": 'pass dtype_backend="numpy_nullable" to {}',
     r"pandas\.read_json": "parse it with json.load, and pass that to DataFrame with dtype=object",
     r"geopandas\.read_(parquet|feather)": (
-        'pass to_pandas_kwargs=dict(types_mapper={{pa.int64(): pd.Int64Dtype()}}.get) to {}'
+        "pass to_pandas_kwargs=dict(types_mapper={{pa.int64(): pd.Int64Dtype()}}.get) to {}"
     ),
     r"geopandas\.read_file": (
         "pass use_arrow=True and "
         "arrow_to_pandas_kwargs=dict(types_mapper={{pa.int64(): pd.Int64Dtype()}}.get) to {}"
+    ),
+    r"(duckdb|pyspark)\.\w+": (
+        "the query makes floats of these numbers before {} gets them: use DECIMAL for DOUBLE there"
     ),
     r"\w+\.(read|scan|open_csv)\w*": "{} makes floats of this column: " + _READ,
     r"pyarrow\.to_pandas": "pass types_mapper=pd.ArrowDtype to {}",
@@ -62,7 +65,8 @@ def advice(operation: Operation, call: str, paths: list[str], column: object, si
     separator = options.get("sep", "\t" if name == "read_table" else ",")
     if (
         text == _AS_TEXT
-        and (operation.package, operation.name) in (("pandas", "read_csv"), ("pandas", "read_table"))
+        and (operation.package, operation.name)
+        in (("pandas", "read_csv"), ("pandas", "read_table"))
         and (len(paths), type(column), len(separator or "")) == (1, str, 1)
         and options.keys().isdisjoint({"engine", "thousands", "decimal"})
         and size < 2**64

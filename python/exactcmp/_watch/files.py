@@ -64,10 +64,7 @@ class File:
                 while piece:
                     # A number may go on past the end of the piece.
                     piece += stream.readline(_PIECE_BYTES)
-                    if self.thousands:
-                        mark = re.escape(self.thousands.encode())
-                        piece = re.sub(rb"(?<=\d)" + mark + rb"(?=\d{3}(?!\d))", b"", piece)
-                    yield None, piece
+                    yield None, ungrouped(piece, self.thousands)
                     piece = stream.read(_PIECE_BYTES) if purpose == "source" else b""
 
     def _columns(self) -> list[tuple[str, Any]]:
@@ -78,6 +75,12 @@ class File:
             pass
         self.is_unreadable = True
         return []
+
+
+def ungrouped(text: bytes, thousands: str | None) -> bytes:
+    """The text without the mark that groups the digits of its numbers."""
+    mark = re.escape((thousands or "").encode())
+    return re.sub(rb"(?<=\d)" + mark + rb"(?=\d{3}(?!\d))", b"", text) if mark else text
 
 
 def _tables(path: str) -> Iterator[tuple[object, object]]:

@@ -16,7 +16,8 @@ from exactcmp._watch.advice import advice
 from exactcmp._watch.files import File, paths_in
 from exactcmp._watch.findings import Evidence
 from exactcmp._watch.operation import Operation, Sequel
-from exactcmp._watch.origins import Sources, origin_of, texts_among
+from exactcmp._watch.origins import origin_of, texts_among
+from exactcmp._watch.sources import Sources
 from exactcmp._watch.statistics import statistics_of
 from exactcmp._watch.values import Role, is_data, parts_of, role_of_module
 
@@ -25,7 +26,7 @@ _WRITING = re.compile(r"(to|write|sink)_\w+|savetxt|write")
 _WORKBOOKS = ("to_excel", "write_excel")
 # These leave their result in their first argument, as do assignments and calls with `inplace`.
 _FILLING = {"__setitem__", "append", "copyto", "extend", "fill", "fill_diagonal", "insert"}
-_FILLING |= {"place", "put", "put_along_axis", "putmask", "update"}
+_FILLING |= {"place", "put", "load", "put_along_axis", "putmask", "update"}
 _DRAWING = ("iteration", "list", "next")
 _BUILT_IN = (int, float, str, bytes, list, tuple, dict)
 # A loss in more columns than this is one finding.
@@ -48,7 +49,7 @@ def observe(operation: Operation) -> Sequel | None:
     if operation.function is not None and not isinstance(operation.function, FunctionType | type):
         inputs.append(operation.function)
     for value in args:
-        if type(value) in (map, zip):
+        if type(value).__name__ in ("map", "zip", "reader"):
             operation.sources += Sources([value], operation.frame).values
     return lambda result: _check(operation, result, inputs)
 
@@ -84,6 +85,7 @@ def _check(operation: Operation, result: Any, inputs: list[object]) -> None:
         chosen = operation.kwargs.get("columns")
         parts = [it for it in parts_of(inputs[0]) if chosen is None or it[0] in chosen]
         result = [{column: _native.Numbers(part, False).floats()} for column, part in parts]
+        inputs = inputs[:1]
     elif result is None and _WRITING.fullmatch(name):
         paths = [path for text in texts_among(inputs) for path in paths_in(text)[:1]]
         result = paths and File(paths[0]).start()
@@ -98,7 +100,7 @@ def _check(operation: Operation, result: Any, inputs: list[object]) -> None:
         if None in statistics_of(operation):
             origin = origin._replace(is_statistic=True)
         if name != "connect":
-            origins.remember(result, f"{operation.package}.{name}", inputs, origin)
+            origins.remember(result, operation, inputs, origin)
     elif not operation.has_rounded:
         nearby = [inputs, operation.sources, origin.data]
         if origin.texts or not any(map(is_data, inputs)):
@@ -117,9 +119,9 @@ def search(operation: Operation, suspects: _native.Suspects, inputs: list[object
     A loop that searches a whole frame for each of its rows would take time in the square of its
     length. So a site's searches may take 1 ms each and 10 us for a suspect, and 2 s more in all.
     """
-    site, origin, started = operation.site, origin_of(inputs), time.perf_counter()
-    statistics = set(statistics_of(operation))
-    if origin.is_statistic or None in statistics or operation.module.startswith(_PLOTTING):
+    site, started = operation.site, time.perf_counter()
+    statistics = {*statistics_of(operation), *[None] * origin_of(inputs).is_statistic}
+    if (None in statistics and not suspects.has_integers) or operation.module.startswith(_PLOTTING):
         return
     # The workers of a pool are watched themselves, and have reported what their function lost.
     if operation.package == "multiprocessing" and any(map(_is_users_function, inputs)):
@@ -127,10 +129,13 @@ def search(operation: Operation, suspects: _native.Suspects, inputs: list[object
     if site.allowance < 0:
         operation.note_unwatched(f"{operation.name} took too long to check, so later runs were not")
         return
-    sources = Sources([*inputs, *operation.sources], operation.frame, not operation.is_handed_over)
-    for file in sources.files.values():
-        file.thousands = operation.kwargs.get("thousands")
-    losses = [Loss(*loss) for loss in suspects.losses(sources.values) if loss[0] not in statistics]
+    reads_files, thousands = not operation.is_handed_over, operation.kwargs.get("thousands")
+    sources = Sources([*inputs, *operation.sources], operation.frame, reads_files, thousands)
+    losses = [
+        loss
+        for loss in map(Loss._make, suspects.losses(sources.values))
+        if loss.came_back_as_integer or statistics.isdisjoint((None, loss.column))
+    ]
     site.allowance += 1e-3 + 1e-5 * len(suspects) - min(time.perf_counter() - started, 0.5)
     if len(losses) > _MOST_COLUMNS:
         losses = [losses[0]._replace(column=None, values=sum(it.values for it in losses))]
@@ -138,8 +143,9 @@ def search(operation: Operation, suspects: _native.Suspects, inputs: list[object
         why = "gave floats that may have been rounded, from a source that cannot be read again"
         operation.note_unwatched(f"{operation.name} {why}")
     # A reader or a generator does its work when its values are drawn, at another call.
+    origin = sources.origin
     is_drawn = operation.name in _DRAWING or (origin.texts and operation.name == "concat")
-    call = origin.call if is_drawn and origin.call else f"{operation.package}.{operation.name}"
+    call = origin.call if is_drawn and origin.call else operation.call
     cause = origin.call if origin.call.partition(".")[2].startswith(("read", "scan")) else call
     for loss in losses:
         fix = advice(operation, cause, list(sources.files), loss.column, loss.largest)

@@ -1,7 +1,8 @@
 """One run of a site in the user's code, as the checks see it."""
 
+import sys
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from types import BuiltinFunctionType, FrameType, ModuleType
 from typing import Any, TypeAlias
 
@@ -15,6 +16,9 @@ from exactcmp._watch.values import package_of
 Sequel: TypeAlias = Callable[[Any], None]
 
 
+_BINDERS = ("_cython", "pybind11", "nanobind")
+
+
 def _own_attribute(value: object, name: str) -> Any:
     """Passes over `__getattr__`, which could do anything."""
     if type(value).__module__ == "nanobind":
@@ -23,6 +27,13 @@ def _own_attribute(value: object, name: str) -> Any:
         return (type if isinstance(value, type) else object).__getattribute__(value, name)
     except AttributeError:
         return None
+
+
+@lru_cache(maxsize=256)
+def _library_of(cls: type) -> str | None:
+    """The module of the class's first ancestor from outside Python, as pandas' for a GeoSeries."""
+    bases = (it for it in reversed(cls.__mro__) if package_of(it) not in sys.stdlib_module_names)
+    return next((it.__module__ for it in bases if not it.__module__.startswith(_BINDERS)), None)
 
 
 class Operation:
@@ -65,7 +76,9 @@ class Operation:
             args = (function.__self__, *args)
         name = _own_attribute(function, "__name__")
         self.function, self.args = function, args
-        self.name = name if type(name) is str else self.name or type(function).__name__
+        name = name if type(name) is str else self.name or type(function).__name__
+        # GeoPandas defines `read_file` as `_read_file`.
+        self.name = name if name.endswith("__") else name.lstrip("_")
 
     @staticmethod
     def _is_method(function: Any) -> bool:
@@ -78,12 +91,16 @@ class Operation:
         module = _own_attribute(self.function, "__module__")
         if type(module) is str and not module.startswith(("_cython", "builtins")):
             return module
-        classes = map(type, (*([self.function] if self.function else []), *self.args))
-        return next((it.__module__ for it in classes if package_of(it) != "builtins"), "builtins")
+        classes = map(type, self.args if self.function is None else (self.function, *self.args))
+        return next(filter(None, map(_library_of, classes)), "builtins")
 
     @property
     def package(self) -> str:
         return self.module.partition(".")[0].lstrip("_")
+
+    @property
+    def call(self) -> str:
+        return f"{self.package}.{self.name}"
 
     def argument(self, position: int, *names: str, default: Any = None) -> Any:
         """An argument that may be given by its position in `args`, or by one of the names."""

@@ -78,7 +78,7 @@ def _named(place: Place | None) -> Place | None:
     """Names code that has no file of its own: a notebook's cell, or a pickled function."""
     shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
     label_of = getattr(shell and shell.compile, "format_code_name", lambda _: None)
-    for frame, line in traceback.walk_stack(sys._getframe()):
+    for frame, line in traceback.walk_stack(sys._getframe(1)):
         file = frame.f_code.co_filename
         if place is None or not place.file.startswith(("<dynamic-code>", "<timed ")):
             break

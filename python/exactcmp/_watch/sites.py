@@ -18,6 +18,7 @@ SiteKind: TypeAlias = Literal["call", "operator", "get", "store", "entry", "retu
 _KINDS: dict[str, SiteKind] = {
     **dict.fromkeys(["CALL", "CALL_KW", "CALL_FUNCTION_EX"], "call"),
     **dict.fromkeys(["BINARY_OP", "COMPARE_OP", "FORMAT_VALUE", "FORMAT_WITH_SPEC"], "operator"),
+    **dict.fromkeys(["UNARY_INVERT", "UNARY_NEGATIVE"], "operator"),
     **dict.fromkeys(["BINARY_SUBSCR", "LOAD_ATTR", "FOR_ITER"], "get"),
     **dict.fromkeys(["STORE_SUBSCR", "STORE_SLICE", "STORE_ATTR"], "store"),
     **dict.fromkeys(["RETURN_VALUE", "YIELD_VALUE"], "return"),
@@ -141,11 +142,9 @@ def find_sites(code: CodeType) -> list[Site]:
 
 
 def _name(step: dis.Instruction, kind: SiteKind, attribute: str) -> str:
-    if step.opname.startswith("FORMAT"):
-        return "format"
-    if kind == "operator":
-        return str(step.argval) if step.opname == "COMPARE_OP" else step.argrepr
-    if kind == "store":
-        return "assignment"
-    named = {"LOAD_ATTR": str(step.argval), "FOR_ITER": "iteration"}
-    return named.get(step.opname) or attribute or ("indexing" if kind == "get" else "")
+    if step.opname in ("LOAD_ATTR", "COMPARE_OP"):
+        return str(step.argval)
+    fixed = {"FOR_ITER": "iteration", "UNARY_INVERT": "~", "UNARY_NEGATIVE": "-"}.get(step.opname)
+    operator = "format" if step.opname.startswith("FORMAT") else step.argrepr
+    by_kind = {"operator": operator, "store": "assignment", "get": attribute or "indexing"}
+    return fixed or by_kind.get(kind, attribute)

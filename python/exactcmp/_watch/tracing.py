@@ -38,6 +38,7 @@ _OBSERVERS = {
     "pandas": ("comparisons",),
     "polars": ("polars", "comparisons"),
     "pyarrow": ("comparisons",),
+    "operator": ("comparisons",),
     "exactcmp": ("comparisons",),
     "duckdb": ("duckdb",),
     "pyspark": ("spark",),
@@ -206,7 +207,7 @@ def begin(site: Site, frame: FrameType, operands: tuple[object, ...]) -> Running
         _trial.append(operands)
         return operation, [_trial.append]
     # An array refuses to be resized while anything else holds it.
-    if operation.name == "resize":
+    if operation.name == "resize" and operation.package == "numpy":
         return None
     return operation, [
         it for observe in _observers(operation.package) if (it := observe(operation))

@@ -56,8 +56,8 @@ def role_of_module(name: str) -> Role:
 
 
 def _role_of_class(cls: type) -> Role:
-    # A `map` may convert what it gives, and an `array` what it gets.
-    if cls is map or cls.__module__ == "array":
+    # A `map` or a CSV reader may convert what it gives, and an `array` what it gets.
+    if cls is map or cls.__module__ == "array" or _inherits(cls, "_csv.reader"):
         return Role.LIBRARY
     if _inherits(cls, "numpy.generic"):
         return Role.STANDARD
@@ -102,11 +102,15 @@ def is_data(value: object) -> bool:
     return opener_of(type(value)) is not None
 
 
-def parts_of(value: Any, purpose: str = "source") -> list[tuple[object, object]]:
+def parts_of(value: Any, depth: int = 0) -> list[tuple[object, object]]:
     """The columns of a frame, which stay as they are if the frame is changed or taken apart."""
     opener = opener_of(type(value))
+    if opener is _attributes and depth < 4:
+        return [leaf for _, part in opener(value, "") for leaf in parts_of(part, depth + 1)]
+    if type(value) is dict and depth:
+        return [(key, leaf) for key in list(value) for _, leaf in parts_of(value[key], depth)]
     is_frame = opener in (_pandas, _arrow_table)
-    return list(opener(value, purpose)) if opener and is_frame else [(None, value)]
+    return list(opener(value, "source")) if opener and is_frame else [(None, value)]
 
 
 def _fields(value: object, purpose: str) -> Parts:

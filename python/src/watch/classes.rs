@@ -44,7 +44,7 @@ pub fn handler(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
 }
 
 /// How an operand or a function takes part in an operation. `values.Role` has the same order.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     /// The user's own, whose insides are traced.
     User,

@@ -5,7 +5,7 @@
 //! and its sources are searched only if it has any.
 
 use std::any::TypeId;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use exactcmp::Number;
@@ -17,8 +17,8 @@ use pyo3::types::{PyDict, PyString};
 use super::walk::{Cell, Name, Native, Numbers, Visitor, Walk};
 use crate::runtime::errors::catching_panics;
 
-/// How many numbers are copied from the values that the user's callbacks give to one operation.
-const MOST_COPIED: usize = 1 << 20;
+/// How many numbers are copied at most, such as from what the user's callbacks give.
+pub const MOST_COPIED: usize = 1 << 20;
 /// pandas' parser, and a writer of 16 digits, can miss the nearest float by this many floats.
 const TEXT_SLACK: i64 = 4;
 
@@ -258,6 +258,9 @@ pub fn find_suspects(
 #[derive(Default)]
 struct Tally {
     counts: [u64; 2],
+    /// Whether a source is that float already, and how often the whole result has it.
+    was_a_float: bool,
+    cells: u64,
     /// The first source that it rounds, and the name of the column that held it.
     example: Option<(Cell, Option<Py<PyAny>>)>,
 }
@@ -268,8 +271,8 @@ struct Search<'a, 'py> {
     spans: Vec<(Precision, f64, f64)>,
     /// Without it, the search only asks whether any source is lost within those spans.
     tallies: Option<HashMap<(u32, u64), Tally, ahash::RandomState>>,
-    /// For each group and float: is it equalled, and is it rounded, in a column of the same name?
-    namesakes: HashMap<(usize, u64), [bool; 2], ahash::RandomState>,
+    /// Each group and float that is the rounding of a source in a column of the same name.
+    namesakes: HashSet<(usize, u64), ahash::RandomState>,
     names: Bound<'py, PyDict>,
     has_any: bool,
 }
@@ -299,12 +302,14 @@ impl<'py> Visitor<'py> for Search<'_, 'py> {
             let is_lost = is_lost || (key.1 != float.to_bits() && matches!(cell, Cell::Integer(_)));
             let tally = tallies.entry(key).or_default();
             tally.counts[usize::from(is_lost)] += 1;
+            tally.was_a_float |= matches!(cell, Cell::Float(..));
             if is_lost && tally.example.is_none() {
                 tally.example = Some((cell.clone(), name.map(|name| name.clone().unbind())));
             }
-            if let Some(at) = name.map(|name| self.names.get_item(name)).transpose()?.flatten() {
-                self.namesakes.entry((at.extract()?, key.1)).or_default()[usize::from(is_lost)] =
-                    true;
+            if let Some(name) = name.filter(|_| is_lost)
+                && let Some(at) = self.names.get_item(name)?
+            {
+                self.namesakes.insert((at.extract()?, key.1));
             }
         }
         Ok(())
@@ -318,6 +323,11 @@ type Loss = (Py<PyAny>, u64, String, f64, bool, f64);
 impl Suspects {
     fn __len__(&self) -> usize {
         self.groups.iter().map(|group| group.values.len()).sum()
+    }
+
+    #[getter]
+    fn has_integers(&self) -> bool {
+        self.groups.iter().any(|group| group.is_integer)
     }
 
     #[getter]
@@ -342,7 +352,7 @@ impl Suspects {
             suspects: self,
             spans,
             tallies: None,
-            namesakes: HashMap::default(),
+            namesakes: HashSet::default(),
             names,
             has_any: false,
         };
@@ -356,7 +366,7 @@ impl Suspects {
         for (at, group) in self.groups.iter().enumerate() {
             search.names.set_item(&group.name, at)?;
             let keys = group.values.iter().map(|float| (bits_of(group.precision), float.to_bits()));
-            tallies.extend(keys.map(|key| (key, Tally::default())));
+            keys.for_each(|key| tallies.entry(key).or_default().cells += 1);
         }
         let mut walk = Walk::new("source", search);
         walk.reads_all_floats = self.has_every_float;
@@ -377,12 +387,23 @@ impl Suspects {
             }
             for &float in &group.values {
                 let Some(count) = cells.remove(&float.to_bits()) else { continue };
-                let Tally { counts: [equal, rounded], example } = tally(float.to_bits());
-                let count = count.saturating_sub(*equal).min(*rounded);
-                let was_a_float = namesakes.get(&(at, float.to_bits())) == Some(&[true, false]);
-                let Some((cell, name)) = example.as_ref().filter(|_| count > 0 && !was_a_float) else { continue };
+                let Tally { counts: [equal, rounded], was_a_float, cells: all, example } =
+                    tally(float.to_bits());
+                // If the float was there before, a named column lost it only if it was an integer
+                // column of that name, and the result has more of the float than the sources.
+                let count = match (
+                    *was_a_float && !group.name.is_none(py),
+                    namesakes.contains(&(at, float.to_bits())),
+                ) {
+                    (false, _) => count.saturating_sub(*equal),
+                    (true, true) => count.min(all.saturating_sub(*equal)),
+                    (true, false) => 0,
+                };
+                let count = count.min(*rounded);
+                let Some((cell, name)) = example.as_ref().filter(|_| count > 0) else { continue };
                 let name = name.as_ref().unwrap_or(&group.name);
-                let place: usize = places.call_method1("setdefault", (name, losses.len()))?.extract()?;
+                let place: usize =
+                    places.call_method1("setdefault", (name, losses.len()))?.extract()?;
                 if place == losses.len() {
                     let number = match cell {
                         Cell::Integer(integer) => integer.to_string(),
@@ -404,7 +425,7 @@ impl Visitor<'_> for Numbers {
         (true, 24)
     }
     fn is_done(&self) -> bool {
-        self.cells.len() >= MOST_COPIED
+        self.cells.len() >= self.most
     }
     fn cell(&mut self, _: Name, cell: Cell, _: bool) -> PyResult<()> {
         let is_kept = matches!(cell, Cell::Wide(_))
@@ -418,8 +439,9 @@ impl Visitor<'_> for Numbers {
 #[pymethods]
 impl Numbers {
     #[new]
-    fn new(value: &Bound<PyAny>, takes_only_floats: bool) -> PyResult<Self> {
-        let mut numbers = Self { cells: vec![], takes_only_floats };
+    #[pyo3(signature = (value, takes_only_floats, most = MOST_COPIED))]
+    fn new(value: &Bound<PyAny>, takes_only_floats: bool, most: usize) -> PyResult<Self> {
+        let mut numbers = Self { cells: vec![], takes_only_floats, most };
         numbers.add(value).map(|()| numbers)
     }
 
@@ -430,6 +452,10 @@ impl Numbers {
 }
 
 impl Numbers {
+    pub fn with_room(most: usize) -> Self {
+        Self { most, ..Self::default() }
+    }
+
     /// Copies the value's decimals, and its integers and floats of 2^24 and more.
     pub fn add(&mut self, value: &Bound<PyAny>) -> PyResult<()> {
         let mut walk = Walk::new("result", std::mem::take(self));

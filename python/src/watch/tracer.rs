@@ -5,7 +5,7 @@
 //! that involves a library goes to Python code. One of plain Python does only if it has suspects.
 
 use std::cell::RefCell;
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
@@ -17,9 +17,10 @@ use pyo3::types::{PyCFunction, PyFloat, PyInt, PyString, PyTuple};
 
 use super::classes::{CLASSES, Cache, MODULES, Role, class_of, handler, role_of_callee};
 use super::frames::{self, Frame, Hook, OURS};
-use super::losses::find_suspects;
+use super::losses::{MOST_COPIED, find_suspects};
 use super::walk::Numbers;
 use crate::import::objects::decimal_type;
+use crate::runtime::interrupt::is_main_thread;
 
 /// A site is switched off after this many runs in a row on plain values, none of which was large or
 /// became a float. That keeps a hot loop fast.
@@ -221,16 +222,20 @@ fn begin(py: Python, frame: *mut Frame, site: &Arc<Site>) -> PyResult<()> {
             Role::Container if !operands[0].is_instance_of::<PyCFunction>() => class_at(1)?.role,
             role => role,
         },
-        // An array's items matter only if they are suspects, and an array only if it gets one.
-        b'g' if class_at(0)?.is_buffer => Role::Standard,
-        b'g' => class_at(0)?.role,
+        // The items of an array or an iterator matter only if they are suspects.
+        b'g' => match class_at(0)? {
+            class if class.is_buffer || is_iterator(&operands[0]) => class.role.min(Role::Standard),
+            class => class.role,
+        },
         b's' if class_at(1)?.is_buffer && is_small(&operands[0]) => Role::User,
         b's' => class_at(1)?.role,
         _ if operands.iter().all(|it| is_small(it) || it.is_instance_of::<PyString>()) => {
             Role::User
         }
         // Such as `+` of two lists.
-        _ if class_at(0)?.role == Role::Container && class_at(1)?.role != Role::Library => Role::User,
+        _ if class_at(0)?.role == Role::Container && class_at(1)?.role != Role::Library => {
+            Role::User
+        }
         _ => Role::Standard,
     };
     if site.kind == b'o' || (is_call && role != Role::User) {
@@ -252,10 +257,15 @@ fn begin(py: Python, frame: *mut Frame, site: &Arc<Site>) -> PyResult<()> {
         site.count(false);
         let arguments = (&site.object, object(py, frame), operands);
         operation = handler(py)?.call_method1(intern!(py, "begin"), arguments)?.extract()?;
+        // Python code passes over an operation whose operands nothing more may hold.
+        if operation.is_none() && py.version_info() < (3, 12) && is_main_thread(py) {
+            pause_tracing();
+            return Ok(());
+        }
     } else {
         kept = Some(operands.unbind());
     }
-    let (site, given) = (site.clone(), Numbers::default());
+    let (site, given) = (site.clone(), Numbers::with_room(MOST_COPIED));
     let running = Running {
         frame,
         site,
@@ -279,9 +289,11 @@ fn end(py: Python, running: Running) -> PyResult<()> {
     if let Some(operands) = operands.map(|it| it.into_bound(py)) {
         // Text that comes from a file was not formatted here.
         let takes_text = site.kind != b'g' && !operands.iter().any(|it| is_iterator(&it));
-        let (suspects, has_floats) =
-            find_suspects(&result, &operands, site.kind == b'c', takes_text)?;
-        site.count(suspects.is_none() && !has_floats && handed.is_none());
+        let is_column = !is_small(&result) && class_of(&result.get_type())?.role == Role::Library;
+        let takes_integers = site.kind == b'c' || is_column;
+        let (suspects, has_floats) = find_suspects(&result, &operands, takes_integers, takes_text)?;
+        let converts = has_floats && site.kind != b'g';
+        site.count(suspects.is_none() && !converts && !is_column && handed.is_none());
         if suspects.is_some() || handed.is_some() {
             let arguments = (&site.object, object(py, frame), operands);
             operation = handler(py)?.call_method1(intern!(py, "begin"), arguments)?.extract()?;
@@ -422,6 +434,22 @@ pub fn on_audit(event: &Bound<PyString>, _arguments: &Bound<PyAny>) {
     if IS_ON.load(Relaxed) && (event == "sys.settrace" || event == "_thread.start_new_thread") {
         // SAFETY: the hook is added only in Python 3.11.
         unsafe { frames::set_in_front(Hook::Profile, retrace, true) };
+    }
+}
+
+/// Takes Python 3.11's tracer away until the main thread's next instruction has run. While a tracer
+/// is set, that version holds one more reference to an object whose built-in method it calls.
+fn pause_tracing() {
+    extern "C" fn resume(_: *mut c_void) -> c_int {
+        // SAFETY: as below.
+        unsafe { frames::set_in_front(Hook::Trace, trace, IS_ON.load(Relaxed)) };
+        0
+    }
+    // SAFETY: only Python 3.11 calls this, and both run with the GIL.
+    unsafe {
+        if ffi::Py_AddPendingCall(Some(resume), std::ptr::null_mut()) == 0 {
+            frames::set_in_front(Hook::Trace, trace, false);
+        }
     }
 }
 

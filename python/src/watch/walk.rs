@@ -101,6 +101,7 @@ pub trait Visitor<'py> {
 pub struct Numbers {
     pub cells: Vec<Cell>,
     pub takes_only_floats: bool,
+    pub most: usize,
 }
 
 pub struct Walk<'py, V> {

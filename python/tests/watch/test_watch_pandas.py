@@ -1,7 +1,7 @@
-"""Each pandas operation that the watch claims, with IDs that round and with ones that do not."""
+"""The roundings that pandas makes, with IDs that round and with ones that do not."""
 
 import io
-import pickle
+import os
 import sqlite3
 import warnings
 from contextlib import closing
@@ -50,12 +50,12 @@ def run(code, n):
         "io": io,
         "np": np,
         "n": n,
-        "f": float(n),
+        "f": float(n),  # exactcmp: ignore
         "s": pd.Series([n, 7], name="id"),
     }
     names["df"] = pd.DataFrame({"id": [n, 7], "k": [1, 2], "price": [0.5, 0.1]})
     names["keys"] = pd.DataFrame({"k": [1, 3]})
-    names["floats"] = pd.DataFrame({"id": [float(n), 7.0]})
+    names["floats"] = pd.DataFrame({"id": [names["f"], 7.0]})
     *steps, last = code.split("; ")
     exec("\n".join(steps), names)
     return eval(last, names)
@@ -84,7 +84,7 @@ ROUNDED = [
     ("DataFrame", "pd.DataFrame([(1, n), (2, None)])"),
     ("DataFrame", "pd.DataFrame({'id': s, 'x': pd.Series([1, 2, 3])})"),
     ("to_numeric", "pd.to_numeric(pd.Series([str(n), None]))"),
-    ("to_numeric", "pd.DataFrame({'id': [str(n), None]}).apply(pd.to_numeric)"),
+    ("apply", "pd.DataFrame({'id': [str(n), None]}).apply(pd.to_numeric)"),
     ("astype", "s.astype(float)"),
     ("astype", "s.astype(str).astype(float)"),
     ("astype", "s.astype('Int64').astype('Float32')"),
@@ -96,7 +96,7 @@ ROUNDED = [
     ("merge", "pd.merge(keys.assign(id=1), df, on='k', how='outer')"),
     ("merge_asof", "pd.merge_asof(keys // 2, df, on='k')"),
     ("join", "keys.join(s[:1])"),
-    ("merge", "keys.pipe(pd.merge, df, how='left')"),
+    ("pipe", "keys.pipe(pd.merge, df, how='left')"),
     ("reindex", "df.reindex([0, 5])"),
     ("reindex_like", "s[:1].reindex_like(s)"),
     ("shift", "s.shift()"),
@@ -130,41 +130,22 @@ ROUNDED = [
     ("values", "df.values"),
     ("iterrows", "list(df.iterrows())"),
     ("apply", "df.apply(lambda row: row.k, axis=1)"),
-    ("taking a row", "df.iloc[0]"),
-    ("taking a row", "df.loc[0]"),
-]
-MISCOMPARED = [
-    ("==", "s == f"),
-    ("==", "floats.id == n"),
-    ("==", "df[['id']] == floats"),
-    ("==", "s.astype('Int64').eq(floats.id)"),
-    ("!=", "pd.Index(s) != f"),
-    ("<", "floats.id < s"),
-    ("<=", "s <= f"),
-    (">", "df > f"),
-    (">=", "floats.id >= n"),
-    ("between", "s.between(0, f)"),
-    ("query", "df.query('id > @f', engine='python')"),
-    ("searchsorted", "s[::-1].searchsorted(f, side='right')"),
-    ("assert_frame_equal", "pd.testing.assert_frame_equal(df[['id']], floats, check_dtype=False)"),
-]
-LOOKUPS = [
-    ("merge", "df.merge(floats)"),
-    ("join", "df.join(floats.set_index('id'), on='id')"),
-    ("loc", "floats.assign(x=1).set_index('id').loc[n]"),
-    ("loc", "floats.assign(x=1).set_index('id').loc[[n]]"),
-]
-SUSPECT = [
-    *LOOKUPS,
-    ("isin", "s.isin(floats.id)"),
-    ("isin", "floats.isin(s.to_numpy())"),
-    ("isin", "df.isin({'id': [f]})"),
-    ("isin", "s.isin(x for x in [f])"),
-    ("==", "s == f"),
-    ("loc", "df.set_index('id').loc[f]"),
-    ("searchsorted", "s[::-1].searchsorted(f)"),
-    ("xc.merge", "xc.merge(df, floats, on='id')"),
-    ("xc.isin", "xc.isin(s, [f])"),
+    ("iloc", "df.iloc[0]"),
+    ("loc", "df.loc[0]"),
+    ("*", "s * 1.0"),
+    ("replace", "s.replace(7, np.nan)"),
+    ("T", "df.T"),
+    ("from_records", "pd.DataFrame.from_records([(n,), (None,)])"),
+    ("assignment", "t = floats[1:].copy(); t.loc[1, 'id'] = n; t"),
+    ("fillna", "gaps = pd.Series([np.nan]); gaps.fillna(n, inplace=True); gaps"),
+    ("combine_first", "pd.Series([np.nan, 1.0]).combine_first(s)"),
+    ("read_csv", "pd.concat(pd.read_csv(csv(n), chunksize=10))"),
+    ("read_csv", "[len(chunk) for chunk in pd.read_csv(csv(n), chunksize=10)]"),
+    ("read", "r = pd.read_csv(csv(n), iterator=True); r.read(), r.close()"),
+    ("read_csv", "calls = []; pd.read_csv(csv(n), skiprows=calls.append), calls"),
+    ("read_csv", "pd.read_csv(io.StringIO(f'id;x\\n{n:,};1\\n;2'), sep=';', thousands=',')"),
+    ("iterrows", "[number for number, (_, row) in enumerate(df.iterrows())]"),
+    ("to_excel", "df.to_excel(io.BytesIO())"),
 ]
 QUIET = [
     "df.mean(), df.describe(), df.groupby('k').id.mean(), s.rolling(2).mean(), df.corr(), repr(df)",
@@ -181,14 +162,9 @@ QUIET = [
     "t = df.set_index(pd.to_timedelta(s)); (t.join(t, rsuffix='_'), t.loc[t.index[0], 'k'])",
     "pd.read_csv(io.StringIO(f'id\\n{n}'), converters={'id': lambda x: int(x) // 1024 * 1024})",
     "df.dtypes.eq(np.float32), pd.Index(s).__new__(pd.Index, [1])",
-    "pickle.dumps(pd.Series.astype)[:0]",
-    # The operations that the guide lists as not watched.
-    "s * 1.0, s.replace(7, np.nan), df.T, df.melt(), df.groupby('k').id.shift()",
-    "df.set_index('id').sort_index().loc[:f], xc.isin(s, xc.ValueSet([f]))",
-    "pd.DataFrame.from_records([(n,), (None,)]), pd.json_normalize([{'id': n}, {}])",
-    "df.pivot_table(index='k', columns='price', values='id', aggfunc='first')",
-    "floats.loc[1, 'id'] = n; floats",
-    "df.set_index('id').reindex([n, np.nan])",
+    "t = df.assign(x=floats.id); t.iloc[[0, 0]], t.merge(t, on='k'), t.assign(id=t.x)",
+    "floats['other'] = s; floats.loc[0, 'other'] = n; floats",
+    "s - 1, s // 256 * 256, df.groupby('k').agg({'id': 'median'})",
 ]
 
 
@@ -221,73 +197,16 @@ def test_rounded(operation, code):
     assert watched(code, 1000) == []
 
 
-@pytest.mark.parametrize(("operation", "code"), MISCOMPARED + LOOKUPS)
-def test_miscompared(operation, code):
-    wrong = [(f.operation, f.values) for f in watched(code, BIG) if f.kind == "miscompared"]
-    assert wrong == [(operation, 1)]
-    assert watched(code, 1000) == []
-
-
-@pytest.mark.parametrize("code", ["s.isin(floats.id)", "s.astype('Int64').isin([f])"])
-def test_isin_is_miscompared_only_where_this_pandas_is_wrong(code):
-    wrong = [f.values for f in watched(code, BIG) if f.kind == "miscompared"]
-    assert wrong == ([1] if run(code, BIG)[0] else [])
-
-
-@pytest.mark.parametrize(("operation", "code"), SUSPECT)
-def test_an_exact_match_with_a_large_float_is_suspect(operation, code):
-    assert [(f.kind, f.operation) for f in watched(code, 2**60)] == [("suspect_key", operation)]
-    assert watched(code, 1000) == []
-
-
 @pytest.mark.parametrize("code", QUIET)
 def test_no_finding(code):
     assert watched(code, BIG) == []
 
 
-def test_chunks_are_reported_as_not_watched():
-    with xc.watch() as findings, pd.read_csv(csv(BIG), chunksize=2) as chunks:
-        list(chunks)
-    assert findings == []
-    assert "may have been rounded" in findings.unwatched[-1]
-
-
-@pytest.mark.parametrize(
-    "code",
-    ["pd.read_csv(csv(n), iterator=True).read()", "pd.read_csv(csv(n), skiprows=calls.append)"],
-)
-def test_what_cannot_be_read_again_is_reported_as_not_watched(code):
-    names = globals() | {"n": BIG}
-    eval(code, names | {"calls": (plain := [])})
-    with xc.watch() as findings:
-        eval(code, names | {"calls": (calls := [])})
-    assert (findings, calls) == ([], plain)
-    assert "may have been rounded" in findings.unwatched[-1]
-
-
-@pytest.mark.parametrize(
-    ("code", "n", "fix"),
-    [
-        ("s.shift()", 2**63 + 1, '"UInt64"'),
-        ("pd.read_csv(csv(n), dtype={'id': float})", 2**70 + 1, "no 64-bit type"),
-        ("""pd.read_json(io.StringIO('{"id": {"0": %d, "1": null}}' % n))""", BIG, "json.load"),
-    ],
-)
-def test_the_fix_suits_the_values(code, n, fix):
-    assert fix in watched(code, n)[0].fix
-
-
-def test_a_stream_is_reported_as_not_watched():
-    class Stream(io.BytesIO):
-        def seekable(self):
-            return False
-
-    with xc.watch() as findings:
-        pd.read_csv(Stream(f"id,x\n{BIG},1\n,2\n".encode()))
+def test_a_stream_is_read_once_and_reported_as_not_watched():
+    reader, writer = os.pipe()
+    os.write(writer, f"id,x\n{BIG},1\n,2\n".encode())
+    os.close(writer)
+    with xc.watch() as findings, open(reader) as stream:
+        assert len(pd.read_csv(stream)) == 2
     assert findings == []
     assert "cannot be read again" in findings.unwatched[-1]
-
-
-def test_a_watched_function_can_be_pickled():
-    with xc.watch():
-        assert pickle.loads(pickle.dumps(pd.read_csv)) is pd.read_csv

@@ -1,0 +1,277 @@
+"""The tracer follows any shape of code, and the program cannot tell that it is there."""
+
+import asyncio
+import bdb
+import cProfile
+import gc
+import pickle
+import pstats
+import random
+import sys
+import threading
+import warnings
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import exactcmp as xc
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from support import run_python
+from watch_cells import BIG, outcome
+
+SHAPES = {
+    "generator": "def g():\n    yield 1\n    yield float((yield))\nit = g(); next(it); next(it); it.send(n)",
+    "coroutine": "async def f():\n    return float(await asyncio.sleep(0, n))\nasyncio.run(f())",
+    "closure": "def f(a):\n    def g(): return [float(a) for _ in 'x']\n    return g()\nf(n)",
+    "class body": "class C:\n    x = float(n)",
+    "handler": "try:\n    np.stack([])\nexcept* ValueError:\n    float(n)",
+    "finally": "for _ in 'x':\n    try:\n        continue\n    finally:\n        float(n)",
+    "match": "match {'id': [n]}:\n    case {'id': [x]} if float(x): pass",
+    "stars": "np.array(*[[n]], **{'dtype': float})",
+    "slice": "z = np.zeros(2); z[:1] = [n]",
+    "in place": "z = np.zeros(1); z += np.array([n])",
+    "attribute": "r = np.zeros(1, [('t', float)]).view(np.recarray); r.t = n",
+    "many names": "; ".join(f"v{i} = {i}.5" for i in range(300)) + "; np.float64(n).real",
+    "default": "def f(a=float(n)): pass",
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_any_shape_of_code_is_followed(shape):
+    with xc.watch() as findings:
+        exec(compile(SHAPES[shape], "job.py", "exec"), {"n": BIG, "np": np, "asyncio": asyncio})
+    assert ([found.values for found in findings], findings.unwatched) == ([1], [])
+
+
+def rounds(number=BIG):
+    return float(number)
+
+
+def test_threads_that_are_old_or_new_are_followed():
+    with ThreadPoolExecutor(1) as old:
+        old.submit(int).result()
+        with xc.watch() as findings, ThreadPoolExecutor(1) as new:
+            old.submit(rounds).result()
+            new.submit(rounds).result()
+    assert [found.values for found in findings] == [2]
+
+
+def test_a_conversion_in_a_hot_loop_is_never_switched_off():
+    cells = ["1"] * 50_000 + [str(BIG)]
+    with xc.watch() as findings:
+        for cell in cells:
+            float(cell.strip())
+    assert [found.values for found in findings] == [1]
+    assert "in hot loops" in str(findings)
+
+
+def test_a_new_watch_switches_quiet_places_on_again():
+    def scale(number):
+        return number * 1.0
+
+    with xc.watch():
+        for number in range(20_000):
+            scale(number)
+    with xc.watch() as findings:
+        scale(BIG)
+    assert len(findings) == 1
+
+
+def test_an_error_never_skips_a_handler():
+    def assign(target):
+        with lock:
+            target[0] = BIG
+
+    lock = threading.Lock()
+    with pytest.raises(xc.RoundingError), xc.watch(errors="raise"):
+        assign(np.zeros(1))
+    assert not lock.locked()
+
+
+def test_nothing_is_replaced():
+    def state():
+        owners = (np, pd, pl, pa, xc, pd.Series, pd.DataFrame, pl.LazyFrame, pl.Expr, pa.Table)
+        members = [{name: id(it) for name, it in vars(owner).items()} for owner in owners]
+        return members, list(sys.meta_path), sys.gettrace(), sys.getprofile(), warnings.filters[:]
+
+    with xc.watch():
+        pd.Series([BIG, None])
+    before = state()
+    with xc.watch():
+        pd.Series([BIG, None])
+        assert state() == before
+        assert pickle.loads(pickle.dumps(np.asarray)) is np.asarray
+
+
+CHANGED_BY_WRAPPERS = [
+    "s.apply(lambda value, kind: kind is int, kind=int)",
+    "s.apply(np.array, dtype=int)",
+    "frame.copy()['id'].__setitem__(0, 1)",
+    "exec('frame.copy()[\"id\"][0] = 1')",
+    "exec('frame.copy()[\"id\"].iloc[0] = 1')",
+    "frame.copy()['id'].fillna(0, inplace=True)",
+    "frame.copy()['id'].update(s)",
+    "frame.query('id > @BIG', engine='python')",
+    "(lambda a: (a.resize(5), a))(np.arange(3))",
+    "(lambda a: (a.resize(5), a))(np.arange(3) * 1.0)",
+    "sys.getrefcount([]), sys.getrefcount(np.arange(3))",
+    "np.array([BIG]) / np.array([0])",
+]
+
+
+@pytest.mark.parametrize("code", CHANGED_BY_WRAPPERS)
+def test_results_errors_and_warnings_stay(code):
+    frame = pd.DataFrame({"id": [BIG, 2]})
+    names = {"np": np, "sys": sys, "frame": frame, "s": frame["id"], "BIG": BIG}
+    expected = outcome(code, names)
+    with xc.watch():
+        assert outcome(code, names) == expected
+
+
+def test_no_operand_outlives_its_operation():
+    def fails(array):
+        with pytest.raises(ValueError, match="reshape"):
+            array.reshape(7)
+
+    gc.disable()
+    try:
+        with xc.watch():
+            for use in (fails, lambda it: it.astype(float), lambda it: [*enumerate(it)]):
+                array = np.array([BIG, 1])
+                alive = weakref.ref(array)
+                use(array)
+                del array
+                assert alive() is None
+    finally:
+        gc.enable()
+
+
+def test_no_code_of_the_users_is_called_and_no_number_is_drawn():
+    calls = []
+
+    class Spy:
+        shape = property(lambda _: calls.append("shape"))
+
+        def __getattr__(self, name):
+            calls.append(name)
+            raise AttributeError(name)
+
+        def __array__(self, dtype=None, copy=None):
+            calls.append("array")
+            return np.array([BIG])
+
+    def job():
+        calls.clear()
+        np.concatenate([Spy(), [0.5]])
+        pd.Series([BIG, 0.5, Spy()]).head(2).astype(float)
+        return calls[:], random.getstate(), np.random.get_state()[2]
+
+    expected = job()
+    with xc.watch():
+        assert job() == expected
+
+
+def test_a_lazy_object_is_not_computed():
+    da = pytest.importorskip("dask.array")
+    xr = pytest.importorskip("xarray")
+    calls = []
+    lazy = da.from_array(np.array([BIG])).map_blocks(
+        lambda it: calls.append(1) or it, meta=np.array([0])
+    )
+    with xc.watch() as findings:
+        wrapped = xr.DataArray(lazy).astype(float) + np.array([2.0**60])
+    assert (calls, findings, wrapped.chunks) == ([], [], ((1,),))
+
+
+def test_threads_that_round_leave_warnings_as_they_were(tmp_path):
+    (path := tmp_path / "gap.csv").write_text(f"k,id\n1,{BIG}\n2,\n")
+    filters = warnings.filters[:]
+    with xc.watch() as findings, ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: pd.read_csv(path), range(40)))
+    assert ([found.values for found in findings], warnings.filters) == ([40], filters)
+
+
+def test_numba_compiles_during_and_after_a_watch():
+    numba = pytest.importorskip("numba")
+    with xc.watch():
+        assert numba.njit(lambda it: np.asarray(it).sum())((1, 2)) == 3
+    assert numba.njit(lambda it: np.asarray(it).max())((1, 2)) == 2
+
+
+class Stepper(bdb.Bdb):
+    def __init__(self):
+        super().__init__()
+        self.lines = []
+
+    def user_line(self, frame):
+        if frame.f_code is rounds.__code__:
+            self.lines.append(frame.f_lineno)
+
+
+def test_a_debugger_that_starts_within_a_watch_works_and_so_does_the_watch(capsys):
+    expected, debugger = Stepper(), Stepper()
+    expected.runcall(rounds)
+    with xc.watch() as findings:
+        debugger.runcall(rounds)
+        rounds()
+    assert debugger.lines == expected.lines != []
+    assert ([found.values for found in findings], capsys.readouterr().out) == ([2], "")
+
+
+def test_a_profiler_works_beside_it():
+    with xc.watch() as findings, cProfile.Profile() as profile:
+        threading.Thread(target=int).start()
+        rounds()
+    assert "rounds" in pstats.Stats(profile).get_stats_profile().func_profiles
+    assert len(findings) == 1
+
+
+@pytest.mark.parametrize(
+    "order", ["measuring, xc.watch() as found", "xc.watch() as found, measuring"]
+)
+def test_coverage_measures_the_same_lines(tmp_path, order):
+    pytest.importorskip("coverage")
+    (tmp_path / "job.py").write_text(
+        f"import threading\nn = {BIG}\ndef f():\n    float(n)\nif not n:\n    n = 0\n"
+        "t = threading.Thread(target=f); t.start(); t.join()\nf()\n"
+    )
+    script = f"""
+        import coverage, runpy, exactcmp as xc
+        tool = coverage.Coverage(data_file=None, include="*/job.py")
+        measuring = tool.collect()
+        with {order}:
+            runpy.run_path({str(tmp_path / "job.py")!r})
+        print(sorted(tool.get_data().lines({str(tmp_path / "job.py")!r})), found[0].values)
+    """
+    assert run_python(script) == "[1, 2, 3, 4, 5, 7, 8] 2"
+
+
+def test_a_value_that_holds_itself_is_read():
+    loop = [BIG]
+    loop += [loop, loop, loop]
+    with xc.watch() as findings:
+        np.array([loop[0], 0.5]), sorted([loop], key=len)
+    assert (len(findings), findings.unwatched) == (1, [])
+
+
+def test_daemon_threads_inside_a_check_let_python_exit():
+    script = """
+        import threading, time
+        import exactcmp as xc, numpy as np
+
+        def convert_for_ever(values):
+            while True:
+                values.astype(float) < 5
+
+        watch = xc.watch()
+        watch.__enter__()
+        for rows in (10, 10_000, 200_000):
+            values = np.arange(rows) + 2**60
+            threading.Thread(target=convert_for_ever, args=[values], daemon=True).start()
+        time.sleep(0.3)
+        print("done")
+    """
+    assert run_python(script) == "done"
