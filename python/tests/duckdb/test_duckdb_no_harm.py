@@ -241,6 +241,26 @@ def test_a_parameter_is_only_a_value(db):
     assert db.sql("SELECT count(*), (SELECT nextval('s')) FROM b").fetchall() == [(3, 1)]
 
 
+@pytest.mark.parametrize("run", ["sql", "execute"])
+@pytest.mark.parametrize("fetch", ["fetchall", "df"])
+def test_the_search_for_a_loss_calls_nothing(db, run, fetch):
+    calls = []
+    db.create_function("spy", lambda x: calls.append(x) or x, ["BIGINT"], "BIGINT")
+    db.execute(f"""
+        INSERT INTO archive VALUES ({2**53 + 1}); CREATE MACRO spied(x) AS spy(x) + 0 * nx();
+        CREATE VIEW through AS SELECT spied(id) AS id FROM archive, repeat(1, spy(1));
+        CREATE TABLE g (k BIGINT, y AS (spy(3) + k)); INSERT INTO g VALUES (1)""")
+    seen = []
+    for watch in (nullcontext, xc.watch):
+        calls.clear()
+        with watch() as findings:
+            getattr(getattr(db, run)("SELECT id::DOUBLE FROM through, g"), fetch)()
+        seen.append(list(calls))
+    assert seen[0] == seen[1]
+    assert [found.kind for found in findings] == ["rounded"]
+    assert db.sql("SELECT nextval('s')").fetchall() == [(3,)]
+
+
 def test_the_watch_leaves_iterators_of_parameters_alone(db):
     sql, row = "INSERT INTO archive SELECT id FROM b WHERE f = ?", iter([1.0])
     with xc.watch():

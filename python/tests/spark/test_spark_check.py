@@ -68,16 +68,25 @@ def test_the_watch_reports_queries_that_run(spark, tmp_path):
     write = f"INSERT OVERWRITE DIRECTORY '{tmp_path / 'b'}' USING parquet {query}"
     with xc.watch() as findings:
         spark.sql(query)
-        xc.spark.filter(spark.table("t"), "id", "==", float(P)).collect()
+        xc.spark.filter(spark.table("t"), "id", "==", float(P)).count()
         rows, first = spark.sql(query).collect(), this_line()
         spark.sql(query).write.parquet(str(tmp_path / "a"))
         spark.sql(write)
         frame = spark.table("t").filter(F.col("id") == F.col("x"))
-        frame.take(1)
+        frame.select("id").take(1)
     assert len(rows) == 2
     assert findings.unwatched == []
     expected = [(__file__, first + n, "miscompared", "id = x") for n in range(4)]
     assert [(each.file, each.line, each.kind, each.column) for each in findings] == expected
+
+
+def test_the_advice_on_what_stays_inexact_works(spark):
+    with xc.watch() as findings:
+        assert spark.sql("SELECT id FROM t WHERE array_contains(array(x), id)").count() == 2
+    assert "exact_eq" in findings[0].fix
+    with xc.watch() as findings:
+        assert spark.sql("SELECT id FROM t WHERE exact_eq(x, id)").collect() == [(P,)]
+    assert findings == []
 
 
 def test_a_watch_that_raises_stops_the_write(spark, tmp_path):
