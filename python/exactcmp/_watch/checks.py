@@ -5,7 +5,7 @@ so large that floats skip integers there. The types clear most comparisons, and 
 """
 
 import re
-from collections.abc import Iterable
+import sys
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -28,6 +28,7 @@ class NumberType(NamedTuple):
 
 
 _INTEGER, _FLOAT = NumberType("i", 64), NumberType("f", 64)
+_NUMPY_TYPES = {(it, size): (NumberType(it, 8 * size),) for it in "iuf" for size in (1, 2, 4, 8)}
 
 
 class Question(NamedTuple):
@@ -51,9 +52,16 @@ def type_named(name: str) -> tuple[NumberType, ...]:
     return (NumberType(match[1][0], int(match[2])),) if match else ()
 
 
+def is_a(value: object, package: str, name: str) -> bool:
+    """Whether it is of the package's class, without importing the package."""
+    return issubclass(type(value), getattr(sys.modules.get(package), name, ()))
+
+
 def dtype_of(value: Any) -> Any:
     """`None` for the classes of other packages, whose attributes could run the user's code."""
     name = _TYPE_ATTRIBUTES.get(package_of(type(value)))
+    if name is None and is_a(value, "pandas", "Series"):
+        name = "dtype"
     return getattr(value, name) if name and hasattr(type(value), name) else None
 
 
@@ -64,8 +72,7 @@ def types_of(value: Any) -> tuple[NumberType, ...]:
         return (_INTEGER,) if cls is int else (_FLOAT,)
     if (dtype := dtype_of(value)) is not None:
         if hasattr(dtype, "isnative"):  # NumPy takes several microseconds to name a type.
-            is_number = dtype.kind in "iuf" and dtype.itemsize <= 8
-            return (NumberType(dtype.kind, dtype.itemsize * 8),) if is_number else ()
+            return _NUMPY_TYPES.get((dtype.kind, dtype.itemsize), ())
         return type_named(str(dtype))
     if cls is list or cls is tuple:
         samples = dict(zip(map(type, value), value, strict=True)).values()
@@ -75,12 +82,12 @@ def types_of(value: Any) -> tuple[NumberType, ...]:
     return ()
 
 
-def float_bits(types: Iterable[NumberType]) -> int | None:
+@cache
+def float_bits(*types: NumberType) -> int | None:
     """The width of the float in which these types meet, unless it holds all their integers."""
-    types = set(types)
     bits = min((it.bits for it in types if it.letter == "f"), default=None)
     if bits is None:
-        return 64 if {_INTEGER, NumberType("u", 64)} <= types else None
+        return 64 if {_INTEGER, NumberType("u", 64)} <= set(types) else None
     return bits if any(it.letter != "f" and it.bits >= bits for it in types) else None
 
 
@@ -102,9 +109,8 @@ def reaches(value: Any, bits: int) -> bool:
 
 def bits_at_risk(a: Any, b: Any) -> int | None:
     """The width of the float in which the two meet, if both are large enough to be misjudged."""
-    if not ((second := types_of(b)) and (first := types_of(a))) or first == second[:1] == second:
-        return None
-    if (bits := float_bits(first + second)) is None:
+    first, second = types_of(a), types_of(b)
+    if not (first and second and (bits := float_bits(*first, *second))):
         return None
     # A scalar is the cheapest to look at, and floats are less often large than integers.
     if type(b) in (int, float, list) or (type(a) not in (int, float) and second[0].letter == "f"):

@@ -1,5 +1,7 @@
 """Comparisons, look-ups and joins between large integers and floats. Polars has its own file."""
 
+import operator
+
 import exactcmp as xc
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ import pytest
 from watch_cells import BIG, NEAR, outcome, summary, watched
 
 NAMES = {"np": np, "pd": pd, "pa": pa, "pc": pc, "xc": xc, "BIG": BIG, "NEAR": NEAR}
+NAMES |= {"operator": operator, "Subclass": type("Subclass", (pd.Series,), {})}
 NAMES |= {"ids": np.array([3, BIG, BIG + 1]), "floats": np.array([0.5, NEAR, np.nan])}
 
 
@@ -22,6 +25,7 @@ def suspect(operation, values=1):
 
 ARRAYS = {
     "ids == floats": wrong("=="),
+    "operator.eq(ids, floats)": wrong("=="),
     "ids != NEAR": wrong("!="),
     "floats < BIG": wrong("<"),
     "NEAR >= ids": wrong(">="),
@@ -30,6 +34,7 @@ ARRAYS = {
     "ids[:, None] > floats": wrong(">"),
     "floats[::-1] >= ids[::-1]": wrong(">="),
     "np.ma.array(ids, mask=[1, 0, 0]) == floats": wrong("=="),
+    "np.array([2**63 + 1]) == 2.0**63": wrong("=="),
     "ids == pa.array(floats)": wrong("=="),
     "np.float32([2**24]) == np.array([2**24 + 1, 2**24])": suspect("=="),
     "np.isin(ids, floats)": wrong("isin") + suspect("isin"),
@@ -92,6 +97,7 @@ ID = 2**60 + 1
 MISCOMPARED = [
     ("==", "s == f"),
     ("==", "floats.id == n"),
+    ("==", "Subclass(s) == f"),
     ("==", "df[['id']] == floats"),
     ("==", "s.astype('Int64').eq(floats.id)"),
     ("==", "s.astype('int64[pyarrow]').astype('Int64') == [f, 7]"),
@@ -148,6 +154,7 @@ QUIET = [
     "df.merge(floats.assign(k=[1, 2]), on='k'), df.join(s, rsuffix='_')",
     "xc.eq(s, f), xc.merge(df, df, on='k', how='left'), s.isin(x for x in [n])",
     "(t := df.set_index(pd.to_timedelta(s))).join(t, rsuffix='_'), t.loc[t.index[0], 'k']",
+    "df.query('1 in k and id != [1.5]'), df.pipe((pd.merge, 'left'), right=df)",
     "df.dtypes.eq(np.float32), df.assign(eq=1)['eq'], df.loc[df.k > 1], df.loc[:, 'id']",
     "df.assign(t='a').query('t == \"a\" and id == @n and price.abs() < 1'), df.isin(df)",
     "pd.testing.assert_frame_equal(df[['id']], floats, check_dtype=False, rtol=1e-9)",

@@ -108,7 +108,7 @@ VALUES = {
     "ids.fill_null(0.5)": rounded("fill_null"),
     "ids.to_numpy()": rounded("to_numpy"),
     "df.drop_nulls().to_numpy()": rounded("to_numpy"),
-    "df.drop('near').to_numpy(structured=True)": rounded("to_numpy"),
+    "df.to_numpy(structured=True)": rounded("to_numpy"),
     "ids.to_pandas()": rounded("to_pandas"),
     "df.drop('near').to_pandas()": rounded("to_pandas"),
     "ids == near": wrong("=="),
@@ -189,7 +189,7 @@ def test_the_same_expression_on_two_lines_is_reported_at_the_one_that_ran():
     with xc.watch() as findings:
         used = pl.col("id") == NEAR
         _ = pl.col("id") == NEAR
-        FRAME.filter(used & True)
+        FRAME.filter(~used)
     assert [found.source for found in findings] == ['used = pl.col("id") == NEAR']
 
 

@@ -7,7 +7,7 @@ from types import GeneratorType
 from typing import Any
 
 from exactcmp import _native
-from exactcmp._watch.checks import WORDS, Question, check, reaches, types_of
+from exactcmp._watch.checks import WORDS, Question, bits_at_risk, check, dtype_of, reaches, types_of
 from exactcmp._watch.findings import Evidence
 from exactcmp._watch.libraries.comparisons import pandas_calls
 from exactcmp._watch.libraries.comparisons.frames import as_keys, by_column, is_frame, is_pandas
@@ -43,8 +43,10 @@ def _rounds_a_list(operation: Operation, name: str, call: str, *operands: Any) -
 
 def _compare(operation: Operation, result: Any) -> None:
     symbol, options = _SYMBOLS[operation.name], operation.kwargs
-    a, b = operation.argument(0), operation.argument(1, "other")
+    a, b = (*operation.args, options.get("other"))[:2]
     if type(b) is str or (type(b) in (int, float) and not reaches(b, 16)):
+        return
+    if dtype_of(a) is not None and dtype_of(b) is not None and not bits_at_risk(a, b):
         return
     # pyarrow's `==` is of whole arrays. A ufunc may have skipped rows, or overwritten an operand.
     is_partial = "where" in options or result is a or result is b
@@ -82,7 +84,7 @@ def _isin(operation: Operation, result: Any) -> None:
     values = operation.argument(1, "values", "other", "test_elements", "value_set")
     is_ours, invert = operation.package == "exactcmp", operation.argument(3, "invert")
     # pandas pairs a frame with a Series or another frame by their labels, as `==` does.
-    if is_frame(data) and is_pandas(values) and hasattr(values, "index"):
+    if is_frame(data) and is_pandas(values):
         return
     if _rounds_a_list(operation, operation.name, "xc.isin(a, values)", data, values):
         return
@@ -92,11 +94,9 @@ def _isin(operation: Operation, result: Any) -> None:
             among = list(among)
         elif isinstance(among, Iterator):
             among = _yielded(operation, own, among)
-        question = Question("isin", (as_keys(own), as_keys(among)), answer, invert)
-        if is_ours:
-            check(operation, question._replace(answer=None), column, "xc.isin")
-        else:
-            check(operation, question, column)
+        operands, answer = (as_keys(own), as_keys(among)), None if is_ours else answer
+        name = "xc.isin" if is_ours else None
+        check(operation, Question("isin", operands, answer, invert), column, name)
 
 
 def _searchsorted(operation: Operation, result: Any) -> None:

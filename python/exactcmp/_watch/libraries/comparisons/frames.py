@@ -4,20 +4,16 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from exactcmp._watch.checks import bits_at_risk, dtype_of, types_of
+from exactcmp._watch.checks import bits_at_risk, dtype_of, is_a, types_of
 from exactcmp._watch.operation import Operation
 
 
-def _is_a(value: object, package: str, name: str) -> bool:
-    return issubclass(type(value), getattr(sys.modules.get(package), name, ()))
-
-
 def is_frame(value: object) -> bool:
-    return _is_a(value, "pandas", "DataFrame") or _is_a(value, "polars", "DataFrame")
+    return is_a(value, "pandas", "DataFrame") or is_a(value, "polars", "DataFrame")
 
 
 def is_pandas(value: object) -> bool:
-    return _is_a(value, "pandas", "DataFrame") or _is_a(value, "pandas", "Series")
+    return is_a(value, "pandas", "DataFrame") or is_a(value, "pandas", "Series")
 
 
 def as_keys(column: Any) -> Any:

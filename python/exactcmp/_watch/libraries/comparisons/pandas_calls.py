@@ -75,7 +75,7 @@ def look_up(operation: Operation, result: Any) -> None:
         return
     index, key = indexer.obj.index, key[0] if type(key) is tuple and key else key
     own, others = types_of(key), types_of(index)
-    if not (own and others and (bits := float_bits(own + others)) and reaches(key, bits)):
+    if not (own and others and (bits := float_bits(*own, *others)) and reaches(key, bits)):
         return
     is_many = hasattr(key, "__len__")
     rows = index.get_indexer_for(key) if is_many else index.get_loc(key)
@@ -130,17 +130,14 @@ def query(operation: Operation) -> None:
     names = frame._get_index_resolvers() | frame._get_cleaned_column_resolvers()
     names |= {_VARIABLE + it: variables[it] for it in variables if f"@{it}" in text}
     for kind, nodes in (it for tree in trees for it in _comparisons(tree)):
-        a, *others = operands = [_value(it, names) for it in nodes]
+        operands = [_value(it, names) for it in nodes]
         if any(it is ... for it in operands):
             if any(types_of(it) and reaches(it, 64) for it in operands):
                 operation.note_unwatched("a query compared large numbers with a function's result")
         elif all(map(types_of, operands)):
-            if kind in ("==", "!=", "isin") and type(a) in (list, tuple):
-                a, others = others[0], [a]
-            kind = "isin" if kind in ("==", "!=") and type(others[0]) in (list, tuple) else kind
-            if kind in WORDS:
-                answer = partial(getattr(operator, WORDS[kind]), a, *others)
-            else:
-                answer = partial(getattr(a, kind), *others)
+            if kind == "isin" or (kind in ("==", "!=") and {list, tuple} & {*map(type, operands)}):
+                kind, operands = "isin", operands if is_pandas(operands[0]) else operands[::-1]
+            owner = operator if kind in WORDS else pd.Series
+            answer = partial(getattr(owner, WORDS.get(kind, kind)), *operands)
             option = "both" if kind == "between" else None
-            check(operation, Question(kind, (a, *others), answer, option))
+            check(operation, Question(kind, tuple(operands), answer, option))

@@ -24,17 +24,8 @@ from exactcmp._watch.values import package_of
 _WRITING = {*WORDS, *WORDS.values(), "eq_missing", "ne_missing", "is_between", "is_in"}
 _WRITING |= {"search_sorted", "cast", "fill_null", "coalesce", "then", "otherwise"}
 _ADDING = {"with_columns", "with_columns_seq"}
-_EVALUATING = {
-    *_ADDING,
-    "select",
-    "select_seq",
-    "filter",
-    "remove",
-    "sort",
-    "group_by",
-    "agg",
-    "join",
-}
+_EVALUATING = {*_ADDING, "select", "select_seq", "filter", "remove", "sort", "group_by", "agg"}
+_EVALUATING |= {"join"}
 _COSTLY = {"join", "sort", "unique"}
 _PICKING = {*_COSTLY, "filter", "remove", "drop", "drop_nulls", "head", "tail", "limit", "slice"}
 # Other joins may fill the left's key with the right's.
@@ -82,8 +73,10 @@ def _plan_of(value: Any) -> Plan:
     """It has a clone of the frame, so that the table keeps none of the user's objects alive."""
     if (entry := _KNOWN.get(id(value))) and entry[1].plan:
         return entry[1].plan
-    frame = value if isinstance(value, pl.LazyFrame | pl.DataFrame) else vars(value).get("df")
-    return Plan(pl.LazyFrame() if frame is None else frame.lazy().clone())
+    if isinstance(value, pl.LazyFrame):
+        return Plan(value.clone())
+    data = value if isinstance(value, pl.DataFrame) else vars(value).get("df", pl.DataFrame())
+    return Plan(data.lazy(), data=data)
 
 
 def _run(operation: Operation, checks: dict[_Check, None]) -> None:
@@ -144,7 +137,8 @@ def _follow(operation: Operation, given: list[Any], known: _Known, result: Any) 
             checks[_Check(Run.site, (source, site), place)] = None
     if is_lazy:
         lines, plan = {}, _next_plan(operation, result, given, has_callback)
-    for each in given if name in _RETYPING else ():
+    is_strict = _RETYPING.get(name) == "concat" and "relaxed" not in operation.kwargs.get("how", "")
+    for each in given if name in _RETYPING and not is_strict else ():
         if isinstance(each, pl.LazyFrame | pl.DataFrame):
             step = _RETYPING[name], _plan_of(each), plan or _plan_of(result)
             checks[_Check(Run.retyped, step, operation.place)] = None

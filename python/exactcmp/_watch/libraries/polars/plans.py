@@ -5,7 +5,6 @@ import os
 import re
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import polars as pl
 
@@ -13,9 +12,11 @@ _OWNERS = [type(getattr(pl.col(""), it)) for it in ("arr", "dt", "list", "name",
 _OWNERS += [pl, pl.Expr, pl.selectors]  # type: ignore[list-item]
 # The words of a plan that are not Polars' name for a function, and are known to be harmless.
 _HARMLESS = (
-    "col strict_cast as_struct then otherwise fill_null_with_strategy AGGREGATE ANTI ASOF BY CACHE "
-    "COLUMNS CROSS DF END ESTIMATED EXPLODE FILTER FROM FULL HCONCAT INDEX INNER JOIN LEFT ON PLAN "
-    "PROJECT RIGHT ROW ROWS SCAN SELECT SEMI SLICE SORT UNION UNIQUE UNNEST UNPIVOT WITH_COLUMNS"
+    "all_ignore_nulls any_ignore_nulls as_struct clip_max clip_min col concat_expr length negate "
+    "concat_horizontal fill_null_with_strategy otherwise sorted strict_cast then Some UTC "
+    "AGGREGATE ANTI ASOF BY CACHE COLUMNS CROSS DF END ESTIMATED EXPLODE FILTER FROM FULL GATHER "
+    "HCONCAT INDEX INNER JOIN LEFT MERGE MERGE_SORTED ON PLAN PROJECT RIGHT ROW ROWS SCAN SELECT "
+    "SEMI SLICE SORT SORTED UNION UNIQUE UNNEST UNPIVOT WITH_COLUMNS"
 )
 
 
@@ -56,6 +57,8 @@ class Plan:
     #: The plans whose values this one only picks or repeats, except in the `written` columns.
     inputs: tuple["Plan", ...] = ()
     written: pl.LazyFrame | None = None
+    #: An eager frame, whose columns can be scanned with no query.
+    data: pl.DataFrame | None = None
 
     def origin(self, column: str) -> "Plan":
         """The plan before the joins and sorts. If no value is large there, none is after them."""
@@ -66,11 +69,10 @@ class Plan:
             found, plan = holders[0] if plan.is_costly else found, holders[0]
         return found
 
-    def schema(self, expression: pl.Expr) -> pl.Schema:
+    def types(self, expression: pl.Expr | None = None) -> pl.Schema:
         if self.has_callback:
             raise UnrepeatableError
         require_repeatable(str(expression))
-        return self.frame.select(expression).collect_schema()
-
-    def types(self, expression: pl.Expr) -> list[Any]:
-        return self.schema(expression).dtypes()
+        return (
+            self.frame if expression is None else self.frame.select(expression)
+        ).collect_schema()

@@ -3,6 +3,7 @@
 The types come first, and they clear most sites without a look at the rows.
 """
 
+import re
 from dataclasses import dataclass, field
 from itertools import cycle
 from typing import Any
@@ -13,7 +14,7 @@ from exactcmp._ops.compare import ne
 from exactcmp._watch import checks
 from exactcmp._watch.findings import Evidence
 from exactcmp._watch.libraries.polars.plans import Plan, collect, require_repeatable
-from exactcmp._watch.libraries.polars.sites import Site
+from exactcmp._watch.libraries.polars.sites import EVERY_ROW, Site
 from exactcmp._watch.operation import Operation
 from exactcmp._watch.places import Place
 
@@ -29,12 +30,14 @@ _FIXES = {
 
 def _bits(*dtypes: Any) -> int | None:
     types = [it for own in dtypes for it in checks.type_named(str(getattr(own, "inner", own)))]
-    return checks.float_bits(types) if any(it.letter == "f" for it in types) else None
+    return checks.float_bits(*types) if any(it.letter == "f" for it in types) else None
 
 
 def _is_small_literal(operand: pl.Expr, bits: int) -> bool:
     if not operand.meta.is_literal():
         return False
+    if re.fullmatch(r'dyn \w+: -?\d{1,3}(\.\d+)?|".*', str(operand)):  # This spares a query.
+        return True
     value = pl.select(operand).to_series()
     value = value[0] if isinstance(value.dtype, pl.List) else value
     return not (checks.types_of(value) and checks.reaches([value.min(), value.max()], bits))
@@ -60,6 +63,9 @@ class Run:
         if operand.meta.is_literal():
             return not _is_small_literal(operand, bits)
         is_column = operand.meta.is_column()
+        if is_column and plan.data is not None:
+            column = plan.data[operand.meta.output_name()]
+            return bool(checks.types_of(column)) and checks.reaches(column, bits)
         plan = plan.origin(operand.meta.output_name()) if is_column else plan
         if (key := (plan, str(operand))) not in self.extremes or not is_column:
             numbers = plan.frame.select(operand).select(pl.selectors.numeric())
@@ -69,7 +75,7 @@ class Run:
 
     def site(self, plan: Plan, site: Site, place: Place | None) -> None:
         if site.name in _FIXES:
-            dtypes = plan.types(site.node)
+            dtypes = plan.types(site.node).dtypes()
             for branch, rows in site.branches() if any(it.is_float() for it in dtypes) else ():
                 self._converted(site.name, plan, branch, rows, dtypes, place)
         elif place and not all(_is_small_literal(it, 16) for it in site.inputs[1:]):
@@ -77,15 +83,17 @@ class Run:
 
     def retyped(self, name: str, before: Plan, after: Plan, place: Place | None) -> None:
         """Checks the columns that were integers, and are now floats of the same name."""
-        dtypes = after.schema(pl.all())
-        for column, dtype in before.frame.collect_schema().items():
+        dtypes = after.types()
+        for column, dtype in before.types().items():
             if dtype.is_integer() and _bits(dtype, new := dtypes.get(column)):
-                self._converted(name, before, pl.col(column), pl.lit(True), [new], place)
+                self._converted(name, before, pl.col(column), EVERY_ROW, [new], place)
 
     def _converted(
         self, name: str, plan: Plan, value: pl.Expr, rows: pl.Expr, to: Any, place: Place | None
     ) -> None:
-        if not ((bits := _bits(*to, *plan.types(value))) and self._may_reach(plan, value, bits)):
+        if not (
+            (bits := _bits(*to, *plan.types(value).dtypes())) and self._may_reach(plan, value, bits)
+        ):
             return
         for dtype, column, mask in zip(to, *map(cycle, _evaluate(plan, value, rows)), strict=False):
             taken = pl.select(pl.when(mask).then(column)).to_series()
@@ -101,7 +109,7 @@ class Run:
 
     def _compared(self, plan: Plan, site: Site, place: Place) -> None:
         first, *others = site.inputs
-        bits = _bits(*(dtype for it in site.inputs for dtype in plan.types(it)))
+        bits = _bits(*(dtype for it in site.inputs for dtype in plan.types(it).dtypes()))
         if not bits or all(_is_small_literal(it, bits) for it in others):
             return
         if not self._may_reach(plan, first, bits):

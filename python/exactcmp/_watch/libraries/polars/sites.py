@@ -5,6 +5,7 @@ its text allows, and is of the kind that comes out equal. The user's expression 
 """
 
 import operator
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
@@ -35,6 +36,8 @@ _FORMS: list[tuple[str, int | None, Any, Callable[..., pl.Expr]]] = [
     ("fill_null", 2, None, pl.Expr.fill_null),
     ("coalesce", None, None, pl.coalesce),
 ]
+_NAMES = re.compile("|".join({form[0] for form in _FORMS}))
+EVERY_ROW = pl.lit(True)
 _ROW_BY_ROW = (operator.and_, operator.or_, operator.add, operator.sub, operator.mul)
 
 
@@ -80,11 +83,11 @@ def _windows(text: str) -> int:
 
 def sites_in(expression: pl.Expr, is_grouped: bool) -> Iterator[Site]:
     """The sites whose values can be worked out from the frame that the expression is given."""
-    waiting = [(expression, pl.lit(True), is_grouped)]
+    waiting = [(expression, EVERY_ROW, is_grouped)]
     while waiting:
         node, rows, is_grouped = waiting.pop()
         text = str(node)
-        if not any(form[0] in text for form in _FORMS):
+        if not _NAMES.search(text):
             continue
         inputs = node.meta.pop()[::-1]
         is_grouped |= 0 < _windows(text) > sum(_windows(str(it)) for it in inputs)
