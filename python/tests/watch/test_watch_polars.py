@@ -252,6 +252,7 @@ def test_a_file_is_read_again_but_an_open_one_is_not(tmp_path):
     [
         "df.filter(each == NEAR for each in [c('id')])",
         "pl.concat(iter([df.lazy().filter(id=NEAR)])).collect()",
+        "pl.concat(iter([df, df.select(id='near')]), how='diagonal_relaxed')",
     ],
 )
 def test_an_iterator_is_left_to_polars_and_the_report_says_so(code):

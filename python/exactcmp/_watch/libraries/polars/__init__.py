@@ -142,7 +142,7 @@ def _follow(operation: Operation, given: list[Any], known: _Known, result: Any) 
         if isinstance(each, pl.LazyFrame | pl.DataFrame):
             step = _RETYPING[name], _plan_of(each), plan or _plan_of(result)
             checks[_Check(Run.retyped, step, operation.place)] = None
-    takes_queries = name in _EVALUATING or (is_lazy and name in _RETYPING)
+    takes_queries = name in _EVALUATING or (name in _RETYPING and (is_lazy or not is_strict))
     if takes_queries and any(isinstance(it, Iterator) for it in given):
         operation.note_unwatched(f"{name} used up an iterator; pass a list to check it")
     if module == "dataframe":
