@@ -45,8 +45,7 @@ def check_hand_over(operation: Operation, result: Any, columns: list[Any], fix: 
         scales = _EXACT_TYPE.findall(sql_type := str(description[1]))
         if not scales or _FLOAT_TYPE.search(sql_type) or column.dtype.kind not in "fO":
             continue
-        is_flat = column.dtype.kind == "f"
-        floats = column if is_flat else _native.Numbers(column, True, 1 << 20).floats()
+        floats = column if column.dtype.kind == "f" else _native.Numbers(column, True).floats()
         floats = np.ma.masked_invalid(floats).compressed()
         step = 10.0 ** -max(int(scale or 0) for scale in scales)
         for value in map(float, floats[np.spacing(abs(floats)) > step]):

@@ -42,7 +42,7 @@ def observe(operation: Operation) -> Sequel | None:
     if operation.site.kind != "call":
         return None
     # DuckDB 2.0 defines `sql` as `_connection_sql`, and as `module_sql`.
-    name = operation.name = re.sub("^(_connection|module)_", "", operation.name)
+    name = operation.name = re.sub("^(connection|module)_", "", operation.name)
     owner = operation.argument(0)
     if isinstance(owner, duckdb.DuckDBPyRelation):
         _add_tables(operation, owner)
