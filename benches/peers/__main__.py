@@ -20,13 +20,12 @@ from . import (
 )
 from .harness import WrongAnswerError
 
-FUNCTIONS = [
-    case for module in (sizes, reconciling, keys, joins, loading, watching) for case in module.CASES
-]
+FUNCTIONS = [case for module in (sizes, reconciling, keys, joins, loading) for case in module.CASES]
 
 TABLES: dict[str, Callable[[argparse.Namespace], Iterable[str]]] = {
     "sizes": lambda arguments: sizes.table(arguments.chart),
     "functions": lambda _: report.table("Python", FUNCTIONS),
+    "watch": lambda _: report.table("The watch", watching.CASES),
     "duckdb": lambda _: report.table("DuckDB", in_duckdb.CASES),
     "spark": lambda _: report.table("Spark", in_spark.CASES),
     "command": lambda arguments: command.table(arguments.command, arguments.rows),

@@ -1,7 +1,9 @@
 """What watching costs a pipeline.
 
 Each pipeline reads orders and customers with 63-bit IDs, and fills, joins, filters, casts and sums.
-It is sound, so every check runs and none may report anything.
+It is sound, so every check runs and none may report anything. The other jobs are the watch's hard
+cases, with many small operations. The hardest converts text to floats, so that no place in its loop
+is ever switched off.
 """
 
 import tempfile
@@ -86,28 +88,69 @@ PIPELINES: dict[str, Callable[[Path], Revenues]] = {
 }
 
 
-def watched(pipeline: Callable[[Path], Revenues], folder: Path) -> Revenues:
-    """Setting and undoing the hooks counts."""
-    with xc.watch(errors="raise"):
-        return pipeline(folder)
+def race(name: str, job: Callable[[], Revenues], expected: Revenues) -> Race:
+    def watched() -> Revenues:
+        """Starting and stopping the watch counts."""
+        with xc.watch(errors="raise"):
+            return job()
+
+    contenders = [Contender("Watched", watched, is_ours=True), Contender("Unwatched", job)]
+    return Race(name, np.array(expected), contenders)
 
 
 @contextmanager
 def pipelines(rows: int) -> Iterator[list[Race]]:
     with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        expected = np.array(write_files(folder, rows))
-        yield [
-            Race(
-                name,
-                expected,
-                [
-                    Contender("Watched", partial(watched, pipeline, folder), is_ours=True),
-                    Contender("Unwatched", partial(pipeline, folder)),
-                ],
-            )
-            for name, pipeline in PIPELINES.items()
-        ]
+        expected = write_files(folder := Path(temporary), rows)
+        yield [race(name, partial(job, folder), expected) for name, job in PIPELINES.items()]
 
 
-CASES = (Case(10_000_000, pipelines, [Line("`watch`, {job}", ["Watched"], ["Unwatched"])], 5),)
+def small_calls(rounds: int) -> Revenues:
+    """Ten operations a round, on a frame of 20 rows."""
+    frame = pd.DataFrame({"id": FIRST_ID + np.arange(REGIONS), "price": np.arange(REGIONS) / 4})
+    total = 0.0
+    for turn in range(rounds):
+        dear = frame[frame["price"] >= 1.0]
+        priced = dear.assign(total=dear["price"] * turn).sort_values("id")
+        total += priced["total"].sum()
+    return [total]
+
+
+def counting_loop(rows: int) -> Revenues:
+    counts: dict[int, int] = {}
+    for row in range(rows):
+        region = row * 7 % REGIONS
+        counts[region] = counts.get(region, 0) + 1
+    return [counts[region] for region in range(REGIONS)]
+
+
+def converting_loop(lines: list[str]) -> Revenues:
+    total = 0.0
+    for line in lines:
+        _, price = line.split(",")
+        total += float(price)
+    return [total]
+
+
+@contextmanager
+def small_steps(rows: int) -> Iterator[list[Race]]:
+    rounds = rows // 2000
+    lines = [f"{FIRST_ID + row},{row % 400 / 4}" for row in range(rows)]
+    dear_prices = sum(range(4, REGIONS)) / 4
+    yield [
+        race(
+            f"{10 * rounds:,} small pandas calls",
+            partial(small_calls, rounds),
+            [dear_prices * sum(range(rounds))],
+        ),
+        race("a loop that counts", partial(counting_loop, rows), [rows // REGIONS] * REGIONS),
+        race(
+            "a loop that converts text to floats",
+            partial(converting_loop, lines),
+            [rows // 400 * sum(range(400)) / 4],
+        ),
+    ]
+
+
+LINES = [Line("{job}", ["Watched"], ["Unwatched"])]
+CASES = (Case(10_000_000, pipelines, LINES, 7), Case(2_000_000, small_steps, LINES, 7))

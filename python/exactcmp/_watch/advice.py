@@ -33,13 +33,13 @@ _ADVICE = {
     r"\w+\.(read|scan|open_csv)\w*": "{} makes floats of this column: " + _READ,
     r"pyarrow\.to_pandas": "pass types_mapper=pd.ArrowDtype to {}",
     r"polars\.to_pandas": "pass use_pyarrow_extension_array=True to {}",
-    r"\w+\.(to_excel|write_excel|savetxt)": "{} writes numbers as floats: convert the column to text",
+    r"\w+\.(to_excel|write_excel|savetxt)": "{} writes floats: convert the column to text",
     r"pandas\.to_numeric": 'use xc.parse(column.astype("string"), errors="null") in place of {}',
     r"\w+\.(concat|concat_tables)": "use xc.concat([...]) in place of {}",
     r"numpy\.(as)?array|pandas\.(Series|DataFrame|Index|array|to_numpy|from_dict)": (
         "pass dtype=object to {}, or an integer type if there are only integers"
     ),
-    rf"pandas\.({_GAPS})": '{} makes floats to hold a gap: use .astype("Int64") on the column first',
+    rf"pandas\.({_GAPS})": '{} makes floats to hold a gap: convert with .astype("Int64") first',
     r"pandas\.(iterrows|apply|iloc|loc|xs|values|T|transpose|melt|stack)"
     r"|numpy\.(append|concatenate|\w*stack|where|c_|r_)": (
         "{} gives all its numbers one type: use .astype(object) on them first"

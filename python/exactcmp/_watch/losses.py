@@ -25,7 +25,16 @@ _PLOTTING = ("altair", "bokeh", "matplotlib", "plotly", "seaborn", "pandas.plott
 _WRITING = re.compile(r"(to|write|sink)_\w+|savetxt|write")
 _WORKBOOKS = ("to_excel", "write_excel")
 # These leave their result in their first argument, as do assignments and calls with `inplace`.
-_FILLING = {"__setitem__", "append", "copyto", "extend", "fill", "fill_diagonal", "insert"}
+_FILLING = {
+    "__init__",
+    "__setitem__",
+    "append",
+    "copyto",
+    "extend",
+    "fill",
+    "fill_diagonal",
+    "insert",
+}
 _FILLING |= {"place", "put", "load", "put_along_axis", "putmask", "update"}
 _DRAWING = ("iteration", "list", "next")
 _BUILT_IN = (int, float, str, bytes, list, tuple, dict)
@@ -49,7 +58,7 @@ def observe(operation: Operation) -> Sequel | None:
     if operation.function is not None and not isinstance(operation.function, FunctionType | type):
         inputs.append(operation.function)
     for value in args:
-        if type(value).__name__ in ("map", "zip", "reader"):
+        if type(value).__name__ in ("map", "zip", "reader", "list_iterator", "tuple_iterator"):
             operation.sources += Sources([value], operation.frame).values
     return lambda result: _check(operation, result, inputs)
 
@@ -73,7 +82,7 @@ def _observe_change(operation: Operation) -> Sequel | None:
             _check(operation, result, [*named, *others])
         elif may_lose:
             _check(operation, look(), [*others, earlier])
-        elif before[0][1] is not look() and operation.name != "insert":
+        elif before and before[0][1] is not look():
             _check(operation, look(), [*named, *others])
 
     return check
@@ -102,7 +111,7 @@ def _check(operation: Operation, result: Any, inputs: list[object]) -> None:
         if name != "connect":
             origins.remember(result, operation, inputs, origin)
     elif not operation.has_rounded:
-        nearby = [inputs, operation.sources, origin.data]
+        nearby: list[object] = [inputs, operation.sources, origin.data]
         if origin.texts or not any(map(is_data, inputs)):
             texts = [*texts_among(inputs), *origin.texts]
             nearby += [File(path) for text in texts for path in paths_in(text)[:1]]

@@ -45,7 +45,7 @@ class Operation:
 
     def __init__(self, site: Site, frame: FrameType, operands: tuple[Any, ...]) -> None:
         self.site, self.frame = site, frame
-        #: The function's name, the operator's symbol, or the attribute, such as "loc" in `a.loc[0]`.
+        #: The function's name, the operator's symbol, or the attribute: "loc" in `a.loc[0]`.
         self.name: str = site.name
         self.function: Any = None
         self.args, self.kwargs = operands, dict[str, Any]()
@@ -127,7 +127,7 @@ class Operation:
         name: str | None = None,
         place: Place | None = None,
     ) -> None:
-        """Records a finding if there is evidence: by default, under this operation's name and line."""
+        """Records a finding if there is evidence, by default with this name and line."""
         if evidence is not None:
             self.has_rounded |= kind == "rounded"
             if place := place or self.place:

@@ -6,7 +6,9 @@ import re
 import site
 import sys
 import sysconfig
+from functools import lru_cache
 from itertools import islice
+from pathlib import Path
 from types import FrameType
 from typing import NamedTuple
 
@@ -36,8 +38,19 @@ def is_users(module: str, file: str) -> bool:
     package = module.partition(".")[0]
     if package == "exactcmp" or file.startswith("<frozen "):
         return False
-    is_installed = file.startswith(_INSTALLED) or _PACKAGE_FOLDER.search(file)
-    return not is_installed or package in USERS_PACKAGES or ".tests." in module
+    if package in USERS_PACKAGES or ".tests." in module:
+        return True
+    if file.startswith(_INSTALLED) or _PACKAGE_FOLDER.search(file):
+        return False
+    folder, _, within = file.rpartition(os.sep + package + os.sep)
+    return not (within and package in _packages_installed_in(folder))
+
+
+@lru_cache(maxsize=64)
+def _packages_installed_in(folder: str) -> set[str]:
+    """As by `pip install --target`, which may put them beside the user's own."""
+    records = (it.read_text("utf-8") for it in Path(folder).glob("*.dist-info/RECORD"))
+    return {line.partition("/")[0] for record in records for line in record.splitlines()}
 
 
 def is_users_frame(frame: FrameType | None) -> bool:

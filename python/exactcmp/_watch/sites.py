@@ -18,7 +18,7 @@ SiteKind: TypeAlias = Literal["call", "operator", "get", "store", "entry", "retu
 _KINDS: dict[str, SiteKind] = {
     **dict.fromkeys(["CALL", "CALL_KW", "CALL_FUNCTION_EX"], "call"),
     **dict.fromkeys(["BINARY_OP", "COMPARE_OP", "FORMAT_VALUE", "FORMAT_WITH_SPEC"], "operator"),
-    **dict.fromkeys(["UNARY_INVERT", "UNARY_NEGATIVE"], "operator"),
+    **dict.fromkeys(["UNARY_INVERT", "UNARY_NEGATIVE", "CONTAINS_OP"], "operator"),
     **dict.fromkeys(["BINARY_SUBSCR", "LOAD_ATTR", "FOR_ITER"], "get"),
     **dict.fromkeys(["STORE_SUBSCR", "STORE_SLICE", "STORE_ATTR"], "store"),
     **dict.fromkeys(["RETURN_VALUE", "YIELD_VALUE"], "return"),
@@ -144,6 +144,8 @@ def find_sites(code: CodeType) -> list[Site]:
 def _name(step: dis.Instruction, kind: SiteKind, attribute: str) -> str:
     if step.opname in ("LOAD_ATTR", "COMPARE_OP"):
         return str(step.argval)
+    if step.opname == "CONTAINS_OP":
+        return "not in" if step.arg else "in"
     fixed = {"FOR_ITER": "iteration", "UNARY_INVERT": "~", "UNARY_NEGATIVE": "-"}.get(step.opname)
     operator = "format" if step.opname.startswith("FORMAT") else step.argrepr
     by_kind = {"operator": operator, "store": "assignment", "get": attribute or "indexing"}

@@ -24,7 +24,7 @@ _QUOTED = re.compile(r"""['"]([^'"\n]+)['"]""")
 
 
 class Sources:
-    """What can be reached from some values. An opaque one is opened as the garbage collector does."""
+    """What can be reached from some values. The garbage collector shows what opaque ones hold."""
 
     def __init__(
         self,

@@ -1,6 +1,6 @@
 """Recognises a request for a statistic, which values cannot tell from a loss.
 
-The mean of one ID, or the median of many, is the float of one of them, and nobody takes it for an ID.
+The mean of one ID, or the median of many, is the float of one of them, but is not taken for an ID.
 """
 
 import re

@@ -5,24 +5,26 @@ code that can convert or compare values: by `sys.monitoring`, or in Python 3.11 
 """
 
 import atexit
+import re
 import sys
 import threading
 import time
+import traceback
+import warnings
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
 from types import CodeType, FrameType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from exactcmp import _native
 from exactcmp._common.forks import new_lock
 from exactcmp._watch import losses, origins, values
-from exactcmp._watch.findings import RoundingError
 from exactcmp._watch.operation import Operation, Sequel
 from exactcmp._watch.places import USERS_PACKAGES, is_users_frame
-from exactcmp._watch.reporting import note_unwatched
+from exactcmp._watch.reporting import Watch, note_unwatched
 from exactcmp._watch.sites import Site, find_sites
 
 # The native tracer calls these two, and the functions below from `sites_of` on.
@@ -49,6 +51,8 @@ _HAND_OVERS = {
     ("pyarrow.pandas_compat", "table_to_dataframe"),
 }
 _MONITORING: Any = getattr(sys, "monitoring", None)
+_OUR_WARNINGS = ("ignore", None, Warning, re.compile(r"exactcmp\._watch\."), 0)
+_T = TypeVar("_T")
 _LOCK = new_lock()
 _holders = 0
 # The tool's number in `sys.monitoring`, and the code that it follows, by `id`.
@@ -68,7 +72,7 @@ def counts() -> Counts:
 
 
 def start(packages: Iterable[str] = ()) -> None:
-    """Follows the user's code in every thread. `packages` are installed, but count as the user's."""
+    """Follows the user's code in every thread. Installed `packages` count as the user's."""
     global _holders
     with _LOCK:
         _prepare_process()
@@ -121,8 +125,24 @@ def _untraced(*_: object) -> None:
 
 def _follow(frame: FrameType) -> None:
     if is_users_frame(frame) or _is_hand_over(frame) or frame.f_code is _known.__code__:
-        _FOLLOWED[id(frame.f_code)] = frame.f_code
-        _MONITORING.set_local_events(_tool, frame.f_code, _MONITORING.events.INSTRUCTION)
+        code = _FOLLOWED[id(frame.f_code)] = frame.f_code
+        # CPython drops a lone tool's instruction events when a second tool starts, as a debugger
+        # does. It keeps them if the code had two tools when they were set.
+        with _LOCK:
+            second = _take_tool()
+            _MONITORING.set_local_events(second, code, _MONITORING.events.PY_START)
+            _MONITORING.set_local_events(_tool, code, _MONITORING.events.INSTRUCTION)
+            _MONITORING.set_local_events(second, code, 0)
+            _MONITORING.free_tool_id(second)
+
+
+def _take_tool() -> int:
+    """A free number in `sys.monitoring`. Those that no kind of tool is meant to use come first."""
+    for tool in (4, 3, 5, 2, 1, 0):
+        if _MONITORING.get_tool(tool) is None:
+            _MONITORING.use_tool_id(tool, "exactcmp")
+            return tool
+    raise RuntimeError("the watch cannot start, since other tools use all of sys.monitoring")
 
 
 def _on_start(code: CodeType, offset: int) -> object:
@@ -143,8 +163,7 @@ def _prepare_process() -> None:
     if _MONITORING is None:
         sys.addaudithook(_native.on_audit)
     elif _tool is None:
-        _tool = next((it for it in (4, 3, 5, 2, 1, 0) if _MONITORING.get_tool(it) is None), None)
-        _MONITORING.use_tool_id(_tool, "exactcmp")
+        _tool = _take_tool()
         callbacks = {
             "PY_START": _on_start,
             "PY_RESUME": _on_start,
@@ -153,7 +172,7 @@ def _prepare_process() -> None:
         }
         for event, callback in callbacks.items():
             _MONITORING.register_callback(_tool, getattr(_MONITORING.events, event), callback)
-    marker, _trial = map(abs, ()), []
+    marker, _trial = map(abs, [0]), []
     try:
         if _known(marker, None):  # type: ignore[arg-type]
             _switch(True)
@@ -209,9 +228,19 @@ def begin(site: Site, frame: FrameType, operands: tuple[object, ...]) -> Running
     # An array refuses to be resized while anything else holds it.
     if operation.name == "resize" and operation.package == "numpy":
         return None
-    return operation, [
-        it for observe in _observers(operation.package) if (it := observe(operation))
-    ]
+    observers = _observers(operation.package)
+    return operation, [it for observe in observers if (it := _quietly(observe, operation))]
+
+
+def _quietly(check: Callable[[Any], _T], argument: object) -> _T:
+    """Drops the warnings that a library blames on a check. `catch_warnings` would disturb threads."""
+    filters: Any = warnings.filters
+    filters.insert(0, _OUR_WARNINGS)
+    try:
+        return check(argument)
+    finally:
+        if _OUR_WARNINGS in filters:
+            filters.remove(_OUR_WARNINGS)
 
 
 def end(
@@ -223,7 +252,7 @@ def end(
     operation.is_handed_over = handed is not None
     operation.sources += filter(None, (given, handed))
     for sequel in sequels:
-        sequel(result)
+        _quietly(sequel, result)
     return operation.has_rounded
 
 
@@ -240,6 +269,9 @@ def called_back(running: Running, frame: FrameType, arguments: tuple[object, ...
 
 def failed(error: BaseException, frame: FrameType) -> None:
     """A check that fails is a gap in the report, and not the program's error."""
-    if isinstance(error, RoundingError | Warning) or not isinstance(error, Exception):
+    frames = [it for it, _ in traceback.walk_tb(error.__traceback__)]
+    # No check calls the user's code, so a frame of it is a signal's handler.
+    is_meant = any(it.f_code is Watch.react.__code__ or is_users_frame(it) for it in frames)
+    if is_meant or not isinstance(error, Exception):
         raise error.with_traceback(None)
     note_unwatched(f"{frame.f_code.co_filename}:{frame.f_lineno}: the check failed with {error!r}")

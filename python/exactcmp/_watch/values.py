@@ -22,10 +22,11 @@ Opener: TypeAlias = Callable[[Any, str], Parts]
 
 _INPUTS = ("peek", "source")
 _PEEKED = 100
-_COLLECTIONS = (set, frozenset, deque, type({}.values()), type({}.keys()), type({}.items()))
-_CONTAINERS = (list, tuple, dict, range, type, ModuleType, *_COLLECTIONS)
-_CONTAINERS += tuple(type(iter(each)) for each in ([], (), range(0), {}, set(), {}.values()))
-_CONTAINERS += (type(iter({}.items())), type(list.append), type(list.__add__))
+_VIEWS: tuple[Any, ...] = ({}.keys(), {}.values(), {}.items())
+_COLLECTIONS = (set, frozenset, deque, *map(type, _VIEWS))
+_ITERATORS = (type(iter(each)) for each in ([0], (), range(0), {0}, *_VIEWS))
+_METHODS = (type(list.append), type(list.__add__))
+_CONTAINERS = (list, tuple, dict, range, type, ModuleType, *_COLLECTIONS, *_ITERATORS, *_METHODS)
 _LAZY_PACKAGES = ("dask", "duckdb", "_duckdb", "pyspark", "h5py", "zarr")
 
 
@@ -73,7 +74,7 @@ def _inherits(cls: type, *paths: str) -> bool:
 
 
 def describe_class(cls: type) -> tuple[Role, bool, Opener | None, bool]:
-    """For the native code: the role, whether to try its buffer, the opener, and if it is a function."""
+    """Its role, whether to try its buffer, its opener, and whether its objects are functions."""
     is_array = _inherits(
         cls, "numpy.ndarray", "numpy.generic", "array.array", "builtins.memoryview"
     )
@@ -93,6 +94,8 @@ def opener_of(cls: type) -> Opener | None:
         is_wrapper = any({"__array__", "shape"} & vars(each).keys() for each in cls.__mro__)
         if issubclass(cls, _COLLECTIONS):
             OPENERS[cls] = lambda value, _: [(None, list(value))]
+        elif OPENERS[cls] is None and hasattr(cls, "__arrow_c_array__"):
+            OPENERS[cls] = lambda value, _: [(None, _native.from_arrow_any(value))]
         elif is_wrapper and OPENERS[cls] is None and package_of(cls) not in _LAZY_PACKAGES:
             OPENERS[cls] = _attributes if _role_of_class(cls) == Role.LIBRARY else None
     return OPENERS[cls]
@@ -148,7 +151,9 @@ def _numpy(array: Any, purpose: str) -> Iterator[tuple[object, object]]:
 
 def _pandas(data: Any, purpose: str) -> Iterator[tuple[object, object]]:
     """Takes the bare arrays, since pandas would count a Series as a view of the frame."""
-    manager = data._mgr
+    # Within `__init__` it has no columns yet.
+    if (manager := vars(data).get("_mgr")) is None:
+        return
     has_names = purpose in ("named result", "source")
     for block in manager.blocks:
         values = block.values

@@ -37,6 +37,9 @@ pub fn to_list<'py>(py: Python<'py>, column: &Column) -> PyResult<Bound<'py, PyL
             DataType::Int8 => extend(&list, chunk.as_primitive::<Int8Type>()),
             DataType::Int64 => extend(&list, chunk.as_primitive::<Int64Type>()),
             DataType::Float64 => extend(&list, chunk.as_primitive::<Float64Type>()),
+            DataType::Utf8 => extend(&list, chunk.as_string::<i32>()),
+            DataType::LargeUtf8 => extend(&list, chunk.as_string::<i64>()),
+            DataType::Utf8View => extend(&list, chunk.as_string_view()),
             DataType::LargeBinary => extend(&list, chunk.as_binary::<i64>()),
             DataType::Dictionary(..) => {
                 let names = BRANCHES.map(|name| PyString::intern(py, name));

@@ -15,7 +15,6 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
 use super::walk::{Cell, Name, Native, Numbers, Visitor, Walk};
-use crate::runtime::errors::catching_panics;
 
 /// How many numbers are copied at most, such as from what the user's callbacks give.
 pub const MOST_COPIED: usize = 1 << 20;
@@ -168,10 +167,12 @@ impl<'py> Collector<'_, 'py> {
 }
 
 impl<'py> Visitor<'py> for Collector<'_, 'py> {
-    /// A column that the result shares with an input has not changed.
+    /// A long column that the result shares with an input has not changed, and is not read.
     fn wants<T: Native>(&mut self, bytes: Range<usize>) -> PyResult<bool> {
-        if !T::IS_FLOAT && (bytes.len() < 1 << 16 || !self.takes_integers) {
-            return Ok(self.takes_integers);
+        let is_taken = T::IS_FLOAT || self.takes_integers;
+        if !is_taken || bytes.len() < 1 << 16 {
+            self.has_floats |= T::IS_FLOAT;
+            return Ok(is_taken);
         }
         let holds = |(class, range): &(_, Range<_>)| {
             *class == TypeId::of::<T>() && range.contains(&bytes.start) && bytes.end <= range.end
@@ -237,7 +238,7 @@ pub fn find_suspects(
         };
         let mut walk = Walk::new(purpose, collector);
         walk.reads_all_floats = has_every_float;
-        catching_panics(|| walk.value(result, None, 0))?;
+        walk.value(result, None, 0)?;
         let (has_opened, mut collector) = (walk.has_opened, walk.visitor);
         collector.found.groups.retain(|group| !group.is_intact && !group.values.is_empty());
         let is_any = !collector.found.groups.is_empty();
@@ -357,7 +358,7 @@ impl Suspects {
             has_any: false,
         };
         let mut walk = Walk::new("source", search);
-        catching_panics(|| walk.value(sources, None, 0))?;
+        walk.value(sources, None, 0)?;
         let mut search = walk.visitor;
         if !std::mem::take(&mut search.has_any) {
             return Ok(vec![]);
@@ -370,7 +371,7 @@ impl Suspects {
         }
         let mut walk = Walk::new("source", search);
         walk.reads_all_floats = self.has_every_float;
-        catching_panics(|| walk.value(sources, None, 0))?;
+        walk.value(sources, None, 0)?;
         let Search { tallies, namesakes, .. } = walk.visitor;
         let tallies = tallies.unwrap_or_default();
 
@@ -459,7 +460,7 @@ impl Numbers {
     /// Copies the value's decimals, and its integers and floats of 2^24 and more.
     pub fn add(&mut self, value: &Bound<PyAny>) -> PyResult<()> {
         let mut walk = Walk::new("result", std::mem::take(self));
-        let outcome = catching_panics(|| walk.value(value, None, 0));
+        let outcome = walk.value(value, None, 0);
         *self = walk.visitor;
         outcome
     }
@@ -485,6 +486,6 @@ pub fn may_lose(value: &Bound<PyAny>) -> PyResult<bool> {
         }
     }
     let mut walk = Walk::new("source", Any(false));
-    catching_panics(|| walk.value(value, None, 0))?;
+    walk.value(value, None, 0)?;
     Ok(walk.visitor.0)
 }

@@ -20,6 +20,7 @@ use super::frames::{self, Frame, Hook, OURS};
 use super::losses::{MOST_COPIED, find_suspects};
 use super::walk::Numbers;
 use crate::import::objects::decimal_type;
+use crate::runtime::errors::catching_panics;
 use crate::runtime::interrupt::is_main_thread;
 
 /// A site is switched off after this many runs in a row on plain values, none of which was large or
@@ -142,6 +143,9 @@ fn with_code<T>(code: *mut PyObject, frame: *mut Frame, look: impl Fn(&Code) -> 
     });
     if let Some(answer) = cached {
         return Ok(answer);
+    }
+    if LAST_CODE.with_borrow(|last| last.as_ref().is_some_and(|last| last.0 != generation)) {
+        RUNNING.take();
     }
     let known = CODES.lock().get(&(code as usize)).cloned();
     let known = known.map_or_else(|| attached(|py| read_code(py, frame)), Ok)?;
@@ -312,33 +316,35 @@ fn is_iterator(value: &Bound<PyAny>) -> bool {
 
 /// Handles the moment before an instruction, and returns whether any site still needs it.
 fn at_instruction(code: *mut PyObject, frame: *mut Frame, at: usize) -> PyResult<bool> {
-    let (is_needed, starting) = with_code(code, frame, |code| {
+    let (is_needed, starting, ending) = with_code(code, frame, |code| {
         let sites = code.by_instruction.get(at).map_or(&[][..], Vec::as_slice);
         let mut on = sites.iter().filter(|site| site.is_on());
-        (on.clone().next().is_some(), on.find(|site| site.layout.start == at).cloned())
+        let ending = sites.iter().find(|site| site.layout.ends.first() == Some(&at));
+        let is_needed = on.clone().next().is_some();
+        (is_needed, on.find(|site| site.layout.start == at).cloned(), ending.map(Arc::as_ptr))
     })?;
     if !is_needed {
         return Ok(false);
     }
     attached(|py| {
         let ended = take_running(frame).into_iter().next();
-        if let Some(running) = ended.filter(|it| it.site.layout.ends[0] == at) {
+        if let Some(running) = ended.filter(|it| Some(Arc::as_ptr(&it.site)) == ending) {
             let can_raise = running.site.layout.can_raise;
-            if let Err(error) = or_gap(py, frame, end(py, running)) {
+            if let Err(error) = or_gap(py, frame, || end(py, running)) {
                 DEFERRED.set(Some(error));
             }
             if can_raise {
                 raise_deferred()?;
             }
         }
-        or_gap(py, frame, starting.map_or(Ok(()), |site| begin(py, frame, &site)))?;
+        or_gap(py, frame, || starting.map_or(Ok(()), |site| begin(py, frame, &site)))?;
         Ok(true)
     })
 }
 
 /// Lets Python code decide whether an error is for the program, or is a check that failed.
-fn or_gap(py: Python, frame: *mut Frame, outcome: PyResult<()>) -> PyResult<()> {
-    outcome.or_else(|error| {
+fn or_gap(py: Python, frame: *mut Frame, step: impl FnOnce() -> PyResult<()>) -> PyResult<()> {
+    catching_panics(step).or_else(|error| {
         let arguments = (error.into_value(py), object(py, frame));
         handler(py)?.call_method1("failed", arguments).map(drop)
     })

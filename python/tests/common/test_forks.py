@@ -114,8 +114,8 @@ def test_while_a_lock_is_held(library, call):
     assert fork_during(f"import {library}; {call}; pause_with_a_lock()", call) == "0 True"
 
 
-def test_while_the_watch_sets_its_hooks():
-    assert fork_during("import numpy; watch(); pause_in('rebind_aliases')", "watch()") == "0 False"
+def test_while_a_watch_starts():
+    assert fork_during("import numpy; watch(); pause_in('_switch')", "watch()") == "0 True"
 
 
 def test_a_long_call_does_not_hold_up_a_fork():

@@ -35,26 +35,18 @@ def test_an_unchanged_polars_passes_its_trial():
     run_python(COMPARES_SERIES.format(change="", is_used=hasattr(pl.Series, "_import")))
 
 
-def test_no_call_is_observed_after_a_failed_trial():
-    # The trial observes `partial(abs)`. Here that gives a wrong answer, as a wrong layout might.
-    run_python("""
-import builtins, numpy as np, pytest
+@pytest.mark.parametrize("fault", ["_native.find_variables", "tracing.find_sites"])
+def test_no_watch_starts_after_a_failed_trial(fault):
+    # Either leaves the tracer blind, as a layout that it does not know would.
+    run_python(f"""
+import exactcmp as xc, pytest
 from exactcmp import _native
-seen, true_abs = [], abs
-builtins.abs = lambda value: value
-with pytest.raises(TypeError, match="cannot be observed"):
-    _native.observe_calls(np.add, lambda *call: seen.append(call))
-builtins.abs = true_abs
-assert np.add(1, 2) == 3 and not seen
-_native.observe_calls(np.add, lambda *call: seen.append(call))
-assert np.add(1, 2) == 3 and seen == [(3, 1, 2)]
+from exactcmp._watch import tracing
+sound, {fault} = {fault}, lambda *_: []
+with pytest.raises(RuntimeError, match="cannot follow code in this Python"), xc.watch():
+    pass
+{fault} = sound
+with xc.watch() as findings:
+    float(2**53 + 1)
+assert len(findings) == 1
 """)
-
-
-def test_a_callable_without_a_call_slot_is_refused():
-    class Plain:
-        def __call__(self):
-            pass
-
-    with pytest.raises(TypeError, match="cannot be observed"):
-        _native.observe_calls(Plain(), print)

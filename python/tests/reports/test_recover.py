@@ -185,3 +185,9 @@ def test_strings_of_digits_among_numbers_are_ids_on_either_side(strings):
     ids = some_ids(20)
     found = xc.recover(mixed([*map(DAMAGES["digits_15"], ids)]), mixed(ids), "id")
     assert found["id_recovered"] == [*ids, 7, None]
+
+
+def test_a_dictionary_gets_back_ids_that_are_text():
+    ids = [str(2**60 + 1), str(2**61 + 1)]
+    mended = xc.recover({"x": [float(it) for it in ids]}, {"x": ids}, "x")
+    assert mended["x_recovered"] == ids

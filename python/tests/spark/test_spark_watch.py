@@ -7,7 +7,6 @@ from unittest import mock
 import exactcmp as xc
 import pandas as pd
 import pytest
-from exactcmp._watch import places
 from pyspark.sql import Observation, SparkSession
 from pyspark.sql import functions as F
 from spark_support import ENVIRONMENT, SETTINGS, configured, start
@@ -44,12 +43,6 @@ def session(request, spark_cache):
         with SparkSession.builder.remote(address).create() as client:
             yield client
         server.stop(host._jvm.scala.Option.empty(), host._jvm.scala.Option.empty())
-
-
-@pytest.fixture(autouse=True)
-def installed_pandas(monkeypatch):
-    """The oldest environment has Spark's pandas on PYTHONPATH, where it would count as ours."""
-    monkeypatch.setattr(places, "_INSTALLED", (*places._INSTALLED, os.path.dirname(pd.__file__)))
 
 
 def is_classic(session):

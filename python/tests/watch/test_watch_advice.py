@@ -82,10 +82,8 @@ CASES = [
     ),
     (
         "df.to_excel('out.xlsx')",
-        "to_excel writes numbers as floats: convert the column to text",
-        [
-            "df.astype({'id': str}).to_excel('out.xlsx') or int(workbook('out.xlsx').active['B2'].value)"
-        ],
+        "to_excel writes floats: convert the column to text",
+        ["df.astype({'id': str}).to_excel('a.xlsx') or workbook('a.xlsx').active['B2'].value"],
     ),
     (
         "pd.to_numeric(pd.Series([str(A), None]))",
@@ -105,7 +103,7 @@ CASES = [
     ("nums.to_numpy()", "pass dtype=object to to_numpy", ["nums.to_numpy(dtype=object)[0, 0]"]),
     (
         "df[['k']].merge(df[:1], how='left')",
-        'merge makes floats to hold a gap: use .astype("Int64") on the column first',
+        'merge makes floats to hold a gap: convert with .astype("Int64") first',
         ["df[['k']].merge(df[:1].astype({'id': 'Int64'}), how='left').id[0]"],
     ),
     (

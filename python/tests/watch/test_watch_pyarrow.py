@@ -1,10 +1,9 @@
-"""The watch on pyarrow."""
+"""The roundings that pyarrow makes."""
 
-import exactcmp as xc
 import pandas as pd
 import pyarrow as pa
 import pytest
-from watch_cells import BIG, summary, unset_hooks, watched
+from watch_cells import BIG, summary, watched
 
 TABLE = pa.table({"id": [BIG, BIG + 1, None], "small": [1, 2, None], "full": [BIG, BIG, BIG]})
 NAMES = {"pa": pa, "pd": pd, "table": TABLE}
@@ -14,14 +13,13 @@ CELLS = {
     "table.to_batches()[0].to_pandas()": ROUNDED,
     "table['id'].to_pandas()": ROUNDED,
     "table['id'].chunk(0).to_pandas()": ROUNDED,
+    "pa.table({'ids': [table['id'].to_pylist()]}).to_pandas()": ROUNDED,
+    "table.select(['id']).to_pandas(self_destruct=True)": ROUNDED,
+    "table['id'].to_numpy()": [("rounded", "to_numpy", 1)],
+    "table['id'].cast(pa.float64(), safe=False).to_pylist()": [("rounded", "cast", 1)],
     # Sound
     "table.to_pandas(types_mapper=pd.ArrowDtype), table.to_pandas(integer_object_nulls=True)": [],
     "table.drop_columns('id').to_pandas(), pa.array(['a']).to_pandas()": [],
-    # Not watched
-    "pa.table({'ids': [table['id'].to_pylist()]}).to_pandas()": [],
-    "table.select(['id']).to_pandas(self_destruct=True)": [],
-    "table['id'].to_numpy()": [],
-    "table['id'].cast(pa.float64(), safe=False).to_pylist()": [],
 }
 
 
@@ -32,14 +30,3 @@ def test_cells(code):
 
 def test_the_column_is_named():
     assert [found.column for found in watched("table.to_pandas()", NAMES)] == ["id"]
-
-
-def test_the_hook_is_undone():
-    before = pa.Table.to_pandas
-    with xc.watch():
-        assert pa.Table.to_pandas is not before
-    assert pa.Table.to_pandas is before
-
-
-def test_every_hook_is_set():
-    assert unset_hooks("pyarrow") == []

@@ -7,6 +7,7 @@ import gc
 import pickle
 import pstats
 import random
+import signal
 import sys
 import threading
 import warnings
@@ -23,7 +24,7 @@ from support import run_python
 from watch_cells import BIG, outcome
 
 SHAPES = {
-    "generator": "def g():\n    yield 1\n    yield float((yield))\nit = g(); next(it); next(it); it.send(n)",
+    "generator": "def g():\n    yield float((yield))\nit = g(); next(it); it.send(n)",
     "coroutine": "async def f():\n    return float(await asyncio.sleep(0, n))\nasyncio.run(f())",
     "closure": "def f(a):\n    def g(): return [float(a) for _ in 'x']\n    return g()\nf(n)",
     "class body": "class C:\n    x = float(n)",
@@ -275,3 +276,69 @@ def test_daemon_threads_inside_a_check_let_python_exit():
         print("done")
     """
     assert run_python(script) == "done"
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it needs timer signals")
+def test_an_error_from_a_signal_handler_reaches_the_program():
+    def ring(*_):
+        raise TimeoutError
+
+    def work():
+        signal.setitimer(signal.ITIMER_REAL, 0.002)
+        for _ in range(20_000):
+            ids.astype(float)
+
+    ids, previous = np.array([BIG]), signal.signal(signal.SIGALRM, ring)
+    try:
+        with xc.watch():
+            for _ in range(20):
+                with pytest.raises(TimeoutError):
+                    work()
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+
+
+def test_a_check_that_fails_is_a_gap_and_no_error(monkeypatch):
+    monkeypatch.setattr(xc._native, "find_suspects", divmod)
+    with xc.watch() as findings:
+        assert np.array([1.5]).tolist() == [1.5]
+    assert "TypeError" in findings.unwatched[-1]
+
+
+def test_a_subclass_can_be_built():
+    class Orders(pd.DataFrame):
+        def __init__(self, data):
+            self._cache = {}
+            super().__init__(data)
+
+    with xc.watch() as findings:
+        Orders({"id": [BIG, None]})
+    assert ([found.column for found in findings], findings.unwatched) == (["id"], [])
+
+
+def test_a_library_on_the_path_is_not_the_users_code(tmp_path, monkeypatch):
+    for package in ("bought", "made"):
+        (tmp_path / package).mkdir()
+        (tmp_path / package / "__init__.py").write_text("def convert(n): return float(n)")
+    (tmp_path / "bought-1.dist-info").mkdir()
+    (tmp_path / "bought-1.dist-info/RECORD").write_text("bought/__init__.py,,")
+    monkeypatch.syspath_prepend(tmp_path)
+    with xc.watch() as findings:
+        __import__("bought").convert(BIG)
+        __import__("made").convert(BIG)
+    assert [found.file for found in findings] == [__file__, str(tmp_path / "made/__init__.py")]
+
+
+def test_a_check_repeats_no_warning_of_the_library():
+    names = {"pl": pl, "frame": pl.LazyFrame({"id": [BIG]}), "BIG": BIG}
+    code = "frame.filter(pl.col('id').is_in(pl.Series([BIG]))).cast(pl.Float64).collect()"
+    expected = outcome(code, names)
+    with xc.watch():
+        assert outcome(code, names) == expected
+
+
+@pytest.mark.parametrize("code", ["BIG in floats", "BIG not in floats"])
+def test_membership_in_an_array(code):
+    with xc.watch() as findings:
+        eval(code, {"BIG": BIG, "floats": np.array([2.0**53])})
+    assert [found.kind for found in findings] == ["miscompared", "suspect_key"]

@@ -35,8 +35,3 @@ def summary(code, names):
     assert "pipeline.py" not in str(findings.unwatched), findings.unwatched
     assert all(found.file == "pipeline.py" for found in findings)
     return [(found.kind, found.operation, found.values) for found in findings]
-
-
-def unset_hooks(library):
-    with xc.watch() as findings:
-        return [gap for gap in findings.unwatched if f", on {library} " in gap]

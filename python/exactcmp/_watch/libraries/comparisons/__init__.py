@@ -99,6 +99,14 @@ def _isin(operation: Operation, result: Any) -> None:
         check(operation, Question("isin", operands, answer, invert), column, name)
 
 
+def _contains(operation: Operation, result: bool) -> None:
+    """`number in array`. For a Series, `in` asks about the labels."""
+    number, array = operation.args
+    if package_of(type(array)) == "numpy" and not hasattr(number, "__len__"):
+        answer = [result == (operation.name == "in")]
+        check(operation, Question("isin", ([number], array), answer, False))
+
+
 def _searchsorted(operation: Operation, result: Any) -> None:
     operands = operation.argument(0, "a"), operation.argument(1, "v", "value", "element")
     side = operation.argument(2, "side", default="any" if operation.package == "polars" else "left")
@@ -156,6 +164,7 @@ _OBSERVERS: dict[str, Callable[[Operation], Sequel | None]] = {
     **dict.fromkeys(_SYMBOLS, _after(_compare)),
     **dict.fromkeys(["between", "is_between"], _after(_between)),
     **dict.fromkeys(["isin", "is_in", "in1d"], _after(_isin)),
+    **dict.fromkeys(["in", "not in"], _after(_contains)),
     **dict.fromkeys(["searchsorted", "search_sorted"], _after(_searchsorted)),
     **dict.fromkeys([f"assert_{it}equal" for it in _KINDS_OF_ASSERTION], _after(_asserted)),
     **dict.fromkeys(["merge", "merge_ordered", "join"], _after(_merge)),
