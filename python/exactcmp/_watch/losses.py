@@ -7,6 +7,7 @@ chance, a plot has fewer pixels than a float has digits, and a result may be lef
 import re
 import time
 import weakref
+from functools import partial
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -38,6 +39,9 @@ _FILLING = {
 _FILLING |= {"place", "put", "load", "put_along_axis", "putmask", "update"}
 _DRAWING = ("iteration", "list", "next")
 _BUILT_IN = (int, float, str, bytes, list, tuple, dict)
+_PLAIN_FUNCTIONS = (FunctionType, type)
+# These iterators no longer show their source once they have ended.
+_USED_UP = {"map", "zip", "reader", "list_iterator", "tuple_iterator"}
 # A loss in more columns than this is one finding.
 _MOST_COLUMNS = 3
 
@@ -52,15 +56,18 @@ def observe(operation: Operation) -> Sequel | None:
         name == "assignment" or name in _FILLING or is_in_place or kwargs.get("inplace") is True
     ):
         return _observe_change(operation)
-    if kwargs.get("self_destruct") is True:
-        operation.args = args = (dict(parts_of(args[0])), *args[1:])
-    inputs = [*args, *(value for key, value in kwargs.items() if key != "out")]
-    if operation.function is not None and not isinstance(operation.function, FunctionType | type):
+    inputs = list(args)
+    if kwargs:
+        inputs += (value for key, value in kwargs.items() if key != "out")
+        if kwargs.get("self_destruct") is True:
+            inputs[0] = [{column: part} for column, part in parts_of(args[0])]
+            operation.args = ()
+    if operation.function is not None and not isinstance(operation.function, _PLAIN_FUNCTIONS):
         inputs.append(operation.function)
     for value in args:
-        if type(value).__name__ in ("map", "zip", "reader", "list_iterator", "tuple_iterator"):
+        if type(value).__name__ in _USED_UP:
             operation.sources += Sources([value], operation.frame).values
-    return lambda result: _check(operation, result, inputs)
+    return partial(_check, operation, inputs)
 
 
 def _observe_change(operation: Operation) -> Sequel | None:
@@ -79,16 +86,16 @@ def _observe_change(operation: Operation) -> Sequel | None:
     def check(result: Any) -> None:
         named = [{name: part} for name, part in before]
         if result is not None and result is not look():
-            _check(operation, result, [*named, *others])
+            _check(operation, [*named, *others], result)
         elif may_lose:
-            _check(operation, look(), [*others, earlier])
+            _check(operation, [*others, earlier], look())
         elif before and before[0][1] is not look():
-            _check(operation, look(), [*named, *others])
+            _check(operation, [*named, *others], look())
 
     return check
 
 
-def _check(operation: Operation, result: Any, inputs: list[object]) -> None:
+def _check(operation: Operation, inputs: list[object], result: Any) -> None:
     name, kind = operation.name, operation.site.kind
     if name in _WORKBOOKS:
         chosen = operation.kwargs.get("columns")

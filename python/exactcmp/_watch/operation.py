@@ -48,17 +48,25 @@ class Operation:
         #: The function's name, the operator's symbol, or the attribute: "loc" in `a.loc[0]`.
         self.name: str = site.name
         self.function: Any = None
-        self.args, self.kwargs = operands, dict[str, Any]()
+        self.args = operands
+        self.kwargs: dict[str, Any] = {}
         #: Further values that the result may have been made from. A check may add to them.
         self.sources: list[object] = []
         #: Whether an engine has handed over its data, so that no file need be read again.
         self.is_handed_over = False
         #: Whether a rounding has been reported, so that the search by values would only repeat it.
         self.has_rounded = False
+        #: The module of the function, or else of the first operand that is not built in.
+        self.module = ""
         if site.kind == "call":
             self._read_call(*operands)
         elif site.kind == "store":
             self.args = (*operands[1:], operands[0])
+        for value in () if self.module else (self.function, *self.args):
+            if module := _library_of(type(value)):
+                self.module = module
+                break
+        self.package = self.module.partition(".")[0].lstrip("_")
 
     def _read_call(self, function: Any, *args: Any) -> None:
         form, keywords = self.site.instruction.opname, self.site.keywords
@@ -74,7 +82,9 @@ class Operation:
             function, args = function.__func__, (function.__self__, *args)
         elif type(function) is BuiltinFunctionType and self._is_method(function):
             args = (function.__self__, *args)
-        name = _own_attribute(function, "__name__")
+        name, module = _own_attribute(function, "__name__"), _own_attribute(function, "__module__")
+        if type(module) is str and not module.startswith(("_cython", "builtins")):
+            self.module = module
         self.function, self.args = function, args
         name = name if type(name) is str else self.name or type(function).__name__
         # GeoPandas defines `read_file` as `_read_file`.
@@ -84,19 +94,6 @@ class Operation:
     def _is_method(function: Any) -> bool:
         owner = function.__self__
         return not (owner is None or isinstance(owner, ModuleType) or function.__module__)
-
-    @cached_property
-    def module(self) -> str:
-        """The module of the function, or else of the first operand that is not built in."""
-        module = _own_attribute(self.function, "__module__")
-        if type(module) is str and not module.startswith(("_cython", "builtins")):
-            return module
-        classes = map(type, self.args if self.function is None else (self.function, *self.args))
-        return next(filter(None, map(_library_of, classes)), "builtins")
-
-    @property
-    def package(self) -> str:
-        return self.module.partition(".")[0].lstrip("_")
 
     @property
     def call(self) -> str:

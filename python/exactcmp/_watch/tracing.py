@@ -17,7 +17,7 @@ from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
 from types import CodeType, FrameType
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias
 
 from exactcmp import _native
 from exactcmp._common.forks import new_lock
@@ -52,7 +52,6 @@ _HAND_OVERS = {
 }
 _MONITORING: Any = getattr(sys, "monitoring", None)
 _OUR_WARNINGS = ("ignore", None, Warning, re.compile(r"exactcmp\._watch\."), 0)
-_T = TypeVar("_T")
 _LOCK = new_lock()
 _holders = 0
 # The tool's number in `sys.monitoring`, and the code that it follows, by `id`.
@@ -228,16 +227,18 @@ def begin(site: Site, frame: FrameType, operands: tuple[object, ...]) -> Running
     # An array refuses to be resized while anything else holds it.
     if operation.name == "resize" and operation.package == "numpy":
         return None
-    observers = _observers(operation.package)
-    return operation, [it for observe in observers if (it := _quietly(observe, operation))]
+    return operation, _quietly(_observers(operation.package), operation)
 
 
-def _quietly(check: Callable[[Any], _T], argument: object) -> _T:
-    """Drops the warnings that a library blames on a check. `catch_warnings` would disturb threads."""
+def _quietly(checks: Iterable[Callable[[Any], Any]], argument: object) -> list[Any]:
+    """Runs checks, and gives their answers. Warnings that a library blames on them are dropped.
+
+    `catch_warnings` would disturb other threads.
+    """
     filters: Any = warnings.filters
     filters.insert(0, _OUR_WARNINGS)
     try:
-        return check(argument)
+        return [answer for check in checks if (answer := check(argument))]
     finally:
         if _OUR_WARNINGS in filters:
             filters.remove(_OUR_WARNINGS)
@@ -249,10 +250,11 @@ def end(
     """Gives whether a rounding was found, in the operation or within it."""
     operation, sequels = running
     operation.has_rounded |= has_inner_finding
+    # A frame that hands over a copy of itself would count twice.
+    handed = None if handed is None or any(map(values.is_data, operation.args)) else handed
     operation.is_handed_over = handed is not None
     operation.sources += filter(None, (given, handed))
-    for sequel in sequels:
-        _quietly(sequel, result)
+    _quietly(sequels, result)
     return operation.has_rounded
 
 

@@ -24,7 +24,8 @@ pub struct Frame {
     words: *const usize,
     trace: *mut PyObject,
     pub line: c_int,
-    traces_lines: u8,
+    /// Any value but 0 means yes. We set it to `OURS` in a library's frame, to pass over it quickly.
+    pub traces_lines: u8,
     /// Python sets this to 1. We set it to `OURS`, and so know who asked for the events.
     pub traces_opcodes: u8,
 }

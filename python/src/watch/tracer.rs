@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
+use exactcmp::internal::SAFE_DIGITS;
 use pyo3::ffi::{self, PyObject};
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -218,6 +219,16 @@ fn begin(py: Python, frame: *mut Frame, site: &Arc<Site>) -> PyResult<()> {
     if matches!(site.kind, b'e' | b'r' | b'h') {
         return exchange(py, frame, site, operands);
     }
+    // The commonest conversion, of a price or the like. Its next operand may be large.
+    if let [function, operand] = &operands[..]
+        && function.is(py.get_type::<PyFloat>())
+        && (is_small(operand)
+            || operand
+                .cast::<PyString>()
+                .is_ok_and(|it| it.len().is_ok_and(|length| length <= SAFE_DIGITS)))
+    {
+        return Ok(());
+    }
     let class_at = |at: usize| class_of(&operands[at.min(operands.len() - 1)].get_type());
     let is_call = site.kind == b'c';
     let mut role = match site.kind {
@@ -323,8 +334,8 @@ fn at_instruction(code: *mut PyObject, frame: *mut Frame, at: usize) -> PyResult
         let is_needed = on.clone().next().is_some();
         (is_needed, on.find(|site| site.layout.start == at).cloned(), ending.map(Arc::as_ptr))
     })?;
-    if !is_needed {
-        return Ok(false);
+    if !is_needed || (starting.is_none() && RUNNING.with_borrow(Vec::is_empty)) {
+        return Ok(is_needed);
     }
     attached(|py| {
         let ended = take_running(frame).into_iter().next();
@@ -393,19 +404,24 @@ unsafe extern "C-unwind" fn trace(
         let outcome = match event {
             OPCODE => at_instruction(code, frame, at).map(drop),
             EXCEPTION if RUNNING.with_borrow(|all| all.iter().any(|it| it.frame == frame)) => {
-                attached(|_| Ok(drop(take_running(frame))))
+                attached(|_| Ok(take_running(frame).len())).map(drop)
             }
             _ if wanted_by == 1 || event == EXCEPTION => Ok(()),
-            RETURN => Ok((*frame).traces_opcodes = 0),
-            // A generator goes on in the middle of a line.
-            _ => with_code(code, frame, |code| match event {
-                LINE => code
-                    .by_line
-                    .get((line - code.first_line).max(0) as usize)
-                    .is_some_and(|sites| sites.iter().any(|it| it.is_on())),
-                _ => !code.by_line.is_empty(),
-            })
-            .map(|is_on| (*frame).traces_opcodes = if is_on { OURS } else { 0 }),
+            LINE if (*frame).traces_lines == OURS => Ok(()),
+            RETURN => {
+                (*frame).traces_opcodes = 0;
+                Ok(())
+            }
+            _ => with_code(code, frame, |code| {
+                let sites = code.by_line.get((line - code.first_line).max(0) as usize);
+                // A generator goes on in the middle of a line.
+                let is_on = event != LINE || sites.is_some_and(|it| it.iter().any(|it| it.is_on()));
+                let has_sites = !code.by_line.is_empty();
+                (*frame).traces_opcodes = if is_on && has_sites { OURS } else { 0 };
+                if (*frame).traces_lines != 0 {
+                    (*frame).traces_lines = if has_sites { 1 } else { OURS };
+                }
+            }),
         };
         if let Err(error) = outcome {
             Python::attach(|py| error.restore(py));
@@ -481,9 +497,10 @@ pub fn set_tracing(py: Python, is_on: bool) -> PyResult<()> {
 #[pyfunction]
 pub fn follow_frame(frame: &Bound<PyAny>, is_on: bool) {
     // SAFETY: the caller passes a frame, and only Python 3.11 calls this.
-    let wanted_by = unsafe { &mut (*frame.as_ptr().cast::<Frame>()).traces_opcodes };
-    if *wanted_by != 1 {
-        *wanted_by = if is_on { OURS } else { 0 };
+    let frame = unsafe { &mut *frame.as_ptr().cast::<Frame>() };
+    frame.traces_lines = frame.traces_lines.min(1);
+    if frame.traces_opcodes != 1 {
+        frame.traces_opcodes = if is_on { OURS } else { 0 };
     }
 }
 

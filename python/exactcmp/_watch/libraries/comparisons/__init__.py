@@ -152,7 +152,8 @@ def _piped(operation: Operation) -> Sequel | None:
     if not str(getattr(function, "__module__", "")).startswith(("numpy", "pandas", "exactcmp")):
         return None
     inner.function, inner.name = function, getattr(function, "__name__", "")
-    inner.args, inner.module = (operation.args[0], *operation.args[2:]), function.__module__
+    inner.args = (operation.args[0], *operation.args[2:])
+    inner.package = function.__module__.partition(".")[0]
     return observe(inner)
 
 
