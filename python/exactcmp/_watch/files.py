@@ -92,6 +92,11 @@ def _tables(path: str) -> Iterator[tuple[object, object]]:
             yield from ((None, some) for some in iter(lambda: rows.fetchmany(10_000), []))  # noqa: B023
 
 
+def names_in(text: str) -> list[str]:
+    """What may name a file: the text itself, or a string that it quotes, as a query does."""
+    return [text, *re.findall(r"""['"]([^'"\n]+)['"]""", text)]
+
+
 def paths_in(text: str) -> list[str]:
     """The regular files that a name, a pattern or a folder stands for. A pipe is none of them."""
     if not 0 < len(text) < 1024 or "\n" in text or "\0" in text:

@@ -5,16 +5,18 @@ chance, a plot has fewer pixels than a float has digits, and a result may be lef
 """
 
 import re
+import sys
 import time
 import weakref
 from functools import partial
+from itertools import islice
 from types import FunctionType
 from typing import Any, NamedTuple
 
 from exactcmp import _native
 from exactcmp._watch import origins
 from exactcmp._watch.advice import advice
-from exactcmp._watch.files import File, paths_in
+from exactcmp._watch.files import File, names_in, paths_in
 from exactcmp._watch.findings import Evidence
 from exactcmp._watch.operation import Operation, Sequel
 from exactcmp._watch.origins import origin_of, texts_among
@@ -24,6 +26,7 @@ from exactcmp._watch.values import Role, is_data, parts_of, role_of_module
 
 _PLOTTING = ("altair", "bokeh", "matplotlib", "plotly", "seaborn", "pandas.plotting")
 _WRITING = re.compile(r"(to|write|sink)_\w+|savetxt|write")
+_GEOMETRIES = re.compile(r"points(_from_xy)?|from_(xy|wkt)|Point")
 _WORKBOOKS = ("to_excel", "write_excel")
 # These leave their result in their first argument, as do assignments and calls with `inplace`.
 _FILLING = {
@@ -106,6 +109,8 @@ def _check(operation: Operation, inputs: list[object], result: Any) -> None:
         paths = [path for text in texts_among(inputs) for path in paths_in(text)[:1]]
         result = paths and File(paths[0]).start()
         inputs = [it for it in inputs if not texts_among([it])]
+    elif operation.package in ("geopandas", "shapely") and _GEOMETRIES.fullmatch(name):
+        result = sys.modules["shapely"].get_coordinates(result, include_z=True)
     if result is None or type(result) is bool:
         return
     origin = origin_of(inputs)
@@ -120,8 +125,8 @@ def _check(operation: Operation, inputs: list[object], result: Any) -> None:
     elif not operation.has_rounded:
         nearby: list[object] = [inputs, operation.sources, origin.data]
         if origin.texts or not any(map(is_data, inputs)):
-            texts = [*texts_among(inputs), *origin.texts]
-            nearby += [File(path) for text in texts for path in paths_in(text)[:1]]
+            names = (it for text in (*texts_among(inputs), *origin.texts) for it in names_in(text))
+            nearby += [File(path) for name in islice(names, 100) for path in paths_in(name)[:1]]
         # Integer arithmetic may give what looks like a rounded integer, as `id - 1` does.
         takes_integers = kind == "call" or name == "iteration"
         suspects, _ = _native.find_suspects(result, nearby, takes_integers, kind != "get")

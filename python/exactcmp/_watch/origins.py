@@ -4,6 +4,7 @@ Most hold their data where the garbage collector can see it, but not all. An `Or
 operations that made the value were given, and lasts as long as the value does.
 """
 
+import io
 import os
 import weakref
 from collections.abc import Iterable, Iterator
@@ -76,6 +77,11 @@ def remember(value: object, operation: Operation, operands: list[object], origin
         # A constructor may keep only the floats of what it was given.
         data.append(_native.Numbers(operands, False, _MOST_COPIED))
     data += [it for it in given if type(it) in (int, Decimal) and not -(2**24) < it < 2**24]
+    given += [
+        it.name
+        for it in given
+        if type(it) in (io.BufferedReader, io.TextIOWrapper) and hasattr(it, "name")
+    ]
     if (texts := texts_among(given)) or data:
         origin = origin.joined(Origin(operation.call, tuple(texts), tuple(data)))
     set_origin(value, origin)

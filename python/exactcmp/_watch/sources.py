@@ -11,7 +11,7 @@ from types import CodeType, FrameType, FunctionType, GeneratorType, ModuleType
 from typing import Any
 
 from exactcmp import _native
-from exactcmp._watch.files import File, paths_in, ungrouped
+from exactcmp._watch.files import File, names_in, paths_in, ungrouped
 from exactcmp._watch.origins import LONGEST_TEXT, NO_ORIGIN, ORIGINS, origin_of
 from exactcmp._watch.values import is_data, package_of, parts_of
 
@@ -20,7 +20,6 @@ _MOST_OBJECTS = 20_000
 _LONG = 1000
 _NOT_DATA = (type, ModuleType, FunctionType, CodeType, FrameType, weakref.ref)
 _BUILT_IN = (list, tuple, dict)
-_QUOTED = re.compile(r"""['"]([^'"\n]+)['"]""")
 
 
 class Sources:
@@ -103,7 +102,7 @@ class Sources:
         self.values.append(text)
         if len(text) > LONGEST_TEXT or not self._reads_files:
             return
-        for name in (text, *_QUOTED.findall(text)):
+        for name in names_in(text):
             self._has_stream |= bool(re.match(r"(?!file:)\w+://", name))
             for path in paths_in(name):
                 if path not in self.files:
@@ -115,6 +114,6 @@ class Sources:
 
 
 def _is_loaded(value: object) -> bool:
-    """Whether it is a column or a frame in memory."""
+    """Whether it is a column, a frame or a text in memory."""
     is_ours = package_of(type(value)) == "exactcmp"
-    return isinstance(value, _native.Numbers) or (is_data(value) and not is_ours)
+    return isinstance(value, _native.Numbers | str) or (is_data(value) and not is_ours)

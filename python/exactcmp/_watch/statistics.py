@@ -17,12 +17,15 @@ _NAMES = (
 )
 # A name by itself, or a query that calls one.
 STATISTIC = re.compile(rf"(?i)^{_NAMES}$|\b{_NAMES}\s*\(|^summarize\s")
+# With one of these options, a quantile or the like is one of the values, and is meant to be.
+_PICKING = {"nearest", "lower", "higher", "min", "max"}
 _FUNCTIONS = ("function", "_ArrayFunctionDispatcher")
 
 
 def statistics_of(operation: Operation) -> Iterator[object]:
     """The columns that the operation asks a statistic of. `None` stands for all of them."""
-    asked: list[tuple[object, object]] = [(None, operation.name)]
+    words = [it for it in (*operation.args, *operation.kwargs.values()) if type(it) is str]
+    asked: list[tuple[object, object]] = [] if _PICKING & {*words} else [(None, operation.name)]
     if operation.site.kind == "call" and not isinstance(operation.function, type):
         for key, value in (*((None, it) for it in operation.args), *operation.kwargs.items()):
             # As in `agg({"id": "mean"})` and `agg(middle=("id", "mean"))`.

@@ -27,6 +27,7 @@ _COLLECTIONS = (set, frozenset, deque, *map(type, _VIEWS))
 _ITERATORS = (type(iter(each)) for each in ([0], (), range(0), {0}, *_VIEWS))
 _METHODS = (type(list.append), type(list.__add__))
 _CONTAINERS = (list, tuple, dict, range, type, ModuleType, *_COLLECTIONS, *_ITERATORS, *_METHODS)
+_BUFFERS = ("array.array", "builtins.memoryview", "pyarrow.Tensor", "_ctypes._SimpleCData")
 _LAZY_PACKAGES = ("dask", "duckdb", "_duckdb", "pyspark", "h5py", "zarr")
 
 
@@ -75,12 +76,8 @@ def _inherits(cls: type, *paths: str) -> bool:
 
 def describe_class(cls: type) -> tuple[Role, bool, Opener | None, bool]:
     """Its role, whether to try its buffer, its opener, and whether its objects are functions."""
-    is_array = _inherits(
-        cls, "numpy.ndarray", "numpy.generic", "array.array", "builtins.memoryview"
-    )
-    is_buffer = is_array and not _inherits(
-        cls, "numpy.MaskedArray", "numpy.memmap", "astropy.Masked"
-    )
+    is_buffer = _inherits(cls, "numpy.ndarray", "numpy.generic", *_BUFFERS)
+    is_buffer &= not _inherits(cls, "numpy.MaskedArray", "numpy.memmap", "astropy.Masked")
     role, opener = _role_of_class(cls), opener_of(cls)
     if opener is None and role == Role.USER:
         opener = _fields
@@ -223,7 +220,7 @@ OPENERS: dict[type, Opener | None] = {}
 _BY_BASE: list[tuple[tuple[str, ...], Opener]] = [
     (("exactcmp.File", "exactcmp.Stored"), lambda file, purpose: file.parts(purpose)),
     (("numpy.ndarray", "numpy.generic"), _numpy),
-    (("array.array", "builtins.memoryview"), lambda *_: ()),
+    (_BUFFERS, lambda *_: ()),
     (("pandas.NDFrame",), _pandas),
     (("pandas.Index",), _pandas_index),
     (("pandas.BaseMaskedArray",), _pandas_masked),

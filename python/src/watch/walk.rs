@@ -225,7 +225,8 @@ impl<'py, V: Visitor<'py>> Walk<'py, V> {
             }
             let view = view.assume_init_mut();
             let format = CStr::from_ptr(view.format).to_bytes();
-            let read = match (format.strip_prefix(b"=").unwrap_or(format), view.itemsize) {
+            let own = format.strip_prefix(b"<").filter(|_| cfg!(target_endian = "little"));
+            let read = match (own.or(format.strip_prefix(b"=")).unwrap_or(format), view.itemsize) {
                 (b"d", _) => Some(self.items::<f64>(view, name)),
                 (b"f", _) => Some(self.items::<f32>(view, name)),
                 (b"e", _) => Some(self.items::<f16>(view, name)),

@@ -3,6 +3,7 @@
 
 import array
 import csv
+import ctypes
 import decimal
 import gzip
 import io
@@ -39,6 +40,7 @@ df = pd.DataFrame({"id": ids, "g": ["x", "x", "y"], "k": [1, 2, 3], "w": [0.5, 1
 nums = df[["id", "w"]]
 gaps = pd.DataFrame({"id": pd.array([A, None, C], "Int64"), "g": ["x", "x", "y"]})
 pf = pl.DataFrame(df.to_dict("list"))
+earlier = pf.lazy()
 tb = pa.table({"id": [A, None, C], "w": [0.5, 1.5, 2.5]})
 records = [{"id": A, "u": {"id": B}}, {"id": None, "u": {}}]
 

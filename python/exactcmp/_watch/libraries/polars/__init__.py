@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from exactcmp._watch.checks import WORDS
-from exactcmp._watch.libraries.polars.plans import Plan, UnrepeatableError
+from exactcmp._watch.libraries.polars.plans import Earlier, Plan, UnrepeatableError
 from exactcmp._watch.libraries.polars.queries import Run
 from exactcmp._watch.libraries.polars.sites import Site, sites_in
 from exactcmp._watch.operation import Operation, Sequel
+from exactcmp._watch.origins import ORIGINS, Origin, set_origin
 from exactcmp._watch.places import Place
 from exactcmp._watch.reporting import note_unwatched
 from exactcmp._watch.values import package_of
@@ -157,6 +158,9 @@ def observe(operation: Operation) -> Sequel | None:
     if args and type(args[0]) in _EAGER and name not in _EAGER[type(args[0])]:
         return None
     given = list(_flat(*args, *kwargs.values()))
+    for each in given:
+        if type(each) is pl.LazyFrame and id(each) not in ORIGINS:
+            set_origin(each, Origin("polars.lazy", data=(Earlier(each),)))
     entries = [entry[1] for it in given if (entry := _KNOWN.get(id(it)))]
     # With its type given, a callback is called only when the query runs.
     has_callback = kwargs.get("return_dtype") is None and any(map(_is_callback, given))

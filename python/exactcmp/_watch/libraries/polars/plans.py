@@ -8,6 +8,9 @@ from functools import cache
 
 import polars as pl
 
+from exactcmp._watch.queries import Stored
+from exactcmp._watch.values import Parts
+
 _OWNERS = [type(getattr(pl.col(""), it)) for it in ("arr", "dt", "list", "name", "str", "struct")]
 _OWNERS += [pl, pl.Expr, pl.selectors]  # type: ignore[list-item]
 # The words of a plan that are not Polars' name for a function, and are known to be harmless.
@@ -46,6 +49,20 @@ def require_repeatable(text: str) -> None:
 def collect(query: pl.LazyFrame) -> pl.DataFrame:
     require_repeatable(query.explain(optimized=False))
     return query.collect()
+
+
+class Earlier(Stored):
+    """A lazy frame that was made out of the watch's sight, as a source for the search by values."""
+
+    def __init__(self, frame: pl.LazyFrame) -> None:
+        self._frame, self.is_unreadable = frame.clone(), False
+
+    def parts(self, purpose: str) -> Parts:
+        """A frame with no steps yet has its data in memory. Any other is not computed."""
+        if purpose != "source":
+            return ()
+        self.is_unreadable = not self._frame.explain(optimized=False).startswith("DF ")
+        return () if self.is_unreadable else [(None, self._frame.collect())]
 
 
 @dataclass(eq=False)
