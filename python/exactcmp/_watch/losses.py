@@ -83,7 +83,7 @@ def _observe_change(operation: Operation) -> Sequel | None:
     before = parts_of(target)
     may_lose = _native.may_lose(others := Sources(others, operation.frame, False).values)
     earlier = _native.Numbers(target if may_lose else None, True)
-    look = weakref.ref(target) if type(target) is not list else lambda: target
+    look = weakref.ref(target) if type(target).__weakrefoffset__ else lambda: target
     operation.args = ()
 
     def check(result: Any) -> None:

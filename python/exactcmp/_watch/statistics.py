@@ -5,10 +5,9 @@ The mean of one ID, or the median of many, is the float of one of them, but is n
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from typing import Any
 
 from exactcmp._watch.operation import Operation
-from exactcmp._watch.origins import flattened
 
 _NAMES = (
     r"(?:nan|rolling_|ewm_|expanding_|approx_|approximate_|hash_|trim_)?(?:[ght]?mean|avg|average"
@@ -24,15 +23,25 @@ _FUNCTIONS = ("function", "_ArrayFunctionDispatcher")
 
 def statistics_of(operation: Operation) -> Iterator[object]:
     """The columns that the operation asks a statistic of. `None` stands for all of them."""
-    words = [it for it in (*operation.args, *operation.kwargs.values()) if type(it) is str]
-    asked: list[tuple[object, object]] = [] if _PICKING & {*words} else [(None, operation.name)]
+    args, kwargs, name = operation.args, operation.kwargs, operation.name
+    is_picked = any(type(it) is str and it in _PICKING for it in (*args, *kwargs.values()))
+    # With `columns`, it is mostly used to reshape, by people who do not know that it takes means.
+    is_mean = name == "pivot_table" and len(args) < 4 and not kwargs.keys() & {"aggfunc", "columns"}
+    if is_mean or (STATISTIC.search(name) and not is_picked):
+        yield None
     if operation.site.kind == "call" and not isinstance(operation.function, type):
-        for key, value in (*((None, it) for it in operation.args), *operation.kwargs.items()):
-            # As in `agg({"id": "mean"})` and `agg(middle=("id", "mean"))`.
-            own = value[0] if key and type(value) is tuple and value else None
-            asked += islice(value.items(), 100) if type(value) is dict else [(own, value)]
-    for column, request in asked:
-        for word in flattened([request]):
-            word = word.__name__ if type(word).__name__ in _FUNCTIONS else word
-            if type(word) is str and STATISTIC.search(word, 0, 100_000):
-                yield column if isinstance(column, str | int) else None
+        yield from _asked([*args, *kwargs.values()], None, 3)
+
+
+def _asked(request: Any, column: object, depth: int) -> Iterator[object]:
+    """As in `"mean"`, `np.mean`, `{"id": ["mean"]}` and `[("id", "mean")]`."""
+    word = request.__name__ if type(request).__name__ in _FUNCTIONS else request
+    if type(word) is str and STATISTIC.search(word, 0, 100_000):
+        yield column if isinstance(column, str | int) else None
+    elif depth and type(request) in (list, tuple, dict) and len(request) <= 100:
+        is_pair = type(request) is tuple and len(request) == 2 and type(request[0]) is str
+        own = request[0] if is_pair and not STATISTIC.search(request[0]) else column
+        for key, item in (
+            request.items() if type(request) is dict else ((own, it) for it in request)
+        ):
+            yield from _asked(item, key, depth - 1)
