@@ -86,7 +86,7 @@ mod _native {
     #[pymodule_export]
     use crate::watch::frames::find_variables;
     #[pymodule_export]
-    use crate::watch::losses::{Suspects, find_suspects, may_lose};
+    use crate::watch::losses::{Suspects, find_suspects, may_lose, suspects_as_floats};
     #[pymodule_export]
     use crate::watch::tracer::{
         follow_frame, on_audit, on_instruction, on_raise, raise_deferred, set_tracing,

@@ -44,9 +44,21 @@ _ADVICE = {
     r"|numpy\.(append|concatenate|\w*stack|where|c_|r_)": (
         "{} gives all its numbers one type: use .astype(object) on them first"
     ),
-    r"\w+\.(astype|cast|float)": "leave out {}, or use xc.cast, which refuses to round",
+    r"pandas\.map": 'look the numbers up in a Series with dtype="Int64", and pass that to {}',
+    r"pandas\.pivot_table": 'convert with .astype("Int64") first, and pass aggfunc="first" to {}',
+    r"\w+\.to_numpy": "call {} on each integer column by itself, after fill_null with an integer",
+    r"\w*\.([-+*/]=?|add|sub|subtract)": (
+        "{} works in floats unless both sides are integers of one type: convert the other side with "
+        "int() or astype, and divide with //"
+    ),
+    r"\.(format|%)": 'format an integer with "d": the other number formats convert it to a float',
+    r"\.float": "use int, or decimal.Decimal, in place of {}",
+    r"\w+\.(astype|cast)": "leave out {}, or use xc.cast, which refuses to round",
 }
-_OTHERWISE = "{} makes floats of these numbers: keep them out of it, or give it them as text"
+_OTHERWISE = (
+    "{} makes floats of these numbers: leave them out of it, or convert them to text before it and "
+    "back with xc.parse"
+)
 
 
 @lru_cache(maxsize=64)

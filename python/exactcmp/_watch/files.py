@@ -21,7 +21,7 @@ _MOST_TYPED_BYTES = 1 << 30
 _PIECE_BYTES = 1 << 20
 _PEEKED_BYTES = 1 << 14
 _DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-# To close any handle of a database would release the locks that the program holds on it.
+# To close any handle of a file releases the program's locks on it, and a database takes such locks.
 _DATABASES = (".db", ".ddb", ".duckdb", ".sqlite", ".sqlite3")
 
 
@@ -37,7 +37,7 @@ class File:
         path, suffix = self.path, os.path.splitext(self.path)[1].lower()
         if suffix == ".shp":
             path = path[:-3] + "dbf"
-        if suffix in _DATABASES:
+        if suffix in _DATABASES or _is_locked(path):
             self.is_unreadable = True
         elif suffix == ".gpkg":
             yield from _tables(path) if purpose == "source" else ()
@@ -75,6 +75,13 @@ class File:
             pass
         self.is_unreadable = True
         return []
+
+
+def _is_locked(path: str) -> bool:
+    """Whether this process holds a record lock on the file. Only Linux tells."""
+    locks = Path("/proc/locks")
+    own = rf"POSIX +\w+ +\w+ +{os.getpid()} +\w+:\w+:{os.stat(path).st_ino} "
+    return locks.exists() and re.search(own, locks.read_text()) is not None
 
 
 def ungrouped(text: bytes, thousands: str | None) -> bytes:

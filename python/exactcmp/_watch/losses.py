@@ -10,6 +10,7 @@ import time
 import weakref
 from functools import partial
 from itertools import islice
+from numbers import Integral
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -27,6 +28,7 @@ from exactcmp._watch.values import Role, is_data, parts_of, role_of_module
 _PLOTTING = ("altair", "bokeh", "matplotlib", "plotly", "seaborn", "pandas.plotting")
 _WRITING = re.compile(r"(to|write|sink)_\w+|savetxt|write")
 _GEOMETRIES = re.compile(r"points(_from_xy)?|from_(xy|wkt)|Point")
+_ADDING = {"+", "-", "+=", "-=", "add", "sub", "subtract"}
 _WORKBOOKS = ("to_excel", "write_excel")
 # These leave their result in their first argument, as do assignments and calls with `inplace`.
 _FILLING = {
@@ -75,25 +77,37 @@ def observe(operation: Operation) -> Sequel | None:
 
 def _observe_change(operation: Operation) -> Sequel | None:
     """pandas warns of a change to a frame that has no other owner, so the target is not held."""
-    target, *others = *operation.args, *operation.kwargs.values()
-    if type(target).__name__.endswith("Indexer"):
-        target = target.obj
+    target, *given = *operation.args, *operation.kwargs.values()
+    indexer = target.name if type(target).__name__.endswith("Indexer") else None
+    target = target.obj if indexer else target
     if not is_data(target) and type(target) is not list:
         return None
-    before = parts_of(target)
-    may_lose = _native.may_lose(others := Sources(others, operation.frame, False).values)
-    earlier = _native.Numbers(target if may_lose else None, True)
+    # A loop may assign each cell in turn, and then only that cell is looked at.
+    keys = given[0] if given and type(given[0]) is tuple else given[:1]
+    is_cell = (
+        operation.site.instruction.opname == "STORE_SUBSCR"
+        and bool(indexer or type(target).__name__ == "ndarray")
+        and all(isinstance(it, Integral | str) for it in (*keys, given[-1]))
+    )
+    others = given[1:] if is_cell else Sources(given, operation.frame, False).values
+    may_lose = _native.may_lose(others)
+    columns = [{name: part} for name, part in parts_of(target) if part is not target]
+    floats_before = _native.Numbers(target if may_lose and not is_cell else None, True)
     look = weakref.ref(target) if type(target).__weakrefoffset__ else lambda: target
+    # `np.append` and the like give a new array, and their first argument may have no other owner.
+    kept = None if columns or operation.site.kind == "store" else target
     operation.args = ()
 
     def check(result: Any) -> None:
-        named = [{name: part} for name, part in before]
-        if result is not None and result is not look():
-            _check(operation, [*named, *others], result)
-        elif may_lose:
-            _check(operation, [*others, earlier], look())
-        elif before and before[0][1] is not look():
-            _check(operation, [*named, *others], look())
+        now: Any = look()
+        if result is not None and result is not now:
+            return _check(operation, [*(columns or [kept]), *others], result)
+        # Its own columns may have been converted, and what it was given may have been.
+        if columns:
+            _check(operation, [*columns, *others], now)
+        if may_lose and now is not None:
+            changed = (getattr(now, indexer) if indexer else now)[given[0]] if is_cell else now
+            _check(operation, [*others, floats_before], changed)
 
     return check
 
@@ -102,9 +116,8 @@ def _check(operation: Operation, inputs: list[object], result: Any) -> None:
     name, kind = operation.name, operation.site.kind
     if name in _WORKBOOKS:
         chosen = operation.kwargs.get("columns")
-        parts = [it for it in parts_of(inputs[0]) if chosen is None or it[0] in chosen]
-        result = [{column: _native.Numbers(part, False).floats()} for column, part in parts]
-        inputs = inputs[:1]
+        parts = [{key: it} for key, it in parts_of(inputs[0]) if chosen is None or key in chosen]
+        _report_converted(operation, parts)
     elif result is None and _WRITING.fullmatch(name):
         paths = [path for text in texts_among(inputs) for path in paths_in(text)[:1]]
         result = paths and File(paths[0]).start()
@@ -132,13 +145,22 @@ def _check(operation: Operation, inputs: list[object], result: Any) -> None:
         suspects, _ = _native.find_suspects(result, nearby, takes_integers, kind != "get")
         if suspects is not None:
             search(operation, suspects, inputs)
+            # A sum is no float of its terms. But if it is this large, their last digits are gone.
+            if name in _ADDING and suspects.has_large_floats and not operation.has_rounded:
+                _report_converted(operation, inputs)
+
+
+def _report_converted(operation: Operation, values: list[Any]) -> None:
+    """Reports the integers among values that the operation is known to have made floats of."""
+    if (suspects := _native.suspects_as_floats(values)) is not None:
+        search(operation, suspects, values)
 
 
 def search(operation: Operation, suspects: _native.Suspects, inputs: list[object]) -> None:
     """Looks for the suspects' sources, and reports the columns that lost some.
 
     A loop that searches a whole frame for each of its rows would take time in the square of its
-    length. So a site's searches may take 1 ms each and 10 us for a suspect, and 2 s more in all.
+    length. So a site's searches may take 0.3 ms each and 10 us for a suspect, and 2 s more in all.
     """
     site, started = operation.site, time.perf_counter()
     statistics = {*statistics_of(operation), *[None] * origin_of(inputs).is_statistic}
@@ -157,7 +179,7 @@ def search(operation: Operation, suspects: _native.Suspects, inputs: list[object
         for loss in map(Loss._make, suspects.losses(sources.values))
         if loss.came_back_as_integer or statistics.isdisjoint((None, loss.column))
     ]
-    site.allowance += 1e-3 + 1e-5 * len(suspects) - min(time.perf_counter() - started, 0.5)
+    site.allowance += 3e-4 + 1e-5 * len(suspects) - min(time.perf_counter() - started, 0.5)
     if len(losses) > _MOST_COLUMNS:
         losses = [losses[0]._replace(column=None, values=sum(it.values for it in losses))]
     if not losses and not sources.is_complete and suspects.has_large_floats:
@@ -168,8 +190,9 @@ def search(operation: Operation, suspects: _native.Suspects, inputs: list[object
     is_drawn = operation.name in _DRAWING or (origin.texts and operation.name == "concat")
     call = origin.call if is_drawn and origin.call else operation.call
     cause = origin.call if origin.call.partition(".")[2].startswith(("read", "scan")) else call
+    paths = [path for path, file in sources.files.items() if not file.is_unreadable]
     for loss in losses:
-        fix = advice(operation, cause, list(sources.files), loss.column, loss.largest)
+        fix = advice(operation, cause, paths, loss.column, loss.largest)
         operation.report("rounded", loss.evidence(), fix, loss.column, call.partition(".")[2])
 
 

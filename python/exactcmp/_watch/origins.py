@@ -6,10 +6,10 @@ operations that made the value were given, and lasts as long as the value does.
 
 import io
 import os
+import re
 import weakref
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from types import GeneratorType
 from typing import Any, NamedTuple
 
 from exactcmp import _native
@@ -20,8 +20,11 @@ from exactcmp._watch.values import is_data, package_of
 _MOST_REMEMBERED = 64
 LONGEST_TEXT = 100_000
 _MOST_COPIED = 1 << 16
-# These keep their data alive themselves, so remembering it costs no memory.
-_ENGINES = ("polars", "pyarrow", "duckdb", "_duckdb")
+# The classes that keep their data alive themselves, so that remembering it costs no memory.
+_HOLDS_DATA = re.compile(
+    r"builtins\.generator|(polars|pyarrow|_?duckdb)\..*"
+    r"(Lazy|GroupBy|Expr|Then|When|Context|Relation|Connection|Dataset|Scanner|Reader).*"
+)
 
 
 class Origin(NamedTuple):
@@ -62,15 +65,19 @@ def origin_of(values: Iterable[object]) -> Origin:
 
 def texts_among(values: Iterable[object]) -> list[str]:
     """The arguments that may be a path, an address or a query."""
-    paths = [it for it in values if isinstance(it, str) or package_of(type(it)) == "pathlib"]
-    texts = (text for text in map(str, paths) if len(text) <= LONGEST_TEXT)
+    paths = (str(it) if package_of(type(it)) == "pathlib" else it for it in values)
+    texts = (str.__str__(it) for it in paths if isinstance(it, str) and len(it) <= LONGEST_TEXT)
     return [it for it in texts if not it.isidentifier() or os.path.exists(it)]
 
 
 def remember(value: object, operation: Operation, operands: list[object], origin: Origin) -> None:
     """Records that an operation made an opaque value from the operands, which have that origin."""
     given, data = list(flattened(operands)), list[object]()
-    if type(value) is GeneratorType or package_of(type(value)) in _ENGINES:
+    holds_data = _HOLDS_DATA.fullmatch(f"{package_of(type(value))}.{type(value).__name__}")
+    if origin.data and not holds_data:
+        ours = (it for it in origin.data if package_of(type(it)) in ("exactcmp", "builtins"))
+        origin = origin._replace(data=tuple(it for it in ours if not isinstance(it, list | dict)))
+    if holds_data:
         lists = [it for it in operands if type(it) in (list, dict) and not origin_of([it]).call]
         data += *filter(is_data, operands), *lists
     elif isinstance(operation.function, type) and _native.may_lose(operands):

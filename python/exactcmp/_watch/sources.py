@@ -34,7 +34,7 @@ class Sources:
     ) -> None:
         self.values: list[object] = []
         self.files: dict[str, File] = {}
-        #: That of the first opaque value that has one.
+        #: The first origin that was met, which names the call behind the values.
         self.origin = NO_ORIGIN
         self._frame, self._reads_files, self._thousands = frame, reads_files, thousands
         self._has_stream = False
@@ -75,7 +75,7 @@ class Sources:
         """What lies within or behind a value that the scans cannot read."""
         within: Iterable[object]
         if isinstance(value, str) or package_of(type(value)) == "pathlib":
-            within = self._take_text(str(value))
+            within = self._take_text(str.__str__(value) if isinstance(value, str) else str(value))
         elif isinstance(value, io.StringIO | io.BytesIO):
             text = b"" if value.closed else type(value).getvalue(value)  # type: ignore[arg-type]
             text = text.encode(errors="replace") if isinstance(text, str) else text

@@ -27,8 +27,9 @@ from exactcmp._watch.places import USERS_PACKAGES, is_users_frame
 from exactcmp._watch.reporting import Watch, note_unwatched
 from exactcmp._watch.sites import Site, find_sites
 
-# The native tracer calls these two, and the functions below from `sites_of` on.
+# The native tracer calls these three, and the functions below from `sites_of` on.
 describe_class, role_of_module = values.describe_class, values.role_of_module
+may_convert = values.may_convert
 raise_deferred = _native.raise_deferred
 
 Running: TypeAlias = tuple[Operation, list[Sequel]]
@@ -186,7 +187,7 @@ def _prepare_process() -> None:
 
 def _leave() -> None:
     """Python ends a daemon thread wherever it stands, which must not be inside the tracer."""
-    _native.set_tracing(False)
+    _switch(False)
     deadline = time.monotonic() + 5
     while _native.tracer_counts()[2] and time.monotonic() < deadline:
         time.sleep(0.001)
@@ -250,7 +251,7 @@ def end(
     """Gives whether a rounding was found, in the operation or within it."""
     operation, sequels = running
     operation.has_rounded |= has_inner_finding
-    # A frame that hands over a copy of itself would count twice.
+    # What is handed over is a copy of the argument, if that is data. It must not count twice.
     handed = None if handed is None or any(map(values.is_data, operation.args)) else handed
     operation.is_handed_over = handed is not None
     operation.sources += filter(None, (given, handed))

@@ -11,7 +11,8 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from itertools import chain, islice
+from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any, TypeAlias
 
 from exactcmp import _native
@@ -28,6 +29,7 @@ _ITERATORS = (type(iter(each)) for each in ([0], (), range(0), {0}, *_VIEWS))
 _METHODS = (type(list.append), type(list.__add__))
 _CONTAINERS = (list, tuple, dict, range, type, ModuleType, *_COLLECTIONS, *_ITERATORS, *_METHODS)
 _BUFFERS = ("array.array", "builtins.memoryview", "pyarrow.Tensor", "_ctypes._SimpleCData")
+_WRAPPERS = (zip, enumerate, reversed, map, filter, islice, chain)
 _LAZY_PACKAGES = ("dask", "duckdb", "_duckdb", "pyspark", "h5py", "zarr")
 
 
@@ -74,14 +76,30 @@ def _inherits(cls: type, *paths: str) -> bool:
     return any(f"{package_of(each)}.{each.__name__}" in paths for each in cls.__mro__)
 
 
-def describe_class(cls: type) -> tuple[Role, bool, Opener | None, bool]:
-    """Its role, whether to try its buffer, its opener, and whether its objects are functions."""
+def describe_class(cls: type) -> tuple[Role, bool, bool, Opener | None, bool]:
+    """The fields of the native tracer's `Class`."""
     is_buffer = _inherits(cls, "numpy.ndarray", "numpy.generic", *_BUFFERS)
     is_buffer &= not _inherits(cls, "numpy.MaskedArray", "numpy.memmap", "astropy.Masked")
     role, opener = _role_of_class(cls), opener_of(cls)
     if opener is None and role == Role.USER:
         opener = _fields
-    return role, is_buffer, opener, cls in (FunctionType, BuiltinFunctionType, MethodType)
+    is_function = cls in (FunctionType, BuiltinFunctionType, MethodType)
+    return role, is_buffer, cls in _WRAPPERS, opener, is_function
+
+
+def may_convert(iterator: Any) -> bool:
+    """Whether an iterator may do more than pass on the items of containers and arrays."""
+    if type(iterator) is GeneratorType:
+        return iterator.gi_code.co_name != "__iter__"
+    if type(iterator) not in _WRAPPERS:
+        return not isinstance(iterator, _CONTAINERS) and type(iterator).__name__ != "iterator"
+    held = gc.get_referents(iterator)
+    held += [each for it in held if type(it) is tuple for each in it]
+    # pandas draws rows and cells through `map`, with these two functions.
+    functions = [it for it in held if callable(it)] if type(iterator) is map else []
+    if any(getattr(it, "__name__", "") not in ("item", "_make") for it in functions):
+        return True
+    return any(may_convert(it) for it in held if isinstance(it, Iterator))
 
 
 def opener_of(cls: type) -> Opener | None:
@@ -131,12 +149,12 @@ def _numpy(array: Any, purpose: str) -> Iterator[tuple[object, object]]:
     """An array whose buffer the native code cannot read as it is."""
     np = sys.modules["numpy"]
     # To scan a mapped file would read all of it.
-    if isinstance(array, np.memmap) and purpose != "source":
+    if isinstance(array, np.memmap) and (purpose != "source" or getattr(array._mmap, "closed", 0)):
         return
     plain = np.asarray(vars(array).get("_data", array) if hasattr(array, "__dict__") else array)
     mask, kind = getattr(array, "_mask", None), plain.dtype.kind
     if plain.dtype.names:
-        yield from ((name, array[name]) for name in plain.dtype.names)
+        yield from ((name, (plain if mask is None else array)[name]) for name in plain.dtype.names)
     elif kind in "iufO" and plain.itemsize <= 8:
         present = plain if mask is None or not mask.any() else plain[~mask]
         yield None, present.astype(plain.dtype.char, copy=False)

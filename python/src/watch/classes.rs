@@ -61,6 +61,8 @@ fn role(number: usize) -> Role {
 pub struct Class {
     pub role: Role,
     pub is_buffer: bool,
+    /// Whether it is an iterator that draws from others, as `zip` is.
+    pub wraps_iterators: bool,
     pub opener: Option<Py<PyAny>>,
     /// Whether its objects are functions or methods, whose role is that of where they come from.
     is_function: bool,
@@ -75,9 +77,16 @@ pub fn class_of(class: &Bound<PyType>) -> PyResult<Arc<Class>> {
         return Ok(known.clone());
     }
     let answer = handler(class.py())?.call_method1("describe_class", (class,))?;
-    let (number, is_buffer, opener, is_function) = answer.extract()?;
+    let (number, is_buffer, wraps_iterators, opener, is_function) = answer.extract()?;
     let _class = class.clone().unbind();
-    let known = Arc::new(Class { role: role(number), is_buffer, opener, is_function, _class });
+    let known = Arc::new(Class {
+        role: role(number),
+        is_buffer,
+        wraps_iterators,
+        opener,
+        is_function,
+        _class,
+    });
     CLASSES.insert(class.as_ptr() as usize, known.clone());
     Ok(known)
 }

@@ -8,11 +8,10 @@ use std::any::TypeId;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use exactcmp::Number;
-use exactcmp::internal::{Precision, SAFE_DIGITS};
+use exactcmp::internal::Precision;
 use exactcmp_batch::formatting;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::{PyDict, PyInt, PyString};
 
 use super::walk::{Cell, Name, Native, Numbers, Visitor, Walk};
 
@@ -34,7 +33,7 @@ fn is_large(float: f64, precision: Precision) -> bool {
 }
 
 /// The float that a cell becomes, and whether that loses it. A float is never lost: it was inexact
-/// before. Neither is a constant such as `10**24`, whose few digits its float prints.
+/// before. Neither is a constant such as `Decimal("6.02e23")`, whose exponent says the same.
 fn as_float(cell: &Cell, precision: Precision) -> (f64, bool) {
     match cell {
         Cell::Float(float, _) if precision == Precision::Single => {
@@ -54,14 +53,11 @@ fn as_float(cell: &Cell, precision: Precision) -> (f64, bool) {
         &Cell::Integer(integer) => as_float(&Cell::Wide(Box::new(integer.into())), precision),
         Cell::Wide(number) => {
             let float = precision.nearest(number);
-            let is_constant = || {
-                let short = format!("{float:.*e}", SAFE_DIGITS - 1);
-                let same = |it| {
-                    exactcmp::internal::prints_as(&it) == exactcmp::internal::prints_as(number)
-                };
-                float.abs() > u64::MAX as f64 && Number::parse_decimal(&short).is_ok_and(same)
-            };
-            (float, float.is_finite() && precision.loses(number) && !is_constant())
+            // An integer of 15 digits has at most 50 bits.
+            let is_constant = number
+                .as_decimal()
+                .is_some_and(|(digits, exponent)| exponent > 0 && digits.bits() <= 50);
+            (float, float.is_finite() && !is_constant && precision.loses(number))
         }
     }
 }
@@ -74,8 +70,11 @@ struct Peek {
 }
 
 impl Visitor<'_> for Peek {
-    fn wants<T: Native>(&mut self, bytes: Range<usize>) -> PyResult<bool> {
-        self.columns.push((TypeId::of::<T>(), bytes));
+    fn wants(&mut self, _: bool) -> bool {
+        false
+    }
+    fn skips(&mut self, class: TypeId, _: usize, bytes: Range<usize>) -> PyResult<bool> {
+        self.columns.push((class, bytes));
         Ok(false)
     }
     fn needs(&self) -> (bool, u32) {
@@ -104,7 +103,18 @@ struct Group {
 pub struct Suspects {
     groups: Vec<Group>,
     is_text: bool,
+    /// The inputs have long decimals, so small floats are suspects too.
     has_every_float: bool,
+}
+
+/// What the large integers of a result are taken for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Integers {
+    Ignored,
+    /// Suspects, if each in their column is a float's value.
+    MaybeRounded,
+    /// Their nearest floats, since the operation is known to have converted them.
+    Converted,
 }
 
 struct Collector<'a, 'py> {
@@ -112,7 +122,7 @@ struct Collector<'a, 'py> {
     peek: Option<Walk<'py, Peek>>,
     found: Suspects,
     places: Option<Bound<'py, PyDict>>,
-    takes_integers: bool,
+    integers: Integers,
     has_floats: bool,
 }
 
@@ -131,6 +141,7 @@ impl<'py> Collector<'_, 'py> {
         is_integer: bool,
     ) -> PyResult<&mut Group> {
         let (py, groups) = (self.inputs.py(), &mut self.found.groups);
+        let is_integer = is_integer && self.integers == Integers::MaybeRounded;
         let name = name.map_or_else(|| py.None(), |name| name.clone().unbind());
         let key = (&name, bits_of(precision), is_integer);
         let at = self
@@ -154,12 +165,16 @@ impl<'py> Collector<'_, 'py> {
             }
             // The least integer stands for a missing time.
             Cell::Integer(integer)
-                if self.takes_integers
+                if self.integers != Integers::Ignored
                     && integer.unsigned_abs() >> 53 != 0
                     && integer != i128::from(i64::MIN) =>
             {
                 let float = integer as f64;
-                Some((float, Precision::Double, float as i128 != integer))
+                Some((
+                    float,
+                    Precision::Double,
+                    self.integers == Integers::MaybeRounded && float as i128 != integer,
+                ))
             }
             _ => None,
         }
@@ -167,19 +182,16 @@ impl<'py> Collector<'_, 'py> {
 }
 
 impl<'py> Visitor<'py> for Collector<'_, 'py> {
-    /// A long column that the result shares with an input has not changed, and is not read.
-    fn wants<T: Native>(&mut self, bytes: Range<usize>) -> PyResult<bool> {
-        let is_taken = T::IS_FLOAT || self.takes_integers;
-        if !is_taken || bytes.len() < 1 << 16 {
-            self.has_floats |= T::IS_FLOAT;
-            return Ok(is_taken);
-        }
-        let holds = |(class, range): &(_, Range<_>)| {
-            *class == TypeId::of::<T>() && range.contains(&bytes.start) && bytes.end <= range.end
+    fn wants(&mut self, floats: bool) -> bool {
+        self.has_floats |= floats;
+        floats || self.integers != Integers::Ignored
+    }
+    /// A long column that the result shares with an input has not changed.
+    fn skips(&mut self, class: TypeId, items: usize, bytes: Range<usize>) -> PyResult<bool> {
+        let holds = |(own, range): &(_, Range<_>)| {
+            *own == class && range.contains(&bytes.start) && bytes.end <= range.end
         };
-        let is_new = !self.peek()?.columns.iter().any(holds);
-        self.has_floats |= is_new && T::IS_FLOAT;
-        Ok(is_new)
+        Ok(items >= 1 << 13 && self.peek()?.columns.iter().any(holds))
     }
     fn needs(&self) -> (bool, u32) {
         (self.found.is_text, 53)
@@ -224,18 +236,33 @@ pub fn find_suspects(
 ) -> PyResult<(Option<Suspects>, bool)> {
     // Text is a result only when it stands alone. A longer one was read, and not formatted.
     let is_text = takes_text && result.is_instance_of::<PyString>() && result.len()? <= 1 << 20;
-    let takes_integers = takes_integers || is_text;
+    // One integer alone is too often a float's value by chance.
+    let takes_integers = (takes_integers && !result.is_instance_of::<PyInt>()) || is_text;
+    collect(
+        result,
+        inputs,
+        if takes_integers { Integers::MaybeRounded } else { Integers::Ignored },
+        is_text,
+    )
+}
+
+/// The suspects that a value would give if its integers became floats.
+#[pyfunction]
+pub fn suspects_as_floats(value: &Bound<PyAny>) -> PyResult<Option<Suspects>> {
+    Ok(collect(value, value.py().None().bind(value.py()), Integers::Converted, false)?.0)
+}
+
+fn collect(
+    result: &Bound<PyAny>,
+    inputs: &Bound<PyAny>,
+    integers: Integers,
+    is_text: bool,
+) -> PyResult<(Option<Suspects>, bool)> {
     let (mut purpose, mut has_every_float) = ("result", false);
     loop {
         let found = Suspects { groups: vec![], is_text, has_every_float };
-        let collector = Collector {
-            inputs,
-            peek: None,
-            found,
-            places: None,
-            takes_integers,
-            has_floats: false,
-        };
+        let collector =
+            Collector { inputs, peek: None, found, places: None, integers, has_floats: false };
         let mut walk = Walk::new(purpose, collector);
         walk.reads_all_floats = has_every_float;
         walk.value(result, None, 0)?;
@@ -255,9 +282,10 @@ pub fn find_suspects(
     }
 }
 
-/// The sources of one float. Each pair counts those that it equals, and those that it rounds.
+/// What the search has found for one suspect.
 #[derive(Default)]
 struct Tally {
+    /// How many sources it equals, and how many it is the rounding of.
     counts: [u64; 2],
     /// Whether a source is that float already, and how often the whole result has it.
     was_a_float: bool,
@@ -279,8 +307,8 @@ struct Search<'a, 'py> {
 }
 
 impl<'py> Visitor<'py> for Search<'_, 'py> {
-    fn wants<T: Native>(&mut self, _: Range<usize>) -> PyResult<bool> {
-        Ok(self.tallies.is_some() || !T::IS_FLOAT)
+    fn wants(&mut self, floats: bool) -> bool {
+        self.tallies.is_some() || !floats
     }
     fn needs(&self) -> (bool, u32) {
         (true, self.spans.iter().map(|span| bits_of(span.0)).min().unwrap_or(53))
@@ -402,7 +430,9 @@ impl Suspects {
                 };
                 let count = count.min(*rounded);
                 let Some((cell, name)) = example.as_ref().filter(|_| count > 0) else { continue };
-                let name = name.as_ref().unwrap_or(&group.name);
+                // Several columns may hold the number. The result's own name then tells which.
+                let is_own = namesakes.contains(&(at, float.to_bits()));
+                let name = name.as_ref().filter(|_| !is_own).unwrap_or(&group.name);
                 let place: usize =
                     places.call_method1("setdefault", (name, losses.len()))?.extract()?;
                 if place == losses.len() {
@@ -413,8 +443,8 @@ impl Suspects {
                     };
                     losses.push((name.clone_ref(py), 0, number, float, group.is_integer, 0.0));
                 }
-                losses[place].1 += count;
-                losses[place].5 = losses[place].5.max(float.abs());
+                let (_, total, .., largest) = &mut losses[place];
+                (*total, *largest) = (*total + count, largest.max(float.abs()));
             }
         }
         Ok(losses)
@@ -471,8 +501,8 @@ impl Numbers {
 pub fn may_lose(value: &Bound<PyAny>) -> PyResult<bool> {
     struct Any(bool);
     impl Visitor<'_> for Any {
-        fn wants<T: Native>(&mut self, _: Range<usize>) -> PyResult<bool> {
-            Ok(!T::IS_FLOAT)
+        fn wants(&mut self, floats: bool) -> bool {
+            !floats
         }
         fn needs(&self) -> (bool, u32) {
             (true, 24)

@@ -45,6 +45,7 @@ struct Layout {
 
 struct Site {
     layout: Layout,
+    /// The first letter of its `sites.SiteKind`, such as `c` for a call.
     kind: u8,
     object: Py<PyAny>,
     quiet_runs: AtomicU32,
@@ -219,7 +220,7 @@ fn begin(py: Python, frame: *mut Frame, site: &Arc<Site>) -> PyResult<()> {
     if matches!(site.kind, b'e' | b'r' | b'h') {
         return exchange(py, frame, site, operands);
     }
-    // The commonest conversion, of a price or the like. Its next operand may be large.
+    // `float` of a short value loses nothing. The site stays on, since a later value may be long.
     if let [function, operand] = &operands[..]
         && function.is(py.get_type::<PyFloat>())
         && (is_small(operand)
@@ -239,6 +240,14 @@ fn begin(py: Python, frame: *mut Frame, site: &Arc<Site>) -> PyResult<()> {
         },
         // The items of an array or an iterator matter only if they are suspects.
         b'g' => match class_at(0)? {
+            class
+                if class.wraps_iterators
+                    && !handler(py)?
+                        .call_method1(intern!(py, "may_convert"), (&operands[0],))?
+                        .is_truthy()? =>
+            {
+                Role::Container
+            }
             class if class.is_buffer || is_iterator(&operands[0]) => class.role.min(Role::Standard),
             class => class.role,
         },
@@ -272,7 +281,7 @@ fn begin(py: Python, frame: *mut Frame, site: &Arc<Site>) -> PyResult<()> {
         site.count(false);
         let arguments = (&site.object, object(py, frame), operands);
         operation = handler(py)?.call_method1(intern!(py, "begin"), arguments)?.extract()?;
-        // Python code passes over an operation whose operands nothing more may hold.
+        // Python code gives no operation for `array.resize`, which fails if the array is held.
         if operation.is_none() && py.version_info() < (3, 12) && is_main_thread(py) {
             pause_tracing();
             return Ok(());

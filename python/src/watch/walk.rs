@@ -1,6 +1,7 @@
 //! Lists the numbers inside a value. Python's containers, buffers and our own columns are read
 //! here. For any other class, Python code supplies an *opener*, which gives the value's parts.
 
+use std::any::TypeId;
 use std::collections::HashMap;
 use std::ffi::CStr;
 use std::mem::MaybeUninit;
@@ -17,10 +18,11 @@ use exactcmp::Number;
 use exactcmp::internal::Precision;
 use exactcmp_batch::spelling::is_printed_float;
 use half::f16;
-use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
+use pyo3::{ffi, intern};
 
+use super::classes::class_of;
 use crate::column::Column;
 use crate::import::objects::{big_integer, decimal, decimal_type};
 
@@ -76,9 +78,13 @@ natives!(floats f16, u16, Half; f32, u32, Single; f64, u64, Double);
 pub type Name<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 
 pub trait Visitor<'py> {
-    /// Is told where a column's values lie, and says whether to read them.
-    fn wants<T: Native>(&mut self, _bytes: Range<usize>) -> PyResult<bool> {
-        Ok(true)
+    /// Whether to read columns of floats, or else columns of integers.
+    fn wants(&mut self, _floats: bool) -> bool {
+        true
+    }
+    /// Is told a column's type, how many items it has and where they lie. Says whether to skip it.
+    fn skips(&mut self, _type: TypeId, _items: usize, _bytes: Range<usize>) -> PyResult<bool> {
+        Ok(false)
     }
     /// Whether to read text, and how large an integer must be to matter, as a power of two.
     fn needs(&self) -> (bool, u32);
@@ -188,8 +194,8 @@ impl<'py, V: Visitor<'py>> Walk<'py, V> {
         name: Name<'_, 'py>,
         depth: usize,
     ) -> PyResult<()> {
-        let class = super::classes::class_of(&value.get_type())?;
-        if class.is_buffer && self.buffer(value, name, depth)? {
+        let class = class_of(&value.get_type())?;
+        if class.is_buffer && (is_unmapped(value)? || self.buffer(value, name, depth)?) {
             return Ok(());
         }
         let Some(opener) = &class.opener else { return Ok(()) };
@@ -235,6 +241,15 @@ impl<'py, V: Visitor<'py>> Walk<'py, V> {
                 (b"i" | b"l", 4) => Some(self.items::<i32>(view, name)),
                 (b"I" | b"L", 4) => Some(self.items::<u32>(view, name)),
                 (b"?" | b"b" | b"B" | b"h" | b"H", _) => Some(Ok(())),
+                // An object takes far longer to read than a number.
+                (b"O", _)
+                    if self
+                        .visitor
+                        .skips(TypeId::of::<PyAny>(), 16 * view.len as usize, extent(view))
+                        .unwrap_or(false) =>
+                {
+                    Some(Ok(()))
+                }
                 (b"O", _) => Some(addresses(view).take(self.most()).try_for_each(|at| {
                     let item = (at as *const *mut ffi::PyObject).read_unaligned();
                     let item = Bound::from_borrowed_ptr_or_opt(value.py(), item);
@@ -258,7 +273,10 @@ impl<'py, V: Visitor<'py>> Walk<'py, V> {
             if count > 0 && start.is_aligned() && ffi::PyBuffer_IsContiguous(view, b'A' as _) != 0 {
                 return self.column(slice::from_raw_parts(start, count), None, name);
             }
-            if !self.visitor.wants::<T>(start as usize..start as usize + size_of::<T>())? {
+            if count == 0
+                || self.visitor.skips(TypeId::of::<T>(), count, extent(view))?
+                || !self.visitor.wants(T::IS_FLOAT)
+            {
                 return Ok(());
             }
             let mut items = addresses(view).map(|at| (at as *const T).read_unaligned()).peekable();
@@ -276,7 +294,9 @@ impl<'py, V: Visitor<'py>> Walk<'py, V> {
         name: Name<'_, 'py>,
     ) -> PyResult<()> {
         let Range { start, end } = values.as_ptr_range();
-        match self.visitor.wants::<T>(start as usize..end as usize)? {
+        let is_skipped =
+            self.visitor.skips(TypeId::of::<T>(), values.len(), start as usize..end as usize)?;
+        match !is_skipped && self.visitor.wants(T::IS_FLOAT) {
             true => self.blocks(values, nulls, name),
             false => Ok(()),
         }
@@ -382,6 +402,27 @@ impl<'py, V: Visitor<'py>> Walk<'py, V> {
         }
         Ok(())
     }
+}
+
+/// Whether an array's memory is gone. NumPy does not keep a mapping from being closed.
+fn is_unmapped(array: &Bound<PyAny>) -> PyResult<bool> {
+    let (py, mut owner) = (array.py(), array.clone());
+    while class_of(&owner.get_type())?.is_buffer {
+        let Some(base) = owner.getattr_opt(intern!(py, "base"))? else { break };
+        owner = base;
+    }
+    let is_mapping = !owner.is_none() && owner.get_type().name()? == "mmap";
+    Ok(is_mapping && owner.getattr("closed")?.is_truthy()?)
+}
+
+/// The bytes from a buffer's lowest item to its highest.
+unsafe fn extent(view: &ffi::Py_buffer) -> Range<usize> {
+    // SAFETY: as in `addresses`.
+    let spans = (0..view.ndim as usize)
+        .map(|at| unsafe { (*view.shape.add(at) - 1) * *view.strides.add(at) });
+    let (low, high) =
+        spans.fold((0, view.itemsize), |(low, high), span| (low + span.min(0), high + span.max(0)));
+    (view.buf as usize).wrapping_add_signed(low)..(view.buf as usize).wrapping_add_signed(high)
 }
 
 /// The address of each item of a buffer. An axis that only repeats its items is read once.

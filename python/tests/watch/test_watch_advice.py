@@ -124,9 +124,32 @@ CASES = [
     ),
     (
         "SimpleImputer(strategy='most_frequent').fit_transform(nums)",
-        "fit_transform makes floats of these numbers: keep them out of it, or give it them as text",
-        ["int(SimpleImputer(strategy='most_frequent').fit_transform(nums.astype(str))[0, 0])"],
+        "fit_transform makes floats of these numbers: leave them out of it, or convert them to",
+        [
+            "xc.parse(SimpleImputer(strategy='most_frequent').fit_transform(nums.astype(str))[:, 0])[0]"
+        ],
     ),
+    (
+        "df.k.map({1: A})",
+        'look the numbers up in a Series with dtype="Int64"',
+        ["df.k.map(pd.Series({1: A}, dtype='Int64'))[0]"],
+    ),
+    (
+        "df.pivot_table('id', 'k', 'g', 'first')",
+        'convert with .astype("Int64") first, and pass aggfunc="first" to pivot_table',
+        ["df.astype({'id': 'Int64'}).pivot_table('id', 'k', 'g', aggfunc='first').x[1]"],
+    ),
+    (
+        "tb['id'].to_numpy()",
+        "call to_numpy on each integer column by itself, after fill_null with an integer",
+        [
+            "tb['id'].fill_null(0).to_numpy()[0]",
+            "pl.from_arrow(tb)['id'].fill_null(0).to_numpy()[0]",
+        ],
+    ),
+    ("ids + 5e6", "+ works in floats unless", ["(ids + int(5e6))[0] - 5_000_000", "A * 2 // 2"]),
+    ("f'{A:.0f}'", 'format an integer with "d"', ["f'{A:d}'"]),
+    ("float(str(A))", "use int, or decimal.Decimal", ["int(str(A))", "decimal.Decimal(str(A))"]),
 ]
 
 

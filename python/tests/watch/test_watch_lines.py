@@ -72,3 +72,9 @@ def test_a_loss_is_reported_once_and_not_where_its_floats_go():
         frame["x"] = frame["id"].pipe(convert)
         frame.sort_values("x").groupby("id").first()["x"].tolist()
     assert [found.source for found in findings] == ["return ids.astype(float)"]
+
+
+def test_of_two_columns_with_the_same_ids_the_rounded_one_is_named():
+    users = pd.DataFrame({"id": [2**53 + 1, 5], "k": [1, 2]})
+    names = {"users": users, "bosses": pd.DataFrame({"k": [1], "boss": [2**53 + 1]})}
+    assert [it.column for it in findings_of("users.merge(bosses, how='left')", names)] == ["boss"]

@@ -8,6 +8,7 @@ import pickle
 import pstats
 import random
 import signal
+import subprocess
 import sys
 import threading
 import warnings
@@ -20,6 +21,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from exactcmp._watch import losses
 from support import run_python
 from watch_cells import BIG, outcome
 
@@ -342,3 +344,62 @@ def test_membership_in_an_array(code):
     with xc.watch() as findings:
         eval(code, {"BIG": BIG, "floats": np.array([2.0**53])})
     assert [found.kind for found in findings] == ["miscompared", "suspect_key"]
+
+
+def test_an_array_whose_memory_is_gone_is_not_read():
+    script = """
+        import mmap, exactcmp as xc, numpy as np
+        memory = mmap.mmap(-1, 8000)
+        arrays = [np.ndarray((1000,), "f8", buffer=memory)[1:]]
+        memory.close()
+        with xc.watch():
+            print([array.shape for array in sorted(arrays, key=len)])
+    """
+    assert run_python(script) == "[(999,)]"
+
+
+def test_a_schema_does_not_keep_its_table_alive():
+    with xc.watch():
+        table = pa.table({"id": [BIG]})
+        alive, schema = weakref.ref(table), table.schema
+        del table
+        assert (alive(), schema.names) == (None, ["id"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists the locks")
+def test_a_locked_file_stays_locked(tmp_path):
+    import fcntl
+
+    (path := tmp_path / "masses.csv").write_text("kg\n1e20\n")
+    with xc.watch() as findings, open(path, "r+") as file:
+        fcntl.lockf(file, fcntl.LOCK_EX)
+        pd.read_csv(file)
+        with open("/proc/locks") as locks:
+            assert f":{path.stat().st_ino} " in locks.read()
+    assert "cannot be read again" in findings.unwatched[0]
+
+
+LOOPS = [
+    "for row in frame.itertuples(): pass",
+    "for n, pair in enumerate(zip(ids.tolist(), frame.x)): pass",
+    "for n in range(50): frame.at[n, 'id'] = ids[n]; ids[n] = BIG",
+    "for n in range(50): frame['x'][n], square[:, 0][n]",
+]
+
+
+@pytest.mark.parametrize("loop", LOOPS)
+def test_a_loop_does_not_search_all_the_data_for_each_row(loop, monkeypatch):
+    ids = 2**60 + 1 + 2 * np.arange(10_000)
+    frame = pd.DataFrame({"id": ids, "x": ids.astype(float)})
+    names = {"frame": frame, "ids": ids, "BIG": BIG, "square": np.full((10_000, 2), 1e20)}
+    searches = []
+    monkeypatch.setattr(losses, "search", lambda _, suspects, __: searches.append(len(suspects)))
+    with xc.watch():
+        exec(loop, names)
+    assert sum(searches) <= 200
+
+
+def test_a_watched_child_exits_in_silence():
+    with xc.watch():
+        command = [sys.executable, "-c", "import logging; logging.basicConfig()"]
+        assert subprocess.run(command, capture_output=True, check=True).stderr == b""

@@ -8,6 +8,7 @@ import decimal
 import gzip
 import io
 import json
+import random
 import sqlite3
 from pathlib import Path
 

@@ -60,7 +60,7 @@ def merge(operation: Operation, left: Any, others: Any) -> None:
             if keys[0] is keys[1] is None and not given.get("left_index"):
                 keys = (list(left.columns.intersection(right.columns)),) * 2
         if is_join and on is None and left.index.nlevels + right.index.nlevels > 2:
-            keys = ([it for it in left.index.names if it in right.index.names],) * 2
+            keys = ([it for it in left.index.names if it and it in right.index.names],) * 2
         named, theirs = _keys(left, keys[0]), [it for _, it in _keys(right, keys[1])]
         indexes = (left.index, right.index) if keys[0] is keys[1] is None else None
         pairs = partial(_pairs, [it for _, it in named], theirs, indexes)
