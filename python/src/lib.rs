@@ -84,14 +84,15 @@ mod _native {
     #[pymodule_export]
     use crate::runtime::command::run_command;
     #[pymodule_export]
+    use crate::watch::copies::may_lose;
+    #[pymodule_export]
+    use crate::watch::events::{follow_frame, on_audit, on_instruction, on_raise, set_tracing};
+    #[pymodule_export]
     use crate::watch::frames::find_variables;
     #[pymodule_export]
-    use crate::watch::losses::{Suspects, find_suspects, may_lose, suspects_as_floats};
+    use crate::watch::suspects::{Suspects, find_suspects, suspects_as_floats};
     #[pymodule_export]
-    use crate::watch::tracer::{
-        follow_frame, on_audit, on_instruction, on_raise, raise_deferred, set_tracing,
-        tracer_counts,
-    };
+    use crate::watch::tracer::{raise_deferred, tracer_counts};
     #[pymodule_export]
     use crate::watch::walk::Numbers;
 

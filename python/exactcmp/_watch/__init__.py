@@ -1,5 +1,6 @@
-"""Watches other libraries' calls, and reports the line where a number was rounded.
+"""Follows the user's code as it runs, and reports the line where a number was rounded.
 
-`session` starts and stops it, `hooks` wraps the calls, and `reporting` takes what the checks find.
-The checks are in the modules that `places.LIBRARIES` names, each with an `install(hooks)`.
+`session` starts and stops a watch. `tracing` gets each operation from the native tracer, and shows
+it to the checks: `losses`, which goes by values, and those in `libraries`. `reporting` takes what
+they find.
 """

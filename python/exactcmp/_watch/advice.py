@@ -48,8 +48,8 @@ _ADVICE = {
     r"pandas\.pivot_table": 'convert with .astype("Int64") first, and pass aggfunc="first" to {}',
     r"\w+\.to_numpy": "call {} on each integer column by itself, after fill_null with an integer",
     r"\w*\.([-+*/]=?|add|sub|subtract)": (
-        "{} works in floats unless both sides are integers of one type: convert the other side with "
-        "int() or astype, and divide with //"
+        "{} works in floats unless both sides are integers of one type: convert the other side "
+        "with int() or astype, and divide with //"
     ),
     r"\.(format|%)": 'format an integer with "d": the other number formats convert it to a float',
     r"\.float": "use int, or decimal.Decimal, in place of {}",

@@ -91,7 +91,7 @@ def _observe_change(operation: Operation) -> Sequel | None:
     )
     others = given[1:] if is_cell else Sources(given, operation.frame, False).values
     may_lose = _native.may_lose(others)
-    columns = [{name: part} for name, part in parts_of(target) if part is not target]
+    columns: list[object] = [{name: part} for name, part in parts_of(target) if part is not target]
     floats_before = _native.Numbers(target if may_lose and not is_cell else None, True)
     look = weakref.ref(target) if type(target).__weakrefoffset__ else lambda: target
     # `np.append` and the like give a new array, and their first argument may have no other owner.

@@ -62,8 +62,8 @@ class Operation:
             self._read_call(*operands)
         elif site.kind == "store":
             self.args = (*operands[1:], operands[0])
-        for value in () if self.module else (self.function, *self.args):
-            if module := _library_of(type(value)):
+        for cls in () if self.module else map(type, (self.function, *self.args)):
+            if module := _library_of(cls):
                 self.module = module
                 break
         self.package = self.module.partition(".")[0].lstrip("_")

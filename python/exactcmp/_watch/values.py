@@ -149,7 +149,9 @@ def _numpy(array: Any, purpose: str) -> Iterator[tuple[object, object]]:
     """An array whose buffer the native code cannot read as it is."""
     np = sys.modules["numpy"]
     # To scan a mapped file would read all of it.
-    if isinstance(array, np.memmap) and (purpose != "source" or getattr(array._mmap, "closed", 0)):
+    if isinstance(array, np.memmap) and (
+        purpose != "source" or getattr(array._mmap, "closed", False)
+    ):
         return
     plain = np.asarray(vars(array).get("_data", array) if hasattr(array, "__dict__") else array)
     mask, kind = getattr(array, "_mask", None), plain.dtype.kind

@@ -5,7 +5,7 @@
 //! that involves a library goes to Python code. One of plain Python does only if it has suspects.
 
 use std::cell::RefCell;
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
@@ -17,10 +17,10 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCFunction, PyFloat, PyInt, PyString, PyTuple};
 
 use super::classes::{CLASSES, Cache, MODULES, Role, class_of, handler, role_of_callee};
-use super::frames::{self, Frame, Hook, OURS};
-use super::losses::{MOST_COPIED, find_suspects};
+use super::copies::MOST_COPIED;
+use super::frames::{self, Frame};
+use super::suspects::find_suspects;
 use super::walk::Numbers;
-use crate::import::objects::decimal_type;
 use crate::runtime::errors::catching_panics;
 use crate::runtime::interrupt::is_main_thread;
 
@@ -66,11 +66,22 @@ impl Site {
 }
 
 /// The sites that begin or end at each instruction, and on each line. A library's code has none.
-struct Code {
+pub struct Code {
     by_instruction: Vec<Vec<Arc<Site>>>,
     by_line: Vec<Vec<Arc<Site>>>,
     first_line: c_int,
     object: Py<PyAny>,
+}
+
+impl Code {
+    pub fn has_sites(&self) -> bool {
+        !self.by_line.is_empty()
+    }
+
+    pub fn is_on_at(&self, line: c_int) -> bool {
+        let sites = self.by_line.get((line - self.first_line).max(0) as usize);
+        sites.is_some_and(|sites| sites.iter().any(|it| it.is_on()))
+    }
 }
 
 /// An operation that has begun. It holds either Python's `Operation`, or plain operands.
@@ -92,7 +103,8 @@ thread_local! {
     static DEFERRED: RefCell<Option<PyErr>> = const { RefCell::new(None) };
 }
 static CODES: Cache<usize, Arc<Code>> = Cache::new();
-static IS_ON: AtomicBool = AtomicBool::new(false);
+/// The next instruction must run with no tracer set.
+pub static WANTS_PAUSE: AtomicBool = AtomicBool::new(false);
 /// Counts the starts and stops, so that no thread uses what it cached before one.
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
 static OPERATIONS: AtomicUsize = AtomicUsize::new(0);
@@ -135,7 +147,11 @@ fn read_code(py: Python, frame: *mut Frame) -> PyResult<Arc<Code>> {
 
 /// Calls `look` with the frame's sites. `look` must run no Python code.
 #[inline]
-fn with_code<T>(code: *mut PyObject, frame: *mut Frame, look: impl Fn(&Code) -> T) -> PyResult<T> {
+pub fn with_code<T>(
+    code: *mut PyObject,
+    frame: *mut Frame,
+    look: impl Fn(&Code) -> T,
+) -> PyResult<T> {
     let generation = GENERATION.load(Relaxed);
     let cached = LAST_CODE.with_borrow(|last| match last {
         Some((when, last)) if *when == generation && last.object.as_ptr() == code => {
@@ -283,7 +299,7 @@ fn begin(py: Python, frame: *mut Frame, site: &Arc<Site>) -> PyResult<()> {
         operation = handler(py)?.call_method1(intern!(py, "begin"), arguments)?.extract()?;
         // Python code gives no operation for `array.resize`, which fails if the array is held.
         if operation.is_none() && py.version_info() < (3, 12) && is_main_thread(py) {
-            pause_tracing();
+            WANTS_PAUSE.store(true, Relaxed);
             return Ok(());
         }
     } else {
@@ -335,7 +351,7 @@ fn is_iterator(value: &Bound<PyAny>) -> bool {
 }
 
 /// Handles the moment before an instruction, and returns whether any site still needs it.
-fn at_instruction(code: *mut PyObject, frame: *mut Frame, at: usize) -> PyResult<bool> {
+pub fn at_instruction(code: *mut PyObject, frame: *mut Frame, at: usize) -> PyResult<bool> {
     let (is_needed, starting, ending) = with_code(code, frame, |code| {
         let sites = code.by_instruction.get(at).map_or(&[][..], Vec::as_slice);
         let mut on = sites.iter().filter(|site| site.is_on());
@@ -375,142 +391,20 @@ pub fn raise_deferred() -> PyResult<()> {
     DEFERRED.take().map_or(Ok(()), Err)
 }
 
-/// The callback for `sys.monitoring`'s INSTRUCTION event. `disable` is its DISABLE.
-#[pyfunction]
-pub fn on_instruction<'py>(
-    disable: Bound<'py, PyAny>,
-    code: &Bound<'py, PyAny>,
-    offset: usize,
-) -> PyResult<Option<Bound<'py, PyAny>>> {
-    // SAFETY: the GIL is held.
-    let frame = unsafe { ffi::PyEval_GetFrame() }.cast();
-    let is_needed = IS_ON.load(Relaxed) && at_instruction(code.as_ptr(), frame, offset / 2)?;
-    Ok((!is_needed).then_some(disable))
-}
-
-/// The callback for `sys.monitoring`'s RAISE event.
-#[pyfunction]
-pub fn on_raise(_code: &Bound<PyAny>, _offset: usize, _error: &Bound<PyAny>) {
-    // SAFETY: the GIL is held.
-    take_running(unsafe { ffi::PyEval_GetFrame() }.cast());
-}
-
-/// Python 3.11's trace function. It asks for instructions only on lines with a site that is on.
-unsafe extern "C-unwind" fn trace(
-    other: *mut PyObject,
-    frame: *mut Frame,
-    event: c_int,
-    argument: *mut PyObject,
-) -> c_int {
-    const EXCEPTION: c_int = 1;
-    const LINE: c_int = 2;
-    const RETURN: c_int = 3;
-    const OPCODE: c_int = 7;
-    // SAFETY: CPython calls this with the GIL, and a running frame.
-    unsafe {
-        let (code, at) = frames::position(frame);
-        let (line, wanted_by) = ((*frame).line, (*frame).traces_opcodes);
-        let outcome = match event {
-            OPCODE => at_instruction(code, frame, at).map(drop),
-            EXCEPTION if RUNNING.with_borrow(|all| all.iter().any(|it| it.frame == frame)) => {
-                attached(|_| Ok(take_running(frame).len())).map(drop)
-            }
-            _ if wanted_by == 1 || event == EXCEPTION => Ok(()),
-            LINE if (*frame).traces_lines == OURS => Ok(()),
-            RETURN => {
-                (*frame).traces_opcodes = 0;
-                Ok(())
-            }
-            _ => with_code(code, frame, |code| {
-                let sites = code.by_line.get((line - code.first_line).max(0) as usize);
-                // A generator goes on in the middle of a line.
-                let is_on = event != LINE || sites.is_some_and(|it| it.iter().any(|it| it.is_on()));
-                let has_sites = !code.by_line.is_empty();
-                (*frame).traces_opcodes = if is_on && has_sites { OURS } else { 0 };
-                if (*frame).traces_lines != 0 {
-                    (*frame).traces_lines = if has_sites { 1 } else { OURS };
-                }
-            }),
-        };
-        if let Err(error) = outcome {
-            Python::attach(|py| error.restore(py));
-            return -1;
-        }
-        if other.is_null() || (event == OPCODE && wanted_by == OURS) {
-            return 0;
-        }
-        frames::behind(Hook::Trace).map_or(0, |function| function(other, frame, event, argument))
+/// Lets go of the operands of an operation that has raised an exception.
+pub fn abandon(frame: *mut Frame) {
+    if RUNNING.with_borrow(|all| all.iter().any(|it| it.frame == frame)) {
+        _ = attached(|_| Ok(take_running(frame).len()));
     }
 }
 
-/// A profile function for one event only, which comes after a tracer or a thread was started.
-unsafe extern "C-unwind" fn retrace(
-    other: *mut PyObject,
-    frame: *mut Frame,
-    event: c_int,
-    argument: *mut PyObject,
-) -> c_int {
-    let behind = frames::behind(Hook::Profile);
-    // SAFETY: only Python 3.11 calls this, with the GIL.
-    unsafe {
-        frames::set_in_front(Hook::Profile, retrace, false);
-        frames::set_in_front(Hook::Trace, trace, IS_ON.load(Relaxed));
-        behind.map_or(0, |function| function(other, frame, event, argument))
-    }
-}
-
-/// Python 3.11's audit hook, which hears of a new tracer or thread just before it starts.
-#[pyfunction]
-pub fn on_audit(event: &Bound<PyString>, _arguments: &Bound<PyAny>) {
-    if IS_ON.load(Relaxed) && (event == "sys.settrace" || event == "_thread.start_new_thread") {
-        // SAFETY: the hook is added only in Python 3.11.
-        unsafe { frames::set_in_front(Hook::Profile, retrace, true) };
-    }
-}
-
-/// Takes Python 3.11's tracer away until the main thread's next instruction has run. While a tracer
-/// is set, that version holds one more reference to an object whose built-in method it calls.
-fn pause_tracing() {
-    extern "C" fn resume(_: *mut c_void) -> c_int {
-        // SAFETY: as below.
-        unsafe { frames::set_in_front(Hook::Trace, trace, IS_ON.load(Relaxed)) };
-        0
-    }
-    // SAFETY: only Python 3.11 calls this, and both run with the GIL.
-    unsafe {
-        if ffi::Py_AddPendingCall(Some(resume), std::ptr::null_mut()) == 0 {
-            frames::set_in_front(Hook::Trace, trace, false);
-        }
-    }
-}
-
-/// Starts or stops following, and forgets all that was learnt of code and classes.
-#[pyfunction]
-pub fn set_tracing(py: Python, is_on: bool) -> PyResult<()> {
-    // This import would fail in a frame that has no built-ins, such as a named tuple's.
-    decimal_type(py)?;
-    IS_ON.store(is_on, Relaxed);
+/// Forgets all that was learnt of code and classes.
+pub fn forget() {
     GENERATION.fetch_add(1, Relaxed);
-    if py.version_info() < (3, 12) {
-        // SAFETY: the package needs Python 3.11 or later.
-        unsafe { frames::set_in_front(Hook::Trace, trace, is_on) };
-    }
     CODES.clear();
     CLASSES.clear();
     MODULES.clear();
     drop((RUNNING.take(), LAST_CODE.take()));
-    Ok(())
-}
-
-/// In Python 3.11, asks for the instructions of a frame that is in the middle of a line, or stops.
-#[pyfunction]
-pub fn follow_frame(frame: &Bound<PyAny>, is_on: bool) {
-    // SAFETY: the caller passes a frame, and only Python 3.11 calls this.
-    let frame = unsafe { &mut *frame.as_ptr().cast::<Frame>() };
-    frame.traces_lines = frame.traces_lines.min(1);
-    if frame.traces_opcodes != 1 {
-        frame.traces_opcodes = if is_on { OURS } else { 0 };
-    }
 }
 
 /// How many operations were seen, sites switched off, and threads are now inside a check.

@@ -2,7 +2,6 @@
 
 import polars as pl
 import pytest
-from exactcmp import _native
 from support import run_python
 
 COMPARES_SERIES = """

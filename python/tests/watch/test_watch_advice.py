@@ -126,7 +126,8 @@ CASES = [
         "SimpleImputer(strategy='most_frequent').fit_transform(nums)",
         "fit_transform makes floats of these numbers: leave them out of it, or convert them to",
         [
-            "xc.parse(SimpleImputer(strategy='most_frequent').fit_transform(nums.astype(str))[:, 0])[0]"
+            "xc.parse(SimpleImputer(strategy='most_frequent')"
+            ".fit_transform(nums.astype(str))[:, 0])[0]"
         ],
     ),
     (

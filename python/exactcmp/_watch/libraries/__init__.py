@@ -1,1 +1,1 @@
-"""The hooks and checks for each watched library. Each has an `install(hooks)`."""
+"""The checks that values cannot make. Each module has an `observe(operation)`."""

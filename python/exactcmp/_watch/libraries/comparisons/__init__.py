@@ -7,10 +7,11 @@ from types import GeneratorType
 from typing import Any
 
 from exactcmp import _native
-from exactcmp._watch.checks import WORDS, Question, bits_at_risk, check, dtype_of, reaches, types_of
 from exactcmp._watch.findings import Evidence
 from exactcmp._watch.libraries.comparisons import pandas_calls
+from exactcmp._watch.libraries.comparisons.checks import bits_at_risk, check, reaches
 from exactcmp._watch.libraries.comparisons.frames import as_keys, by_column, is_frame, is_pandas
+from exactcmp._watch.libraries.comparisons.questions import WORDS, Question, dtype_of, types_of
 from exactcmp._watch.operation import Operation, Sequel
 from exactcmp._watch.places import is_users
 from exactcmp._watch.values import package_of

@@ -11,8 +11,8 @@ import numpy as np
 from exactcmp import _native
 from exactcmp._columns.kinds import kind_of
 from exactcmp._ops import compare, lookups
-from exactcmp._watch.checks import LIMITS, WORDS, Question, types_of
 from exactcmp._watch.findings import Evidence, FindingKind
+from exactcmp._watch.libraries.comparisons.questions import LIMITS, WORDS, Question, types_of
 
 # Each kind of question in words, and the call that answers it exactly.
 _KINDS = {

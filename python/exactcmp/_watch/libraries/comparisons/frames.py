@@ -4,7 +4,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from exactcmp._watch.checks import bits_at_risk, dtype_of, is_a, types_of
+from exactcmp._watch.libraries.comparisons.checks import bits_at_risk
+from exactcmp._watch.libraries.comparisons.questions import dtype_of, is_a, types_of
 from exactcmp._watch.operation import Operation
 
 

@@ -9,8 +9,9 @@ from collections.abc import Iterator, Mapping
 from functools import cache, partial
 from typing import Any
 
-from exactcmp._watch.checks import WORDS, Question, check, float_bits, reaches, types_of
+from exactcmp._watch.libraries.comparisons.checks import check, reaches
 from exactcmp._watch.libraries.comparisons.frames import as_keys, is_frame, is_pandas
+from exactcmp._watch.libraries.comparisons.questions import WORDS, Question, float_bits, types_of
 from exactcmp._watch.operation import Operation
 
 _SYMBOLS: dict[type, str] = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<="}

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from exactcmp._watch.checks import WORDS
+from exactcmp._watch.libraries.comparisons.questions import WORDS
 from exactcmp._watch.libraries.polars.plans import Earlier, Plan, UnrepeatableError
 from exactcmp._watch.libraries.polars.queries import Run
 from exactcmp._watch.libraries.polars.sites import Site, sites_in

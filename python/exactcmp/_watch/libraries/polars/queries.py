@@ -11,8 +11,8 @@ from typing import Any
 import polars as pl
 
 from exactcmp._ops.compare import ne
-from exactcmp._watch import checks
 from exactcmp._watch.findings import Evidence
+from exactcmp._watch.libraries.comparisons import checks, questions
 from exactcmp._watch.libraries.polars.plans import Plan, collect, require_repeatable
 from exactcmp._watch.libraries.polars.sites import EVERY_ROW, Site
 from exactcmp._watch.operation import Operation
@@ -29,8 +29,8 @@ _FIXES = {
 
 
 def _bits(*dtypes: Any) -> int | None:
-    types = [it for own in dtypes for it in checks.type_named(str(getattr(own, "inner", own)))]
-    return checks.float_bits(*types) if any(it.letter == "f" for it in types) else None
+    types = [it for own in dtypes for it in questions.type_named(str(getattr(own, "inner", own)))]
+    return questions.float_bits(*types) if any(it.letter == "f" for it in types) else None
 
 
 def _is_small_literal(operand: pl.Expr, bits: int) -> bool:
@@ -40,7 +40,7 @@ def _is_small_literal(operand: pl.Expr, bits: int) -> bool:
         return True
     value = pl.select(operand).to_series()
     value = value[0] if isinstance(value.dtype, pl.List) else value
-    return not (checks.types_of(value) and checks.reaches([value.min(), value.max()], bits))
+    return not (questions.types_of(value) and checks.reaches([value.min(), value.max()], bits))
 
 
 def _evaluate(plan: Plan, *expressions: pl.Expr) -> list[list[pl.Series]]:
@@ -65,7 +65,7 @@ class Run:
         is_column = operand.meta.is_column()
         if is_column and plan.data is not None:
             column = plan.data[operand.meta.output_name()]
-            return bool(checks.types_of(column)) and checks.reaches(column, bits)
+            return bool(questions.types_of(column)) and checks.reaches(column, bits)
         plan = plan.origin(operand.meta.output_name()) if is_column else plan
         if (key := (plan, str(operand))) not in self.extremes or not is_column:
             numbers = plan.frame.select(operand).select(pl.selectors.numeric())
@@ -124,6 +124,6 @@ class Run:
                 it[0] if it.dtype.is_nested() and len(it) == 1 else it for it in columns
             )
             kind = _QUESTIONS.get(site.name, site.name)
-            question = checks.Question(kind, tuple(operands), answer, site.option)
+            question = questions.Question(kind, tuple(operands), answer, site.option)
             if rows.any():
                 checks.check(self.operation, question, None, site.name, place)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from exactcmp._watch.checks import WORDS
+from exactcmp._watch.libraries.comparisons.questions import WORDS
 
 # Each kind of node: its name, its number of inputs if that is fixed, its option, and its builder.
 _FORMS: list[tuple[str, int | None, Any, Callable[..., pl.Expr]]] = [
