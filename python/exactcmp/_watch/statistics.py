@@ -10,9 +10,9 @@ from typing import Any
 from exactcmp._watch.operation import Operation
 
 _NAMES = (
-    r"(?:nan|rolling_|ewm_|expanding_|approx_|approximate_|hash_|trim_)?(?:[ght]?mean|avg|average"
-    r"|median|m?(?:quant|percent)iles?|describe|summar(?:y|ize)|hist(?:ogram\w*)?|linspace|q?cut"
-    r"|polyfit|linregress|sigma_clip\w*|binned_statistic|tdigest)(?:_cont|_horizontal)?"
+    r"(?:nan|rolling_|ewm_|expanding_|approx_|approximate_|hash_|trim_)?(?:(?:[fght]|geometric_|harmonic_)?mean"
+    r"|avg|average|median|m?(?:quant|percent)iles?|describe|summar(?:y|ize)|hist(?:ogram\w*)?"
+    r"|linspace|q?cut|polyfit|linregress|sigma_clip\w*|binned_statistic|tdigest)(?:_cont|_horizontal)?"
 )
 # A name by itself, or a query that calls one.
 STATISTIC = re.compile(rf"(?i)^{_NAMES}$|\b{_NAMES}\s*\(|^summarize\s")

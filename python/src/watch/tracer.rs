@@ -254,7 +254,7 @@ fn begin(py: Python, frame: *mut Frame, site: &Arc<Site>) -> PyResult<()> {
             Role::Container if !operands[0].is_instance_of::<PyCFunction>() => class_at(1)?.role,
             role => role,
         },
-        // The items of an array or an iterator matter only if they are suspects.
+        // What comes from data or an iterator matters only if it has suspects, or is opaque.
         b'g' => match class_at(0)? {
             class
                 if class.wraps_iterators
@@ -264,7 +264,9 @@ fn begin(py: Python, frame: *mut Frame, site: &Arc<Site>) -> PyResult<()> {
             {
                 Role::Container
             }
-            class if class.is_buffer || is_iterator(&operands[0]) => class.role.min(Role::Standard),
+            class if class.opener.is_some() || is_iterator(&operands[0]) => {
+                class.role.min(Role::Standard)
+            }
             class => class.role,
         },
         b's' if class_at(1)?.is_buffer && is_small(&operands[0]) => Role::User,
@@ -329,12 +331,15 @@ fn end(py: Python, running: Running) -> PyResult<()> {
     if let Some(operands) = operands.map(|it| it.into_bound(py)) {
         // Text that comes from a file was not formatted here.
         let takes_text = site.kind != b'g' && !operands.iter().any(|it| is_iterator(&it));
-        let is_column = !is_small(&result) && class_of(&result.get_type())?.role == Role::Library;
+        let class = (!is_small(&result)).then(|| class_of(&result.get_type())).transpose()?;
+        let class = class.filter(|class| class.role == Role::Library);
+        let is_column = class.is_some();
+        let is_opaque = site.kind == b'g' && class.is_some_and(|class| class.opener.is_none());
         let takes_integers = site.kind == b'c' || is_column;
         let (suspects, has_floats) = find_suspects(&result, &operands, takes_integers, takes_text)?;
         let converts = has_floats && site.kind != b'g';
         site.count(suspects.is_none() && !converts && !is_column && handed.is_none());
-        if suspects.is_some() || handed.is_some() {
+        if suspects.is_some() || handed.is_some() || is_opaque {
             let arguments = (&site.object, object(py, frame), operands);
             operation = handler(py)?.call_method1(intern!(py, "begin"), arguments)?.extract()?;
         }

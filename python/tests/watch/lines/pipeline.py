@@ -10,6 +10,7 @@ import io
 import json
 import random
 import sqlite3
+import statistics
 from pathlib import Path
 
 import dask.array as da
