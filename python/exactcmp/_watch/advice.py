@@ -1,8 +1,10 @@
 """Says how to keep the numbers that a call lost. `test_watch_advice.py` applies each answer."""
 
 import csv
+import io
 import json
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from os.path import getmtime
 
@@ -62,27 +64,37 @@ _OTHERWISE = (
 
 
 @lru_cache(maxsize=64)
-def _has_only_integers(path: str, column: str, separator: str, _changed: float) -> bool:
-    """Whether a CSV column can be read as Int64. pandas rounds them all if one cell is a float."""
+def _file_has_only_integers(path: str, column: str, separator: str, _changed: float) -> bool:
     with open(path, newline="", encoding="utf-8-sig", errors="replace") as file:
-        cells = (row.get(column, ".") or "" for row in csv.DictReader(file, delimiter=separator))
-        return not any(re.search(r"\.|\d[eE]", cell) for cell in cells)
+        return _has_only_integers(file, column, separator)
+
+
+def _has_only_integers(lines: Iterable[str], column: str, separator: str) -> bool:
+    cells = (row.get(column, ".") or "" for row in csv.DictReader(lines, delimiter=separator))
+    return not any(re.search(r"\.|\d[eE]", cell) for cell in cells)
+
+
+def _fits_int64(operation: Operation, paths: list[str], column: object) -> bool:
+    """Whether pandas can read a CSV column as Int64. If one cell is a float, it rounds them all."""
+    options, source = operation.kwargs, operation.argument(0)
+    separator = options.get("sep", "\t" if operation.name == "read_table" else ",")
+    if not (
+        operation.call in ("pandas.read_csv", "pandas.read_table")
+        and options.keys().isdisjoint({"engine", "thousands", "decimal"})
+        and isinstance(column, str)
+        and len(separator or "") == 1
+    ):
+        return False
+    if type(source) is io.StringIO:
+        return _has_only_integers(source.getvalue().splitlines(), column, separator)
+    checks = (_file_has_only_integers(it, column, separator, getmtime(it)) for it in paths)
+    return bool(paths) and all(checks)
 
 
 def advice(operation: Operation, call: str, paths: list[str], column: object, size: float) -> str:
     """`call` is `package.name`, and `size` is that of the largest number that was lost."""
-    name, options = call.partition(".")[2], operation.kwargs
     text = next((it for key, it in _ADVICE.items() if re.fullmatch(key, call)), _OTHERWISE)
-    text = text.format(name)
-    separator = options.get("sep", "\t" if name == "read_table" else ",")
-    if (
-        text == _AS_TEXT
-        and (operation.package, operation.name)
-        in (("pandas", "read_csv"), ("pandas", "read_table"))
-        and (len(paths), type(column), len(separator or "")) == (1, str, 1)
-        and options.keys().isdisjoint({"engine", "thousands", "decimal"})
-        and size < 2**64
-        and _has_only_integers(paths[0], column, separator, getmtime(paths[0]))
-    ):
+    text = text.format(call.partition(".")[2])
+    if size < 2**64 and _fits_int64(operation, paths, column):
         text = f'pass dtype={{{json.dumps(column)}: "Int64"}}, or use xc.read(path)'
     return text.replace('"Int64"', '"UInt64"') if size >= 2**63 else text

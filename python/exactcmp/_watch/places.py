@@ -57,12 +57,11 @@ def is_users_frame(frame: FrameType | None) -> bool:
     """Code that was compiled from a string belongs to its module, or else to whoever runs it."""
     while frame is not None:
         module, file = str(frame.f_globals.get("__name__")), frame.f_code.co_filename
-        if module == "__main__" and (spec := frame.f_globals.get("__spec__")):
-            module = spec.name
         if file.startswith("<frozen ") or (file and not file.startswith("<")):
-            return is_users(module, file)
+            # A module that was run with `-m` has its own name only in its spec.
+            return is_users(getattr(frame.f_globals.get("__spec__"), "name", module), file)
         if module == "__main__" or frame.f_globals.get("__file__"):
-            return is_users(module, str(frame.f_globals.get("__file__")))
+            return module == "__main__" or is_users(module, str(frame.f_globals["__file__"]))
         frame = frame.f_back
     return False
 

@@ -244,6 +244,7 @@ fn begin(py: Python, frame: *mut Frame, site: &Arc<Site>) -> PyResult<()> {
                 .cast::<PyString>()
                 .is_ok_and(|it| it.len().is_ok_and(|length| length <= SAFE_DIGITS)))
     {
+        OPERATIONS.fetch_add(1, Relaxed);
         return Ok(());
     }
     let class_at = |at: usize| class_of(&operands[at.min(operands.len() - 1)].get_type());
@@ -290,6 +291,7 @@ fn begin(py: Python, frame: *mut Frame, site: &Arc<Site>) -> PyResult<()> {
         }
     }
     if role <= Role::Container {
+        OPERATIONS.fetch_add(1, Relaxed);
         site.count(true);
         return Ok(());
     }
