@@ -71,7 +71,10 @@ def _file_has_only_integers(path: str, column: str, separator: str, _changed: fl
 
 def _has_only_integers(lines: Iterable[str], column: str, separator: str) -> bool:
     cells = (row.get(column, ".") or "" for row in csv.DictReader(lines, delimiter=separator))
-    return not any(re.search(r"\.|\d[eE]", cell) for cell in cells)
+    try:
+        return not any(re.search(r"\.|\d[eE]", cell) for cell in cells)
+    except csv.Error:
+        return False
 
 
 def _fits_int64(operation: Operation, paths: list[str], column: object) -> bool:

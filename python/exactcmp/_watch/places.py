@@ -60,8 +60,10 @@ def is_users_frame(frame: FrameType | None) -> bool:
         if file.startswith("<frozen ") or (file and not file.startswith("<")):
             # A module that was run with `-m` has its own name only in its spec.
             return is_users(getattr(frame.f_globals.get("__spec__"), "name", module), file)
-        if module == "__main__" or frame.f_globals.get("__file__"):
-            return module == "__main__" or is_users(module, str(frame.f_globals["__file__"]))
+        if module == "__main__" or module in USERS_PACKAGES:
+            return True
+        if frame.f_globals.get("__file__"):
+            return is_users(module, str(frame.f_globals["__file__"]))
         frame = frame.f_back
     return False
 
