@@ -135,7 +135,8 @@ def _check(operation: Operation, inputs: list[object], result: Any) -> None:
             origin = origin._replace(is_statistic=True)
         if name != "connect":
             origins.remember(result, operation, inputs, origin)
-    elif not operation.has_rounded:
+    # Our own functions round only when they are asked to.
+    elif not operation.has_rounded and operation.package != "exactcmp":
         nearby: list[object] = [inputs, operation.sources, origin.data]
         if origin.texts or not any(map(is_data, inputs)):
             names = (it for text in (*texts_among(inputs), *origin.texts) for it in names_in(text))

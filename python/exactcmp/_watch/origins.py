@@ -74,7 +74,8 @@ def remember(value: object, operation: Operation, operands: list[object], origin
     """Records that an operation made an opaque value from the operands, which have that origin."""
     given, data = list(flattened(operands)), list[object]()
     holds_data = _HOLDS_DATA.fullmatch(f"{package_of(type(value))}.{type(value).__name__}")
-    if origin.data and not holds_data:
+    # A Spark frame's copy of its data is in the JVM, where it cannot be read.
+    if origin.data and not holds_data and package_of(type(value)) != "pyspark":
         ours = (it for it in origin.data if package_of(type(it)) in ("exactcmp", "builtins"))
         origin = origin._replace(data=tuple(it for it in ours if not isinstance(it, list | dict)))
     if holds_data:

@@ -216,8 +216,7 @@ def handed_over(arguments: tuple[object, ...]) -> list[object]:
 @cache
 def _observers(package: str) -> list[Callable[[Operation], Sequel | None]]:
     paths = [f"exactcmp._watch.libraries.{name}" for name in _OBSERVERS.get(package, ())]
-    own = [import_module(path).observe for path in paths]
-    return own if package == "exactcmp" else [*own, losses.observe]
+    return [*(import_module(path).observe for path in paths), losses.observe]
 
 
 def begin(site: Site, frame: FrameType, operands: tuple[object, ...]) -> Running | None:

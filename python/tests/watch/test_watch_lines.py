@@ -47,11 +47,13 @@ def test_the_count_is_that_of_the_integers_that_changed(seed):
     assert sum(found.values for found in findings) == changed
 
 
-@pytest.mark.parametrize("code", ["ids.astype(float)", "gaps.combine_first(pd.Series(ids))"])
+@pytest.mark.parametrize(
+    "code", ["ids.astype(float)", "np.multiply(ids, 1.0, out=ids.copy(), casting='unsafe')"]
+)
 def test_one_damaged_row_among_ten_million(code):
     ids = np.arange(10_000_000)
     ids[7_654_321] = 2**53 + 1
-    (found,) = findings_of(code, {"ids": ids, "pd": pd, "gaps": pd.Series([np.nan])})
+    (found,) = findings_of(code, {"ids": ids, "np": np})
     assert found.values == 1
     assert found.example.startswith(f"{2**53 + 1} became {2**53}")
 
