@@ -92,7 +92,7 @@ mod _native {
     #[pymodule_export]
     use crate::watch::suspects::{Suspects, find_suspects, suspects_as_floats};
     #[pymodule_export]
-    use crate::watch::tracer::{raise_deferred, tracer_counts};
+    use crate::watch::tracer::{raise_deferred, take_counts, threads_in_checks};
     #[pymodule_export]
     use crate::watch::walk::Numbers;
 

@@ -11,12 +11,17 @@ and the inboxes in the variable `EXACTCMP_WATCH`.
 import atexit
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 _STARTUP = os.path.join(os.path.dirname(__file__), "startup")
+_PYTHON = re.compile(
+    r"(?P<cleared>\benv -i? [^;|&]*?|\bPYTHONPATH=(?!\S*\$)[^;|&]*?)?\bpython[\d.]*t?(?:\.exe)?"
+    r"(?P<options>(?: -[XW] \S+| -(?![cm])\S+)*)(?: |$)"
+)
 #: The inboxes of the processes above this one that were watching when it started.
 ANCESTORS: list[str] = []
 
@@ -27,6 +32,22 @@ def tell_ancestors(**message: Any) -> dict[str, Any]:
         with suppress(OSError), open(os.open(inbox, os.O_WRONLY | os.O_APPEND), "wb", 0) as file:
             file.write(json.dumps({"pids": [os.getpid()], **message}).encode() + b"\n")
     return message
+
+
+def unfollowed_python(event: tuple[Any, ...]) -> str | None:
+    """The start of a command, if it runs a Python that will not find the watch.
+
+    It takes the arguments of an audit event: a shell's command alone, or else a program, its
+    arguments, and at last its environment.
+    """
+    command, variables = (event[0], None) if len(event) == 1 else (event[1], event[-1])
+    words = command if isinstance(command, list | tuple) else [command]
+    if not (found := _PYTHON.search(" ".join(map(os.fsdecode, words))[:10_000])):
+        return None
+    given = {os.fsdecode(k): os.fsdecode(v) for k, v in (variables or {}).items()}
+    is_set = "EXACTCMP_WATCH" in given and _STARTUP in given.get("PYTHONPATH", "")
+    is_isolated = re.search(r" -(?![XW])[A-Za-z]*[IES]", found["options"]) or found["cleared"]
+    return found[0].strip() if is_isolated or not (variables is None or is_set) else None
 
 
 class Inbox:
@@ -54,6 +75,10 @@ class Inbox:
         """The messages that have come since the last call."""
         if _STARTUP not in os.getenv("PYTHONPATH", ""):
             yield {"gap": "any Python that started after the program replaced PYTHONPATH"}
+        # It passes these options on, and there is no audit event for its children.
+        is_isolated = sys.flags.ignore_environment or sys.flags.no_site
+        if is_isolated and "multiprocessing.spawn" in sys.modules:
+            yield {"gap": "children that multiprocessing spawned from a Python with -I, -E or -S"}
         try:
             with open(self.path, "rb") as file:
                 end, _ = os.path.getsize(self.path), file.seek(self._offset)

@@ -91,8 +91,6 @@ class Findings(list[Finding]):
             text = "nothing was checked: the watch saw no operation of your code"
         if totals["known"]:
             text += f"; {totals['known']:,} known from the baseline"
-        if totals["switched_off"]:
-            text += f"; stopped looking at {_counted(totals['switched_off'], 'place')} in hot loops"
         gaps = [printable(f"not watched: {gap}") for gap in self.unwatched]
         return "\n\n".join([*map(str, self), "\n".join([*gaps, f"exactcmp: {text}"])])
 

@@ -8,6 +8,7 @@ import re
 import sys
 import time
 import weakref
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from numbers import Integral
@@ -27,6 +28,12 @@ from exactcmp._watch.values import Role, is_data, parts_of, role_of_module
 
 _PLOTTING = ("altair", "bokeh", "matplotlib", "plotly", "seaborn", "pandas.plotting")
 _WRITING = re.compile(r"(to|write|sink)_\w+|savetxt|write")
+_STORING = ("to_sql", "write_database", "adbc_ingest", "insert_into")
+_STORING_SQL = re.compile(r"(?is)\b(insert\s+(or\s+\w+\s+)?into|update\s+\S+\s+set|merge\s+into)\b")
+# A statement that stores what a query gives, which Python never sees.
+_COPYING_SQL = re.compile(
+    r"(?is)(^|;)\s*(insert|merge|update|copy|create[\w\s]+?table)\b[^;]*\b(from|using|to)\b"
+)
 _GEOMETRIES = re.compile(r"points(_from_xy)?|from_(xy|wkt)|Point")
 _ADDING = {"+", "-", "+=", "-=", "add", "sub", "subtract"}
 _WORKBOOKS = ("to_excel", "write_excel")
@@ -72,7 +79,19 @@ def observe(operation: Operation) -> Sequel | None:
     for value in args:
         if type(value).__name__ in _USED_UP:
             operation.sources += Sources([value], operation.frame).values
+    if operation.site.kind == "call" and _stores_unseen(name, inputs):
+        operation.note_unwatched(f"{name} stored numbers, which the database may have rounded")
     return partial(_check, operation, inputs)
+
+
+def _stores_unseen(name: str, inputs: list[object]) -> bool:
+    """Whether a database is given large numbers to store, or a query whose result it stores."""
+    queries = texts_among(inputs) if name.startswith(("execute", "sql")) else []
+    if any(map(_COPYING_SQL.search, queries)):
+        return True
+    return (name in _STORING or any(map(_STORING_SQL.search, queries))) and (
+        _native.may_lose(inputs) or any(isinstance(it, Iterator) for it in inputs[1:])
+    )
 
 
 def _observe_change(operation: Operation) -> Sequel | None:
@@ -126,7 +145,7 @@ def _check(operation: Operation, inputs: list[object], result: Any) -> None:
         result = sys.modules["shapely"].get_coordinates(result, include_z=True)
     if result is None or type(result) is bool:
         return
-    origin = origin_of(inputs)
+    origin = origin_of([*inputs, *operation.sources])
     if not (isinstance(result, _BUILT_IN) or is_data(result)):
         # A connection that returns itself has forgotten its last query.
         if inputs and result is inputs[0] and origin.texts:
@@ -164,8 +183,16 @@ def search(operation: Operation, suspects: _native.Suspects, inputs: list[object
     length. So a site's searches may take 0.3 ms each and 10 us for a suspect, and 2 s more in all.
     """
     site, started = operation.site, time.perf_counter()
-    statistics = {*statistics_of(operation), *[None] * origin_of(inputs).is_statistic}
-    if (None in statistics and not suspects.has_integers) or operation.module.startswith(_PLOTTING):
+    is_lazy = origin_of(inputs).is_statistic
+    statistics = {*statistics_of(operation), *[None] * is_lazy}
+    if operation.module.startswith(_PLOTTING):
+        return
+    if None in statistics and not suspects.has_integers:
+        # A query may give other columns beside its statistic. Polars' are checked by their plan.
+        is_query = is_lazy or any(re.search(r"(?i)\bselect\b", it) for it in texts_among(inputs))
+        if is_query and suspects.has_large_floats and operation.package != "polars":
+            why = "gave large floats, from a query in which a loss would pass for its statistic"
+            operation.note_unwatched(f"{operation.name} {why}")
         return
     # The workers of a pool are watched themselves, and have reported what their function lost.
     if operation.package == "multiprocessing" and any(map(_is_users_function, inputs)):

@@ -6,15 +6,15 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from itertools import groupby
 from typing import Literal
 
+from exactcmp import _native
 from exactcmp._watch.children import ANCESTORS, Inbox, tell_ancestors
 from exactcmp._watch.findings import Findings
 from exactcmp._watch.reporting import LOCK, WATCHES, Watch, note_unwatched, receive
 
 _inbox = Inbox()
-# The tracer's counts that have been handed out already.
-_counted: Counter[str] = Counter()
 
 
 def watch(
@@ -91,12 +91,13 @@ def _end(this: Watch) -> None:
 
 def _take_in() -> None:
     """Gives the watches that are on the tracer's latest counts, and the children's messages."""
-    from exactcmp._watch import tracing
-
     with LOCK:
-        if totals := Counter(tracing.counts()._asdict()) - _counted:
-            _counted.update(totals)
-            receive(tell_ancestors(totals=totals))
+        operations, switched_off = _native.take_counts()
+        if operations:
+            receive(tell_ancestors(totals={"operations": operations}))
+        for file, places in groupby(sorted(set(switched_off)), key=lambda place: place[0]):
+            lines = ", ".join(str(line) for _, line in places)
+            note_unwatched(f"{file}:{lines}: later runs of a hot loop that had met no large number")
         for message in _inbox.read() if _inbox.is_open else ():
             receive(message)
 
@@ -108,7 +109,7 @@ def start_in_child(inboxes: Sequence[str], packages: Sequence[str]) -> None:
     tracing.start(packages)
     ANCESTORS.extend(inboxes)
     WATCHES[:] = [Watch("report", packages)]
-    _counted.update(Counter(tracing.counts()._asdict()) - _counted)
+    _native.take_counts()
     atexit.register(_take_in)
     tell_ancestors()
 

@@ -38,6 +38,7 @@ class Site:
     start: int
     first_slot: int
     slots: int
+    file: str
     lines: list[int]
     #: The instructions that may come next. There is a result only at the first.
     ends: tuple[int, ...] = ()
@@ -97,6 +98,7 @@ def find_sites(code: CodeType) -> list[Site]:
         return [it.positions.lineno for it in some if it.positions and it.positions.lineno]
 
     sites: list[Site] = []
+    file = code.co_filename
     # The attribute that each stack entry was last read as.
     attributes: dict[int, str] = {}
     keywords: tuple[str, ...] = ()
@@ -116,9 +118,9 @@ def find_sites(code: CodeType) -> list[Site]:
             count = code.co_argcount + bool(code.co_flags & inspect.CO_VARARGS)
             after = steps[index + 1]
             if count and after.opname not in _KINDS:
-                sites.append(Site("entry", step, after.offset // 2, 0, count, lines(after)))
+                sites.append(Site("entry", step, after.offset // 2, 0, count, file, lines(after)))
         elif kind == "return":
-            sites.append(Site(kind, step, start, top - 1, 1, lines(step)))
+            sites.append(Site(kind, step, start, top - 1, 1, file, lines(step)))
         # An attribute that leaves two entries is a method, whose call is a site of its own.
         elif kind and not (step.opname == "LOAD_ATTR" and effect):
             ends = [steps[index + 1]]
@@ -126,7 +128,7 @@ def find_sites(code: CodeType) -> list[Site]:
             if step.opname == "FOR_ITER":
                 slots = _LOOP_SLOTS
                 ends += steps[index_at[step.argval] :][:3]
-            site = Site(kind, step, start, top - slots, slots, lines(step, *ends))
+            site = Site(kind, step, start, top - slots, slots, file, lines(step, *ends))
             site.ends = tuple(end.offset // 2 for end in ends)
             site.result_slot = None if kind == "store" else top + effect - 1
             site.can_raise = handler_at.get(step.offset) == handler_at.get(ends[0].offset)

@@ -17,11 +17,11 @@ from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
 from types import CodeType, FrameType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from exactcmp import _native
 from exactcmp._common.forks import new_lock
-from exactcmp._watch import losses, origins, values
+from exactcmp._watch import children, losses, origins, values
 from exactcmp._watch.operation import Operation, Sequel
 from exactcmp._watch.places import USERS_PACKAGES, is_users_frame
 from exactcmp._watch.reporting import Watch, note_unwatched
@@ -46,10 +46,14 @@ _OBSERVERS = {
     "duckdb": ("duckdb",),
     "pyspark": ("spark",),
 }
-#: Functions of libraries whose arguments are what an engine hands over, before it is converted.
+GATHERING = "polars.functions.eager"
+#: The functions of libraries that hold what an engine hands over, or what is drawn from an
+#: iterator, before it is converted. Each has it at its entry, or at its return.
 _HAND_OVERS = {
-    ("pandas.io.sql", "_convert_arrays_to_dataframe"),
-    ("pyarrow.pandas_compat", "table_to_dataframe"),
+    ("pandas.io.sql", "_convert_arrays_to_dataframe"): "entry",
+    ("pyarrow.pandas_compat", "table_to_dataframe"): "entry",
+    (GATHERING, "concat"): "return",
+    (GATHERING, "union"): "return",
 }
 _MONITORING: Any = getattr(sys, "monitoring", None)
 _OUR_WARNINGS = ("ignore", None, Warning, re.compile(r"exactcmp\._watch\."), 0)
@@ -60,15 +64,6 @@ _tool: int | None = None
 _FOLLOWED: weakref.WeakValueDictionary[int, CodeType] = weakref.WeakValueDictionary()
 # While the tracer is being tried, this gets what it sees.
 _trial: list[object] | None = None
-
-
-class Counts(NamedTuple):
-    operations: int
-    switched_off: int
-
-
-def counts() -> Counts:
-    return Counts(*_native.tracer_counts()[:2])
 
 
 def start(packages: Iterable[str] = ()) -> None:
@@ -124,7 +119,7 @@ def _untraced(*_: object) -> None:
 
 
 def _follow(frame: FrameType) -> None:
-    if is_users_frame(frame) or _is_hand_over(frame) or frame.f_code is _known.__code__:
+    if is_users_frame(frame) or _hand_over_in(frame) or frame.f_code is _known.__code__:
         code = _FOLLOWED[id(frame.f_code)] = frame.f_code
         # CPython drops a lone tool's instruction events when a second tool starts, as a debugger
         # does. It keeps them if the code had two tools when they were set.
@@ -160,9 +155,8 @@ def _known(marker: object, function: Callable[..., object]) -> bool:
 def _prepare_process() -> None:
     """Registers the tracer, and tries it on a known call."""
     global _tool, _trial
-    if _MONITORING is None:
-        sys.addaudithook(_native.on_audit)
-    elif _tool is None:
+    sys.addaudithook(_native.on_audit)
+    if _MONITORING and _tool is None:
         _tool = _take_tool()
         callbacks = {
             "PY_START": _on_start,
@@ -189,18 +183,18 @@ def _leave() -> None:
     """Python ends a daemon thread wherever it stands, which must not be inside the tracer."""
     _switch(False)
     deadline = time.monotonic() + 5
-    while _native.tracer_counts()[2] and time.monotonic() < deadline:
+    while _native.threads_in_checks() and time.monotonic() < deadline:
         time.sleep(0.001)
 
 
-def _is_hand_over(frame: FrameType) -> bool:
-    return (frame.f_globals.get("__name__"), frame.f_code.co_name) in _HAND_OVERS
+def _hand_over_in(frame: FrameType) -> str | None:
+    return _HAND_OVERS.get((frame.f_globals.get("__name__", ""), frame.f_code.co_name))
 
 
 def sites_of(frame: FrameType) -> tuple[CodeType, int, list[Site]]:
     code, sites = frame.f_code, list[Site]()
-    if _is_hand_over(frame):
-        sites = [replace(it, kind="hand-over") for it in find_sites(code) if it.kind == "entry"]
+    if kind := _hand_over_in(frame):
+        sites = [replace(it, kind="hand-over") for it in find_sites(code) if it.kind == kind]
     elif code is _known.__code__ or (_trial is None and is_users_frame(frame)):
         try:
             sites = find_sites(code)
@@ -209,7 +203,10 @@ def sites_of(frame: FrameType) -> tuple[CodeType, int, list[Site]]:
     return code, code.co_firstlineno, sites
 
 
-def handed_over(arguments: tuple[object, ...]) -> list[object]:
+def handed_over(frame: FrameType, arguments: tuple[object, ...]) -> list[object] | None:
+    if _hand_over_in(frame) == "return":
+        names = frame.f_locals
+        return names.get("elems") if isinstance(names.get("items"), Iterator) else None
     return [{name: part} for value in arguments for name, part in values.parts_of(value)]
 
 
@@ -267,6 +264,11 @@ def called_back(running: Running, frame: FrameType, arguments: tuple[object, ...
         if suspects is not None:
             losses.search(operation, suspects, inputs)
     return operation.has_rounded
+
+
+def child_starts(arguments: tuple[Any, ...]) -> None:
+    if command := children.unfollowed_python(arguments):
+        note_unwatched(f"the child `{command}`, whose options or environment keep the watch out")
 
 
 def failed(error: BaseException, frame: FrameType) -> None:

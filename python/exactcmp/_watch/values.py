@@ -60,8 +60,9 @@ def role_of_module(name: str) -> Role:
 
 
 def _role_of_class(cls: type) -> Role:
-    # A `map` or a CSV reader may convert what it gives, and an `array` what it gets.
-    if cls is map or cls.__module__ == "array" or _inherits(cls, "_csv.reader"):
+    # A `map` or a CSV reader may convert what it gives, and an `array` or SQLite what it gets.
+    converters = "_csv.reader", "sqlite3.Connection", "sqlite3.Cursor"
+    if cls is map or cls.__module__ == "array" or _inherits(cls, *converters):
         return Role.LIBRARY
     if _inherits(cls, "numpy.generic"):
         return Role.STANDARD

@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
 
+use super::classes::handler;
 use super::frames::{self, Frame, Hook, OURS};
 use super::tracer::{WANTS_PAUSE, abandon, at_instruction, forget, with_code};
 use crate::import::objects::decimal_type;
@@ -99,12 +99,20 @@ unsafe extern "C-unwind" fn retrace(
     }
 }
 
-/// Python 3.11's audit hook, which hears of a new tracer or thread just before it starts.
+/// The audit hook, which hears of a new process, tracer or thread just before it starts.
 #[pyfunction]
-pub fn on_audit(event: &Bound<PyString>, _arguments: &Bound<PyAny>) {
-    if IS_ON.load(Relaxed) && (event == "sys.settrace" || event == "_thread.start_new_thread") {
-        // SAFETY: the hook is added only in Python 3.11.
-        unsafe { frames::set_in_front(Hook::Profile, retrace, true) };
+pub fn on_audit(py: Python, event: &str, arguments: &Bound<PyAny>) {
+    match event {
+        _ if !IS_ON.load(Relaxed) => {}
+        "subprocess.Popen" | "os.posix_spawn" | "os.exec" | "os.system" => {
+            // Arguments that cannot be read are about to get the program's own error.
+            _ = handler(py).and_then(|it| it.call_method1("child_starts", (arguments,)));
+        }
+        "sys.settrace" | "_thread.start_new_thread" if py.version_info() < (3, 12) => {
+            // SAFETY: this is Python 3.11.
+            unsafe { frames::set_in_front(Hook::Profile, retrace, true) };
+        }
+        _ => {}
     }
 }
 

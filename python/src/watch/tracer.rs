@@ -6,9 +6,9 @@
 
 use std::cell::RefCell;
 use std::ffi::c_int;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use exactcmp::internal::SAFE_DIGITS;
 use pyo3::ffi::{self, PyObject};
@@ -40,6 +40,7 @@ struct Layout {
     result_slot: Option<usize>,
     /// Whether an error at its end is caught as one from the site itself would be.
     can_raise: bool,
+    file: String,
     lines: Vec<c_int>,
 }
 
@@ -59,8 +60,10 @@ impl Site {
     fn count(&self, is_quiet: bool) {
         let runs = if is_quiet { self.quiet_runs.load(Relaxed) + 1 } else { 0 };
         self.quiet_runs.store(runs, Relaxed);
-        if runs == QUIET_RUNS {
-            SWITCHED_OFF.fetch_add(1, Relaxed);
+        if runs == QUIET_RUNS
+            && let Some(&line) = self.layout.lines.first()
+        {
+            switched_off().push((self.layout.file.clone(), line));
         }
     }
 }
@@ -108,8 +111,13 @@ pub static WANTS_PAUSE: AtomicBool = AtomicBool::new(false);
 /// Counts the starts and stops, so that no thread uses what it cached before one.
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
 static OPERATIONS: AtomicUsize = AtomicUsize::new(0);
-static SWITCHED_OFF: AtomicUsize = AtomicUsize::new(0);
 static THREADS_INSIDE: AtomicUsize = AtomicUsize::new(0);
+
+/// The file and line of each site that was switched off.
+fn switched_off() -> MutexGuard<'static, Vec<(String, c_int)>> {
+    static PLACES: Mutex<Vec<(String, c_int)>> = Mutex::new(Vec::new());
+    PLACES.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 fn object(py: Python<'_>, frame: *mut Frame) -> Bound<'_, PyAny> {
     // SAFETY: the frame is running.
@@ -204,7 +212,8 @@ fn exchange(py: Python, frame: *mut Frame, site: &Site, values: Vec<Bound<PyAny>
         if site.kind == b'r' {
             enclosing.given.add(&values)?;
         } else if site.kind == b'h' {
-            let parts = handler(py)?.call_method1("handed_over", (values,))?.unbind();
+            let parts =
+                handler(py)?.call_method1("handed_over", (object(py, frame), values))?.unbind();
             enclosing
                 .handed
                 .replace(parts)
@@ -414,8 +423,13 @@ pub fn forget() {
     drop((RUNNING.take(), LAST_CODE.take()));
 }
 
-/// How many operations were seen, sites switched off, and threads are now inside a check.
+/// How many operations were seen since the last call, and which places were switched off.
 #[pyfunction]
-pub fn tracer_counts() -> (usize, usize, usize) {
-    (OPERATIONS.load(Relaxed), SWITCHED_OFF.load(Relaxed), THREADS_INSIDE.load(Relaxed))
+pub fn take_counts() -> (usize, Vec<(String, c_int)>) {
+    (OPERATIONS.swap(0, Relaxed), std::mem::take(&mut switched_off()))
+}
+
+#[pyfunction]
+pub fn threads_in_checks() -> usize {
+    THREADS_INSIDE.load(Relaxed)
 }

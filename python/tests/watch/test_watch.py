@@ -105,10 +105,6 @@ def test_a_headline_says_what_was_counted():
         ("", "nothing was checked: the watch saw no operation of your code"),
         ("n = 1; float(n)", r"no findings in \d+ operations?"),
         (
-            "for n in range(50_000): n * n",
-            r"no findings in [\d,]+ operations; stopped looking at \d+ places? in hot loops",
-        ),
-        (
             "import subprocess, sys\n"
             "subprocess.run([sys.executable, '-c', '[abs(n) for n in range(500)]'])",
             r"no findings in (\d,|[5-9])\d{2,3} operations or more, with 1 child process",

@@ -161,3 +161,22 @@ def test_without_a_temporary_folder_only_the_children_go_unwatched(tmp_path):
     _, report = reported(tmp_path, "job.py", TMPDIR=str(tmp_path / "job.py"))
     assert places(report) == [("job.py", 1, 1)]
     assert report["unwatched"][0].startswith("child processes, for want of a temporary folder")
+
+
+@pytest.mark.parametrize(
+    ("start", "is_named"),
+    [
+        ("subprocess.run([PYTHON, '-I', '-c', ''])", True),
+        ("subprocess.run([PYTHON, '-X', 'utf8', '-BE', '-c', ''])", True),
+        ("subprocess.run([PYTHON, '-c', ''], env={})", True),
+        ("os.system(f'{PYTHON} -S -c pass')", True),
+        ("os.system(f'env -i {PYTHON} -c pass')", True),
+        ("subprocess.run(f'PYTHONPATH=. {PYTHON} -c pass', shell=True)", True),
+        ("subprocess.run([PYTHON, '-c', '', '-I'], env={**os.environ, 'A': 'b'})", False),
+        ("subprocess.run(['true'], env={'PATH': os.defpath})", False),
+    ],
+)
+def test_a_child_that_cannot_be_followed_is_named(start, is_named):
+    with xc.watch() as findings:
+        exec(start, {"PYTHON": sys.executable, "os": os, "subprocess": subprocess})
+    assert ["keep the watch out" in gap for gap in findings.unwatched] == [True] * is_named

@@ -173,7 +173,7 @@ def test_a_loss_inside_a_query(names, code):
         ("TABLE d AS SELECT id::VARCHAR AS id FROM ids", "SELECT id::DOUBLE FROM d", 1),
         ("TABLE d AS SELECT id, id::DOUBLE AS f FROM ids", "SELECT f FROM d", 0),
         ("VIEW d AS SELECT avg(id) FROM ids", "FROM d", 0),
-        ("VIEW d AS FROM ids", "SELECT avg(id), median(id), quantile_cont(id, 0.5) FROM d", 0),
+        ("VIEW d AS FROM ids", "SELECT avg(id) / 1e9, median(id) / 1e9 FROM d", 0),
         ("VIEW d AS FROM ids", "SELECT id, id / 7, 6.02e23 FROM d", 0),
     ],
 )

@@ -1,5 +1,6 @@
 """The watch on Polars. Each count is of rows that can be told from the data below."""
 
+import contextlib
 import gc
 import os
 import pickle
@@ -248,14 +249,36 @@ def test_a_file_is_read_again_but_an_open_one_is_not(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "code",
+    ("code", "kind"),
     [
-        "df.filter(each == NEAR for each in [c('id')])",
-        "pl.concat(iter([df.lazy().filter(id=NEAR)])).collect()",
-        "pl.concat(iter([df, df.select(id='near')]), how='diagonal_relaxed')",
+        ("pl.concat(iter([df.lazy().filter(id=NEAR)])).collect()", "miscompared"),
+        ("pl.concat(iter([df, df.select(id='near')]), how='diagonal_relaxed')", "rounded"),
+        ("pl.concat(map(pl.DataFrame.lazy, pair), how='vertical_relaxed').collect()", "rounded"),
+        ("pl.concat((it.lazy() for it in pair), how='vertical_relaxed').collect()", "rounded"),
     ],
 )
-def test_an_iterator_is_left_to_polars_and_the_report_says_so(code):
+def test_the_frames_that_concat_draws_from_an_iterator_are_checked(code, kind):
+    findings = watched(code.replace("pair", "[df.select('id'), df.select(id='near')]"), NAMES)
+    assert ([it.kind for it in findings], findings.unwatched) == ([kind], [])
+
+
+@pytest.mark.parametrize("is_whole_plan", [False, True])
+def test_a_callback_from_before_the_watch_is_not_asked_for_its_type(is_whole_plan):
+    def run(watch):
+        calls = []
+        step = pl.col("id").map_batches(lambda column: calls.append(1) or column)
+        plan = pl.LazyFrame({"id": [BIG], "near": [float(BIG)]})
+        plan = plan.with_columns(step) if is_whole_plan else plan
+        with watch:
+            plan = plan if is_whole_plan else plan.with_columns(step)
+            plan.filter(pl.col("id") == pl.col("near")).collect()
+        return len(calls)
+
+    assert run(xc.watch()) == run(contextlib.nullcontext())
+
+
+def test_an_iterator_of_expressions_is_left_to_polars_and_the_report_says_so():
+    code = "df.filter(each == NEAR for each in [c('id')])"
     assert "used up an iterator" in watched(code, NAMES).unwatched[0]
 
 

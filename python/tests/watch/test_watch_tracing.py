@@ -68,7 +68,8 @@ def test_a_conversion_in_a_hot_loop_is_never_switched_off():
         for cell in cells:
             float(cell.strip())
     assert [found.values for found in findings] == [1]
-    assert "in hot loops" in str(findings)
+    loop = findings[0].line - 1
+    assert findings.unwatched[0].startswith(f"{__file__}:{loop}, {loop + 1}: later runs")
 
 
 def test_a_new_watch_switches_quiet_places_on_again():

@@ -6,7 +6,7 @@ expressions are checked at once. A LazyFrame's checks wait until it is about to 
 
 import weakref
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ from exactcmp._watch.operation import Operation, Sequel
 from exactcmp._watch.origins import ORIGINS, Origin, set_origin
 from exactcmp._watch.places import Place
 from exactcmp._watch.reporting import note_unwatched
+from exactcmp._watch.tracing import GATHERING
 from exactcmp._watch.values import package_of
 
 _WRITING = {*WORDS, *WORDS.values(), "eq_missing", "ne_missing", "is_between", "is_in"}
@@ -32,6 +33,7 @@ _PICKING = {*_COSTLY, "filter", "remove", "drop", "drop_nulls", "head", "tail", 
 # Other joins may fill the left's key with the right's.
 _PLAIN_JOINS = ("inner", "left", "semi", "anti", "cross")
 _RETYPING = {"cast": "cast", "fill_null": "fill_null", "concat": "concat", "union": "concat"}
+_PASS_A_LIST = "pass a list to check it"
 _RUNNING = ("collect", "sink_", "execute", "profile")
 _CHECKED = {*_WRITING, *_EVALUATING, *_PICKING, *_RETYPING}
 _EAGER: dict[type, set[str]] = {pl.Series: set(), pl.DataFrame: {*_EVALUATING, *_RETYPING}}
@@ -49,7 +51,6 @@ class _Known(NamedTuple):
     lines: dict[str, Place | None]
     #: The checks that wait for a lazy query to run, in order.
     checks: dict[_Check, None]
-    has_callback: bool
     plan: Plan | None = None
 
 
@@ -64,10 +65,6 @@ def _flat(*arguments: Any) -> Iterator[Any]:
             yield each
         elif len(each) < 1000 or package_of(type(each[0])) == "polars":
             yield from each
-
-
-def _is_callback(value: object) -> bool:
-    return value is not pl.col and callable(value) and not isinstance(value, type)
 
 
 def _plan_of(value: Any) -> Plan:
@@ -111,11 +108,11 @@ def _sites(operation: Operation) -> Iterator[tuple[Plan, Site]]:
                 yield from ((_plan_of(frame), it) for it in sites_in(each, name == "agg"))
 
 
-def _next_plan(operation: Operation, result: Any, given: list[Any], has_callback: bool) -> Plan:
+def _next_plan(operation: Operation, result: Any, given: list[Any]) -> Plan:
     name, frames = operation.name, [it for it in given if isinstance(it, pl.LazyFrame)]
     if not isinstance(result, pl.LazyFrame):
-        return replace(_plan_of(given[0]), has_callback=has_callback)
-    plan = Plan(result.clone(), has_callback, name in _COSTLY)
+        return _plan_of(given[0])
+    plan = Plan(result.clone(), name in _COSTLY)
     if name in _ADDING and all(isinstance(it, pl.Expr) for it in given[1:]):
         plan.written = frames[0].select(*operation.args[1:], **operation.kwargs)
     is_plain = name != "join" or operation.argument(3, "how", default="inner") in _PLAIN_JOINS
@@ -125,7 +122,7 @@ def _next_plan(operation: Operation, result: Any, given: list[Any], has_callback
 
 
 def _follow(operation: Operation, given: list[Any], known: _Known, result: Any) -> None:
-    name, (lines, checks, has_callback, _), plan = operation.name, known, None
+    name, (lines, checks, _), plan = operation.name, known, None
     module = type(result).__module__.removeprefix("polars.").partition(".")[0]
     if module not in ("expr", "lazyframe", "dataframe") or any(result is it for it in given):
         return
@@ -137,36 +134,46 @@ def _follow(operation: Operation, given: list[Any], known: _Known, result: Any) 
             place = lines.get(str(site.node), operation.place)
             checks[_Check(Run.site, (source, site), place)] = None
     if is_lazy:
-        lines, plan = {}, _next_plan(operation, result, given, has_callback)
+        lines, plan = {}, _next_plan(operation, result, given)
     is_strict = _RETYPING.get(name) == "concat" and "relaxed" not in operation.kwargs.get("how", "")
     for each in given if name in _RETYPING and not is_strict else ():
         if isinstance(each, pl.LazyFrame | pl.DataFrame):
             step = _RETYPING[name], _plan_of(each), plan or _plan_of(result)
             checks[_Check(Run.retyped, step, operation.place)] = None
-    takes_queries = name in _EVALUATING or (name in _RETYPING and (is_lazy or not is_strict))
-    if takes_queries and any(isinstance(it, Iterator) for it in given):
-        operation.note_unwatched(f"{name} used up an iterator; pass a list to check it")
+    if name in _EVALUATING and any(isinstance(it, Iterator) for it in given):
+        operation.note_unwatched(f"{name} used up an iterator; {_PASS_A_LIST}")
     if module == "dataframe":
         _run(operation, checks)
     else:
         reference = weakref.ref(result, partial(_KNOWN.pop, id(result)))
-        _KNOWN[id(result)] = reference, _Known(lines, checks, has_callback, plan)
+        _KNOWN[id(result)] = reference, _Known(lines, checks, plan)
+
+
+def _follow_gathered(operation: Operation, result: Any) -> None:
+    """Follows a `concat` of an iterator, once Polars has handed over the frames that it drew."""
+    if not operation.is_handed_over:
+        return operation.note_unwatched(f"{operation.name} used up an iterator; {_PASS_A_LIST}")
+    operation.kwargs.pop("items", None)
+    operation.args = (operation.sources[-1],)
+    operation.is_handed_over = False
+    if sequel := observe(operation):
+        sequel(result)
 
 
 def observe(operation: Operation) -> Sequel | None:
     name, args, kwargs = operation.name, operation.args, operation.kwargs
     if args and type(args[0]) in _EAGER and name not in _EAGER[type(args[0])]:
         return None
+    if operation.module == GATHERING and isinstance(operation.argument(0, "items"), Iterator):
+        return partial(_follow_gathered, operation)
     given = list(_flat(*args, *kwargs.values()))
     for each in given:
         if type(each) is pl.LazyFrame and id(each) not in ORIGINS:
             set_origin(each, Origin("polars.lazy", data=(Earlier(each),)))
     entries = [entry[1] for it in given if (entry := _KNOWN.get(id(it)))]
-    # With its type given, a callback is called only when the query runs.
-    has_callback = kwargs.get("return_dtype") is None and any(map(_is_callback, given))
-    if name == "pipe" or not (entries or has_callback or name in _CHECKED):
+    if name == "pipe" or not (entries or name in _CHECKED):
         return None
-    known = _Known({}, {}, has_callback or any(it.has_callback for it in entries))
+    known = _Known({}, {})
     for each in entries:
         known.lines.update(each.lines)
         known.checks.update(each.checks)

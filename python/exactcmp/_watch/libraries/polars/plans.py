@@ -1,10 +1,14 @@
 """Asks a lazy query for types and rows, but never repeats a callback, a random step or a stream."""
 
+import _thread
 import inspect
 import os
 import re
+import sys
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from queue import SimpleQueue
 
 import polars as pl
 
@@ -46,8 +50,34 @@ def require_repeatable(text: str) -> None:
         raise UnrepeatableError
 
 
+def _explain(frame: pl.LazyFrame) -> str:
+    """The plan's text. Polars may call a callback to learn a type, and that is refused.
+
+    A profile function stops any Python code before it starts. It is set in a thread of its own,
+    where it displaces none of the program's.
+    """
+    describe, outcome = frame._ldf.describe_plan, SimpleQueue[str | BaseException]()
+
+    def refuse(_: object, event: str, __: object) -> None:
+        if event == "call":
+            outcome.put(UnrepeatableError())
+            raise UnrepeatableError
+
+    def work() -> None:
+        sys.setprofile(refuse)
+        try:
+            outcome.put(describe())
+        except BaseException as error:
+            outcome.put(error)
+
+    _thread.start_new_thread(work, ())
+    if not isinstance(text := outcome.get(), str):
+        raise text
+    return text
+
+
 def collect(query: pl.LazyFrame) -> pl.DataFrame:
-    require_repeatable(query.explain(optimized=False))
+    require_repeatable(_explain(query))
     return query.collect()
 
 
@@ -61,15 +91,15 @@ class Earlier(Stored):
         """A frame with no steps yet has its data in memory. Any other is not computed."""
         if purpose != "source":
             return ()
-        self.is_unreadable = not self._frame.explain(optimized=False).startswith("DF ")
+        self.is_unreadable = True
+        with suppress(UnrepeatableError):
+            self.is_unreadable = not _explain(self._frame).startswith("DF ")
         return () if self.is_unreadable else [(None, self._frame.collect())]
 
 
 @dataclass(eq=False)
 class Plan:
     frame: pl.LazyFrame
-    #: Polars may call a callback merely to learn the types, so then not even those are asked for.
-    has_callback: bool = False
     is_costly: bool = False
     #: The plans whose values this one only picks or repeats, except in the `written` columns.
     inputs: tuple["Plan", ...] = ()
@@ -86,10 +116,14 @@ class Plan:
             found, plan = holders[0] if plan.is_costly else found, holders[0]
         return found
 
+    @cached_property
+    def _plain_frame(self) -> pl.LazyFrame:
+        """The frame, once it is known that no callback is needed to tell its types."""
+        if self.data is None:
+            _explain(self.frame)
+        return self.frame
+
     def types(self, expression: pl.Expr | None = None) -> pl.Schema:
-        if self.has_callback:
-            raise UnrepeatableError
         require_repeatable(str(expression))
-        return (
-            self.frame if expression is None else self.frame.select(expression)
-        ).collect_schema()
+        frame = self._plain_frame
+        return (frame if expression is None else frame.select(expression)).collect_schema()
