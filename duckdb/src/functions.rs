@@ -3,9 +3,10 @@
 use std::ffi::CString;
 
 use arrow_array::cast::AsArray;
+use arrow_array::types::{Float32Type, Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
-use exactcmp::internal::operator_word;
+use exactcmp::internal::{compare_printed, floats_unless_lost, operator_word};
 use exactcmp::{NanRule, Operator, Options, Threading};
 use libduckdb_sys as ffi;
 
@@ -18,9 +19,14 @@ enum Function {
     Comparison(Operator),
     Bigint,
     Key,
+    /// For `rewrite`: a comparison in which a float against a decimal counts as what it prints as.
+    Printed(Operator),
+    /// For `rewrite`: the nearest float, or NULL if the value is lost in it.
+    Double,
+    Float,
 }
 
-static FUNCTIONS: [Function; 8] = [
+static FUNCTIONS: [Function; 16] = [
     Function::Comparison(Operator::Eq),
     Function::Comparison(Operator::NotEq),
     Function::Comparison(Operator::Lt),
@@ -29,17 +35,31 @@ static FUNCTIONS: [Function; 8] = [
     Function::Comparison(Operator::GtEq),
     Function::Bigint,
     Function::Key,
+    Function::Printed(Operator::Eq),
+    Function::Printed(Operator::NotEq),
+    Function::Printed(Operator::Lt),
+    Function::Printed(Operator::LtEq),
+    Function::Printed(Operator::Gt),
+    Function::Printed(Operator::GtEq),
+    Function::Double,
+    Function::Float,
 ];
 
 impl Function {
-    /// Its name after `exact_`, its number of arguments, and its result.
-    fn signature(self) -> (&'static str, u64, ffi::DUCKDB_TYPE) {
+    /// Its name, its number of arguments, and its result.
+    fn signature(self) -> (String, u64, ffi::DUCKDB_TYPE) {
+        let boolean = ffi::DUCKDB_TYPE_DUCKDB_TYPE_BOOLEAN;
         match self {
             Self::Comparison(operator) => {
-                (operator_word(operator), 2, ffi::DUCKDB_TYPE_DUCKDB_TYPE_BOOLEAN)
+                (format!("exact_{}", operator_word(operator)), 2, boolean)
             }
-            Self::Bigint => ("bigint", 1, ffi::DUCKDB_TYPE_DUCKDB_TYPE_BIGINT),
-            Self::Key => ("key", 1, ffi::DUCKDB_TYPE_DUCKDB_TYPE_BLOB),
+            Self::Printed(operator) => {
+                (format!("exactcmp_{}", operator_word(operator)), 2, boolean)
+            }
+            Self::Bigint => ("exact_bigint".into(), 1, ffi::DUCKDB_TYPE_DUCKDB_TYPE_BIGINT),
+            Self::Key => ("exact_key".into(), 1, ffi::DUCKDB_TYPE_DUCKDB_TYPE_BLOB),
+            Self::Double => ("exactcmp_double".into(), 1, ffi::DUCKDB_TYPE_DUCKDB_TYPE_DOUBLE),
+            Self::Float => ("exactcmp_float".into(), 1, ffi::DUCKDB_TYPE_DUCKDB_TYPE_FLOAT),
         }
     }
 
@@ -49,18 +69,27 @@ impl Function {
         // DuckDB has the threads.
         let options = Options::new().with_nan(NanRule::Greatest).with_threading(Threading::Single);
         let first = &arguments[0];
-        if let Self::Comparison(operator) = self {
-            unsafe { output.booleans(&options.apply(operator, first, &arguments[1])?) };
-            return Ok(());
+        let integers = || options.cast_or_null(first, &DataType::Int64);
+        let floats = |to| floats_unless_lost(&options, first, &to);
+        unsafe {
+            match self {
+                Self::Comparison(operator) => {
+                    output.booleans(&options.apply(operator, first, &arguments[1])?);
+                }
+                Self::Printed(operator) => {
+                    output.booleans(&compare_printed(&options, operator, first, &arguments[1])?);
+                }
+                Self::Bigint => output.numbers::<Int64Type>(&integers()?),
+                Self::Double => output.numbers::<Float64Type>(&floats(DataType::Float64)?),
+                Self::Float => output.numbers::<Float32Type>(&floats(DataType::Float32)?),
+                Self::Key => {
+                    let integers = integers()?;
+                    let has_others = integers.null_count() > first.logical_null_count();
+                    let others = has_others.then(|| options.key(first)).transpose()?;
+                    output.keys(integers.as_primitive(), others.as_ref());
+                }
+            }
         }
-        let integers = options.cast_or_null(first, &DataType::Int64)?;
-        if let Self::Bigint = self {
-            unsafe { output.integers(integers.as_primitive()) };
-            return Ok(());
-        }
-        let has_others = integers.null_count() > first.logical_null_count();
-        let others = has_others.then(|| options.key(first)).transpose()?;
-        unsafe { output.keys(integers.as_primitive(), others.as_ref()) };
         Ok(())
     }
 }
@@ -70,8 +99,8 @@ impl Function {
 pub unsafe fn register(connection: ffi::duckdb_connection) -> Result<()> {
     let any = LogicalType::new(ffi::DUCKDB_TYPE_DUCKDB_TYPE_ANY);
     for function in &FUNCTIONS {
-        let (word, arguments, result) = function.signature();
-        let name = CString::new(format!("exact_{word}"))?;
+        let (text, arguments, result) = function.signature();
+        let name = CString::new(text.as_str())?;
         // SAFETY: DuckDB copies the name and the types, and only reads the static `function`.
         let state = unsafe {
             let mut scalar = ffi::duckdb_create_scalar_function();
@@ -83,14 +112,17 @@ pub unsafe fn register(connection: ffi::duckdb_connection) -> Result<()> {
             ffi::duckdb_scalar_function_set_extra_info(scalar, which, None);
             ffi::duckdb_scalar_function_set_bind(scalar, Some(bind));
             // Or DuckDB would answer for a Parquet row group from its statistics, which omit NaN.
-            ffi::duckdb_scalar_function_set_volatile(scalar);
+            // The conversions are given no floats.
+            if !matches!(function, Function::Double | Function::Float) {
+                ffi::duckdb_scalar_function_set_volatile(scalar);
+            }
             ffi::duckdb_scalar_function_set_function(scalar, Some(execute));
             let state = ffi::duckdb_register_scalar_function(connection, scalar);
             ffi::duckdb_destroy_scalar_function(&mut scalar);
             state
         };
         if state != ffi::DuckDBSuccess {
-            return Err(format!("cannot add the function exact_{word}").into());
+            return Err(format!("cannot add the function {text}").into());
         }
     }
     Ok(())
@@ -131,7 +163,9 @@ unsafe extern "C" fn execute(
         let function = *ffi::duckdb_scalar_function_get_extra_info(info).cast::<Function>();
         let rows = ffi::duckdb_data_chunk_get_size(input) as usize;
         let argument = |index| read::column(ffi::duckdb_data_chunk_get_vector(input, index), rows);
-        let arguments = (0..function.signature().1).map(argument).collect::<Result<Vec<_>>>()?;
+        let arguments = (0..ffi::duckdb_data_chunk_get_column_count(input))
+            .map(argument)
+            .collect::<Result<Vec<_>>>()?;
         function.run(&arguments, Output::new(output))
     });
     if let Some(message) = failure {

@@ -3,7 +3,8 @@
 use std::mem::MaybeUninit;
 use std::slice;
 
-use arrow_array::{Array, BooleanArray, Int64Array, LargeBinaryArray};
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrowPrimitiveType, BooleanArray, Int64Array, LargeBinaryArray};
 use arrow_buffer::NullBuffer;
 use exactcmp::internal::unpack_bits;
 use libduckdb_sys as ffi;
@@ -35,13 +36,14 @@ impl Output {
     }
 
     /// # Safety
-    /// The vector must be of BIGINT.
-    pub unsafe fn integers(mut self, integers: &Int64Array) {
+    /// The vector's rows must be of `T`.
+    pub unsafe fn numbers<T: ArrowPrimitiveType>(mut self, numbers: &dyn Array) {
+        let values = numbers.as_primitive::<T>().values();
         unsafe {
-            for (out, &integer) in self.rows(integers.len()).iter_mut().zip(integers.values()) {
-                out.write(integer);
+            for (out, &value) in self.rows(values.len()).iter_mut().zip(values) {
+                out.write(value);
             }
-            self.set_nulls(integers.nulls());
+            self.set_nulls(numbers.nulls());
         }
     }
 

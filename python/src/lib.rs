@@ -58,6 +58,8 @@ mod _native {
     #[pymodule_export]
     use crate::ops::parse::parse;
     #[pymodule_export]
+    use crate::ops::printed::{compare_printed, floats_unless_lost, printed};
+    #[pymodule_export]
     use crate::ops::read::read;
     #[pymodule_export]
     use crate::ops::types::{Type, bound, type_named, type_of_schema};

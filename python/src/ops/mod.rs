@@ -10,6 +10,7 @@ pub mod isclose;
 pub mod join;
 pub mod numpy;
 pub mod parse;
+pub mod printed;
 pub mod read;
 pub mod types;
 pub mod values;
