@@ -31,8 +31,8 @@ LAYERS = {
     "cli/src": "memory abrupt_exit progress output input commands",
     "duckdb/src": "footer types read write functions",
     "python/src": "runtime column import export ops polars reports watch",
-    "datafusion/src": """operators types origins statistics registry constants functions digits
-        coercion keys names literals null_if subqueries expressions views rule""",
+    "datafusion/src": """operators types printed statistics registry constants functions digits
+        coercion keys names literals conversions null_if subqueries expressions views rule""",
     PACKAGE: "_native _common _columns _libraries _ops _tables duckdb spark _reports _watch",
 }
 # These stand above every layer.
