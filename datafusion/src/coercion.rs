@@ -52,7 +52,7 @@ pub fn is_lossy<'a>(operands: impl IntoIterator<Item = &'a Operand> + Clone) -> 
     common.is_none_or(|common| !operands().all(|operand| operand.survives(&common)))
 }
 
-fn holds_all(to: &DataType, from: &DataType) -> bool {
+pub fn holds_all(to: &DataType, from: &DataType) -> bool {
     match (Span::of(to), Span::of(from)) {
         _ if from == to || from.is_null() => true,
         (Some(Span::Float { bits }), Some(Span::Float { bits: needed })) => needed <= bits,

@@ -10,7 +10,8 @@ use datafusion::optimizer::simplify_expressions::ExprSimplifier;
 use exactcmp::internal::plain_type;
 use exactcmp::{Bound, Number, Operator};
 
-use crate::operators::{engine, native_operator};
+use crate::operators::native_operator;
+use crate::printed::Floats;
 
 /// The value of a literal, with any signs and casts around it.
 pub fn constant(expr: &Expr) -> Option<ScalarValue> {
@@ -25,10 +26,10 @@ pub fn constant(expr: &Expr) -> Option<ScalarValue> {
     }
 }
 
-/// The same number in another type, or a null for a null.
+/// The number that equals this one in another type, or a null for a null.
 pub fn exactly_as(value: &ScalarValue, data_type: &DataType) -> Option<ScalarValue> {
-    let converted = engine().cast(&value.to_array().ok()?, data_type).ok()?;
-    ScalarValue::try_from_array(&converted, 0).ok()
+    let converted = Floats::Printed.cast_or_null(&value.to_array().ok()?, data_type).ok()?;
+    ScalarValue::try_from_array(&converted, 0).ok().filter(|it| it.is_null() == value.is_null())
 }
 
 /// Those of some constants that a numeric type holds, in that type. `None` if one is no constant,
@@ -70,6 +71,7 @@ pub fn bounded(
     data_type: &DataType,
     operator: Operator,
     value: &ScalarValue,
+    floats: Floats,
     with_nan: impl Fn(Expr, bool) -> Expr,
 ) -> Result<Option<Expr>> {
     let values = plain_type(data_type);
@@ -79,7 +81,8 @@ pub fn bounded(
     }
     let Some(number) = Number::from_row(&value.to_array()?, 0)? else { return Ok(None) };
     let is_null_safe = matches!(operator, Operator::Distinct | Operator::NotDistinct);
-    let (operator, limit) = match engine().bound(operator, &number, values)? {
+    let floats = floats.between(values, &value.data_type());
+    let (operator, limit) = match floats.bound(operator, &number, values)? {
         Bound::Always(answer) if is_null_safe => return Ok(Some(lit(answer))),
         Bound::Always(answer) => return Ok(Some(unless_null(column.clone(), answer))),
         Bound::Compare(operator, limit) => {

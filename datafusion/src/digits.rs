@@ -14,7 +14,7 @@ const TEN: i256 = i256::from_i128(10);
 #[derive(Clone, Copy)]
 pub struct Digits {
     unscaled: i256,
-    pub scale: i32,
+    scale: i32,
 }
 
 impl Digits {
@@ -100,7 +100,7 @@ impl Digits {
     }
 
     /// The digits that a decimal with this scale needs for it.
-    pub fn precision(self, scale: i32) -> Option<u8> {
+    fn precision(self, scale: i32) -> Option<u8> {
         let length = self.at_scale(scale)?.to_string().trim_start_matches('-').len();
         length.max(scale.try_into().ok()?).try_into().ok()
     }

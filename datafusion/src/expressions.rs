@@ -11,9 +11,10 @@ use exactcmp::Operator;
 
 use crate::coercion::{Operand, is_lossy};
 use crate::constants::{all_exactly_as, unless_null};
-use crate::functions::{comparison, is_shielded, key, minding_nan, operator_of};
+use crate::functions::{comparison, comparison_of, is_shielded, minding_nan};
 use crate::keys::{self, Unmatched};
 use crate::operators::{exact_operator, native_operator};
+use crate::printed::Floats;
 use crate::types::item_type;
 use crate::{null_if, subqueries};
 
@@ -46,19 +47,23 @@ impl Rewriter<'_> {
 
     /// The optimizer finds these equalities for its joins, but could not in their exact forms.
     fn as_equality(&self, expr: &Expr) -> Result<Option<Expr>> {
-        let (left, operator, right) = match expr {
+        let (left, (operator, floats), right) = match expr {
             Expr::InList(InList { expr, list, negated: false }) if list.len() == 1 => {
-                (&**expr, Native::Eq, &list[0])
+                (&**expr, (Operator::Eq, Floats::Printed), &list[0])
             }
             Expr::Not(inner) => match as_comparison(inner) {
-                Some((left, Operator::NotEq, right)) => (left, Native::Eq, right),
-                Some((left, Operator::Distinct, right)) => (left, Native::IsNotDistinctFrom, right),
+                Some((left, (Operator::NotEq, floats), right)) => {
+                    (left, (Operator::Eq, floats), right)
+                }
+                Some((left, (Operator::Distinct, floats), right)) => {
+                    (left, (Operator::NotDistinct, floats), right)
+                }
                 _ => return Ok(None),
             },
             _ => return Ok(None),
         };
         let is_lossy = is_lossy(&self.operands([left, right])?);
-        Ok(is_lossy.then(|| binary_expr(left.clone(), operator, right.clone())))
+        Ok(is_lossy.then(|| comparison(operator, floats).call(vec![left.clone(), right.clone()])))
     }
 
     fn node(&self, mut expr: Expr, unmatched: Unmatched) -> Result<Transformed<Expr>> {
@@ -73,7 +78,9 @@ impl Rewriter<'_> {
                     let changed = keys::rekey(vec![left, right], self.schema)?;
                     return Ok(Transformed::new_transformed(expr, changed));
                 }
-                Some(operator) => self.compare(left, operator, right, unmatched)?,
+                Some(operator) => {
+                    self.compare(left, operator, right, Floats::Printed, unmatched)?
+                }
                 None => None,
             },
             Expr::Between(between) => self.between(between)?,
@@ -115,21 +122,23 @@ impl Rewriter<'_> {
         left: &Expr,
         operator: Operator,
         right: &Expr,
+        floats: Floats,
         unmatched: Unmatched,
     ) -> Result<Option<Expr>> {
         let operands = self.operands([left, right])?;
         if !is_lossy(&operands) {
             return Ok(None);
         }
+        let floats = floats.between(&operands[0].data_type, &operands[1].data_type);
         let sides = [left.clone(), right.clone()];
         let may_join = (self.may_join || sides.iter().any(Expr::contains_outer))
             && sides.iter().all(|side| side.any_column_refs() || side.contains_outer());
         let unmatched = match operator {
             Operator::Eq if may_join && unmatched == Unmatched::MayBeNull => Unmatched::MayBeNull,
             Operator::NotDistinct if may_join => Unmatched::StaysAValue,
-            _ => return Ok(Some(comparison(operator).call(sides.into()))),
+            _ => return Ok(Some(comparison(operator, floats).call(sides.into()))),
         };
-        let [left, right] = keys::pair(sides, &operands, unmatched);
+        let [left, right] = keys::pair(sides, &operands, unmatched, floats);
         Ok(Some(binary_expr(left, native_operator(operator), right)))
     }
 
@@ -137,8 +146,9 @@ impl Rewriter<'_> {
     fn compared(&self, left: &Expr, operator: Operator, right: &Expr) -> Result<Expr> {
         let operands = self.operands([left, right])?;
         let has_float = operands.iter().any(|side| side.data_type.is_floating());
+        let floats = Floats::Printed.between(&operands[0].data_type, &operands[1].data_type);
         Ok(match has_float || is_lossy(&operands) {
-            true => comparison(operator).call(vec![left.clone(), right.clone()]),
+            true => comparison(operator, floats).call(vec![left.clone(), right.clone()]),
             false => binary_expr(left.clone(), native_operator(operator), right.clone()),
         })
     }
@@ -173,9 +183,9 @@ impl Rewriter<'_> {
         // A float is named twice below.
         let is_repeatable = !values.is_floating() || !expr.is_volatile();
         let Some(items) = all_exactly_as(list, values).filter(|_| is_repeatable) else {
-            return Ok(Some(
-                key((**expr).clone()).in_list(list.iter().cloned().map(key).collect(), *negated),
-            ));
+            let (mut value, mut items) = ((**expr).clone(), list.clone());
+            keys::make_keys([&mut value].into_iter().chain(&mut items), &operands);
+            return Ok(Some(value.in_list(items, *negated)));
         };
         Ok(Some(match items.is_empty() {
             true => unless_null((**expr).clone(), *negated),
@@ -185,9 +195,9 @@ impl Rewriter<'_> {
 
     fn call(&self, call: &ScalarFunction, unmatched: Unmatched) -> Result<Option<Expr>> {
         let [first, second] = &call.args[..] else { return Ok(None) };
-        if let Some(operator) = operator_of(&call.func) {
+        if let Some((operator, floats)) = comparison_of(&call.func) {
             let is_exact = |side: &Operand| side.is_number() && !side.data_type.is_floating();
-            let exact = self.compare(first, operator, second, unmatched)?;
+            let exact = self.compare(first, operator, second, floats, unmatched)?;
             // By name, it keeps its rule for NaN. Where there is none, it plans as the operator does.
             let is_operator =
                 is_shielded(&call.func) || self.operands([first, second])?.iter().all(is_exact);
@@ -216,9 +226,7 @@ impl Rewriter<'_> {
                 let numbers = constants.into_iter().filter(|item| !is_null(item)).collect();
                 return Ok(Some(among(&value, &operands[0].data_type, numbers, false)));
             } else if is_mixed {
-                for item in [&mut value].into_iter().chain(&mut items.args) {
-                    *item = key(std::mem::take(item));
-                }
+                keys::make_keys([&mut value].into_iter().chain(&mut items.args), &operands);
             } else if !keys::rekey(
                 [&mut value].into_iter().chain(&mut items.args).collect(),
                 self.schema,
@@ -231,8 +239,11 @@ impl Rewriter<'_> {
             return Ok(None);
         };
         let operands = [items, Operand::of(&value, self.schema)?];
-        let needs_keys = mixes_decimals(&operands) || is_lossy(&operands);
-        Ok(needs_keys.then(|| call.func.call(vec![key(array), key(value)])))
+        if !mixes_decimals(&operands) && !is_lossy(&operands) {
+            return Ok(None);
+        }
+        keys::make_keys([&mut array, &mut value], &operands);
+        Ok(Some(call.func.call(vec![array, value])))
     }
 }
 
@@ -261,13 +272,13 @@ fn is_null(item: &Expr) -> bool {
 }
 
 /// The operator and the sides of a comparison, shielded or not.
-fn as_comparison(expr: &Expr) -> Option<(&Expr, Operator, &Expr)> {
+fn as_comparison(expr: &Expr) -> Option<(&Expr, (Operator, Floats), &Expr)> {
     match expr {
         Expr::BinaryExpr(BinaryExpr { left, op, right }) => {
-            Some((left, exact_operator(*op)?, right))
+            Some((left, (exact_operator(*op)?, Floats::Printed), right))
         }
         Expr::ScalarFunction(call) => {
-            Some((call.args.first()?, operator_of(&call.func)?, call.args.get(1)?))
+            Some((call.args.first()?, comparison_of(&call.func)?, call.args.get(1)?))
         }
         _ => None,
     }

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use datafusion::arrow::array::{
-    Array, ArrayRef, AsArray, Datum, Float64Array, LargeListArray, Scalar,
+    Array, ArrayRef, AsArray, Datum, Float64Array, LargeBinaryArray, LargeListArray, Scalar,
 };
+use datafusion::arrow::compute::kernels::zip::zip;
 use datafusion::arrow::compute::{cast, nullif};
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::{Result, ScalarValue, plan_err};
@@ -14,30 +15,40 @@ use datafusion::logical_expr::{
     Volatility,
 };
 use exactcmp::Operator;
-use exactcmp::internal::{mirrored, plain_type};
+use exactcmp::internal::{mirrored, operator_word, plain_type};
 
 use crate::constants::bounded;
-use crate::operators::{engine, function_name, native_operator};
+use crate::operators::{engine, native_operator};
+use crate::printed::{Floats, lost};
 use crate::types::item_type;
 
-const SHIELDED: &str = "implied_";
+const SHIELDED: &str = "implied_exact_";
 
-/// The operator of a call to one of the comparisons.
-pub fn operator_of(function: &ScalarUDF) -> Option<Operator> {
+/// The operator of a call to one of the comparisons, and its rule for floats.
+pub fn comparison_of(function: &ScalarUDF) -> Option<(Operator, Floats)> {
     match function.inner().downcast_ref::<Function>()?.operation {
-        Operation::Compare(operator) => Some(operator),
+        Operation::Compare(operator, floats) => Some((operator, floats)),
         _ => None,
     }
 }
 
-pub fn comparison(operator: Operator) -> Arc<ScalarUDF> {
-    Arc::new(Function::udf(function_name(operator), Operation::Compare(operator), 2))
+pub fn comparison(operator: Operator, floats: Floats) -> Arc<ScalarUDF> {
+    let name = format!("{}_{}", prefix(floats), operator_word(operator));
+    Arc::new(Function::udf(name, Operation::Compare(operator, floats), 2))
+}
+
+/// The engine tells expressions apart by name.
+fn prefix(floats: Floats) -> &'static str {
+    match floats {
+        Floats::Exact => "exact",
+        Floats::Printed => "printed",
+    }
 }
 
 /// An operator that the engine will not coerce, and that still names its column as one.
 pub fn shielded(operator: Operator, left: Expr, right: Expr) -> Expr {
-    Function::udf(SHIELDED.to_owned() + &function_name(operator), Operation::Compare(operator), 2)
-        .call(vec![left, right])
+    let name = SHIELDED.to_owned() + operator_word(operator);
+    Function::udf(name, Operation::Compare(operator, Floats::Printed), 2).call(vec![left, right])
 }
 
 pub fn is_shielded(function: &ScalarUDF) -> bool {
@@ -45,15 +56,21 @@ pub fn is_shielded(function: &ScalarUDF) -> bool {
 }
 
 /// The same value in another type, or a null if it has none there.
-pub fn cast_or_null(value: Expr, to: &DataType) -> Expr {
-    // The engine tells expressions apart by name.
-    Function::udf(format!("exact_as_{to}").to_lowercase(), Operation::Cast(to.clone()), 1)
-        .call(vec![value])
+pub fn cast_or_null(value: Expr, to: &DataType, floats: Floats) -> Expr {
+    let name = format!("{}_as_{to}", prefix(floats)).to_lowercase();
+    Function::udf(name, Operation::Cast(to.clone(), floats), 1).call(vec![value])
 }
 
 /// Bytes that are equal exactly where the values are. A list gives a list of them.
 pub fn key(value: Expr) -> Expr {
     Function::udf("exact_key".to_owned(), Operation::Key, 1).call(vec![value])
+}
+
+/// The key of the value that equals this one in another type, with a float as what it prints as.
+/// If there is none, it is bytes that are no number's key.
+pub fn key_in(value: Expr, data_type: &DataType) -> Expr {
+    let name = format!("printed_key_in_{data_type}").to_lowercase();
+    Function::udf(name, Operation::KeyIn(data_type.clone()), 1).call(vec![value])
 }
 
 /// A test of a column against numbers, with the answer for NaN spelled out.
@@ -78,10 +95,11 @@ pub fn null_if(arguments: Vec<Expr>) -> Expr {
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 enum Operation {
-    Compare(Operator),
-    Cast(DataType),
+    Compare(Operator, Floats),
+    Cast(DataType, Floats),
     IsNan,
     Key,
+    KeyIn(DataType),
     NullIf,
 }
 
@@ -107,7 +125,7 @@ impl ScalarUDFImpl for Function {
         let names: Vec<_> =
             arguments.iter().map(|argument| argument.schema_name().to_string()).collect();
         Ok(match self.operation {
-            Operation::Compare(operator) if self.name.starts_with(SHIELDED) => {
+            Operation::Compare(operator, _) if self.name.starts_with(SHIELDED) => {
                 names.join(&format!(" {} ", native_operator(operator)))
             }
             _ => format!("{}({})", self.name, names.join(",")),
@@ -120,18 +138,18 @@ impl ScalarUDFImpl for Function {
 
     fn return_type(&self, types: &[DataType]) -> Result<DataType> {
         Ok(match (&self.operation, types) {
-            (Operation::Compare(_), [left, right]) if !types.iter().all(exactcmp::is_numeric) => {
+            (Operation::Compare(..), [left, right]) if !types.iter().all(exactcmp::is_numeric) => {
                 return plan_err!(
                     "{} cannot compare {left} with {right}; cast both to numbers first",
                     self.name
                 );
             }
-            (Operation::Compare(_) | Operation::IsNan, _) => DataType::Boolean,
-            (Operation::Cast(to), _) => to.clone(),
+            (Operation::Compare(..) | Operation::IsNan, _) => DataType::Boolean,
+            (Operation::Cast(to, _), _) => to.clone(),
             (Operation::Key, [list]) if item_type(list).is_some() => {
                 DataType::new_large_list(DataType::LargeBinary, true)
             }
-            (Operation::Key, _) => DataType::LargeBinary,
+            (Operation::Key | Operation::KeyIn(_), _) => DataType::LargeBinary,
             // A run-end array has no nulls of its own to set.
             (Operation::NullIf, _) => plain_type(&types[0]).clone(),
         })
@@ -141,8 +159,8 @@ impl ScalarUDFImpl for Function {
         let types: Vec<_> =
             arguments.arg_fields.iter().map(|field| field.data_type().clone()).collect();
         let is_nullable = match self.operation {
-            Operation::Compare(Operator::Distinct | Operator::NotDistinct) => false,
-            Operation::Cast(_) | Operation::NullIf => true,
+            Operation::Compare(Operator::Distinct | Operator::NotDistinct, _) => false,
+            Operation::Cast(..) | Operation::NullIf => true,
             _ => arguments
                 .arg_fields
                 .iter()
@@ -154,26 +172,33 @@ impl ScalarUDFImpl for Function {
     fn is_strict(&self) -> bool {
         !matches!(
             self.operation,
-            Operation::Compare(Operator::Distinct | Operator::NotDistinct) | Operation::NullIf
+            Operation::Compare(Operator::Distinct | Operator::NotDistinct, _) | Operation::NullIf
         )
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
         let is_constant = call.args.iter().all(|value| matches!(value, ColumnarValue::Scalar(_)));
         let first = || call.args[0].to_array(if is_constant { 1 } else { call.number_rows });
-        let compare = |operator| -> Result<_> {
-            Ok(engine().apply(operator, &*datum(&call.args[0])?, &*datum(&call.args[1])?)?)
+        let compare = |operator, floats: Floats| {
+            floats.compare(operator, &*datum(&call.args[0])?, &*datum(&call.args[1])?)
         };
         let result: ArrayRef = match &self.operation {
-            Operation::Compare(operator) => Arc::new(compare(*operator)?),
-            Operation::Cast(to) => engine().cast_or_null(&first()?, to)?,
+            &Operation::Compare(operator, floats) => Arc::new(compare(operator, floats)?),
+            Operation::Cast(to, floats) => floats.cast_or_null(&first()?, to)?,
             Operation::IsNan => {
                 let infinity = Float64Array::new_scalar(f64::INFINITY);
                 Arc::new(engine().apply(Operator::Gt, &first()?, &infinity)?)
             }
             Operation::Key => keys(&first()?)?,
+            Operation::KeyIn(to) => {
+                let values = first()?;
+                let converted = Floats::Printed.cast_or_null(&values, to)?;
+                let no_key = LargeBinaryArray::new_scalar([]);
+                zip(&lost(&values, &converted)?, &no_key, &keys(&converted)?)?
+            }
             Operation::NullIf => {
-                nullif(&cast(&first()?, call.return_type())?, &compare(Operator::Eq)?)?
+                let is_equal = compare(Operator::Eq, Floats::Printed)?;
+                nullif(&cast(&first()?, call.return_type())?, &is_equal)?
             }
         };
         Ok(if is_constant {
@@ -189,17 +214,17 @@ impl ScalarUDFImpl for Function {
         arguments: Vec<Expr>,
         context: &SimplifyContext,
     ) -> Result<ExprSimplifyResult> {
-        let bound = |column, operator, value| {
+        let bound = |column, operator, value, floats| {
             let data_type = context.get_data_type(column)?;
             let with_nan = |test, holds| minding_nan(test, column, &data_type, holds);
-            bounded(column, &data_type, operator, value, with_nan)
+            bounded(column, &data_type, operator, value, floats, with_nan)
         };
         let simpler = match (&self.operation, &arguments[..]) {
-            (&Operation::Compare(operator), [column, Expr::Literal(value, _)]) => {
-                bound(column, operator, value)?
+            (&Operation::Compare(operator, floats), [column, Expr::Literal(value, _)]) => {
+                bound(column, operator, value, floats)?
             }
-            (&Operation::Compare(operator), [Expr::Literal(value, _), column]) => {
-                bound(column, mirrored(operator), value)?
+            (&Operation::Compare(operator, floats), [Expr::Literal(value, _), column]) => {
+                bound(column, mirrored(operator), value, floats)?
             }
             _ => None,
         };
@@ -207,7 +232,7 @@ impl ScalarUDFImpl for Function {
     }
 }
 
-fn datum(value: &ColumnarValue) -> Result<Box<dyn Datum>> {
+pub fn datum(value: &ColumnarValue) -> Result<Box<dyn Datum>> {
     Ok(match value {
         ColumnarValue::Array(array) => Box::new(array.clone()),
         ColumnarValue::Scalar(scalar) => Box::new(Scalar::new(scalar.to_array()?)),

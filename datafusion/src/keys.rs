@@ -5,7 +5,8 @@ use datafusion::common::{DFSchema, Result};
 use datafusion::logical_expr::Expr;
 
 use crate::coercion::{Operand, is_lossy};
-use crate::functions::{cast_or_null, key};
+use crate::functions::{cast_or_null, key, key_in};
+use crate::printed::Floats;
 
 /// What may become of a value that can equal nothing on the other side.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,7 +17,12 @@ pub enum Unmatched {
     StaysAValue,
 }
 
-pub fn pair([left, right]: [Expr; 2], operands: &[Operand; 2], unmatched: Unmatched) -> [Expr; 2] {
+pub fn pair(
+    [left, right]: [Expr; 2],
+    operands: &[Operand; 2],
+    unmatched: Unmatched,
+    floats: Floats,
+) -> [Expr; 2] {
     let [left_type, right_type] = operands.each_ref().map(|operand| &operand.data_type);
     // The engine hashes integers fastest, and would tell one NaN from another.
     let rank = |data_type: &DataType| (!data_type.is_integer(), data_type.is_floating());
@@ -26,10 +32,14 @@ pub fn pair([left, right]: [Expr; 2], operands: &[Operand; 2], unmatched: Unmatc
         true => rank(left_type) <= rank(right_type),
         false => is_inner(&left),
     };
+    let floats = floats.between(left_type, right_type);
     match unmatched {
-        Unmatched::StaysAValue => [key(left), key(right)],
-        Unmatched::MayBeNull if keeps_left => [left, cast_or_null(right, left_type)],
-        Unmatched::MayBeNull => [cast_or_null(left, right_type), right],
+        Unmatched::StaysAValue if floats == Floats::Exact => [key(left), key(right)],
+        // A decimal becomes a float faster than a float becomes a decimal.
+        Unmatched::StaysAValue if left_type.is_floating() => [key(left), key_in(right, left_type)],
+        Unmatched::StaysAValue => [key_in(left, right_type), key(right)],
+        Unmatched::MayBeNull if keeps_left => [left, cast_or_null(right, left_type, floats)],
+        Unmatched::MayBeNull => [cast_or_null(left, right_type, floats), right],
     }
 }
 
@@ -58,8 +68,17 @@ pub fn rekey(mut values: Vec<&mut Expr>, schema: &DFSchema) -> Result<bool> {
     if !is_lossy(&operands) {
         return Ok(false);
     }
-    for value in values {
-        *value = key(std::mem::take(value));
-    }
+    make_keys(values, &operands);
     Ok(true)
+}
+
+/// Makes keys of values that are all compared with the first.
+pub fn make_keys<'a>(values: impl IntoIterator<Item = &'a mut Expr>, operands: &[Operand]) {
+    let first = &operands[0].data_type;
+    for (value, operand) in values.into_iter().zip(operands) {
+        *value = match Floats::Printed.between(first, &operand.data_type) {
+            Floats::Exact => key(std::mem::take(value)),
+            Floats::Printed => key_in(std::mem::take(value), first),
+        };
+    }
 }

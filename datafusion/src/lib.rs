@@ -18,6 +18,7 @@
 
 mod coercion;
 mod constants;
+mod conversions;
 mod digits;
 mod expressions;
 mod functions;
@@ -26,7 +27,7 @@ mod literals;
 mod names;
 mod null_if;
 mod operators;
-mod origins;
+mod printed;
 mod registry;
 mod rule;
 mod statistics;
@@ -42,16 +43,20 @@ use datafusion::optimizer::AnalyzerRule;
 use datafusion::optimizer::analyzer::type_coercion::TypeCoercion;
 use datafusion::prelude::SessionContext;
 
+use crate::conversions::MarkCasts;
 use crate::names::KeepNames;
+use crate::printed::Floats;
 use crate::registry::in_order;
-use crate::rule::ExactComparisons;
+use crate::rule::{ExactComparisons, ExactPrepare};
 use crate::statistics::ReadFloats;
 use crate::views::ShieldOperators;
 
 /// Makes each comparison exact where the engine's coercion could change a value, in SQL and in
 /// data frames, and registers the [`functions`].
 ///
-/// A literal with a point is its digits against a decimal, and the nearest float against a float.
+/// Against a decimal, a float counts as what it prints as. A literal with a point is its digits
+/// against a decimal, and the nearest float against a float. A query fails where the engine converts
+/// a value on its own and loses it, as `coalesce(x, id)` can.
 ///
 /// Tables, functions and settings stay. Statements that were prepared before are dropped, and data
 /// frames that were made before stay inexact. A second call does nothing.
@@ -68,6 +73,9 @@ pub fn make_exact(context: &SessionContext) {
         .with_session_id(state.session_id().to_owned());
     let rules = &mut builder.analyzer().get_or_insert_default().rules;
     rules.insert(before_coercion, Arc::new(ExactComparisons));
+    builder.optimizer().get_or_insert_default().rules.insert(0, Arc::new(ExactPrepare));
+    let types = builder.type_planner();
+    *types = Some(Arc::new(MarkCasts(types.take())));
     builder.physical_optimizers().get_or_insert_default().rules.push(Arc::new(ReadFloats));
     let planners = builder.expr_planners().get_or_insert_default();
     planners.insert(0, Arc::new(KeepNames(planners.clone())));
@@ -85,7 +93,7 @@ pub fn make_exact(context: &SessionContext) {
 /// `exact_eq`, `exact_ne`, `exact_lt`, `exact_le`, `exact_gt`, `exact_ge`, `exact_distinct` and
 /// `exact_not_distinct`, to register by themselves or to call in a data frame.
 ///
-/// Each takes two numbers of any types. NaN equals NaN, and is above every number.
+/// Each takes two numbers of any types, and compares the values that they store. NaN equals NaN, and is above every number.
 pub fn functions() -> Vec<Arc<ScalarUDF>> {
-    exactcmp::Operator::ALL.map(functions::comparison).into()
+    exactcmp::Operator::ALL.map(|operator| functions::comparison(operator, Floats::Exact)).into()
 }

@@ -1,14 +1,10 @@
 //! A literal with a point is its digits against a decimal, and the nearest float against a float.
 
-use std::sync::Arc;
-
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::tree_node::{Transformed, TreeNode};
-use datafusion::common::{Column, DFSchema, Result};
+use datafusion::common::{DFSchema, Result};
 use datafusion::logical_expr::expr::InList;
-use datafusion::logical_expr::{
-    Between, BinaryExpr, Case, Expr, ExprSchemable, LogicalPlan, Projection, Subquery, cast, lit,
-};
+use datafusion::logical_expr::{Between, BinaryExpr, Case, Expr, ExprSchemable, Subquery, lit};
 use exactcmp::internal::plain_type;
 
 use crate::constants::constant;
@@ -16,7 +12,6 @@ use crate::digits::{Digits, has_point};
 use crate::functions::is_shielded;
 use crate::keys::members;
 use crate::operators::exact_operator;
-use crate::origins::{of_column, origins};
 use crate::types::item_type;
 
 /// The functions that `ANY` and `ALL` put around the items of an array.
@@ -24,8 +19,6 @@ const AROUND_ITEMS: [&str; 3] = ["make_array", "array_min", "array_max"];
 
 pub struct Literals<'a> {
     pub schema: &'a DFSchema,
-    /// Where columns come from, some of which may hold literals alone.
-    pub inputs: &'a [&'a LogicalPlan],
 }
 
 impl Literals<'_> {
@@ -36,7 +29,7 @@ impl Literals<'_> {
         let with_children = || expr.transform_data(|e| e.map_children(|e| self.restate(e)));
         // A chain of ORs may be thousands deep.
         stacker::maybe_grow(128 << 10, 2 << 20, with_children)?.transform_data(|mut expr| {
-            let changed = self.comparison(&mut expr)?;
+            let changed = self.comparison(&mut expr);
             Ok(Transformed::new_transformed(expr, changed))
         })
     }
@@ -74,7 +67,7 @@ impl Literals<'_> {
         Some(if negated { !test } else { test })
     }
 
-    fn comparison(&self, expr: &mut Expr) -> Result<bool> {
+    fn comparison(&self, expr: &mut Expr) -> bool {
         let (value, others): (&mut Expr, Vec<&mut Expr>) = match expr {
             Expr::BinaryExpr(BinaryExpr { left, op, right }) if exact_operator(*op).is_some() => {
                 (left, vec![right])
@@ -84,18 +77,18 @@ impl Literals<'_> {
             }
             Expr::InList(list) => (&mut list.expr, list.list.iter_mut().collect()),
             Expr::Case(case) => {
-                let Some(value) = &mut case.expr else { return Ok(false) };
+                let Some(value) = &mut case.expr else { return false };
                 (value, case.when_then_expr.iter_mut().map(|(when, _)| &mut **when).collect())
             }
             Expr::ScalarFunction(call) if is_shielded(&call.func) || call.name() == "array_has" => {
-                let [first, second] = &mut call.args[..] else { return Ok(false) };
+                let [first, second] = &mut call.args[..] else { return false };
                 (first, vec![second])
             }
-            Expr::InSubquery(test) => return self.with_rows(&mut test.expr, &mut test.subquery),
-            Expr::SetComparison(test) => return self.with_rows(&mut test.expr, &mut test.subquery),
-            _ => return Ok(false),
+            Expr::InSubquery(test) => return self.with_rows(&mut test.expr, &test.subquery),
+            Expr::SetComparison(test) => return self.with_rows(&mut test.expr, &test.subquery),
+            _ => return false,
         };
-        Ok(others.into_iter().fold(false, |changed, other| self.pair(value, other) | changed))
+        others.into_iter().fold(false, |changed, other| self.pair(value, other) | changed)
     }
 
     /// Restates either side for the other. Gives whether it changed one.
@@ -110,31 +103,15 @@ impl Literals<'_> {
         }
     }
 
-    fn with_rows(&self, value: &mut Expr, rows: &mut Subquery) -> Result<bool> {
-        let plan = rows.subquery.clone();
-        let mut columns: Vec<Expr> = plan.schema().iter().map(|f| Column::from(f).into()).collect();
+    fn with_rows(&self, value: &mut Expr, rows: &Subquery) -> bool {
+        let columns = rows.subquery.schema().fields();
         let values = match members(value).filter(|_| columns.len() > 1) {
             Some(members) => members.iter_mut().collect(),
             None => vec![value],
         };
-        let mut changed = false;
-        let mut casts = false;
-        for (index, (value, column)) in values.into_iter().zip(&mut columns).enumerate() {
-            let theirs = plain_type(plan.schema().field(index).data_type());
-            match (self.column_type(value), of_column(&plan, index).and_then(digits_of)) {
-                (None, None) => changed |= self.against(value, theirs),
-                (Some(ours), Some(digits)) => {
-                    if let Some(restated) = converted(column, theirs, &digits, &ours) {
-                        (*column, casts) = (restated.alias(format!("literal_{index}")), true);
-                    }
-                }
-                _ => {}
-            }
-        }
-        if casts {
-            rows.subquery = Arc::new(LogicalPlan::Projection(Projection::try_new(columns, plan)?));
-        }
-        Ok(changed || casts)
+        values.into_iter().zip(columns).fold(false, |any, (value, column)| {
+            self.against(value, plain_type(column.data_type())) | any
+        })
     }
 
     /// The type that literals on the other side go by. `None` if this side is literals itself.
@@ -147,7 +124,7 @@ impl Literals<'_> {
                 let items = call.args.iter().filter(|item| !is_whole_or_null(item));
                 items.filter_map(|item| self.column_type(item)).next()
             }
-            _ if origins(expr, self.inputs).and_then(digits_of).is_some() => None,
+            _ if fraction(expr).is_some() => None,
             _ => {
                 let data_type = expr.get_type(self.schema).ok()?;
                 Some(plain_type(item_type(&data_type).unwrap_or(&data_type)).clone())
@@ -165,45 +142,22 @@ impl Literals<'_> {
     }
 
     fn restated(&self, expr: &Expr, column: &DataType) -> Option<Expr> {
-        let digits = digits_of(origins(expr, self.inputs)?)?;
+        let digits = fraction(expr)?;
         let own = expr.get_type(self.schema).ok()?;
-        match Digits::of(expr) {
+        match column {
             _ if own == *column || (own.is_decimal() && column.is_decimal()) => None,
-            Some(digits) if column.is_decimal() => digits.as_decimal(column).map(lit),
-            Some(digits) if column.is_floating() => digits.nearest(column).map(lit),
-            _ => converted(expr, &own, &digits, column),
+            _ if column.is_decimal() => digits.as_decimal(column).map(lit),
+            _ if column.is_floating() => digits.nearest(column).map(lit),
+            _ => None,
         }
     }
 }
 
-/// `None` unless all are literals, and one has a point.
-fn digits_of(origins: Vec<&Expr>) -> Option<Vec<Digits>> {
-    origins.iter().any(|origin| has_point(origin)).then_some(())?;
-    let digits = origins.into_iter().filter_map(|origin| match origin {
-        // VALUES casts these to the type of their neighbours.
-        Expr::Cast(cast) if is_whole_or_null(&cast.expr) => Digits::of(&cast.expr).map(Some),
-        _ if is_whole_or_null(origin) => Digits::of(origin).map(Some),
-        _ => Some(Digits::of(origin)),
-    });
-    digits.collect()
+/// The number of a literal with a point or an exponent, or of arithmetic on such literals.
+fn fraction(expr: &Expr) -> Option<Digits> {
+    Digits::of(expr).filter(|_| has_point(expr))
 }
 
 fn is_whole_or_null(expr: &Expr) -> bool {
     constant(expr).is_some_and(|value| value.is_null() || value.data_type().is_integer())
-}
-
-/// For a value that varies by row, but is always one of these literals.
-fn converted(expr: &Expr, own: &DataType, digits: &[Digits], column: &DataType) -> Option<Expr> {
-    if own.is_floating() && column.is_decimal() {
-        let scale = digits.iter().map(|digits| digits.scale).max()?.max(0);
-        let precision =
-            digits.iter().try_fold(1, |most, digits| Some(digits.precision(scale)?.max(most)))?;
-        // The engine's cast multiplies as floats and rounds, which restores this many digits.
-        let to = DataType::Decimal128(precision, scale as i8);
-        return (u32::from(precision) <= f64::DIGITS).then(|| cast(expr.clone(), to));
-    }
-    let fits = |digits: &Digits| digits.nearest(column).is_some();
-    // The engine rounds correctly from text, but not from a decimal.
-    (column.is_floating() && own != column && digits.iter().all(fits))
-        .then(|| cast(cast(expr.clone(), DataType::Utf8), column.clone()))
 }

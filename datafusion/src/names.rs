@@ -11,7 +11,7 @@ use datafusion::logical_expr::planner::{
 };
 use datafusion::logical_expr::{Expr, binary_expr};
 
-use crate::functions::{is_shielded, operator_of};
+use crate::functions::{comparison_of, is_shielded};
 use crate::operators::native_operator;
 
 /// Goes before the session's other planners, which it holds, since they plan `count(*)`.
@@ -52,10 +52,11 @@ impl KeepNames {
     }
 }
 
-fn unshielded(expr: Expr) -> Result<Transformed<Expr>> {
+/// Puts the operator back in the place of its shielded form.
+pub fn unshielded(expr: Expr) -> Result<Transformed<Expr>> {
     if let Expr::ScalarFunction(call) = &expr
         && is_shielded(&call.func)
-        && let (Some(operator), [left, right]) = (operator_of(&call.func), &call.args[..])
+        && let (Some((operator, _)), [left, right]) = (comparison_of(&call.func), &call.args[..])
     {
         let native = binary_expr(left.clone(), native_operator(operator), right.clone());
         return Ok(Transformed::yes(native));

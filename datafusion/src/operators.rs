@@ -1,16 +1,11 @@
 //! The core's operators and options, as they correspond to DataFusion's.
 
 use datafusion::logical_expr::Operator as Native;
-use exactcmp::internal::operator_word;
 use exactcmp::{NanRule, Operator, Options, Threading};
 
 /// The engine has spread its partitions over the cores already.
 pub fn engine() -> Options {
     Options::new().with_nan(NanRule::Greatest).with_threading(Threading::Single)
-}
-
-pub fn function_name(operator: Operator) -> String {
-    format!("exact_{}", operator_word(operator))
 }
 
 pub fn native_operator(operator: Operator) -> Native {

@@ -13,12 +13,14 @@ use datafusion::logical_expr::utils::merge_schema;
 use datafusion::logical_expr::{Expr, JoinConstraint, LogicalPlan};
 use datafusion::optimizer::analyzer::type_coercion::TypeCoercionRewriter;
 use datafusion::optimizer::rewrite_set_comparison::RewriteSetComparison;
-use datafusion::optimizer::{AnalyzerRule, OptimizerContext, OptimizerRule};
+use datafusion::optimizer::{AnalyzerRule, OptimizerConfig, OptimizerContext, OptimizerRule};
 
 use crate::coercion::{Operand, is_lossy};
+use crate::conversions;
 use crate::expressions::Rewriter;
 use crate::keys::{self, Unmatched};
 use crate::literals::Literals;
+use crate::printed::Floats;
 use crate::subqueries::has_lossy_set_comparison;
 
 #[derive(Debug)]
@@ -31,6 +33,29 @@ impl AnalyzerRule for ExactComparisons {
 
     fn analyze(&self, plan: LogicalPlan, _: &ConfigOptions) -> Result<LogicalPlan> {
         Ok(tree(plan)?.data)
+    }
+}
+
+/// `PREPARE` runs the optimizer with no analyzer, and would fold `0.06 + 0.01` and the planner's
+/// casts before [`ExactComparisons`] saw them. This goes first among the optimizer's rules.
+#[derive(Debug)]
+pub struct ExactPrepare;
+
+impl OptimizerRule for ExactPrepare {
+    fn name(&self) -> &str {
+        "exact_prepare"
+    }
+
+    fn rewrite(
+        &self,
+        plan: LogicalPlan,
+        config: &dyn OptimizerConfig,
+    ) -> Result<Transformed<LogicalPlan>> {
+        // Only a statement that is being prepared has no start time.
+        match config.query_execution_start_time() {
+            Some(_) => Ok(Transformed::no(plan)),
+            None => tree(plan),
+        }
     }
 }
 
@@ -71,6 +96,7 @@ fn materialized(cte: MaterializedCte) -> Result<Transformed<LogicalPlan>> {
 }
 
 fn node(plan: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
+    let plan = conversions::in_plan(plan)?;
     let schema = match &plan {
         LogicalPlan::TableScan(scan) => {
             DFSchema::try_from_qualified_schema(scan.table_name.clone(), &scan.source.schema())?
@@ -80,6 +106,7 @@ fn node(plan: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
         _ => merge_schema(&plan.inputs()),
     };
     let plan = with_literals_restated(plan, &schema)?;
+    let plan = keeping_names(plan, |expr| conversions::in_expression(expr, &schema))?;
     if has_lossy_set_comparison(&plan, &schema)? {
         // The optimizer turns these into EXISTS with plain comparisons, but only after coercion.
         return tree(RewriteSetComparison::new().rewrite(plan, &OptimizerContext::new())?.data);
@@ -108,8 +135,7 @@ fn node(plan: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
 }
 
 fn with_literals_restated(mut plan: LogicalPlan, schema: &DFSchema) -> Result<LogicalPlan> {
-    let inputs: Vec<_> = plan.inputs().into_iter().cloned().collect();
-    let literals = Literals { schema, inputs: &inputs.iter().collect::<Vec<_>>() };
+    let literals = Literals { schema };
     if let LogicalPlan::Join(join) = &mut plan {
         for (left, right) in &mut join.on {
             // Unqualified, a name may be on both sides.
@@ -118,16 +144,23 @@ fn with_literals_restated(mut plan: LogicalPlan, schema: &DFSchema) -> Result<Lo
             }
         }
     }
+    keeping_names(plan, |expr| literals.restate(expr))
+}
+
+fn keeping_names(
+    plan: LogicalPlan,
+    rewrite: impl Fn(Expr) -> Result<Transformed<Expr>>,
+) -> Result<LogicalPlan> {
     let names = NamePreserver::new(&plan);
-    let restate = |expr: Expr| {
+    let named = |expr: Expr| {
         let name = names.save(&expr);
-        Ok(literals.restate(expr)?.update_data(|expr| name.restore(expr)))
+        Ok(rewrite(expr)?.update_data(|expr| name.restore(expr)))
     };
-    let restated = plan.map_expressions(|expr| match expr {
-        Expr::GroupingSet(_) => expr.map_children(restate),
-        _ => restate(expr),
+    let rewritten = plan.map_expressions(|expr| match expr {
+        Expr::GroupingSet(_) => expr.map_children(named),
+        _ => named(expr),
     })?;
-    Ok(restated.data)
+    Ok(rewritten.data)
 }
 
 /// USING, NATURAL, INTERSECT, EXCEPT and the data frame API give their keys as pairs.
@@ -148,7 +181,8 @@ fn with_exact_keys(mut plan: LogicalPlan) -> Result<LogicalPlan> {
         let operands =
             [Operand::of(left, inputs[0].schema())?, Operand::of(right, inputs[1].schema())?];
         if is_lossy(&operands) {
-            [*left, *right] = keys::pair([left.clone(), right.clone()], &operands, unmatched);
+            [*left, *right] =
+                keys::pair([left.clone(), right.clone()], &operands, unmatched, Floats::Printed);
             // The keys of a USING join must be columns, and its output is chosen by now.
             *constraint = JoinConstraint::On;
         }

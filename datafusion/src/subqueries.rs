@@ -10,6 +10,7 @@ use datafusion::logical_expr::{Expr, LogicalPlan, Projection, Subquery};
 use crate::coercion::{Operand, is_lossy};
 use crate::keys::{self, Unmatched};
 use crate::null_if::keep_unrounded;
+use crate::printed::Floats;
 
 /// `[NOT] IN (SELECT ...)`, on keys. `None` if it is exact as it is.
 pub fn membership(
@@ -38,7 +39,7 @@ pub fn membership(
         let operands = [Operand::of(value, schema)?, Operand::of_type(field.data_type())];
         if is_lossy(&operands) {
             let sides = [std::mem::take(value), std::mem::take(column).unalias()];
-            let [ours, theirs] = keys::pair(sides, &operands, unmatched);
+            let [ours, theirs] = keys::pair(sides, &operands, unmatched, Floats::Printed);
             (*value, *column, changed) = (ours, theirs.alias(format!("exact_key_{index}")), true);
         }
     }

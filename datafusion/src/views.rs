@@ -29,7 +29,7 @@ impl ExprPlanner for ShieldOperators {
             _ => return Ok(PlannerResult::Original(raw)),
         };
         // The rule restates the literal later, so that the column keeps its name.
-        let literals = Literals { schema, inputs: &[] };
+        let literals = Literals { schema };
         let is_restated = || literals.pair(&mut raw.left.clone(), &mut raw.right.clone());
         Ok(match (Operand::of(&raw.left, schema), Operand::of(&raw.right, schema)) {
             (Ok(left), Ok(right))

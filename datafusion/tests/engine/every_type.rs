@@ -57,6 +57,16 @@ fn column(letter: char, data_type: &DataType) -> (ArrayRef, Vec<i64>) {
     (values, ranks.map(|rank| rank as i64).collect())
 }
 
+/// The ranks of two values under SQL's operators. Against a decimal, the float64 and the float32
+/// that are nearest to 0.1 count as 0.1.
+fn as_printed((a, left): (i64, char), (b, right): (i64, char)) -> Ordering {
+    let rank = |rank, own, other| match (rank, own) {
+        (5, 'd') | (6, 's') if "WFMB".contains(other) => 4,
+        _ => rank,
+    };
+    rank(a, left, right).cmp(&rank(b, right, left))
+}
+
 #[tokio::test]
 async fn operators_functions_joins_and_bounds() {
     let context = exact();
@@ -97,30 +107,36 @@ async fn operators_functions_joins_and_bounds() {
         }));
         assert_eq!(rows(&context, &query).await, expected, "{query}");
 
+        let compared = |a, b| as_printed((a, types()[left].0), (b, types()[right].0));
         for (condition, order) in [("=", Ordering::Equal), ("<", Ordering::Less)] {
             let query = format!("SELECT a.r, b.r FROM {tables} WHERE a.v {condition} b.v");
             let expected = sorted(
-                &mut pairs().filter(|(a, b)| a.cmp(b) == order).map(|(a, b)| format!("{a},{b}")),
+                &mut pairs()
+                    .filter(|&(a, b)| compared(a, b) == order)
+                    .map(|(a, b)| format!("{a},{b}")),
             );
             assert_eq!(rows(&context, &query).await, expected, "{query}");
         }
         let query = format!("SELECT r FROM t{left} WHERE v NOT IN (SELECT v FROM t{right})");
         let expected = sorted(
-            &mut ranks[left].iter().filter(|a| !ranks[right].contains(a)).map(i64::to_string),
+            &mut ranks[left]
+                .iter()
+                .filter(|&&a| ranks[right].iter().all(|&b| compared(a, b).is_ne()))
+                .map(i64::to_string),
         );
         assert_eq!(rows(&context, &query).await, expected, "{query}");
     }
 
     for (rank, (text, letters)) in VALUES.iter().enumerate() {
-        let (_, data_type) = types()
+        let (letter, data_type) = types()
             .into_iter()
             .rev()
             .skip(1)
             .find(|(letter, _)| letters.contains(*letter))
             .unwrap();
-        let literal = match (letters.contains('d'), data_type) {
-            (true, _) => format!("CAST('{text}' AS DOUBLE)"),
-            (false, data_type) => format!("arrow_cast('{text}', '{data_type}')"),
+        let (literal, letter) = match letters.contains('d') {
+            true => (format!("CAST('{text}' AS DOUBLE)"), 'd'),
+            false => (format!("arrow_cast('{text}', '{data_type}')"), letter),
         };
         for (index, ranks) in ranks.iter().enumerate() {
             let query =
@@ -128,7 +144,8 @@ async fn operators_functions_joins_and_bounds() {
             let rank = rank as i64;
             let mut expected: Vec<_> = ranks
                 .iter()
-                .map(|&r| format!("{r},{},{},{}", r < rank, r == rank, rank < r))
+                .map(|&r| (r, as_printed((r, types()[index].0), (rank, letter))))
+                .map(|(r, it)| format!("{r},{},{},{}", it.is_lt(), it.is_eq(), it.is_gt()))
                 .collect();
             expected.sort();
             assert_eq!(rows(&context, &query).await, expected, "{query}");

@@ -51,7 +51,6 @@ async fn every_form_finds_the_number_that_was_typed() {
             ("@ >= ALL([0.05, -0.05]) AND @ <= ANY([0.05, 0.01])", "0"),
             ("array_has(make_array(@), 0.07)", "1"),
             ("CASE @ WHEN 0.05 THEN false WHEN 0.07 THEN true END", "1"),
-            ("@ = CASE id WHEN 0 THEN 0.05 WHEN 1 THEN 0.07 ELSE 0 END", "01"),
             ("NULLIF(@, 0.05) IS NULL", "0"),
             ("NULLIF(@, 0.05) = 0.07", "1"),
             ("0.07 IN (SELECT @ FROM t)", "012"),
@@ -59,16 +58,27 @@ async fn every_form_finds_the_number_that_was_typed() {
             ("(SELECT max(@) FROM t) = 0.07", "012"),
             ("EXISTS (SELECT 1 FROM t u WHERE u.id = t.id AND t.@ = 0.05)", "0"),
             ("id IN (SELECT a.id FROM t a JOIN t b ON a.id = b.id AND b.@ = 0.07)", "1"),
-            ("@ = (SELECT 0.07)", "1"),
-            ("@ IN (SELECT 0.05 UNION SELECT 0.07)", "01"),
-            ("@ = ANY(SELECT 0.07)", "1"),
-            ("id IN (SELECT id FROM t JOIN (VALUES (0.05), (0.07)) v(x) ON @ = x)", "01"),
-            ("id IN (SELECT id FROM t JOIN (VALUES (0.07)) v(@) USING (@))", "1"),
             ("@ < 1e300 AND @ <> 1e-60 AND @ > -1e30", "012"),
         ] {
             // The parser refuses a decimal so large.
             let form = if as_decimal { form.replace("1e300", "1e60") } else { form.to_owned() };
             for column in ["d", "f", "g"] {
+                let condition = form.replace('@', column);
+                assert_eq!(ids(&context, &condition).await, expected, "{condition}, {as_decimal}");
+            }
+        }
+        for (form, expected) in [
+            ("@ = CASE id WHEN 0 THEN 0.05 WHEN 1 THEN 0.07 ELSE 0 END", "01"),
+            ("@ = (SELECT 0.07)", "1"),
+            ("@ IN (SELECT 0.05 UNION SELECT 0.07)", "01"),
+            ("@ = ANY(SELECT 0.07)", "1"),
+            ("id IN (SELECT id FROM t JOIN (VALUES (0.05), (0.07)) v(x) ON @ = x)", "01"),
+            ("id IN (SELECT id FROM t JOIN (VALUES (0.07)) v(@) USING (@))", "1"),
+        ] {
+            // These go by their type, and a float32 against a float64 is left to the engine.
+            for (column, expected) in
+                [("d", expected), ("f", expected), ("g", if as_decimal { expected } else { "" })]
+            {
                 let condition = form.replace('@', column);
                 assert_eq!(ids(&context, &condition).await, expected, "{condition}, {as_decimal}");
             }
@@ -81,8 +91,9 @@ async fn every_form_finds_the_number_that_was_typed() {
             ("0.05 NOT IN (f, -d)", "1"),
             ("CASE 0.05 WHEN g THEN true WHEN -d THEN true END", "02"),
             ("d < 1.0 / 3", "012"),
-            ("d = CAST(0.05 AS DOUBLE) OR g = CAST(0.05 AS DOUBLE)", ""),
-            ("f = CAST(0.05 AS DECIMAL(3, 2))", ""),
+            ("d = CAST(0.05 AS DOUBLE)", "0"),
+            ("g = CAST(0.05 AS DOUBLE)", ""),
+            ("f = CAST(0.05 AS DECIMAL(3, 2))", "0"),
             ("CAST(d AS DOUBLE) = 0.05", "0"),
             ("exact_eq(g, 0.05) OR NOT exact_ne(g, 0.05)", ""),
             ("exact_eq(d, 0.05)", if as_decimal { "0" } else { "" }),

@@ -1,8 +1,12 @@
 mod against_sqlite;
+mod cases;
+mod conversions;
 mod every_type;
 mod forms;
 mod literals;
 mod nan_in_parquet;
 mod plans;
+mod printed;
 mod release;
 mod support;
+mod tpc;

@@ -57,6 +57,13 @@ async fn equi_joins_are_hash_joins() {
         "SELECT (SELECT count(*) FROM b WHERE b.f = a.i) FROM a",
         "SELECT i FROM a INTERSECT SELECT f FROM b",
         "SELECT i FROM a EXCEPT SELECT f FROM b",
+        "SELECT a.s FROM a JOIN b ON a.d = b.g",
+        "SELECT a.s FROM a JOIN b ON (a.d IS NOT DISTINCT FROM b.f)",
+        "SELECT s FROM a JOIN (SELECT f AS d FROM b) x USING (d)",
+        "SELECT s FROM a WHERE d IN (SELECT f FROM b)",
+        "SELECT s FROM a WHERE f NOT IN (SELECT d FROM b)",
+        "SELECT (SELECT count(*) FROM b WHERE b.f = a.d) FROM a",
+        "SELECT d FROM a INTERSECT SELECT f FROM b",
     ] {
         let plan = physical_plan(&context, query).await;
         let is_slow = plan.contains("NestedLoopJoin") || plan.contains("CrossJoin");
@@ -71,7 +78,7 @@ async fn lossless_comparisons_are_left_alone() {
     let conditions = [
         "i = s", "s < f", "f >= g", "s = d", "f > 5", "g IN (1, 2, 3, 4, 5)", "s BETWEEN 1.5 AND f", "text = '1'",
         "i = NULL", "NULLIF(s, f) > 1", "CASE s WHEN 1.5 THEN true END", "s IN (SELECT f FROM b)",
-        "s > ALL (SELECT f FROM b)", "i < arrow_cast(s, 'UInt64')",
+        "s > ALL (SELECT f FROM b)", "i < arrow_cast(s, 'UInt64')", "coalesce(f, s, 0) > 1", "coalesce(d, i) > 1",
     ];
     for condition in conditions {
         let query = format!("SELECT s FROM a WHERE {condition}");
@@ -122,7 +129,12 @@ async fn a_filter_against_a_literal_skips_row_groups() {
         ("f > 9007199254741185", 3, 10),
         ("d <= 0.3", 4, 1),
         ("d <= 0.35", 4, 1),
-        ("d <= CAST(0.3 AS DOUBLE)", 3, 1),
+        ("d <= CAST(0.3 AS DOUBLE)", 4, 1),
+        ("d = round(0.31, 1)", 1, 1),
+        ("d IN (abs(0.1), CAST(9.9 AS FLOAT))", 2, 2),
+        ("exact_le(d, 0.3)", 3, 1),
+        ("g <= CAST('2.00000001' AS DECIMAL(9, 8))", 3, 1),
+        ("g = CAST('2.00000001' AS DECIMAL(9, 8))", 0, 0),
         ("d BETWEEN 1.2 - 0.1 AND 1.2 + 0.1", 3, 1),
         ("d IN (0.1, 0.15, 9.9)", 2, 2),
         ("g < 2.1", 3, 1),

@@ -1,9 +1,15 @@
+use std::path::Path;
+
 use datafusion::arrow::array::{Array, ArrayRef, RecordBatch};
 use datafusion::arrow::util::display::array_value_to_string;
 use datafusion::physical_plan::displayable;
 use datafusion::prelude::{DataFrame, SessionConfig, SessionContext};
 
 pub const P: i64 = 1 << 53;
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
 
 pub fn native() -> SessionContext {
     SessionContext::new_with_config(SessionConfig::new().with_target_partitions(2))
