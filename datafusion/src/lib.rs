@@ -27,6 +27,7 @@ mod literals;
 mod names;
 mod null_if;
 mod operators;
+mod prepare;
 mod printed;
 mod registry;
 mod rule;
@@ -43,11 +44,11 @@ use datafusion::optimizer::AnalyzerRule;
 use datafusion::optimizer::analyzer::type_coercion::TypeCoercion;
 use datafusion::prelude::SessionContext;
 
-use crate::conversions::MarkCasts;
+use crate::conversions::{MarkCasts, RetryFilters, UncastViews};
 use crate::names::KeepNames;
 use crate::printed::Floats;
 use crate::registry::in_order;
-use crate::rule::{ExactComparisons, ExactPrepare};
+use crate::rule::ExactComparisons;
 use crate::statistics::ReadFloats;
 use crate::views::ShieldOperators;
 
@@ -73,10 +74,13 @@ pub fn make_exact(context: &SessionContext) {
         .with_session_id(state.session_id().to_owned());
     let rules = &mut builder.analyzer().get_or_insert_default().rules;
     rules.insert(before_coercion, Arc::new(ExactComparisons));
-    builder.optimizer().get_or_insert_default().rules.insert(0, Arc::new(ExactPrepare));
+    prepare::add_rules(&mut builder.optimizer().get_or_insert_default().rules);
+    builder.relation_planners().get_or_insert_default().push(Arc::new(UncastViews));
     let types = builder.type_planner();
     *types = Some(Arc::new(MarkCasts(types.take())));
-    builder.physical_optimizers().get_or_insert_default().rules.push(Arc::new(ReadFloats));
+    let rules = &mut builder.physical_optimizers().get_or_insert_default().rules;
+    rules.push(Arc::new(ReadFloats));
+    rules.push(Arc::new(RetryFilters));
     let planners = builder.expr_planners().get_or_insert_default();
     planners.insert(0, Arc::new(KeepNames(planners.clone())));
     planners.push(Arc::new(ShieldOperators));

@@ -1,20 +1,40 @@
-//! An aggregate's name spells out the functions in its `FILTER` and `ORDER BY`, and so would show a
-//! [shielded](crate::views) operator. Such a call gets its usual name as an alias.
+//! Keeps the names of result columns.
 
 use std::sync::Arc;
 
 use datafusion::common::Result;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::expr::{AggregateFunction, WindowFunction, WindowFunctionParams};
+use datafusion::logical_expr::expr_rewriter::NamePreserver;
 use datafusion::logical_expr::planner::{
     ExprPlanner, PlannerResult, RawAggregateExpr, RawWindowExpr,
 };
-use datafusion::logical_expr::{Expr, binary_expr};
+use datafusion::logical_expr::{Expr, LogicalPlan, binary_expr};
 
 use crate::functions::{comparison_of, is_shielded};
 use crate::operators::native_operator;
 
-/// Goes before the session's other planners, which it holds, since they plan `count(*)`.
+/// Rewrites each expression of a node. One whose name would change gets the old one as an alias.
+pub fn keeping_names(
+    plan: LogicalPlan,
+    rewrite: impl Fn(Expr) -> Result<Transformed<Expr>>,
+) -> Result<LogicalPlan> {
+    let names = NamePreserver::new(&plan);
+    let named = |expr: Expr| {
+        let name = names.save(&expr);
+        Ok(rewrite(expr)?.update_data(|expr| name.restore(expr)))
+    };
+    let rewritten = plan.map_expressions(|expr| match expr {
+        Expr::GroupingSet(_) => expr.map_children(named),
+        _ => named(expr),
+    })?;
+    Ok(rewritten.data)
+}
+
+/// An aggregate's name spells out the functions in its `FILTER` and `ORDER BY`, and so would show a
+/// [shielded](crate::views) operator. Such a call gets its usual name as an alias.
+///
+/// This goes before the session's other planners, which it holds, since they plan `count(*)`.
 #[derive(Debug)]
 pub struct KeepNames(pub Vec<Arc<dyn ExprPlanner>>);
 

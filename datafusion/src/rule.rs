@@ -13,13 +13,14 @@ use datafusion::logical_expr::utils::merge_schema;
 use datafusion::logical_expr::{Expr, JoinConstraint, LogicalPlan};
 use datafusion::optimizer::analyzer::type_coercion::TypeCoercionRewriter;
 use datafusion::optimizer::rewrite_set_comparison::RewriteSetComparison;
-use datafusion::optimizer::{AnalyzerRule, OptimizerConfig, OptimizerContext, OptimizerRule};
+use datafusion::optimizer::{AnalyzerRule, OptimizerContext, OptimizerRule};
 
 use crate::coercion::{Operand, is_lossy};
 use crate::conversions;
 use crate::expressions::Rewriter;
 use crate::keys::{self, Unmatched};
 use crate::literals::Literals;
+use crate::names::keeping_names;
 use crate::printed::Floats;
 use crate::subqueries::has_lossy_set_comparison;
 
@@ -32,34 +33,11 @@ impl AnalyzerRule for ExactComparisons {
     }
 
     fn analyze(&self, plan: LogicalPlan, _: &ConfigOptions) -> Result<LogicalPlan> {
-        Ok(tree(plan)?.data)
+        Ok(make_plan_exact(plan)?.data)
     }
 }
 
-/// `PREPARE` runs the optimizer with no analyzer, and would fold `0.06 + 0.01` and the planner's
-/// casts before [`ExactComparisons`] saw them. This goes first among the optimizer's rules.
-#[derive(Debug)]
-pub struct ExactPrepare;
-
-impl OptimizerRule for ExactPrepare {
-    fn name(&self) -> &str {
-        "exact_prepare"
-    }
-
-    fn rewrite(
-        &self,
-        plan: LogicalPlan,
-        config: &dyn OptimizerConfig,
-    ) -> Result<Transformed<LogicalPlan>> {
-        // Only a statement that is being prepared has no start time.
-        match config.query_execution_start_time() {
-            Some(_) => Ok(Transformed::no(plan)),
-            None => tree(plan),
-        }
-    }
-}
-
-fn tree(plan: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
+pub fn make_plan_exact(plan: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
     plan.transform_down_up_with_subqueries(before_inputs, node)
 }
 
@@ -72,7 +50,7 @@ fn before_inputs(plan: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
 
 /// Scans of a materialized CTE keep their own copy of its types, so settle those first.
 fn materialized(cte: MaterializedCte) -> Result<Transformed<LogicalPlan>> {
-    let body = tree(Arc::unwrap_or_clone(cte.cte))?.data;
+    let body = make_plan_exact(Arc::unwrap_or_clone(cte.cte))?.data;
     let retype = |plan| match plan {
         LogicalPlan::MaterializedCte(MaterializedCtePlan::Scan(scan))
             if scan.id == cte.id && scan.schema.inner() != body.schema().inner() =>
@@ -85,8 +63,9 @@ fn materialized(cte: MaterializedCte) -> Result<Transformed<LogicalPlan>> {
         }
         other => Ok(Transformed::no(other)),
     };
-    let rest =
-        tree(Arc::unwrap_or_clone(cte.continuation).transform_down_with_subqueries(retype)?.data)?;
+    let rest = make_plan_exact(
+        Arc::unwrap_or_clone(cte.continuation).transform_down_with_subqueries(retype)?.data,
+    )?;
     let cte = MaterializedCte { cte: Arc::new(body), continuation: Arc::new(rest.data), ..cte };
     Ok(Transformed::new(
         LogicalPlan::MaterializedCte(MaterializedCtePlan::Cte(cte)),
@@ -109,7 +88,9 @@ fn node(plan: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
     let plan = keeping_names(plan, |expr| conversions::in_expression(expr, &schema))?;
     if has_lossy_set_comparison(&plan, &schema)? {
         // The optimizer turns these into EXISTS with plain comparisons, but only after coercion.
-        return tree(RewriteSetComparison::new().rewrite(plan, &OptimizerContext::new())?.data);
+        return make_plan_exact(
+            RewriteSetComparison::new().rewrite(plan, &OptimizerContext::new())?.data,
+        );
     }
 
     let is_join =
@@ -145,22 +126,6 @@ fn with_literals_restated(mut plan: LogicalPlan, schema: &DFSchema) -> Result<Lo
         }
     }
     keeping_names(plan, |expr| literals.restate(expr))
-}
-
-fn keeping_names(
-    plan: LogicalPlan,
-    rewrite: impl Fn(Expr) -> Result<Transformed<Expr>>,
-) -> Result<LogicalPlan> {
-    let names = NamePreserver::new(&plan);
-    let named = |expr: Expr| {
-        let name = names.save(&expr);
-        Ok(rewrite(expr)?.update_data(|expr| name.restore(expr)))
-    };
-    let rewritten = plan.map_expressions(|expr| match expr {
-        Expr::GroupingSet(_) => expr.map_children(named),
-        _ => named(expr),
-    })?;
-    Ok(rewritten.data)
 }
 
 /// USING, NATURAL, INTERSECT, EXCEPT and the data frame API give their keys as pairs.

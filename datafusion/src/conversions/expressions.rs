@@ -73,7 +73,8 @@ fn chooses_by(call: &ScalarFunction) -> Option<Operator> {
     }
 }
 
-fn parts(expr: &mut Expr) -> Vec<&mut Expr> {
+/// The operands that may get a common type.
+pub fn parts(expr: &mut Expr) -> Vec<&mut Expr> {
     match expr {
         Expr::Case(case) => {
             let results = case.when_then_expr.iter_mut().map(|(_, then)| then);
@@ -86,7 +87,7 @@ fn parts(expr: &mut Expr) -> Vec<&mut Expr> {
 }
 
 /// The type that each of the [`parts`] will get. `None` if no part may lose a value.
-fn common_types(expr: &Expr, schema: &DFSchema) -> Option<Vec<DataType>> {
+pub fn common_types(expr: &Expr, schema: &DFSchema) -> Option<Vec<DataType>> {
     let type_of = |part: &Expr| part.get_type(schema).ok();
     let (own, common): (Vec<_>, Vec<_>) = match expr {
         Expr::Case(case) => {

@@ -29,31 +29,36 @@ pub fn checked(
     schema: &DFSchema,
     place: impl Fn() -> String,
 ) -> Result<Expr> {
-    Ok(match needs_check(&value, to, schema)? {
-        true => guard(value, to, Site::new(written, to, place()), Volatility::Immutable),
-        false => with_own_digits(value, to),
-    })
-}
-
-/// The optimizer moves no filter below a volatile guard, where it would meet rows that the query
-/// leaves out.
-pub fn guard(value: Expr, to: &DataType, site: Site, volatility: Volatility) -> Expr {
-    let (name, signature) =
-        (format!("checked_as_{to}").to_lowercase(), Signature::any(1, volatility));
-    ScalarUDF::from(Guard { name, to: to.clone(), site, signature }).call(vec![value])
+    if !needs_check(&value, to, schema)? {
+        return Ok(with_own_digits(value, to));
+    }
+    let guard = Guard {
+        name: format!("checked_as_{to}").to_lowercase(),
+        to: to.clone(),
+        site: Site::new(written, to, place()),
+        signature: Signature::any(1, Volatility::Immutable),
+    };
+    Ok(ScalarUDF::from(guard).call(vec![value]))
 }
 
 /// A literal with a fraction may be rounded, and a constant that fits needs no check at each row.
 pub fn needs_check(value: &Expr, to: &DataType, schema: &DFSchema) -> Result<bool> {
     let from = value.get_type(schema)?;
-    let is_fraction = || has_point(value) && folded(value).is_some();
     // The engine's cast of a float can miss the decimal that it prints as.
     let fits = |value| !from.is_floating() && exactly_as(&value, plain_type(to)).is_some();
-    Ok(may_lose(&from, to) && !is_fraction() && !constant(value).is_some_and(fits))
+    Ok(may_lose(&from, to) && !is_fraction(value) && !constant(value).is_some_and(fits))
+}
+
+pub fn is_fraction(value: &Expr) -> bool {
+    has_point(value) && folded(value).is_some()
+}
+
+pub fn is_guard(function: &ScalarUDF) -> bool {
+    function.inner().is::<Guard>() || function.inner().is::<Extreme>()
 }
 
 /// The engine would make 1234567.899999999868928 of the literal 1234567.9.
-pub fn with_own_digits(value: Expr, to: &DataType) -> Expr {
+fn with_own_digits(value: Expr, to: &DataType) -> Expr {
     let digits = (to.is_decimal() && has_point(&value)).then(|| Digits::of(&value)?.as_decimal(to));
     digits.flatten().filter(|digits| digits.data_type() == *to).map_or(value, lit)
 }
@@ -149,6 +154,8 @@ impl ScalarUDFImpl for Extreme {
         call.arg_fields = vec![Arc::new(Field::new("", self.to.clone(), true)); kept.len()];
         let rows = call.number_rows;
         let result = self.function.invoke_with_args(call)?;
+        // The engine evaluates the constants of an IN list on a batch with no rows.
+        let rows = if matches!(result, ColumnarValue::Scalar(_)) { 1 } else { rows };
         for ((original, kept), site) in originals.iter().zip(&kept).zip(&self.sites) {
             if null_count(kept) == null_count(original) {
                 continue;

@@ -67,7 +67,10 @@ pub fn sql_text(expr: &Expr) -> String {
         let text = match &part {
             Expr::Column(column) | Expr::OuterReferenceColumn(_, column) => column.name.clone(),
             Expr::Literal(value, _) if value.is_null() => "NULL".to_owned(),
-            Expr::Literal(value, _) if value.data_type().is_numeric() => digits(value)?,
+            Expr::Literal(ScalarValue::Float64(Some(value)), _) => format!("{value:?}"),
+            Expr::Literal(value, _) if value.data_type().is_numeric() => {
+                array_value_to_string(&value.to_array()?, 0)?
+            }
             Expr::Literal(value, _) => format!("'{value}'"),
             Expr::Cast(cast) => {
                 format!("CAST({} AS {})", cast.expr, sql_type(cast.field.data_type()))

@@ -6,14 +6,13 @@ use datafusion::arrow::datatypes::DataType;
 use datafusion::common::{DFSchema, Result};
 use datafusion::logical_expr::type_coercion::binary::type_union_resolution;
 use datafusion::logical_expr::{
-    Expr, ExprSchemable, LogicalPlan, Projection, Union, Values, Volatility, WriteOp,
+    Cast, Expr, ExprSchemable, LogicalPlan, Projection, Union, Values, WriteOp,
 };
 use datafusion::optimizer::analyzer::type_coercion::coerce_union_schema;
 use exactcmp::internal::plain_type;
 
-use super::guards::{checked, guard, needs_check, with_own_digits};
+use super::guards::{checked, is_fraction};
 use super::marks::is_written;
-use super::messages::Site;
 use super::values::may_lose;
 use crate::types::item_type;
 
@@ -51,12 +50,8 @@ fn in_union(union: &mut Union) -> Result<()> {
         for ((column, to), (table, field)) in columns.iter_mut().zip(types()).zip(own.iter()) {
             if may_lose(field.data_type(), to) {
                 let value = std::mem::take(column).unalias();
-                let value = if needs_check(&value, to, source.schema())? {
-                    let site = Site::new(&value, to, "UNION".to_owned());
-                    guard(value, to, site, Volatility::Volatile)
-                } else {
-                    with_own_digits(value, to)
-                };
+                let value =
+                    checked(value.clone(), &value, to, source.schema(), || "UNION".to_owned())?;
                 *column = value.alias_qualified(table.cloned(), field.name());
             }
         }
@@ -79,7 +74,10 @@ fn in_values(Values { schema, values }: &mut Values) -> Result<()> {
         let is_common = type_union_resolution(&types).as_ref() == Some(field.data_type());
         if is_common || holds_floats(field.data_type()) {
             for row in &mut *values {
-                check_added_cast(&mut row[index], &empty, "VALUES")?;
+                if let Some(Cast { expr, field }) = added_cast(&mut row[index], &empty) {
+                    let place = || "VALUES".to_owned();
+                    **expr = checked((**expr).clone(), expr, field.data_type(), &empty, place)?;
+                }
             }
         }
     }
@@ -90,15 +88,29 @@ fn in_values(Values { schema, values }: &mut Values) -> Result<()> {
 /// is meant.
 fn in_stored(plan: &mut Arc<LogicalPlan>, place: &str) -> Result<()> {
     let LogicalPlan::Projection(top) = Arc::make_mut(plan) else { return Ok(()) };
-    for (column, (table, field)) in top.expr.iter_mut().zip(top.schema.iter()) {
-        let mut value = column.clone().unalias();
-        if holds_floats(field.data_type())
-            && check_added_cast(&mut value, top.input.schema(), place)?
+    for (column, field) in top.expr.iter_mut().zip(top.schema.fields()) {
+        if let Expr::Alias(alias) = column
+            && holds_floats(field.data_type())
+            && let Some(cast) = added_cast(&mut alias.expr, top.input.schema())
+            && let written = selected(&cast.expr, &top.input)
+            && !is_fraction(&written)
         {
-            *column = value.alias_qualified(table.cloned(), field.name());
+            let (value, place) = (std::mem::take(&mut *cast.expr), || place.to_owned());
+            *cast.expr = checked(value, &written, field.data_type(), top.input.schema(), place)?;
         }
     }
     Ok(())
+}
+
+/// The expression in the query's select list, if `value` is one of its columns.
+fn selected(value: &Expr, query: &LogicalPlan) -> Expr {
+    match (value, query) {
+        (Expr::Column(column), LogicalPlan::Projection(list)) => {
+            list.schema.maybe_index_of_column(column).map_or(value, |index| &list.expr[index])
+        }
+        _ => value,
+    }
+    .clone()
 }
 
 fn holds_floats(data_type: &DataType) -> bool {
@@ -116,13 +128,9 @@ fn is_from_sql(plan: &LogicalPlan) -> bool {
         && !matches!(*top.input, LogicalPlan::TableScan(_) | LogicalPlan::Filter(_))
 }
 
-/// Gives whether the expression was a cast that the planner added and that may lose a value.
-fn check_added_cast(expr: &mut Expr, schema: &DFSchema, place: &str) -> Result<bool> {
-    let Expr::Cast(cast) = expr else { return Ok(false) };
-    let to = cast.field.data_type();
-    if is_written(cast) || !may_lose(&cast.expr.get_type(schema)?, to) {
-        return Ok(false);
-    }
-    *cast.expr = checked((*cast.expr).clone(), &cast.expr, to, schema, || place.to_owned())?;
-    Ok(true)
+/// The expression, if it is a cast that was not written in SQL and that may lose a value.
+pub fn added_cast<'a>(expr: &'a mut Expr, schema: &DFSchema) -> Option<&'a mut Cast> {
+    let Expr::Cast(cast) = expr else { return None };
+    let from = cast.expr.get_type(schema).ok()?;
+    (may_lose(&from, cast.field.data_type()) && !is_written(cast)).then_some(cast)
 }

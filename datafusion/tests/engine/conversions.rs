@@ -46,9 +46,11 @@ async fn the_message_has_the_value_the_place_and_a_cast_that_works() {
         ("SELECT x FROM lossy UNION SELECT @ FROM lossy", "id", id, "UNION", "DOUBLE"),
         ("SELECT NULLIF(@, 0.5) FROM lossy", "id", id, "nullif(id, 0.5)", "DOUBLE"),
         ("VALUES (0.5), (@)", "9007199254740993", id, "VALUES", "DOUBLE"),
-        ("INSERT INTO target SELECT @ FROM lossy", "id", id, "INSERT INTO target", "DOUBLE"),
+        ("INSERT INTO target SELECT @ AS a FROM lossy", "id + 0", id, "INSERT INTO target", "DOUBLE"),
         ("SELECT coalesce(f, @) FROM lossy", "n", "16777217 would be rounded to 16777216", "coalesce(f, n)", "FLOAT"),
         ("SELECT nvl(price, @) FROM lossy", "y", "0.30000000000000004 would be rounded to 0.3", "nvl(price, y)", "DECIMAL(30, 15)"),
+        ("SELECT coalesce(price, @) FROM fits", "y / 3.0", "0.16666666666666666 would be rounded to 0.166666666666667", "coalesce(price, y / 3.0)", "DECIMAL(30, 15)"),
+        ("SELECT 1 FROM fits WHERE id IN (greatest(@, 0.5), 7)", "9007199254740993", id, "greatest(9007199254740993, 0.5)", "DOUBLE"),
         ("UPDATE lossy SET x = @", "d", "12345678901234567.89 would be rounded to 12345678901234568", "UPDATE lossy", "DOUBLE"),
     ];
     for (query, value, loss, place, to) in cases {
@@ -78,6 +80,7 @@ async fn a_lost_value_fails_and_one_that_fits_gives_the_plain_result() {
         "SELECT coalesce(x, id), count(*) FROM @ GROUP BY ROLLUP (coalesce(x, id))",
         "SELECT max(coalesce(x, id)) OVER () FROM @",
         "SELECT a.n FROM @ a JOIN @ b ON coalesce(a.x, a.id) = b.id",
+        "SELECT n FROM @ WHERE n > 0 AND coalesce(x, id) > 0",
         "SELECT [id, x] FROM @",
         "SELECT [[id], [x]] FROM @",
         "SELECT array_append([x], id) FROM @",
@@ -122,7 +125,6 @@ async fn what_is_not_chosen_or_is_asked_for_gives_the_plain_result() {
         "SELECT id + y, power(id, y), atan2(id, y), array_distance([id], [y]) FROM lossy",
         "SELECT avg(id), corr(id, y) FROM lossy",
         "SELECT coalesce(x, id::DOUBLE) AS a, coalesce(x, TRY_CAST(id AS DOUBLE)) FROM lossy",
-        "SELECT v FROM (SELECT id AS v FROM (SELECT id FROM lossy UNION ALL SELECT id FROM fits) WHERE id % 2 = 0 UNION ALL SELECT y FROM fits) WHERE v > 0",
         "VALUES (CAST(9007199254740993 AS DOUBLE PRECISION)), (9007199254740993::FLOAT8), (0.5)",
         "VALUES (CAST(random() * 0 + 1.0 / 3 AS DECIMAL(30, 15))), (CAST(1 AS DECIMAL(5, 2)))",
         "INSERT INTO target VALUES (CAST(9007199254740993 AS DOUBLE))",
@@ -132,8 +134,29 @@ async fn what_is_not_chosen_or_is_asked_for_gives_the_plain_result() {
         "UPDATE lossy SET x = id WHERE id IS NULL",
         "UPDATE lossy SET f = CAST(n AS REAL), price = y",
         "SELECT * FROM lossy",
+        "SET datafusion.sql_parser.parse_float_as_decimal = true",
+        "INSERT INTO target VALUES (0.12345678901234567890123)",
+        "INSERT INTO target SELECT 0.12345678901234567890123",
+        "SELECT * FROM target",
     ] {
         assert_eq!(rows(&ours, query).await, rows(&plain, query).await, "{query}");
+    }
+}
+
+#[tokio::test]
+async fn rows_that_another_condition_rejects_do_not_count() {
+    let context = exact();
+    let rows_of_t =
+        "(1, 9007199254740993, NULL), (NULL, 9007199254740993, NULL), (2, 5, NULL), (2, 1, 7)";
+    rows(&context, &format!("CREATE TABLE t (k INT, id BIGINT, x DOUBLE) AS VALUES {rows_of_t}"))
+        .await;
+    for query in [
+        "SELECT id FROM t WHERE k = 2 AND coalesce(x, id) = 5",
+        "SELECT id FROM t WHERE greatest(x, id) < 6 AND k > 1",
+        "SELECT id FROM (SELECT id, coalesce(x, id) AS v FROM t WHERE k = 2) WHERE v < 6",
+        "SELECT v::INT FROM (SELECT id AS v FROM t WHERE k = 2 UNION SELECT x FROM t) WHERE v = 5",
+    ] {
+        assert_eq!(rows(&context, query).await, ["5"], "{query}");
     }
 }
 
@@ -186,6 +209,36 @@ async fn prepared_statements_are_checked_and_their_casts_obeyed() {
 }
 
 #[tokio::test]
+async fn views_are_checked_and_their_casts_obeyed() {
+    let (ours, plain) = (with_tables(exact()).await, with_tables(native()).await);
+    for query in [
+        "SELECT coalesce(x, @) FROM TABLE",
+        "SELECT NULLIF(@, y) FROM TABLE",
+        "SELECT sum(greatest(x, @)) FROM TABLE GROUP BY least(y, @)",
+        "SELECT CASE WHEN n > 0 THEN @ ELSE x END FROM TABLE",
+        "SELECT n FROM TABLE WHERE y < (SELECT array_max([x, @]) FROM TABLE)",
+        "SELECT @ AS v, n FROM TABLE UNION SELECT y, id FROM TABLE",
+    ] {
+        let cast = "CAST(id AS DOUBLE)";
+        for (value, table) in [("id", "lossy"), ("id", "fits"), (cast, "lossy")] {
+            let query = query.replace('@', value).replace("TABLE", table);
+            for context in [&ours, &plain] {
+                rows(context, &format!("CREATE OR REPLACE VIEW v AS {query}")).await;
+                rows(context, "CREATE OR REPLACE VIEW w AS SELECT a.* FROM v AS a").await;
+            }
+            for read in ["SELECT v.* FROM v", "SELECT * FROM w"] {
+                if (value, table) == ("id", "lossy") {
+                    assert!(message(&ours, read).await.starts_with("9007199254740993"), "{query}");
+                } else {
+                    assert_eq!(rows(&ours, read).await, rows(&plain, read).await, "{query}");
+                }
+            }
+        }
+    }
+    assert_eq!(rows(&ours, "WITH v AS (SELECT 1) SELECT * FROM v").await, ["1"]);
+}
+
+#[tokio::test]
 async fn data_frames_are_checked_and_their_casts_obeyed() {
     let context = with_tables(exact()).await;
     let lossy = context.table("lossy").await.unwrap();
@@ -199,7 +252,8 @@ async fn data_frames_are_checked_and_their_casts_obeyed() {
         );
     }
     let frame = only(coalesce(vec![col("x"), rounded.clone()]));
-    assert_eq!(rows_of(frame).await.unwrap(), ["9007199254740992.0"]);
+    context.register_table("v", frame.into_view()).unwrap();
+    assert_eq!(rows(&context, "SELECT * FROM v").await, ["9007199254740992.0"]);
     only(rounded.alias("v")).write_table("target", DataFrameWriteOptions::new()).await.unwrap();
     assert_eq!(rows(&context, "SELECT v FROM target").await, ["9007199254740992.0"]);
 }

@@ -237,6 +237,19 @@ async fn values_that_are_rounded_before_they_are_compared_stay_so() {
     let context = with_tables(exact());
     rows(&context, "CREATE VIEW v AS SELECT id FROM t WHERE i IN (f, 1.5)").await;
     assert_eq!(rows(&context, "SELECT id FROM v").await, ["0", "1"]);
+    for statement in [
+        "CREATE VIEW w AS SELECT coalesce(NULLIF(f, f), 9007199254740993) FROM t",
+        "CREATE TABLE copied (x DOUBLE) AS SELECT i FROM t",
+    ] {
+        rows(&context, statement).await;
+    }
+    for query in [
+        "SELECT * FROM w",
+        "SELECT * FROM copied",
+        "SELECT lag(f, 5, 9007199254740993) OVER () FROM t",
+    ] {
+        assert_eq!(rows(&context, query).await, ["9007199254740992.0"; 2], "{query}");
+    }
     for condition in [
         "CAST(i AS DOUBLE) = f",
         "i * 1.0 = f",

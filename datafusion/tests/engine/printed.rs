@@ -146,7 +146,9 @@ async fn parameters_and_prepared_statements_follow_the_rule_for_literals() {
         let frame = context.sql(&query).await.unwrap();
         let frame = frame.with_param_values(vec![ScalarValue::from(0.07)]).unwrap();
         assert_eq!(rows_of(frame).await.unwrap(), ["1"], "{query}");
-        for condition in ["= $1", "BETWEEN $1 AND 0.06 + 0.01", "= 0.07 AND $1 > 0"] {
+        for condition in
+            ["= $1", "BETWEEN $1 AND 0.06 + 0.01", "= 0.07 AND $1 > 0", "BETWEEN $1 AND $1"]
+        {
             let prepare =
                 format!("PREPARE p(DOUBLE) AS SELECT 1 FROM t WHERE {column} {condition}");
             rows(&context, &prepare).await;
