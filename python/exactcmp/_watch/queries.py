@@ -26,8 +26,11 @@ class Stored:
 
 
 def report_comparisons(operation: Operation, findings: Iterable[QueryFinding], fix: str) -> None:
-    """Reports each at its own file and line, or else at the operation's."""
-    for found in findings:
+    """Reports each at its own file and line, or else at the operation's.
+
+    Conversions are left to the search by values, which can tell whether anything was lost.
+    """
+    for found in (it for it in findings if not it.is_conversion):
         place = place_at(found.file, found.line) if found.file and found.line else operation.place
         if place:
             evidence = Evidence(0, reason_of(found))

@@ -88,7 +88,7 @@ def test_a_form_is_found_and_fixed(db, operation, marked):
         "FROM a WHERE f IN (0.1, 2) AND f = CASE WHEN n = 0 THEN 0.1 ELSE 0.2 END AND f IN [0.1]",
         "FROM a JOIN a c USING (k); SELECT 1 INTERSECT SELECT 1e0; SET threads = 1",
         "WITH same AS (SELECT 1) FROM same",
-        "INSERT INTO b VALUES (?, DEFAULT); CREATE TABLE c (x INT); DROP VIEW same",
+        "INSERT INTO b VALUES (DEFAULT, ?); CREATE TABLE c (x INT); DROP VIEW same",
         "",
     ],
 )
@@ -108,7 +108,9 @@ def test_no_branch_is_pruned_and_nothing_runs(db):
     ("test", "expected"),
     [
         ("d = 5e-2", True),
-        ("d = 0.05::DOUBLE", False),
+        ("d = 0.05::DOUBLE", True),
+        ("d = 0.05::FLOAT", True),
+        ("d = nextafter(0.05::DOUBLE, 1)", False),
         ("d = 0.05000000000000000001e0", False),
         ("g IN (0.1, f)", True),
         ("g = 0.10000000149011611939", True),

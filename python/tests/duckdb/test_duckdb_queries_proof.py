@@ -10,6 +10,7 @@ import exactcmp as xc
 import oracle
 import pytest
 from duckdb_support import connect_for_rewriting
+from sql_cases import exact_sql
 from support import ROOT, P
 
 OPERATORS = {"=": "eq", "<>": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
@@ -73,8 +74,18 @@ def test_conformance(db, vectors, name, real):
     def run(sql):
         return db.sql(xc.duckdb.rewrite(db, sql)).fetchall()
 
-    def expected(*key):
-        return [oracle.OPERATORS[word](orders[key], 0) for word in OPERATORS.values()]
+    # Against a decimal, a float counts as what it prints as.
+    ranks = {}
+    for own in (name, real) if "DECIMAL" in name else ():
+        other = exact_sql.value("0", real if own == name else name)
+        ranks |= {(own, g, n): exact_sql.value(text, own).rank(other) for g, n, text in rows[own]}
+
+    def expected(group, n, m, left=name, right=real):
+        order = orders[group, n, m]
+        if ranks:
+            a, b = ranks[left, group, n], ranks[right, group, m]
+            order = (a > b) - (a < b)
+        return [oracle.OPERATORS[word](order, 0) for word in OPERATORS.values()]
 
     tests = ", ".join(f"a.v {symbol} b.v" for symbol in OPERATORS)
     pairs = run(f"SELECT g, a.n, b.n, {tests} FROM a JOIN b USING (g)")
@@ -91,7 +102,7 @@ def test_conformance(db, vectors, name, real):
         for group, m, text in constants:
             tests = ", ".join(f"v {symbol} '{text}'::{other}" for symbol in OPERATORS)
             for n, *answers in run(f"SELECT n, {tests} FROM {table} WHERE g = {group}"):
-                assert answers == expected(group, n, m), (text, other)
+                assert answers == expected(group, n, m, own, other), (text, other)
 
 
 INTEGERS = [0, 1, 2, 2**24, 2**24 + 1, P - 1, P, P + 1, P + 2, -P, -P - 1, 2**63 - 1, -(2**63)]

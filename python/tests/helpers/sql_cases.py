@@ -1,10 +1,14 @@
 """Reads the SQL cases that every engine runs. datasets/sql/cases.txt describes the format."""
 
 import re
+import runpy
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 FOLDER = Path(__file__).parents[3] / "datasets" / "sql"
+#: The oracle that gave the expected answers.
+exact_sql = SimpleNamespace(**runpy.run_path(str(FOLDER / "oracle.py")))
 
 
 @dataclass

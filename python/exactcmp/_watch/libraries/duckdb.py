@@ -88,7 +88,8 @@ def _observe_statement(operation: Operation, connection: Any) -> Sequel | None:
 def _check(operation: Operation, binder: Binder, sql: str, parameters: Any) -> Iterator[str]:
     """Reports the comparisons that can round, and gives what could not be checked."""
     # An iterator would be spent before the user's own call.
-    script = Script(binder, sql, parameters if isinstance(parameters, Sequence | Mapping) else None)
+    values = parameters if isinstance(parameters, Sequence | Mapping) else None
+    script = Script(binder, sql, values, skips_conversions=True)
     fix = f"pass xc.duckdb.rewrite(connection, sql) to {operation.name} in its place"
     for statement in script.statements:
         try:

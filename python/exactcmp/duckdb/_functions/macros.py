@@ -49,6 +49,9 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
         ("compare_unsigned", _compare_unsigned, "TINYINT"),
         ("bigint", _bigint, "BIGINT"),
         ("key", _key, "BLOB"),
+        ("double", _converter("float64"), "DOUBLE"),
+        ("float", _converter("float32"), "FLOAT"),
+        *((word, _printed_comparison(operator), "BOOLEAN") for operator, word in WORDS.items()),
     ]
     for name, function, result in functions:
         # With declared parameters, DuckDB would cast the arguments.
@@ -63,6 +66,12 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
     }
     macros["exact_bigint(x)"] = _as_bigint(f"{prefix}_bigint")
     macros["exact_key(x)"] = _as_key(f"{prefix}_key")
+    # The rest are for `rewrite`. duckdb/src/functions.rs says what they do.
+    for word in WORDS.values():
+        arguments = f"{_without_statistics('a')}, {_without_statistics('b')}"
+        macros[f"exactcmp_{word}(a, b)"] = f"{prefix}_{word}({arguments})"
+    for word in ("double", "float"):
+        macros[f"exactcmp_{word}(x)"] = _as_float(f"{prefix}_{word}", word)
     for signature, body in macros.items():
         connection.execute(f"CREATE OR REPLACE TEMPORARY MACRO {signature} AS {body}")
 
@@ -156,6 +165,13 @@ def _as_key(core: str) -> str:
     ) END"""
 
 
+def _as_float(core: str, float_type: str) -> str:
+    return f"""CASE WHEN typeof(x) IN ({_IN_BIGINT})
+        THEN CASE WHEN x::BIGINT = TRY_CAST(x::{float_type} AS BIGINT) THEN x::{float_type} END
+        ELSE {core}({_argument("x")})
+    END"""
+
+
 def _read(column: Any, is_uhugeint: Any) -> _native.Column:
     may_be = type(column.type) is pa.Decimal128Type and len(column) > 0
     return _native.from_duckdb(column, may_be and is_uhugeint[0].as_py())
@@ -181,3 +197,19 @@ def _bigint(x: Any, is_uhugeint: Any) -> Any:
 
 def _key(x: Any, is_uhugeint: Any) -> Any:
     return pa.array(_native.key(_read(x, is_uhugeint)).to_arrow())
+
+
+def _printed_comparison(operator: str) -> Callable[[Any, Any], Any]:
+    def compare(a: Any, b: Any) -> Any:
+        left, right = _native.from_duckdb(a, False), _native.from_duckdb(b, False)
+        return pa.chunked_array(_native.compare_printed(operator, left, right).to_arrow())
+
+    return compare
+
+
+def _converter(dtype: str) -> Callable[[Any, Any], Any]:
+    def convert(x: Any, is_uhugeint: Any) -> Any:
+        floats = _native.floats_unless_lost(_read(x, is_uhugeint), _native.type_named(dtype))
+        return pa.array(floats.to_arrow())
+
+    return convert

@@ -12,7 +12,7 @@ from exactcmp.duckdb._rewrite.script import Script
 def check(
     connection: duckdb.DuckDBPyConnection, sql: str, parameters: Parameters = None
 ) -> list[QueryFinding]:
-    """The comparisons in `sql` whose types let DuckDB round a value. Nothing is run.
+    """The comparisons and conversions in `sql` that can round a value. Nothing is run.
 
     Each has `text`, `operation`, `left_type`, `right_type` and `position`, an index into `sql`.
     What cannot be checked is a `ValueError` that names the place.
@@ -28,8 +28,9 @@ def check(
 
 
 def rewrite(connection: duckdb.DuckDBPyConnection, sql: str) -> str:
-    """`sql` with what `check` finds made exact, or as it was if there is nothing to fix.
+    """`sql` with its comparisons made exact, or as it was if there is nothing to fix.
 
+    The result fails if a conversion that DuckDB makes on its own loses a value.
     `sql` is not run. If the result calls an exact function, such as `exact_eq`, and the connection
     lacks it, the functions are registered. What cannot be fixed is a `ValueError` that names the
     place.

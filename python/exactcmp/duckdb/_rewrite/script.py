@@ -8,12 +8,13 @@ from exactcmp._common.errors import printable
 from exactcmp._common.query_findings import QueryFinding
 from exactcmp.duckdb._rewrite.database.binder import Binder
 from exactcmp.duckdb._rewrite.database.catalog import Catalog
+from exactcmp.duckdb._rewrite.recursion import room_to_recurse
 from exactcmp.duckdb._rewrite.refusal import Refusal, refusing_at
 from exactcmp.duckdb._rewrite.rules.context import Context, Parameters
 from exactcmp.duckdb._rewrite.rules.pipeline import CHECK, REWRITE, Rule, apply_rules
+from exactcmp.duckdb._rewrite.syntax.fragments import Span
 from exactcmp.duckdb._rewrite.syntax.serialization import require_valid_syntax
-from exactcmp.duckdb._rewrite.syntax.statements import Fragment, fragments_of, redefined_names
-from exactcmp.duckdb._rewrite.syntax.traversal import has_changes
+from exactcmp.duckdb._rewrite.syntax.statements import fragments_of, redefined_names
 from exactcmp.duckdb._tokens import Token, split, tokenize
 
 
@@ -47,50 +48,49 @@ class _NumberedText:
 class Script:
     """A text of SQL statements, which must be checked or rewritten in order, and only once."""
 
-    def __init__(self, binder: Binder, sql: str, parameters: Parameters) -> None:
+    def __init__(
+        self, binder: Binder, sql: str, parameters: Parameters, *, skips_conversions: bool = False
+    ) -> None:
         if not isinstance(sql, str):
             raise TypeError(f"expected SQL as a str, not {type(sql).__name__}")
         if not isinstance(binder.connection, duckdb.DuckDBPyConnection):
             raise TypeError(f"expected a DuckDB connection, not {type(binder.connection).__name__}")
         self._binder, self._catalog = binder, Catalog(binder)
-        self._sql, self._parameters = sql, parameters
+        self._sql, self._parameters, self._skips_conversions = sql, parameters, skips_conversions
         self._numbered = _NumberedText(sql)
         self._redefined_names: set[str] = set()
         self.statements = _statements(self._numbered.text)
 
     def check(self, statement: list[Token]) -> list[QueryFinding]:
         """The findings in one of `statements`, in the order of the text."""
+        position = self._numbered.original_position
         with self._reporting_refusals("check", statement):
             findings = [
-                QueryFinding(text, operation, left, right, self._numbered.original_position(at))
+                QueryFinding(*it[:4], position(it.position), is_conversion=it.is_conversion)
                 for context in self._apply(CHECK, statement)
-                for text, operation, left, right, at in context.findings
+                for it in context.findings
             ]
         return sorted(dict.fromkeys(findings), key=lambda found: found.position or 0)
 
     def rewrite(self) -> str:
         """The whole text, made exact."""
-        edits: list[tuple[Fragment, str]] = []
+        edits: list[tuple[Span, str]] = []
         for statement in self.statements:
             with self._reporting_refusals("rewrite", statement):
-                edits += [
-                    (context.fragment, context.fragment.to_sql(context.query))
-                    for context in self._apply(REWRITE, statement)
-                    if has_changes(context.query)
-                ]
-        if not edits:
-            return self._sql
-        exact = self._numbered.text
-        for fragment, text in sorted(edits, key=lambda edit: -edit[0].start):
-            exact = exact[: fragment.start] + text + exact[fragment.end :]
-        return exact
+                for context in self._apply(REWRITE, statement):
+                    edits += context.fragment.edits(context.query)
+        pieces, end = list[str](), 0
+        for span, text in sorted(edits, key=lambda edit: edit[0].start):
+            pieces += self._numbered.text[end : span.start], text
+            end = span.end
+        return "".join([*pieces, self._numbered.text[end:]]) if edits else self._sql
 
     def _apply(self, rules: Sequence[Rule], statement: list[Token]) -> Iterator[Context]:
         """Each fragment of the statement, once the rules have been applied to it."""
         text, redefined = self._numbered.text, self._redefined_names
         self._redefined_names = redefined | redefined_names(statement)
         fragments = fragments_of(text, statement)
-        if not fragments:
+        if all(it.role == "values" for it in fragments):
             require_valid_syntax(text[statement[0].start : statement[-1].end])
         for fragment in fragments:
             context = Context(
@@ -101,6 +101,7 @@ class Script:
                 redefined_names=redefined,
                 fragment=fragment,
                 query=fragment.parse(text),
+                skips_conversions=self._skips_conversions,
             )
             apply_rules(context, rules)
             yield context
@@ -108,7 +109,7 @@ class Script:
     @contextmanager
     def _reporting_refusals(self, action: str, statement: list[Token]) -> Iterator[None]:
         try:
-            with refusing_at(statement[0].start):
+            with room_to_recurse(), refusing_at(statement[0].start):
                 yield
         except Refusal as refusal:
             at = self._numbered.original_position(refusal.position or 0)

@@ -1,8 +1,9 @@
 """Finds the expressions that compare values."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
+from exactcmp.duckdb._rewrite.analysis.sites import Site
 from exactcmp.duckdb._rewrite.syntax.nodes import (
     AndOr,
     AnySubquery,
@@ -29,25 +30,16 @@ LIST_SEARCHES = {"contains", "list_contains", "list_has", "array_contains", "arr
 LIST_SEARCHES |= {"list_position", "list_indexof", "array_position", "array_indexof"}
 
 
-@dataclass
-class Comparison:
-    """An expression that compares values, such as `a < b`, `a IN (b, c)` or `nullif(a, b)`."""
+@dataclass(kw_only=True)
+class Comparison(Site):
+    """An expression that compares values, such as `a < b`, `a IN (b, c)` or `nullif(a, b)`.
 
-    node: Expression
+    The first operand is compared with each of the others. The second may be a query, or a list.
+    """
+
     form: Form
-    #: What a finding calls it, such as `<`, `IN` or `NULLIF`.
-    operation: str
-    #: The first is compared with each of the others. The second may be a query, or a list.
-    operands: list[Node]
-    #: The expression that a finding quotes: `node`, with the NOT before it if there is one.
-    quoted: Expression
-    #: Whether a NULL result has the same effect as false, as in WHERE.
-    is_condition: bool
     #: Whether it is a condition of an ASOF join.
     is_in_asof: bool
-    #: The operands' types, from `typed_comparisons`. It is empty if they cannot round, and has
-    #: several lists if `COLUMNS(...)` makes several comparisons of this one.
-    types: list[list[str]] = field(default_factory=list)
 
 
 class _Shape(NamedTuple):
@@ -57,7 +49,7 @@ class _Shape(NamedTuple):
 
 
 def _is_string(node: Node) -> bool:
-    return isinstance(node, Constant) and node.is_string
+    return isinstance(node, Constant) and node.kind == "string"
 
 
 def _shape(node: Expression, parent: Node | None) -> _Shape | None:
@@ -113,8 +105,14 @@ def find_comparisons(root: Node) -> list[Comparison]:
             elif not (isinstance(node, Star) and child is node.selector):
                 visit(child, node, child in conditions, is_asof and child in conditions)
         if isinstance(node, Expression) and node not in options and (shape := _shape(node, parent)):
-            quoted = parent if isinstance(parent, Not) else node
-            found.append(Comparison(node, *shape, quoted, is_condition, is_in_asof))
+            comparison = Comparison(
+                node=node,
+                quoted=parent if isinstance(parent, Not) else node,
+                is_condition=is_condition,
+                is_in_asof=is_in_asof,
+                **shape._asdict(),
+            )
+            found.append(comparison)
 
     visit(root, None, False, False)
     return found

@@ -1,14 +1,13 @@
 """USING, NATURAL, INTERSECT and EXCEPT, which compare columns without an expression for it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias, TypeGuard
 
-from exactcmp.duckdb._rewrite.analysis.comparisons import find_comparisons
-from exactcmp.duckdb._rewrite.analysis.operands import Operand
+from exactcmp.duckdb._rewrite.analysis.operands import Operand, listed_items, operands_of
 from exactcmp.duckdb._rewrite.analysis.rounding import can_round
 from exactcmp.duckdb._rewrite.database.binder import Binder
-from exactcmp.duckdb._rewrite.syntax.nodes import Join, Node, Query, SetOperation
-from exactcmp.duckdb._rewrite.syntax.traversal import walk
+from exactcmp.duckdb._rewrite.database.probes import Columns, columns_of
+from exactcmp.duckdb._rewrite.syntax.nodes import Join, Node, Query, SetOperation, Table
 
 #: A node that may match the columns of its two sides.
 Matcher: TypeAlias = Join | SetOperation
@@ -18,8 +17,8 @@ class MatchedColumn(NamedTuple):
     """A column of the left side, which is compared with one of the right side."""
 
     name: str
-    left_type: str
-    right_type: str
+    left: Operand
+    right: Operand
     can_round: bool
 
 
@@ -27,11 +26,6 @@ def matches_columns(node: Node) -> TypeGuard[Matcher]:
     if isinstance(node, Join):
         return bool(node.using) or node.is_natural
     return isinstance(node, SetOperation) and node.kind in ("INTERSECT", "EXCEPT")
-
-
-def compares_anything(root: Node) -> bool:
-    """Whether the tree has a comparison, or matches columns."""
-    return any(map(matches_columns, walk(root))) or bool(find_comparisons(root))
 
 
 def operation_of(node: Matcher) -> str:
@@ -49,22 +43,33 @@ def shared_names(join: Join, left: Iterable[str], right: Iterable[str]) -> list[
     return [name.lower() for name in join.using]
 
 
-def matched_columns(binder: Binder, query: Query, node: Matcher) -> list[MatchedColumn]:
-    """The columns that `node`, which is within `query`, compares."""
-    is_set_operation = isinstance(node, SetOperation)
+def _sides(node: Matcher) -> list[Query | Table]:
+    return [*node.operands] if isinstance(node, SetOperation) else [node.left, node.right]
+
+
+def matched_columns(
+    binder: Binder, query: Query, nodes: list[Matcher]
+) -> dict[Matcher, list[MatchedColumn]]:
+    """The columns that each of `nodes`, which are within `query`, compares."""
+    columns = columns_of(binder, query, (side for node in nodes for side in _sides(node)))
+    return {it: list(_pairs(it, *(columns[side] for side in _sides(it)))) for it in nodes}
+
+
+def _pairs(node: Matcher, left: Columns, right: Columns) -> Iterator[MatchedColumn]:
     if isinstance(node, SetOperation):
-        first, second = (binder.columns(query, side) for side in node.operands)
-        pairs = [(name, x, y) for (name, x), (_, y) in zip(first, second, strict=False)]
-    else:
-        left, right = (
-            {name.lower(): sql_type for name, sql_type in binder.columns(query, side)}
-            for side in (node.left, node.right)
-        )
-        names = shared_names(node, left, right)
-        pairs = [(name, left[name], right[name]) for name in names if name in left.keys() & right]
-    return [
-        MatchedColumn(
-            name, x, y, can_round(Operand(None, x), Operand(None, y), like_union=is_set_operation)
-        )
-        for name, x, y in pairs
-    ]
+        sides = list(map(listed_items, node.operands))
+        for place, ((name, x), (_, y)) in enumerate(zip(left, right, strict=False)):
+            a, b = operands_of([items[place] if items else None for items in sides], [x, y])
+            # The result has the left side's values, so its types matter even if it is a constant.
+            is_literal = a.is_literal or b.is_literal
+            pair = (a, b) if is_literal else (Operand(None, x), Operand(None, y))
+            yield MatchedColumn(name, a, b, can_round(*pair, like_union=True))
+        return
+    lefts, rights = (
+        {name.lower(): Operand(None, it) for name, it in side} for side in (left, right)
+    )
+    for name in shared_names(node, lefts, rights):
+        if name in lefts and name in rights:
+            yield MatchedColumn(
+                name, lefts[name], rights[name], can_round(lefts[name], rights[name])
+            )

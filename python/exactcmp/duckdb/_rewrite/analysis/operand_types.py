@@ -1,29 +1,32 @@
-"""Learns the types of each comparison's operands, by binding the query with a probe around each."""
+"""Learns the types at each comparison and conversion, by binding the query with a probe in each."""
 
+from collections.abc import Sequence
 from functools import partial
 
-from exactcmp.duckdb._rewrite.analysis.comparisons import Comparison, find_comparisons
-from exactcmp.duckdb._rewrite.database.binder import Binder, Guarded, guarded, probe
+from exactcmp.duckdb._rewrite.analysis.comparisons import Comparison
+from exactcmp.duckdb._rewrite.analysis.sites import Site
+from exactcmp.duckdb._rewrite.database.binder import Binder
+from exactcmp.duckdb._rewrite.database.probes import Ask, Question, answers
 from exactcmp.duckdb._rewrite.syntax.nodes import BinaryComparison, Constant, Node, Query, Select
 from exactcmp.duckdb._rewrite.syntax.serialization import MARKER, fingerprint
 from exactcmp.duckdb._rewrite.syntax.templates import expression
-from exactcmp.duckdb._rewrite.syntax.traversal import copy_with, find_all, walk
+from exactcmp.duckdb._rewrite.syntax.traversal import find_all, walk
 
-#: Separates the comparison's number and its types in a probe's answer.
+#: Separates the types in a probe's answer.
 _SEPARATOR = "\x1f"
-#: A comparison can round only if one of its types matches this. NULL may be a parameter.
+#: A site can round only if one of its types matches this. NULL may be a parameter.
 _MAY_ROUND = "FLOAT|DOUBLE|DECIMAL|BIGNUM|NULL|UHUGEINT"
 
 
-def _link_group_keys(query: Query, comparisons: list[Comparison]) -> None:
-    """Makes a comparison that repeats a GROUP BY key share its list of types with that key.
+def _link_group_keys(query: Query, sites: Sequence[Site]) -> None:
+    """Makes a site that repeats a GROUP BY key share its list of types with that key.
 
     DuckDB accepts `SELECT a = b ... GROUP BY a = b` only while the two expressions are the same. So
     both must get the same probe, and later the same exact form.
     """
-    by_node: dict[Node, Comparison] = {each.node: each for each in comparisons}
+    by_node: dict[Node, Site] = {each.node: each for each in sites}
 
-    def within(*roots: Node | None) -> list[Comparison]:
+    def within(*roots: Node | None) -> list[Site]:
         return [by_node[node] for node in walk(*roots) if node in by_node]
 
     for select in find_all(query, Select):
@@ -38,54 +41,33 @@ def _link_group_keys(query: Query, comparisons: list[Comparison]) -> None:
         for each in [*keys, *items, *after_grouping] if keys else ():
             if key := first_keys.get(fingerprint(each.node)):
                 each.types, each.is_condition = key.types, False
+                each.group_key = key
 
 
-def _answered_list(number: int) -> str:
-    """The start of the string in which a probe lists the answers that it has already given."""
-    return f"{MARKER}seen{number};"
-
-
-def _with_probe(comparison: Comparison, number: int, copy: Node) -> Node:
-    """Wraps a copy of the comparison in a probe whose answer is `number` and the operands' types.
-
-    The probe is silent if the types cannot round, or if it has given that answer before.
-    """
-    operands = comparison.operands
-    types = [f"typeof(_{n + 1})" for n in range(len(operands))]
-    if comparison.form == "subquery":
-        types[1] = f"typeof((SELECT {MARKER} FROM _2 AS {MARKER}))"
-    answer = f"concat_ws('{_SEPARATOR}', '{number}', {', '.join(types)})"
-    is_new = f"NOT contains('{_answered_list(number)}', ';' || hex({answer}) || ';')"
+def _with_probe(site: Site, ask: Ask, copy: Node) -> Node:
+    """Wraps a copy of the site in a probe whose answer is the types, unless they cannot round."""
+    # The type of a bare NULL is known only when the query runs, but that of a list of it at once.
+    values = [f"_{n + 1}" for n in range(len(site.probed))]
+    if isinstance(site, Comparison) and site.form == "subquery":
+        values[1] = f"(SELECT {MARKER} FROM _2 AS {MARKER})"
+    types = [f"typeof([{value}])" for value in values]
+    answer = f"concat_ws('{_SEPARATOR}', {', '.join(types)})"
     may_round = f"regexp_matches({answer}, '{_MAY_ROUND}')"
     # Two operands of one type cannot round, unless one is a literal that was rounded to that type.
-    if len(types) == 2 and not any(isinstance(n, Constant) and n.digits for n in walk(*operands)):
+    if len(types) == 2 and not any(isinstance(n, Constant) and n.digits for n in site.operands):
         may_round += f" AND {types[0]} <> {types[1]}"
-    template = f"CASE WHEN {probe(answer, f'{is_new} AND {may_round}')} THEN _0 END"
-    if comparison.is_in_asof and isinstance(copy, BinaryComparison):
+    template = f"CASE WHEN {ask(answer, may_round)} THEN _0 END"
+    if isinstance(site, Comparison) and site.is_in_asof and isinstance(copy, BinaryComparison):
         # An ASOF join's condition must remain a comparison, so the probe goes around one side.
-        copy.left = expression(template, copy.left, *operands)
+        copy.left = expression(template, copy.left, *site.probed)
         return copy
-    return expression(template, copy, *operands)
+    return expression(template, copy, *site.probed)
 
 
-def typed_comparisons(binder: Binder, query: Query, part: Query) -> list[Comparison]:
-    """The comparisons in `part` of `query`, with the types of those that might round.
-
-    The query is bound once for each answer, and once more to learn that there are no others.
-    """
-    comparisons = find_comparisons(part)
-    if not comparisons:
-        return []
-    _link_group_keys(query, comparisons)
-    numbers = {id(each.types): number for number, each in enumerate(comparisons)}
-    probed = copy_with(
-        query,
-        {each.node: partial(_with_probe, each, numbers[id(each.types)]) for each in comparisons},
-    )
-    sql = guarded(probed)
-    while (answer := binder.first_answer(sql)) is not None:
-        number, *types = answer.split(_SEPARATOR)
-        comparisons[int(number)].types.append(types)
-        answered = _answered_list(int(number))
-        sql = Guarded(sql.replace(answered, f"{answered}{answer.encode().hex().upper()};"))
-    return comparisons
+def find_types(binder: Binder, query: Query, sites: Sequence[Site]) -> None:
+    """Fills in the `types` of those sites, all within `query`, that might round."""
+    _link_group_keys(query, sites)
+    numbers = {id(each.types): number for number, each in enumerate(sites)}
+    questions = [Question(numbers[id(it.types)], it.node, partial(_with_probe, it)) for it in sites]
+    for number, found in answers(binder, query, questions).items():
+        sites[number].types += ([it[:-2] for it in each.split(_SEPARATOR)] for each in found)

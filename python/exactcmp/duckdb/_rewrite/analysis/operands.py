@@ -1,37 +1,41 @@
 """The operands of a comparison: their types, and their values where the SQL shows those."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context, Decimal
 from typing import NamedTuple
 
 import duckdb
 from exactcmp.duckdb._rewrite.analysis.comparisons import Comparison
-from exactcmp.duckdb._rewrite.analysis.number_types import FLOATS, is_number, nearest_float
+from exactcmp.duckdb._rewrite.analysis.number_types import (
+    FLOATS,
+    has_fraction,
+    is_number,
+    nearest_float,
+    printed,
+)
 from exactcmp.duckdb._rewrite.scratch import scratch_database
 from exactcmp.duckdb._rewrite.syntax.nodes import (
-    Case,
     Cast,
-    Coalesce,
     Constant,
-    DerivedTable,
+    Expression,
     Function,
     Node,
+    Query,
     Row,
     Select,
-    SetOperation,
     Star,
-    Subquery,
     Values,
     row_members,
 )
-from exactcmp.duckdb._rewrite.syntax.serialization import to_sql
+from exactcmp.duckdb._rewrite.syntax.printing import to_sql
 from exactcmp.duckdb._rewrite.syntax.templates import expression, select
 from exactcmp.duckdb._rewrite.syntax.traversal import contains, find_all
 from exactcmp.duckdb._tokens import members
 
 _ARITHMETIC = {"+", "-", "*", "/", "//", "%", "**", "^", "<<", "pow", "power", "abs"}
+# It holds every digit of a float that is near one of DuckDB's decimals.
+_FINE = Context(prec=200)
 
 
 class KnownValue(NamedTuple):
@@ -45,14 +49,21 @@ class KnownValue(NamedTuple):
     floats: dict[str, float | None]
 
     def against(self, other_type: str) -> Decimal | float:
-        """The number that it counts as in a comparison with a value of `other_type`.
-
-        A literal with a fraction is its digits against a decimal, and the nearest float against a
-        float, so `price = 0.05` finds its rows in either kind of column.
-        """
-        if self.digits is not None and other_type in FLOATS and self.type != "DOUBLE":
+        """A number whose exact comparison with each value of `other_type` gives SQL's answer."""
+        if self.digits is not None and other_type in FLOATS:
             return nearest_float(self.digits, other_type)
-        return self.digits if self.digits is not None and "DECIMAL" in other_type else self.value
+        if self.digits is not None and "DECIMAL" in other_type:
+            return self.digits
+        if self.type in FLOATS and has_fraction(other_type):
+            return printed(float(self.value), self.type)
+        if has_fraction(self.type) and other_type in FLOATS:
+            nearest = nearest_float(self.value, other_type)
+            if (shown := printed(nearest, other_type)) == self.value:
+                return nearest
+            # No float prints as it, so it lies between the nearest float and the next.
+            step = _FINE.next_plus if self.value > shown else _FINE.next_minus
+            return step(Decimal(nearest))
+        return self.value
 
 
 @dataclass
@@ -60,18 +71,13 @@ class Operand:
     #: None for a value that has no expression of its own, such as a column in USING.
     node: Node | None
     type: str
-    #: All the values that it can have besides NULL, if the SQL shows them.
-    values: list[KnownValue] | None = None
-
-    @property
-    def is_constant(self) -> bool:
-        """Whether it is a single constant, and not a choice among constants such as a CASE."""
-        return self.values is not None and self.node is not None and _is_constant(self.node)
+    #: Its value, if it is a constant expression and not NULL.
+    constant: KnownValue | None = None
 
     @property
     def is_literal(self) -> bool:
-        """Whether one of its values is a literal with a fraction or an exponent."""
-        return any(value.digits is not None for value in self.values or ())
+        """Whether it is a literal with a fraction or an exponent."""
+        return self.constant is not None and self.constant.digits is not None
 
 
 def _is_constant(node: Node) -> bool:
@@ -82,29 +88,11 @@ def _is_constant(node: Node) -> bool:
     return isinstance(node, Constant) and node.parameter is None
 
 
-def _alternatives(node: Node) -> list[Node]:
-    """The expressions from which the node takes its value, or a list or query takes its items."""
-    inner: list[Node]
-    match node:
-        case Case():
-            inner = [*(branch.result for branch in node.branches), node.otherwise]
-        case Function(name="list_value" | "unnest"):
-            inner = [*node.arguments]
-        case Function(name="if"):
-            inner = [*node.arguments[1:]]
-        case Coalesce() | SetOperation(kind="UNION"):
-            inner = [*node.operands]
-        case Subquery(is_scalar=True):
-            inner = [node.query]
-        case Select(items=[Star()], source=DerivedTable(query=query)):
-            inner = [query]
-        case Select(items=[Star()], source=Values(rows=rows)):
-            inner = [value for row in rows for value in row.values]
-        case Select(items=[item]):
-            inner = [item]
-        case _:
-            return [node]
-    return [alternative for each in inner for alternative in _alternatives(each)]
+def listed_items(query: Query) -> list[Expression]:
+    """The query's own list of select items, if each item is one column. Otherwise it is empty."""
+    if isinstance(query, Select) and not any(contains(item, Star) for item in query.items):
+        return query.items
+    return []
 
 
 def _evaluate(constants: list[Node]) -> list[KnownValue | None]:
@@ -122,32 +110,25 @@ def _evaluate(constants: list[Node]) -> list[KnownValue | None]:
             found.append(None)
             continue
         value, digits = double if sql_type in FLOATS else Decimal(text), None
-        if not contains(node, Cast) and (sql_type == "DOUBLE" or "DECIMAL" in sql_type):
-            written = node.digits if isinstance(node, Constant) else None
-            digits = Decimal(written or text)
+        if isinstance(node, Constant) and node.kind == "fraction":
+            digits = Decimal(node.digits or text)
+        elif isinstance(node, Constant) and node.digits:
             # An integer that is too long for DuckDB's integer types is still that integer.
-            if re.fullmatch(r"-?[\d_]+", written or ""):
-                value, digits = digits, None
+            value = Decimal(node.digits)
         found.append(KnownValue(sql_type, value, digits, {"FLOAT": single, "DOUBLE": double}))
     return found
 
 
 def operands_of(nodes: list[Node | None], types: list[str]) -> list[Operand]:
-    """Pairs each node with its type, and evaluates those that can only be constants."""
+    """Pairs each node with its type, and evaluates those that are constants."""
     operands = [Operand(node, sql_type) for node, sql_type in zip(nodes, types, strict=True)]
-    numbers = [(o, _alternatives(o.node)) for o in operands if o.node and is_number(o.type)]
-    known = [(o, constants) for o, constants in numbers if constants]
-    known = [(o, constants) for o, constants in known if all(map(_is_constant, constants))]
-    if not known:
-        return operands
+    known = [it for it in operands if it.node and is_number(it.type) and _is_constant(it.node)]
     with suppress(duckdb.Error):  # The scratch database lacks the user's own types, for example.
-        results = iter(_evaluate([node for _, constants in known for node in constants]))
-        for operand, constants in known:
-            values = [value for _ in constants if (value := next(results)) is not None]
-            # Beside other alternatives, or under the user's settings, a constant may have another
-            # type than it has on its own. Its value is then not known.
-            if all((value.type in FLOATS) == (operand.type in FLOATS) for value in values):
-                operand.values = values
+        values = _evaluate([it.node for it in known if it.node]) if known else []
+        for operand, value in zip(known, values, strict=True):
+            # Under the user's settings, a constant may have another type than in the scratch one.
+            if value and (value.type in FLOATS) == (operand.type in FLOATS):
+                operand.constant = value
     return operands
 
 

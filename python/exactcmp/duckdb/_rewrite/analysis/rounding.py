@@ -9,13 +9,15 @@ from exactcmp.duckdb._rewrite.analysis.number_types import (
     common_float,
     exact_type,
     fits_in_float,
+    has_fraction,
     is_number,
+    member_pairs,
     nearest_float,
+    printed,
 )
 from exactcmp.duckdb._rewrite.analysis.operands import KnownValue, Operand
 from exactcmp.duckdb._rewrite.refusal import Refusal
 from exactcmp.duckdb._rewrite.syntax.nodes import Constant, function_name
-from exactcmp.duckdb._tokens import members
 
 
 def _is_harmless(constant: KnownValue, column_type: str, common: str) -> bool:
@@ -31,13 +33,14 @@ def _is_harmless(constant: KnownValue, column_type: str, common: str) -> bool:
         return converted == intended or math.isnan(converted)
     if not math.isfinite(converted) or abs(converted) > 2 * exact.largest:
         return True
-    if converted == intended and fits_in_float(column_type, common):
+    is_kept = intended == (printed(converted, common) if exact.scale else converted)
+    if is_kept and fits_in_float(column_type, common):
         return True
     # The constant, in units of the column's last decimal place.
     units = Fraction(intended) * 10**exact.scale
     # DuckDB divides a decimal's units by a power of ten. That is one correct rounding only if the
     # float type holds both exactly.
-    bits, exact_powers_of_ten = FLOATS[common]
+    bits, exact_powers_of_ten, _ = FLOATS[common]
     if exact.scale > exact_powers_of_ten or abs(units) >= 2**bits - 1:
         return False
     for neighbour in range(math.floor(units) - 1, math.ceil(units) + 2):
@@ -49,12 +52,12 @@ def _is_harmless(constant: KnownValue, column_type: str, common: str) -> bool:
 
 def has_constant_last(a: Operand, b: Operand) -> bool:
     """False if `a` is the operand to treat as the constant, so that the two should be swapped."""
-    return (b.values is not None, b.is_literal) >= (a.values is not None, a.is_literal)
+    return (b.constant is not None, b.is_literal) >= (a.constant is not None, a.is_literal)
 
 
-def untyped_parameter(parameter: Constant) -> Refusal:
+def untyped_parameter(parameter: Constant, example: str = "DOUBLE") -> Refusal:
     name = f"${parameter.parameter}"
-    reason = f"the type of {name} is unknown: cast it, as in {name}::DOUBLE"
+    reason = f"the type of {name} is unknown: cast it, as in {name}::{example}"
     return Refusal(reason, parameter.position)
 
 
@@ -71,24 +74,33 @@ def can_round(
     for one, other in ((a, b), (b, a)):
         may_be_number = is_number(other.type) or "NULL" in other.type
         if isinstance(one.node, Constant) and one.node.is_untyped and may_be_number:
-            raise untyped_parameter(one.node)
-    if (left := members(a.type)) and (right := members(b.type)):
-        # DuckDB may pair the members of nested types by position or by name.
-        pairs = [(x, y) for (_, x), (_, y) in zip(left, right, strict=False)]
-        pairs += [(x, y) for m, x in left for n, y in right if m and m.lower() == n.lower()]
+            raise untyped_parameter(one.node, "FLOAT" if other.type == "FLOAT" else "DOUBLE")
+    if pairs := member_pairs(a.type, b.type):
         return any(can_round(Operand(None, x), Operand(None, y), like_union=True) for x, y in pairs)
     if not is_number(a.type) or not is_number(b.type):
         return False
     common = common or common_float([a.type, b.type])
     if common is None:
-        x, y = exact_type(a.type), exact_type(b.type)
-        if not (like_union and x and y and x.precision and y.precision):
-            return False
-        return bool(max(x.largest, y.largest) * 10 ** max(x.scale, y.scale) > 10**38)
+        return like_union and "DECIMAL" in a.type and "DECIMAL" in b.type and overflows(a, b)
     a, b = (a, b) if has_constant_last(a, b) else (b, a)
-    if b.values is not None:
-        return not all(_is_harmless(constant, a.type, common) for constant in b.values)
+    if b.constant is not None:
+        return not _is_harmless(b.constant, a.type, common)
+    # A FLOAT that is widened to a DOUBLE prints as another number.
+    if needs_printed_digits(a, b) and common not in (a.type, b.type):
+        return True
     return not (fits_in_float(a.type, common) and fits_in_float(b.type, common))
+
+
+def overflows(a: Operand, b: Operand) -> bool:
+    """Whether they are exact types, one with places, that need over 38 digits together."""
+    x, y = exact_type(a.type), exact_type(b.type)
+    scale = max(x.scale, y.scale) if x and y else 0
+    return bool(x and y and scale and max(x.largest, y.largest) * 10**scale > 10**38)
+
+
+def needs_printed_digits(a: Operand, b: Operand) -> bool:
+    """Whether one is a float, and the other a type for which it matters what that prints as."""
+    return any(x.type in FLOATS and has_fraction(y.type) for x, y in ((a, b), (b, a)))
 
 
 def rounding_pair(comparison: Comparison, group: list[Operand]) -> tuple[Operand, Operand] | None:

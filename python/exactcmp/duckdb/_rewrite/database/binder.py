@@ -2,7 +2,7 @@
 
 To *bind* a query is to resolve its names and work out its types, which DuckDB does before it plans.
 
-The user's SQL reaches their connection only through `Binder._bind_error`, and only as a string.
+The user's SQL reaches their connection only through `Binder._bind`, and only as a string.
 That string is the argument of `json_serialize_plan`, which binds a statement, has no way to run it,
 and returns any error as JSON. The call itself stands where the binder wants a column's name, so our
 own statement ends in a binder error that repeats the JSON. No statement ever starts, and a binder
@@ -15,6 +15,7 @@ has the call's type and fails if it is evaluated. `definitions` marks those call
 Since only errors come back, answers travel in errors. A *probe* is an expression that looks up a
 key that a struct does not have. The key is computed while binding, for example by `typeof(x)`, and
 the binder's error repeats it. Binding stops at the first error, so each bind gives one answer.
+`probes` has a quicker way to get many.
 """
 
 import json
@@ -26,9 +27,10 @@ from typing import Literal, NewType
 import duckdb
 from exactcmp.duckdb._rewrite.database.frames import call_with
 from exactcmp.duckdb._rewrite.refusal import Refusal
-from exactcmp.duckdb._rewrite.syntax.nodes import Expression, Node, Query, Table, function_name
-from exactcmp.duckdb._rewrite.syntax.serialization import MARKER, error_message, to_sql
-from exactcmp.duckdb._rewrite.syntax.templates import expression, select, table
+from exactcmp.duckdb._rewrite.syntax.nodes import Expression, Node, Query, function_name
+from exactcmp.duckdb._rewrite.syntax.printing import to_sql
+from exactcmp.duckdb._rewrite.syntax.serialization import MARKER, error_message
+from exactcmp.duckdb._rewrite.syntax.templates import expression, select
 from exactcmp.duckdb._rewrite.syntax.traversal import copy_with, walk
 from exactcmp.duckdb._tokens import members, quoted, string
 
@@ -44,9 +46,13 @@ def _encoded(answer: str) -> str:
     return f"'{MARKER}x' || hex({answer}) || 'x'"
 
 
+def _all_decoded(error: str) -> list[str]:
+    found = dict.fromkeys(re.findall(f"{MARKER}x([0-9a-fA-F]+)x", error))
+    return [bytes.fromhex(digits).decode() for digits in found]
+
+
 def _decoded(error: str) -> str | None:
-    found = re.search(f"{MARKER}x([0-9a-fA-F]+)x", error)
-    return bytes.fromhex(found[1]).decode() if found else None
+    return next(iter(_all_decoded(error)), None)
 
 
 def probe(answer: str, condition: str = "true") -> str:
@@ -58,8 +64,10 @@ def probe(answer: str, condition: str = "true") -> str:
     return f"struct_extract({{'ok': true}}, {key})"
 
 
-#: Its answer is a struct type, with a member for each column of the table whose alias is `MARKER`.
-_COLUMNS_PROBE = probe(f"typeof({MARKER})")
+def plan_probe(answer: str, condition: str = "true") -> str:
+    """SQL that binds, and has `answer` in its plan, as the name of a struct's member."""
+    key = f"CASE WHEN {condition} THEN {_encoded(answer)} ELSE 'ok' END"
+    return f"""json_transform('null', '{{"' || {key} || '": "INT"}}') IS NULL"""
 
 
 def _guard(call: Node) -> Node:
@@ -75,7 +83,7 @@ def guarded(query: Query) -> Guarded:
             raise Refusal(node.unbindable, node.position)
         if node.has_effect:
             calls.append(node)
-    return Guarded(to_sql(copy_with(query, dict.fromkeys(calls, _guard)) if calls else query))
+    return Guarded(to_sql(copy_with(query, ((it, _guard) for it in calls)) if calls else query))
 
 
 @dataclass
@@ -88,17 +96,22 @@ class Binder:
     #: The only Python objects that DuckDB sees while it binds.
     variables: dict[str, object] = field(default_factory=dict)
 
-    def _bind_error(self, sql: str) -> str:
-        """Binds a statement that was built to fail, and returns DuckDB's error message."""
+    def _bind(self, sql: str) -> str:
+        """Binds a statement, and returns a text that quotes the JSON of its plan or its error."""
         name = f"system.main.json_serialize_plan({string(sql)})::VARCHAR"
         try:
             call_with(
                 self.variables, self.connection.sql, f"SELECT COLUMNS([{name}]) FROM range(0)"
             )
         except duckdb.BinderException as error:
-            if (message := error_message(str(error))) is not None:
-                return message
-        raise Refusal("DuckDB did not report the result of binding it")
+            return str(error)
+        return ""
+
+    def _bind_error(self, sql: str) -> str:
+        """Binds a statement that was built to fail, and returns DuckDB's error message."""
+        if (message := error_message(self._bind(sql))) is None:
+            raise Refusal("DuckDB did not report the result of binding it")
+        return message
 
     def _ask(self, sql: str) -> str:
         """The answer of the first probe in `sql` that has one. Any other error is a refusal."""
@@ -115,22 +128,19 @@ class Binder:
         answer = self._ask(f"SELECT {probe(string(_END))} FROM ({query})")
         return None if answer == _END else answer
 
-    def column_names(self, query: Query) -> list[str]:
-        row_type = self._ask(f"SELECT {_COLUMNS_PROBE} FROM ({guarded(query)}) AS {MARKER}")
-        return [name for name, _ in members(row_type)]
+    def answers_in_plan(self, query: Guarded) -> list[str] | None:
+        """The answers of its `plan_probe`s, or None if DuckDB cannot give the plan."""
+        plan = self._bind(f"FROM ({query})")
+        return _all_decoded(plan) if error_message(plan) is None else None
 
-    def columns(self, query: Query, part: Query | Table) -> list[tuple[str, str]]:
-        """The name and type of each column of `part`, which is a node within `query`.
+    def result_columns(self, query: Query) -> list[tuple[str, str]]:
+        """The name and type of each column of a query that stands by itself."""
+        row_type = probe(f"typeof({MARKER})")
+        return members(self._ask(f"SELECT {row_type} FROM ({guarded(query)}) AS {MARKER}"))
 
-        The list is empty if DuckDB does not bind that part, as in a CTE that nothing uses.
-        """
-
-        def with_probe(copy: Node) -> Node:
-            if isinstance(copy, Query):
-                return select(f"SELECT {_COLUMNS_PROBE} FROM _0 AS {MARKER}", copy)
-            return table(f"(SELECT {_COLUMNS_PROBE} FROM (FROM _0) AS {MARKER})", copy)
-
-        return members(self.first_answer(guarded(copy_with(query, {part: with_probe}))) or "")
+    def is_generated(self, table: str, column: str) -> bool:
+        sql = f"INSERT INTO {table} ({quoted(column)}, {MARKER}) VALUES (NULL, NULL)"
+        return MARKER not in self._bind_error(sql)
 
     def strings(self, argument: Expression) -> list[str]:
         """The string or list of strings that a table function would get for this argument.

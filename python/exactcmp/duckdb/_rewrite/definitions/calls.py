@@ -11,6 +11,7 @@ from exactcmp.duckdb._rewrite.syntax.nodes import Function, Node, TableFunction
 # Table functions that run a string as SQL.
 _RUN_TEXT = ("query", "query_table", "json_execute_serialized_sql")
 _OUR_FUNCTIONS = {f"exact_{word}" for word in (*WORDS.values(), "key", "bigint")}
+_OUR_FUNCTIONS |= {f"exactcmp_{word}" for word in (*WORDS.values(), "double", "float")}
 # Syntax that the parser turns into calls, such as `(a, b)`, `[a, b]` and `count(*)`.
 _SYNTAX = ("row", "list_value", "unnest", "count_star")
 

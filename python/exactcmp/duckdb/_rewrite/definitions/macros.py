@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from exactcmp.duckdb._rewrite.analysis.matched_columns import compares_anything
+from exactcmp.duckdb._rewrite.analysis.relevance import may_round
 from exactcmp.duckdb._rewrite.database.catalog import Macro
 from exactcmp.duckdb._rewrite.definitions.scope import Scope, is_unsafe_as_stored
 from exactcmp.duckdb._rewrite.refusal import Refusal
@@ -52,12 +52,12 @@ def inline_macro(scope: Scope, node: Function | TableFunction, macros: list[Macr
             sql = macro.sql if macro.is_table_macro else f"SELECT {macro.sql}"
             body = scope.expanded_body(sql, f"macro {call.name}", node.position)
             overloads.append(_Overload(macro, body))
-    compares = any(compares_anything(overload.body) for overload in overloads)
-    if not compares and not any(overload.is_unsafe_as_stored() for overload in overloads):
+    rounds = any(may_round(overload.body) for overload in overloads)
+    if not rounds and not any(overload.is_unsafe_as_stored() for overload in overloads):
         return node
     fitting = [each for each in overloads if len(each.macro.parameters) == len(call.arguments)]
     if obstacle := _obstacle(call, fitting):
-        if compares:
+        if rounds:
             raise Refusal(obstacle, node.position)
         node.unbindable = obstacle
         return node

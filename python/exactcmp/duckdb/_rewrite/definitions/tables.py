@@ -1,7 +1,7 @@
 """Expands a name in FROM, which may be a table, a view, a Python object or a file."""
 
 import duckdb
-from exactcmp.duckdb._rewrite.analysis.matched_columns import compares_anything
+from exactcmp.duckdb._rewrite.analysis.relevance import may_round
 from exactcmp.duckdb._rewrite.database.catalog import StoredTable
 from exactcmp.duckdb._rewrite.database.frames import find_variable
 from exactcmp.duckdb._rewrite.database.sources import safe_to_bind
@@ -13,9 +13,9 @@ from exactcmp.duckdb._rewrite.definitions.scope import (
 from exactcmp.duckdb._rewrite.refusal import Refusal
 from exactcmp.duckdb._rewrite.syntax.nodes import NamedTable, Table
 from exactcmp.duckdb._rewrite.syntax.serialization import REBINDS_RELATIONS
-from exactcmp.duckdb._rewrite.syntax.templates import table
+from exactcmp.duckdb._rewrite.syntax.templates import null_row, table
 from exactcmp.duckdb._rewrite.syntax.traversal import substituted
-from exactcmp.duckdb._tokens import quoted, tokenize
+from exactcmp.duckdb._tokens import tokenize
 
 _USE_A_TABLE = "check the query on a table with the same columns"
 
@@ -81,7 +81,7 @@ def _expand_view(scope: Scope, reference: NamedTable, schema: list[str], sql: st
     start = next(token.end for token in tokens if token.word == "AS" and not token.depth)
     origin = f"view {reference.name}"
     body = scope.for_view(schema).expanded_body(sql[start:], origin, reference.position)
-    if not compares_anything(body) and not is_unsafe_as_stored(body):
+    if not may_round(body) and not is_unsafe_as_stored(body):
         return reference
     declared = [t.name for t in tokens if t.end < start and t.depth and t.text != ","]
     inlined = _substitute(reference, table("_0", body))
@@ -128,8 +128,7 @@ def _expand_relation(
 
 def _stand_in(reference: NamedTable, columns: list[tuple[str, str]]) -> Table:
     """One row of NULLs with the given types, in place of a table whose query cannot be seen."""
-    items = ", ".join(f"CAST(NULL AS {sql_type}) AS {quoted(name)}" for name, sql_type in columns)
-    row = _substitute(reference, table(f"(SELECT {items})"))
+    row = _substitute(reference, null_row(columns))
     row.is_stand_in = True
     return row
 

@@ -4,6 +4,7 @@ from exactcmp._common.conditions import WORDS
 from exactcmp._ops.bounds import Operator
 from exactcmp.duckdb._rewrite.analysis.number_types import FLOATS
 from exactcmp.duckdb._rewrite.analysis.operands import Operand
+from exactcmp.duckdb._rewrite.analysis.rounding import needs_printed_digits
 from exactcmp.duckdb._rewrite.database.catalog import built_in_volatility
 from exactcmp.duckdb._rewrite.refusal import Refusal
 from exactcmp.duckdb._rewrite.syntax.nodes import Expression, Function, Node, Subquery, expect
@@ -17,9 +18,9 @@ EQUALITIES = ("=", "<>", "IS DISTINCT FROM", "IS NOT DISTINCT FROM")
 _IN_BIGINT = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
 
 
-def exact_function(symbol: str) -> str:
-    """The name of the exact function for an SQL operator, such as `exact_lt` for `<`."""
-    return f"exact_{WORDS[OPERATORS[symbol]]}"
+def exact_function(symbol: str, a: Operand, b: Operand) -> str:
+    """The name of the function that compares these two, such as `exact_lt` for `<`."""
+    return f"{'exactcmp' if needs_printed_digits(a, b) else 'exact'}_{WORDS[OPERATORS[symbol]]}"
 
 
 def node_of(operand: Operand) -> Expression:
@@ -27,7 +28,8 @@ def node_of(operand: Operand) -> Expression:
 
 
 def is_volatile(node: Node) -> bool:
-    return any(built_in_volatility().get(call.name) for call in find_all(node, Function))
+    calls = find_all(node, Function)
+    return any(call.has_effect or built_in_volatility().get(call.name) for call in calls)
 
 
 def evaluated_once(template: str, *parts: Node) -> Expression:
@@ -50,39 +52,46 @@ def joined(keyword: str, conditions: list[Expression]) -> Expression:
     return expression(f" {keyword} ".join(f"_{n}" for n in range(len(conditions))), *conditions)
 
 
-def with_literal_rule(node: Expression, operand: Operand, other: Operand) -> Expression:
-    """`node`, which gives the values of `operand`, converted for a comparison with `other`.
+def with_literal_rule(operand: Operand, other: Operand) -> Operand:
+    """The operand, or against a float the nearest float of that type, if it is a literal."""
+    if not (operand.constant and operand.is_literal and other.type in FLOATS):
+        return operand
+    nearest = operand.constant.against(other.type)
+    return Operand(expression(f"CAST('{nearest!r}' AS {other.type})"), other.type)
 
-    A literal with a fraction counts as the nearest float against a float. `KnownValue.against`
-    applies that to a single constant. This does it in SQL, for a choice of literals such as a CASE.
+
+def unless_lost(float_type: str) -> str:
+    """The function that gives a number's nearest float, or NULL if that does not print as it."""
+    return f"exactcmp_{float_type.lower()}"
+
+
+def equality_key(operand: Operand, other: Operand, *, null_is_false: bool) -> Expression:
+    """A key that equals the other's exactly when the two numbers are equal, for a hash join.
+
+    The faster keys are NULL for a number that equals none of the other type. So they serve only
+    where a NULL result counts as false.
     """
-    if operand.is_literal and "DECIMAL" in operand.type and other.type in FLOATS:
-        return expression(f"CAST(CAST(_0 AS VARCHAR) AS {other.type})", node)
-    if operand.is_literal and operand.type == "DOUBLE" and "DECIMAL" in other.type:
-        raise Refusal(
-            "it compares a decimal with literals that DuckDB reads as DOUBLE: "
-            "write them with no exponent, or cast them"
-        )
-    return node
+    operand, other = with_literal_rule(operand, other), with_literal_rule(other, operand)
+    template = "exact_key(_0)"
+    if needs_printed_digits(operand, other):
+        # No decimal is near 1e300, so that stands for the lost ones, and no float keeps it.
+        template = "_0" if null_is_false else "CASE WHEN _0 = 1e300 THEN 1e301 ELSE _0 END"
+        if other.type in FLOATS:
+            template = f"{unless_lost(other.type)}(_0)"
+            if not null_is_false:
+                template = f"CASE WHEN _0 IS NOT NULL THEN coalesce({template}, 1e300) END"
+    elif null_is_false and operand.type in _IN_BIGINT:
+        template = "_0"
+    elif null_is_false and other.type in _IN_BIGINT:
+        template = "exact_bigint(_0)"
+    return node_of(operand) if template == "_0" else evaluated_once(template, node_of(operand))
 
 
-def exact_key(node: Expression) -> Expression:
-    return evaluated_once("exact_key(_0)", node)
-
-
-def equality_keys(
-    x: Expression, y: Expression, types: tuple[str, str], *, null_is_false: bool
-) -> tuple[Expression, Expression]:
-    """Keys that are equal exactly when the numbers `x` and `y` are, so that a hash join works.
-
-    `exact_bigint` is the faster key, but is NULL for a number that no BIGINT equals. So it serves
-    only where a NULL result counts as false.
-    """
-    if null_is_false and types[0] in _IN_BIGINT:
-        return x, evaluated_once("exact_bigint(_0)", y)
-    if null_is_false and types[1] in _IN_BIGINT:
-        return evaluated_once("exact_bigint(_0)", x), y
-    return exact_key(x), exact_key(y)
+def equality_keys(a: Operand, b: Operand, *, null_is_false: bool) -> tuple[Expression, Expression]:
+    return (
+        equality_key(a, b, null_is_false=null_is_false),
+        equality_key(b, a, null_is_false=null_is_false),
+    )
 
 
 def unordered_tuples() -> Refusal:

@@ -1,16 +1,17 @@
 """Picks the exact form for a comparison."""
 
+from functools import partial
+
 from exactcmp.duckdb._rewrite.analysis.comparisons import Comparison
 from exactcmp.duckdb._rewrite.analysis.operands import Operand
 from exactcmp.duckdb._rewrite.analysis.rounding import rounding_pair
 from exactcmp.duckdb._rewrite.exact.building import (
     EQUALITIES,
-    exact_key,
+    equality_key,
     is_volatile,
     joined,
     node_of,
     unordered_tuples,
-    with_literal_rule,
 )
 from exactcmp.duckdb._rewrite.exact.lists import exact_in_list, exact_list_search
 from exactcmp.duckdb._rewrite.exact.pairs import compare_pair
@@ -23,7 +24,8 @@ from exactcmp.duckdb._rewrite.syntax.nodes import (
     Node,
     function_name,
 )
-from exactcmp.duckdb._rewrite.syntax.templates import expression
+from exactcmp.duckdb._rewrite.syntax.serialization import fingerprint
+from exactcmp.duckdb._rewrite.syntax.templates import column, expression
 from exactcmp.duckdb._rewrite.syntax.traversal import in_place_of, transform
 from exactcmp.duckdb._tokens import members
 
@@ -35,12 +37,14 @@ def _exact_tuples(comparison: Comparison, groups: list[list[Operand]]) -> Expres
     if not is_equality and not isinstance(node, InList):
         raise unordered_tuples()
     keys: dict[Node, Node] = {}
-    for group in groups:
-        if rounding_pair(comparison, group):
-            for operand in group:
-                member, other = node_of(operand), group[1] if operand is group[0] else group[0]
-                key = exact_key(with_literal_rule(member, operand, other))
-                keys[member] = in_place_of(member, key)
+    for first, *others in filter(partial(rounding_pair, comparison), groups):
+        own = [equality_key(first, other, null_is_false=False) for other in others]
+        if len(set(map(fingerprint, own))) > 1:
+            raise Refusal("its tuples mix floats with decimals: compare their members")
+        keys[node_of(first)] = in_place_of(node_of(first), own[0])
+        for other in others:
+            key = equality_key(other, first, null_is_false=False)
+            keys[node_of(other)] = in_place_of(node_of(other), key)
     transform(node, lambda each: keys.get(each, each))
     return node
 
@@ -60,9 +64,14 @@ def exact_form(comparison: Comparison, groups: list[list[Operand]]) -> Expressio
     if isinstance(node, BinaryComparison):
         null_is_false = comparison.is_condition
         return compare_pair(comparison, node.symbol, first, others[0], null_is_false=null_is_false)
-    # The remaining forms repeat their first operand.
-    if is_volatile(node_of(first)):
-        raise Refusal("its operand is volatile: compute that in a subquery")
+    if not is_volatile(node_of(first)):
+        return _repeating_form(comparison, first, others)
+    body = _repeating_form(comparison, Operand(column("exactcmp_first"), first.type), others)
+    return expression("list_transform([_0], lambda exactcmp_first: _1)[1]", node_of(first), body)
+
+
+def _repeating_form(comparison: Comparison, first: Operand, others: list[Operand]) -> Expression:
+    """IN, BETWEEN or NULLIF, whose exact forms have the first operand more than once."""
     if comparison.form == "in_list":
         return exact_in_list(comparison, first, others)
     if comparison.form == "between":

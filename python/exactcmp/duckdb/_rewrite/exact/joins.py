@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from exactcmp.duckdb._rewrite.analysis.matched_columns import shared_names
+from exactcmp.duckdb._rewrite.database import probes
 from exactcmp.duckdb._rewrite.database.binder import Binder
 from exactcmp.duckdb._rewrite.refusal import Refusal
 from exactcmp.duckdb._rewrite.syntax.nodes import (
@@ -43,13 +44,13 @@ def replace_using_with_on(binder: Binder, query: Query, join: Join) -> None:
     """Rewrites, in place, each USING and NATURAL in the FROM clause that has `join`."""
     select = next(each for each in find_all(query, Select) if join in walk_scope(each.source))
     tables = list(_joined_tables(select.source))
-    names = {each: [name for name, _ in binder.columns(query, each)] for each in tables}
+    known = probes.columns_of(binder, query, tables)
     merged: dict[str, Expression] = {}
 
     def columns_of(source: Table) -> _Columns:
         if not isinstance(source, Join):
             qualifier = _ensure_name(source, tables)
-            return [(name, column(qualifier, name)) for name in names[source]]
+            return [(name, column(qualifier, name)) for name, _ in known[source]]
         left, right = columns_of(source.left), columns_of(source.right)
         shared = _rewrite_join(source, left, right)
         merged.update(shared)

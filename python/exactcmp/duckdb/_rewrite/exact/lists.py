@@ -3,13 +3,7 @@
 from exactcmp.duckdb._rewrite.analysis.comparisons import Comparison
 from exactcmp.duckdb._rewrite.analysis.number_types import FLOATS, is_number
 from exactcmp.duckdb._rewrite.analysis.operands import Operand
-from exactcmp.duckdb._rewrite.exact.building import (
-    evaluated_once,
-    exact_key,
-    joined,
-    node_of,
-    with_literal_rule,
-)
+from exactcmp.duckdb._rewrite.exact.building import equality_keys, evaluated_once, joined, node_of
 from exactcmp.duckdb._rewrite.exact.constants import bound_in_type
 from exactcmp.duckdb._rewrite.exact.pairs import compare_pair
 from exactcmp.duckdb._rewrite.refusal import Refusal
@@ -23,9 +17,9 @@ def exact_in_list(comparison: Comparison, sought: Operand, items: list[Operand])
     null_is_false = comparison.is_condition and not is_negated
     tests, values = [], []
     for item in items:
-        if item.is_constant and item.values and not sought.is_literal and is_number(sought.type):
+        if item.constant and not sought.is_literal and is_number(sought.type):
             # A constant that the type cannot hold equals no row, and is left out.
-            if not isinstance(condition := bound_in_type("=", sought.type, item.values[0]), bool):
+            if not isinstance(condition := bound_in_type("=", sought.type, item.constant), bool):
                 values.append(condition[1])
         else:
             tests.append(compare_pair(comparison, "=", sought, item, null_is_false=null_is_false))
@@ -48,7 +42,8 @@ def exact_list_search(comparison: Comparison, sought: Operand, items: Operand) -
     """The same search, for the key of `sought` among the keys of the list's items."""
     if comparison.types[0][1].startswith("MAP"):
         raise Refusal("it searches a map: search its map_keys")
-    item = with_literal_rule(column("exactcmp_item"), items, sought)
-    keys = "list_transform(_0, lambda exactcmp_item: exact_key(_1))"
-    key = exact_key(with_literal_rule(node_of(sought), sought, items))
-    return expression(f"{function_name(comparison.node)}({keys}, _2)", node_of(items), item, key)
+    item = Operand(column("exactcmp_item"), items.type)
+    key, item_key = equality_keys(sought, item, null_is_false=False)
+    keys = "list_transform(_0, lambda exactcmp_item: _1)"
+    call = f"{function_name(comparison.node)}({keys}, _2)"
+    return expression(call, node_of(items), item_key, key)

@@ -4,14 +4,13 @@ from exactcmp._common.conditions import MIRRORED
 from exactcmp.duckdb._rewrite.analysis.comparisons import Comparison
 from exactcmp.duckdb._rewrite.analysis.number_types import exact_type
 from exactcmp.duckdb._rewrite.analysis.operands import Operand
-from exactcmp.duckdb._rewrite.analysis.rounding import can_round, has_constant_last
+from exactcmp.duckdb._rewrite.analysis.rounding import can_round, has_constant_last, overflows
 from exactcmp.duckdb._rewrite.exact.building import (
     EQUALITIES,
     equality_keys,
     evaluated_once,
     exact_function,
     node_of,
-    with_literal_rule,
 )
 from exactcmp.duckdb._rewrite.exact.constants import compare_with_constant
 from exactcmp.duckdb._rewrite.refusal import Refusal
@@ -38,18 +37,17 @@ def compare_pair(
 
     With `null_is_false`, the result may be NULL where two numbers are merely unequal.
     """
-    if not can_round(a, b):
+    # Two decimals that overflow were compared as floats in the form that this is a part of.
+    if not can_round(a, b) and not overflows(a, b):
         return expression(f"_0 {symbol} _1", node_of(a), node_of(b))
     if not has_constant_last(a, b):
         a, b, symbol = b, a, symbol if symbol in EQUALITIES else MIRRORED[symbol]
-    if b.is_constant and b.values:
-        return compare_with_constant(symbol, a, b.values[0])
-    x, y = node_of(a), with_literal_rule(node_of(b), b, a)
+    if b.constant:
+        return compare_with_constant(symbol, a, b.constant)
     if symbol.startswith("IS") or (symbol == "=" and null_is_false):
-        keys = equality_keys(x, y, (a.type, b.type), null_is_false=symbol == "=")
-        return expression(f"_0 {symbol} _1", *keys)
+        return expression(f"_0 {symbol} _1", *equality_keys(a, b, null_is_false=symbol == "="))
     if comparison.is_in_asof and symbol != "<>":
         return expression(f"_0 {symbol} _1", _ordered_key(a), _ordered_key(b))
-    test = evaluated_once(f"{exact_function(symbol)}(_0, _1)", x, y)
+    test = evaluated_once(f"{exact_function(symbol, a, b)}(_0, _1)", node_of(a), node_of(b))
     # DuckDB filters by a comparison without a branch for each row, so `= true` is faster.
     return expression("_0 = true", test) if comparison.is_condition else test

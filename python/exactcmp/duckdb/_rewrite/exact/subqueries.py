@@ -23,10 +23,11 @@ def exact_subquery(comparison: Comparison, groups: list[list[Operand]]) -> Expre
     source = f"FROM _0 AS exactcmp_rows({', '.join(names)})"
     null_is_false = comparison.is_condition and len(groups) == 1
     outer, inner = [], []
-    for name, (a, b) in zip(names, groups, strict=True):
-        x, y = with_literal_rule(node_of(a), a, b), with_literal_rule(column(name), b, a)
-        if node.symbol == "=" and rounding_pair(comparison, [a, b]):
-            x, y = equality_keys(x, y, (a.type, b.type), null_is_false=null_is_false)
+    for name, (a, item) in zip(names, groups, strict=True):
+        b = Operand(column(name), item.type)
+        x, y = node_of(with_literal_rule(a, b)), node_of(b)
+        if node.symbol == "=" and rounding_pair(comparison, [a, item]):
+            x, y = equality_keys(a, b, null_is_false=null_is_false)
         outer.append(x)
         inner.append(y)
     if node.symbol == "=":
@@ -42,7 +43,8 @@ def exact_subquery(comparison: Comparison, groups: list[list[Operand]]) -> Expre
     # does, the answer is false, or NULL if a row is NULL.
     summary = "low := min(_1), high := max(_1), size := count(*), known := count(_1)"
     ends = {"<": ["high"], ">": ["low"]}.get(node.symbol.rstrip("="), ["low", "high"])
-    some = " OR ".join(f"{exact_function(node.symbol)}(_0, _1['{end}'])" for end in ends)
+    function = exact_function(node.symbol, with_literal_rule(*groups[0]), groups[0][1])
+    some = " OR ".join(f"{function}(_0, _1['{end}'])" for end in ends)
     otherwise = "CASE WHEN _1['known'] = _1['size'] THEN false END"
     extremes = expression(f"(SELECT struct_pack({summary}) {source})", node.query, inner[0])
     return evaluated_once(f"_1['size'] > 0 AND ({some} OR {otherwise})", outer[0], extremes)

@@ -1,6 +1,7 @@
 """Rewrites each USING, NATURAL, INTERSECT and EXCEPT that can round."""
 
 from exactcmp.duckdb._rewrite.analysis.matched_columns import (
+    MatchedColumn,
     Matcher,
     matched_columns,
     matches_columns,
@@ -16,16 +17,18 @@ from exactcmp.duckdb._rewrite.syntax.traversal import rewritten, transform_query
 
 def fix_matched_columns(context: Context) -> None:
     # Inner ones come first, since a fix may change the types that an outer one sees.
-    for node in reversed(list(walk(context.own_part()))):
-        if matches_columns(node):
+    nodes = list(filter(matches_columns, walk(context.own_part())))
+    columns = matched_columns(context.binder, context.query, nodes)
+    while nodes:
+        node = nodes.pop()
+        if matches_columns(node) and any(column.can_round for column in columns[node]):
             with refusing_at(context.position_of(node)):
-                _fix(context, node)
+                _fix(context, node, columns[node])
+            if not isinstance(node, Join):
+                columns = matched_columns(context.binder, context.query, nodes)
 
 
-def _fix(context: Context, node: Matcher) -> None:
-    columns = matched_columns(context.binder, context.query, node)
-    if not any(column.can_round for column in columns):
-        return
+def _fix(context: Context, node: Matcher, columns: list[MatchedColumn]) -> None:
     if isinstance(node, Join):
         replace_using_with_on(context.binder, context.query, node)
         return

@@ -1,6 +1,5 @@
 """Refuses a fragment whose meaning depends on an earlier statement, which has not been run."""
 
-from exactcmp.duckdb._rewrite.analysis.matched_columns import compares_anything
 from exactcmp.duckdb._rewrite.refusal import Refusal
 from exactcmp.duckdb._rewrite.rules.context import Context
 from exactcmp.duckdb._rewrite.syntax.nodes import NamedTable
@@ -9,8 +8,12 @@ from exactcmp.duckdb._rewrite.syntax.traversal import find_all
 
 def refuse_redefined_names(context: Context) -> None:
     if context.redefined_names and _uses_redefined_name(context):
-        reason = "it depends on an earlier statement: run that one first"
-        raise Refusal(reason, context.fragment.start)
+        raise earlier_statement(context)
+
+
+def earlier_statement(context: Context) -> Refusal:
+    reason = "it depends on an earlier statement: run that one first"
+    return Refusal(reason, context.fragment.start)
 
 
 def _uses_redefined_name(context: Context) -> bool:
@@ -21,4 +24,4 @@ def _uses_redefined_name(context: Context) -> bool:
     # A string may name a file that an earlier COPY writes.
     strings = {t.text.strip("'").lower() for t in context.statement if t.text[0] == "'"}
     is_used = bool({"*", *tables, *strings} & context.redefined_names)
-    return is_used and compares_anything(context.own_part())
+    return is_used and context.needs_binding()

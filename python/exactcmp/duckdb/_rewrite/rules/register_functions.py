@@ -7,6 +7,7 @@ from exactcmp.duckdb._rewrite.syntax.traversal import find_all
 
 
 def register_functions(context: Context) -> None:
-    is_needed = any(call.name.startswith("exact_") for call in find_all(context.query, Function))
+    calls = find_all(context.query, Function)
+    is_needed = any(call.name.startswith(("exact_", "exactcmp_")) for call in calls)
     if is_needed and not context.binder.has_exact_functions():
         register(context.binder.connection)

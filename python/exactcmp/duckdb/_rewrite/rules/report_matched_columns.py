@@ -10,8 +10,9 @@ from exactcmp.duckdb._rewrite.syntax.traversal import walk
 
 
 def report_matched_columns(context: Context) -> None:
-    for node in filter(matches_columns, walk(context.own_part())):
+    nodes = list(filter(matches_columns, walk(context.own_part())))
+    for node, columns in matched_columns(context.binder, context.query, nodes).items():
         operation = operation_of(node)
-        for name, left, right, can_round in matched_columns(context.binder, context.query, node):
+        for name, left, right, can_round in columns:
             if can_round:
-                context.report(node, f"{operation} ({name})", operation, left, right)
+                context.report(node, f"{operation} ({name})", operation, (left.type, right.type))

@@ -14,7 +14,11 @@ def verify_result(context: Context) -> None:
     if not has_changes(context.query):
         return
     # This binds the query, so a form that DuckDB rejects fails here, and not when the user runs it.
-    names = context.binder.column_names(context.query)
+    names = _names(context, context.query)
     original = expect(context.original, Query)
-    if context.fragment.names_columns and names != context.binder.column_names(original):
+    if context.fragment.names_columns and names != _names(context, original):
         raise Refusal("its columns' names would change: give them aliases", context.fragment.start)
+
+
+def _names(context: Context, query: Query) -> list[str]:
+    return [name for name, _ in context.binder.result_columns(query)]

@@ -69,7 +69,9 @@ class Column(Expression):
 
 @dataclass(eq=False, kw_only=True)
 class Constant(Expression):
-    is_string: Final[bool]
+    #: "small" is NULL, a boolean, or an integer that every float holds. "fraction" is a number
+    #: with a point or an exponent.
+    kind: Final[Literal["string", "small", "fraction", "other"]]
     #: The text of a number that the parser may have read as a DOUBLE, which would lose digits.
     digits: Final[str | None]
     #: If this is a NULL in place of a parameter whose value was not given, the parameter's name.
@@ -140,6 +142,15 @@ class AndOr(Expression):
 @dataclass(eq=False, kw_only=True)
 class Coalesce(Expression):
     operands: list[Expression]
+
+
+@dataclass(eq=False, kw_only=True)
+class Carrier(Expression):
+    """`ARRAY[...]`, `lag` or `lead`, whose result is made of some of its `other_children`."""
+
+    name: Final[str]
+    #: The indexes of those children.
+    carried: tuple[int, ...] = ()
 
 
 @dataclass(eq=False, kw_only=True)

@@ -1,7 +1,8 @@
 """The border between DuckDB's JSON syntax trees and our typed nodes.
 
-DuckDB parses SQL to JSON with `json_serialize_sql`, and prints it with `json_deserialize_sql`. No
-other module knows that JSON's keys, or how it differs between DuckDB 1.4 and 2.0.
+DuckDB parses SQL to JSON with `json_serialize_sql`, and prints it with `json_deserialize_sql`. Only
+this module, `printing` and `round_trip` know that JSON's keys, or how it differs between DuckDB 1.4
+and 2.0.
 
 Decoding moves the keys that a node has fields for into those fields. All other keys stay in the
 node's `opaque`, and encoding writes them back, so syntax that we know nothing of survives. Nodes
@@ -20,13 +21,13 @@ from exactcmp.duckdb._rewrite.refusal import Refusal
 from exactcmp.duckdb._rewrite.scratch import scratch_database
 from exactcmp.duckdb._rewrite.syntax import nodes
 from exactcmp.duckdb._rewrite.syntax.nodes import Expression, Node, Query, Table, expect
-from exactcmp.duckdb._rewrite.syntax.traversal import contains, deep_copy, shallow_copy, walk
+from exactcmp.duckdb._rewrite.syntax.traversal import contains, deep_copy, walk
 from exactcmp.duckdb._tokens import string, tokenize
 
-_IS_DUCKDB_1 = duckdb.__version__.startswith("1.")
+IS_DUCKDB_1 = duckdb.__version__.startswith("1.")
 #: DuckDB 2 binds a Python relation's SQL again whenever a query names the relation. DuckDB 1 keeps
 #: a relation's columns, and cannot always give its SQL.
-REBINDS_RELATIONS = not _IS_DUCKDB_1
+REBINDS_RELATIONS = not IS_DUCKDB_1
 #: A prefix for names and strings of our own, which no user's SQL contains.
 MARKER = f"xc{uuid4().hex[:12]}"
 
@@ -59,7 +60,7 @@ _MODIFIERS: dict[str, Literal["ORDER BY", "DISTINCT", "LIMIT"]] = {
 
 def parse(sql: str, locate: Locate = lambda index: None) -> Query:
     """The tree of one SELECT statement."""
-    document = _Record(json.loads(_serialize(sql), object_hook=_Decoder(sql, locate).decode))
+    document = _Record(json.loads(serialize(sql), object_hook=_Decoder(sql, locate).decode))
     if document.flag("error"):
         raise Refusal(document.text("error_message").replace("serialized to json!", "read"))
     return document.records("statements")[0].take("node", Query)
@@ -70,7 +71,7 @@ def parse_definition(sql: str, origin: str, position: int | None) -> Query:
 
     Every node gets the `origin`, and the `position` at which the user's query names it.
     """
-    for token in tokenize(sql) if _IS_DUCKDB_1 else ():
+    for token in tokenize(sql) if IS_DUCKDB_1 else ():
         # DuckDB 1 prints the DOUBLE 9007199254740992e0 just as it prints the DECIMAL of that value.
         if token.text[0].isdigit() and token.text.endswith(".0") and len(token.text) > 17:
             reason = f"DuckDB does not tell the type of {token.text} in {origin}: cast it there"
@@ -83,29 +84,9 @@ def parse_definition(sql: str, origin: str, position: int | None) -> Query:
 
 def require_valid_syntax(sql: str) -> None:
     """Refuses a statement of any kind that DuckDB cannot parse."""
-    document = _Record(json.loads(_serialize(sql)))
+    document = _Record(json.loads(serialize(sql)))
     if document.text("error_type") == "parser":
         raise Refusal(document.text("error_message"))
-
-
-def to_sql(query: Query) -> str:
-    """Prints a query. A select item that was rewritten gets its old column name as an alias."""
-    literals: list[str] = []
-
-    def encode(node: Node) -> object:
-        if isinstance(node, nodes.Select):
-            node = shallow_copy(node)
-            node.items = list(map(_with_old_name, node.items))
-        elif isinstance(node, nodes.Constant) and node.digits and "value" in _opaque(node):
-            # DuckDB 1.4 would print this DOUBLE as a DECIMAL. It prints a column's name instead,
-            # which is then replaced by the digits.
-            literals.append(node.digits)
-            column = {"class": "COLUMN_REF", "type": "COLUMN_REF", "alias": node.alias}
-            return column | {"column_names": [f"{MARKER}_{len(literals) - 1}"]}
-        return _encode(node)
-
-    sql = _deserialize(query, encode)
-    return re.sub(rf"{MARKER}_(\d+)", lambda match: literals[int(match[1])], sql)
 
 
 def fingerprint(expression: Expression) -> str:
@@ -122,7 +103,7 @@ def fingerprint(expression: Expression) -> str:
         parts.append(fields.get("value") if "is_null" in fields else None)
 
     def visit(value: object) -> None:
-        value = _encode(value) if isinstance(value, Node) else value
+        value = encode_node(value) if isinstance(value, Node) else value
         if isinstance(value, dict):
             note(value)
             value = [value[key] for key in sorted(value)]
@@ -140,31 +121,14 @@ def error_message(text: str) -> str | None:
     return _Record(json.JSONDecoder().raw_decode(text, start)[0]).text("error_message")
 
 
-def _call(function: str, argument: str) -> str:
+def call_json_function(function: str, argument: str) -> str:
     with scratch_database() as database:
         return str(database.execute(f"SELECT {function}({string(argument)})").fetchall()[0][0])
 
 
 @lru_cache(maxsize=256)
-def _serialize(sql: str) -> str:
-    return _call("json_serialize_sql", sql)
-
-
-def _deserialize(query: Query, encode: Callable[[Node], object]) -> str:
-    document = {"error": False, "statements": [{"node": query}]}
-    return _call("json_deserialize_sql", json.dumps(document, ensure_ascii=False, default=encode))
-
-
-def _with_old_name(item: Expression) -> Expression:
-    if item.alias or item.as_parsed is None:
-        return item
-    if not any(node.is_changed or node.stands_for for node in walk(item)):
-        return item
-    select = expect(parse("SELECT 1"), nodes.Select)
-    select.items = [item.as_parsed]
-    item = shallow_copy(item)
-    item.alias = _deserialize(select, _encode).removeprefix("SELECT ")
-    return item
+def serialize(sql: str) -> str:
+    return call_json_function("json_serialize_sql", sql)
 
 
 # From JSON to nodes
@@ -298,18 +262,17 @@ class _Decoder:
     def _constant(self, record: _Record) -> nodes.Constant:
         if "literal" in record.fields:  # DuckDB 2.0 keeps a literal's text.
             kind, text = map(record.record("literal").text, ("kind", "text"))
-            digits = text if kind == "NUMERIC" else None
-            return nodes.Constant(is_string=kind == "STRING", digits=digits)
+            return _constant(text, kind == "STRING", text if kind == "NUMERIC" else None)
         # DuckDB 1.4 keeps only its value, so the digits are read from the SQL.
         kind = record.record("value").record("type").text("id")
+        value, index = str(record.record("value").fields.get("value", "")), self._index(record)
         if kind != "DOUBLE":
-            return nodes.Constant(is_string=kind == "VARCHAR", digits=None)
-        value, index = str(record.record("value").fields["value"]), self._index(record)
+            return _constant("." if kind == "DECIMAL" else value, kind == "VARCHAR", None)
         tokens = () if index is None else tokenize(self._sql[index:])
         text = next((token.text for token in tokens if token.text not in "-+("), "")
         if not re.match(r"\.?\d", text):
             text = f"{abs(float(value)):.17e}"
-        return nodes.Constant(is_string=False, digits="-" * value.startswith("-") + text)
+        return _constant(text, False, "-" * value.startswith("-") + text)
 
     def _expression(self, record: _Record) -> Expression:
         match record.text("class"), record.text("type"):
@@ -343,6 +306,11 @@ class _Decoder:
                 return nodes.Not(operand=record.take_all("children", Expression)[0])
             case "OPERATOR", "OPERATOR_COALESCE":
                 return nodes.Coalesce(operands=record.take_all("children", Expression))
+            case "OPERATOR", "ARRAY_CONSTRUCTOR":
+                carried = tuple(range(len(record.array("children"))))
+                return nodes.Carrier(name="ARRAY", carried=carried)
+            case "WINDOW", "WINDOW_LAG" | "WINDOW_LEAD":
+                return _shift(record)
             case "CONJUNCTION", _:
                 return nodes.AndOr(operands=record.take_all("children", Expression))
             case "CASE", _:
@@ -355,6 +323,28 @@ class _Decoder:
             case "STAR", _:
                 return _star(record)
         return Expression()
+
+
+def _constant(text: str, is_string: bool, digits: str | None) -> nodes.Constant:
+    if is_string:
+        return nodes.Constant(kind="string", digits=None)
+    if re.fullmatch(r"(?i)-?\d{0,7}|null|true|false", text):
+        return nodes.Constant(kind="small", digits=None)
+    has_fraction = re.fullmatch(r"[-\d_]*[.eE][-+\d_eE]*", text)
+    return nodes.Constant(kind="fraction" if has_fraction else "other", digits=digits)
+
+
+def _shift(record: _Record) -> nodes.Carrier:
+    """`lag` or `lead`, which converts its default to the type of its first argument."""
+    if "arguments" in record.fields:  # DuckDB 2.0
+        carried = [each.fields["expression"] for each in record.records("arguments")][::2]
+    else:
+        carried = [*record.array("children"), record.fields.get("default_expr")]
+    everything: list[Node] = []
+    copy = _Record(_fill_holes(record.fields, iter(())))
+    _extract_nodes(copy.fields, everything)
+    places = tuple(n for n, child in enumerate(everything) if child in carried)
+    return nodes.Carrier(name=record.text("function_name").lower(), carried=places)
 
 
 def _function(record: _Record) -> nodes.Function:
@@ -467,7 +457,7 @@ def _query(record: _Record) -> Query:
 # From nodes to JSON
 
 
-def _opaque(node: Node) -> _Json:
+def opaque_fields(node: Node) -> _Json:
     return expect(node.opaque, dict)
 
 
@@ -479,7 +469,7 @@ def _fill_holes(value: object, children: Iterator[Node]) -> object:
     return next(children) if value is _HOLE else value
 
 
-def _encode(node: Node) -> object:
+def encode_node(node: Node) -> object:
     """The JSON of one node. Its children are still nodes: `json.dumps` calls again for each."""
     if isinstance(node, nodes.Row):
         return node.values

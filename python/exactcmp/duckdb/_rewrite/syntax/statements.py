@@ -5,23 +5,15 @@ DuckDB gives a syntax tree for no other kind of statement. So the condition of
 put back in the statement's text.
 """
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
 
 from exactcmp.duckdb._rewrite.refusal import Refusal
-from exactcmp.duckdb._rewrite.syntax.nodes import (
-    DerivedTable,
-    Expression,
-    Join,
-    Query,
-    Select,
-    expect,
-)
-from exactcmp.duckdb._rewrite.syntax.serialization import parse, to_sql
-from exactcmp.duckdb._rewrite.syntax.templates import expression_to_sql, select, table
-from exactcmp.duckdb._tokens import Token, quoted, split
+from exactcmp.duckdb._rewrite.syntax.fragments import Fragment, Span, Store
+from exactcmp.duckdb._tokens import Token, split
 
+# A value that compares nothing, and that no column can lose.
+_HARMLESS = re.compile(r"(?is)'.*'|NULL|DEFAULT|TRUE|FALSE|\d{1,7}|\d*[.e][-+\de]*\d")
 _QUERIES = {"SELECT", "FROM", "VALUES", "WITH", "TABLE", "PIVOT", "UNPIVOT"}
 _CHANGES = {"INSERT", "UPDATE", "DELETE", "MERGE"}
 # Any of these in a statement without a syntax tree may be part of a comparison.
@@ -31,82 +23,6 @@ _COMPARING |= {"DISTINCT", "SELECT"}
 _PLAIN = {"ABORT", "ANALYZE", "ATTACH", "BEGIN", "CHECKPOINT", "COMMENT", "COMMIT", "DEALLOCATE"}
 _PLAIN |= {"DESC", "DESCRIBE", "DETACH", "DROP", "END", "EXPORT", "FORCE", "IMPORT", "INSTALL"}
 _PLAIN |= {"LOAD", "PRAGMA", "RESET", "ROLLBACK", "SHOW", "START", "TRUNCATE", "USE", "VACUUM"}
-
-
-@dataclass
-class Fragment:
-    """The text from `start` to `end`, which is a SELECT once `before` and `after` are added.
-
-    The added text is only context: it gives the fragment's names their meaning. The roles are:
-
-    - `query`: a whole query, with no context.
-    - `subquery`: the query of an INSERT that comes after a WITH.
-    - `table`: the table of `COPY table TO`, which may be a view.
-    - `with`: the WITH before an INSERT, UPDATE or DELETE.
-    - `items`: the list after RETURNING.
-    - `value`: the right side of an assignment after SET.
-    - `from`: the tables after an UPDATE's FROM or a DELETE's USING.
-    - `where`: the condition after WHERE.
-    """
-
-    role: Literal["query", "subquery", "table", "with", "items", "value", "from", "where"]
-    start: int
-    end: int
-    before: str = ""
-    after: str = ""
-
-    @property
-    def names_columns(self) -> bool:
-        """Whether the user sees the names of its result columns."""
-        return self.role in ("query", "subquery", "items", "table")
-
-    def parse(self, sql: str) -> Query:
-        def locate(index: int) -> int | None:
-            index += self.start - len(self.before)
-            return index if self.start <= index < self.end else None
-
-        query = parse(self.before + sql[self.start : self.end] + self.after, locate)
-        if self.role == "with":  # DuckDB binds only the CTEs that are used, so use them all.
-            names = (quoted(cte.name) for cte in query.ctes)
-            expect(query, Select).source = table(", ".join(names))
-        return query
-
-    def without_context(self, query: Query) -> Query:
-        """A query that has only the fragment's own clause of `query`, and shares its nodes."""
-        if self.role == "query":
-            return query
-        whole, own = expect(query, Select), select("SELECT 1")
-        if self.role in ("items", "value"):
-            own.items = whole.items
-        elif self.role == "with":
-            own.ctes = whole.ctes
-        elif self.role == "where":
-            own.where = whole.where
-        else:
-            own.source = whole.source
-        return own
-
-    def to_sql(self, query: Query) -> str:
-        """The text that replaces the fragment, now that its tree is `query`."""
-        if self.role == "query":
-            return to_sql(query)
-        own = expect(self.without_context(query), Select)
-        match self.role:
-            case "with":
-                return to_sql(own).removesuffix("SELECT 1")
-            case "items":
-                return to_sql(own).removeprefix("SELECT ")
-            case "value":
-                return f"({expression_to_sql(own.items[0])})"
-            case "where":
-                return f"({expression_to_sql(expect(own.where, Expression))})"
-            case "subquery":
-                return to_sql(expect(own.source, DerivedTable).query)
-            case "table":
-                return f"({to_sql(select('FROM _0', own.source))})"
-            case "from":  # The right side of this join is the statement's target.
-                own.source = expect(own.source, Join).left
-                return to_sql(own).removeprefix("SELECT 1 FROM ")
 
 
 def _find(tokens: list[Token], *words: str) -> int:
@@ -123,8 +39,34 @@ def _text(sql: str, tokens: list[Token]) -> str:
     return sql[tokens[0].start : tokens[-1].end] if tokens else ""
 
 
+def _span(tokens: list[Token]) -> list[Span]:
+    return [Span(tokens[0].start, tokens[-1].end)]
+
+
 def _whole(tokens: list[Token]) -> Fragment:
-    return Fragment("query", tokens[0].start, tokens[-1].end)
+    return Fragment("query", _span(tokens))
+
+
+def _listed(tokens: list[Token]) -> list[list[Token]]:
+    """The items of a list with commas."""
+    return split(tokens, lambda token: token.text == "," and token.depth == tokens[0].depth)
+
+
+def _is_bracketed(tokens: list[Token]) -> bool:
+    return tokens[0].text == "(" and all(it.depth > tokens[0].depth for it in tokens[1:-1])
+
+
+def _values(
+    cells: list[tuple[str | int, list[Token]]], store: Store, before: str, after: str = ""
+) -> Iterator[Fragment]:
+    """One fragment for the values that are stored, each of which comes with its column."""
+    spans = [
+        Span(cell[0].start, cell[-1].end, column)
+        for column, cell in cells
+        if len(cell) > 1 + (cell[0].text == "-") or not _HARMLESS.fullmatch(cell[-1].text)
+    ]
+    if spans:
+        yield Fragment("values", spans, before, after, store=store)
 
 
 def _no_syntax_tree(what: str, position: int) -> Refusal:
@@ -143,7 +85,7 @@ def _starts_query(tokens: list[Token]) -> bool:
 
 
 def fragments_of(sql: str, statement: list[Token]) -> list[Fragment]:
-    """The parts of a statement in which a comparison can be. `statement` has tokens of `sql`."""
+    """The parts of a statement that can compare or convert. `statement` has tokens of `sql`."""
     try:
         return list(_of_statement(sql, statement))
     except (IndexError, StopIteration, RuntimeError):
@@ -164,14 +106,20 @@ def _of_statement(sql: str, tokens: list[Token]) -> Iterator[Fragment]:
             first -= 1
         yield from _of_statement(sql, tokens[first:]) if tokens[first:] else ()
     elif verb == "COPY":
-        if (to := _find(tokens, "TO", "FROM")) < len(tokens) and tokens[to].word == "TO":
-            if tokens[1].text == "(":
-                yield _whole(tokens[2 : to - 1])
-            else:
-                yield Fragment("table", tokens[1].start, tokens[to - 1].end, "FROM ")
+        to = _find(tokens, "TO", "FROM")
+        if tokens[to:] and tokens[1].text == "(":
+            yield _whole(tokens[2 : to - 1])
+        elif tokens[to:] and tokens[to].word == "TO":
+            yield Fragment("table", _span(tokens[1:to]), "FROM ")
+        elif tokens[to:] and to > 1:
+            name = tokens[1 : min(to, _find(tokens, "("))]
+            columns = tuple(it[0].name for it in _listed(tokens[len(name) + 2 : to - 1]))
+            yield Fragment(
+                "table", _span(name), "FROM ", store=Store(verb, _text(sql, name), columns)
+            )
     elif verb == "SET":
         if tokens[1].word == "VARIABLE":
-            yield Fragment("value", tokens[4].start, tokens[-1].end, "SELECT ")
+            yield Fragment("values", _span(tokens[4:]), "SELECT ")
     elif verb == "CREATE":
         yield from _of_creation(tokens)
     elif verb == "EXECUTE":
@@ -199,53 +147,75 @@ def _of_change(sql: str, ctes: list[Token], tokens: list[Token]) -> Iterator[Fra
     if verb == "MERGE":
         raise _no_syntax_tree("MERGE", tokens[0].start)
     if ctes:
-        yield Fragment("with", ctes[0].start, ctes[-1].end, after=" SELECT 1")
+        yield Fragment("with", _span(ctes), after=" SELECT 1")
     end = _find(tokens, "RETURNING")
     tokens, returned = tokens[:end], tokens[end + 1 :]
     if verb == "INSERT":
         tokens = tokens[_find(tokens, "INTO") + 1 :]
         first = next(n for n in range(1, len(tokens)) if _starts_query(tokens[n:]))
-        target = _text(sql, tokens[: _find(tokens, "(", "BY", "DEFAULT", *_QUERIES)])
+        head = tokens[:first]
+        target = _text(sql, head[: _find(head, "(", "BY", "DEFAULT")])
+        name = _text(sql, head[: _find(head, "(", "BY", "AS", "DEFAULT")])
         ends = (n for n in range(first, len(tokens)) if tokens[n].word == "CONFLICT")
         end = next((n - 1 for n in ends if tokens[n - 1].word == "ON"), len(tokens))
-        if tokens[first - 1].word != "DEFAULT":
-            rows = _whole(tokens[first:end])
-            yield (
-                Fragment("subquery", rows.start, rows.end, f"{context}FROM (", ")")
-                if ctes
-                else rows
-            )
+        if head[-1].word != "DEFAULT":
+            columns = tuple(it[0].name for it in _listed([it for it in head if it.depth]))
+            is_by_name = [it.word for it in head[_find(head, "BY") :][:2]] == ["BY", "NAME"]
+            yield from _of_rows(tokens[first:end], context, Store(verb, name, columns, is_by_name))
         # ON CONFLICT can name the target, and `excluded`, which has the target's columns.
-        name = _text(sql, tokens[: _find(tokens, "(", "BY", "AS", *_QUERIES)])
-        source = f"{name} AS excluded, {target}"
-        yield from _of_clauses(tokens[end:], context, source)
+        yield from _of_clauses(tokens[end:], context, f"{name} AS excluded, {target}", name)
     else:
         tokens = tokens[1 if verb == "UPDATE" else 2 :]
-        source = target = _text(sql, tokens[: _find(tokens, "SET", "USING", "WHERE")])
+        head = tokens[: _find(tokens, "SET", "USING", "WHERE")]
+        source = target = _text(sql, head)
         others = tokens[_find(tokens, "FROM", "USING") + 1 : _find(tokens, "WHERE")]
         if others:
-            yield Fragment(
-                "from", others[0].start, others[-1].end, f"{context}FROM ", f", {target}"
-            )
+            yield Fragment("from", _span(others), f"{context}FROM ", f", {target}")
             source = f"{_text(sql, others)}, {target}"
-        yield from _of_clauses(tokens, context, source)
+        # An alias may follow the dotted name.
+        name = _text(sql, head[: 1 + 2 * sum(it.text == "." for it in head)])
+        yield from _of_clauses(tokens, context, source, name)
     if returned:
-        yield Fragment(
-            "items", returned[0].start, returned[-1].end, f"{context}SELECT ", f" FROM {target}"
+        yield Fragment("items", _span(returned), f"{context}SELECT ", f" FROM {target}")
+
+
+def _of_rows(tokens: list[Token], context: str, store: Store) -> Iterator[Fragment]:
+    """An INSERT's rows. The cells of a bare VALUES get their column's type, not a common one."""
+    while _is_bracketed(tokens) and tokens[1].word == "VALUES":
+        tokens = tokens[1:-1]
+    rows = _listed(tokens[1:]) if tokens[0].word == "VALUES" else []
+    if rows and all(map(_is_bracketed, rows)):
+        cells: list[tuple[str | int, list[Token]]]
+        cells = [cell for row in rows for cell in enumerate(_listed(row[1:-1]))]
+        yield from _values(
+            cells, store._replace(width=len(cells) // len(rows)), f"{context}SELECT "
         )
+    elif context.strip():
+        yield Fragment("subquery", _span(tokens), f"{context}FROM (", ")", store=store)
+    else:
+        yield Fragment("query", _span(tokens), store=store)
 
 
-def _of_clauses(tokens: list[Token], context: str, source: str) -> Iterator[Fragment]:
+def _of_clauses(tokens: list[Token], context: str, source: str, table: str) -> Iterator[Fragment]:
     """The fragments of the SET and WHERE clauses, whose columns come from `source`."""
     settings = tokens[_find(tokens, "SET") + 1 :]
-    settings = settings[: _find(settings, "FROM", "WHERE")]
-    for setting in split(settings, lambda token: token.text == "," and not token.depth):
-        value = setting[_find(setting, "=") + 1 :]
-        if [token.word for token in value] != ["DEFAULT"]:
-            start, end = value[0].start, value[-1].end
-            yield Fragment("value", start, end, f"{context}SELECT ", f" FROM {source}")
+    cells: list[tuple[str | int, list[Token]]] = []
+    for setting in _listed(settings[: _find(settings, "FROM", "WHERE")]):
+        equals = _find(setting, "=")
+        names, value = setting[:equals], setting[equals + 1 :]
+        if names[0].text != "(":
+            cells.append((names[-1].name, value))
+            continue
+        values = _listed(value[1 + (value[0].word == "ROW") : -1])
+        columns = [it[0].name for it in _listed(names[1:-1])]
+        if len(columns) != len(values) or _starts_query(value):
+            raise Refusal(
+                "it sets several columns to one value: set each by itself", names[0].start
+            )
+        cells += zip(columns, values, strict=True)
+    yield from _values(cells, Store("UPDATE", table), f"{context}SELECT ", f" FROM {source}")
     if test := tokens[_find(tokens, "WHERE") + 1 :]:
-        yield Fragment("where", test[0].start, test[-1].end, f"{context}FROM {source} WHERE ")
+        yield Fragment("where", _span(test), f"{context}FROM {source} WHERE ")
 
 
 def redefined_names(tokens: list[Token]) -> set[str]:

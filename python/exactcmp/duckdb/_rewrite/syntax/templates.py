@@ -19,9 +19,10 @@ from exactcmp.duckdb._rewrite.syntax.nodes import (
     Table,
     expect,
 )
-from exactcmp.duckdb._rewrite.syntax.serialization import parse, to_sql
+from exactcmp.duckdb._rewrite.syntax.printing import to_sql
+from exactcmp.duckdb._rewrite.syntax.serialization import parse
 from exactcmp.duckdb._rewrite.syntax.traversal import replace_children, shallow_copy
-from exactcmp.duckdb._tokens import tokenize
+from exactcmp.duckdb._tokens import quoted, tokenize
 
 _PLACEHOLDER = re.compile(r"_\d+")
 # The cached trees are only ever copied.
@@ -68,8 +69,14 @@ def column(*names: str) -> Column:
     return node
 
 
-def expression_to_sql(node: Expression) -> str:
+def null_row(columns: list[tuple[str, str]]) -> Table:
+    """A table of one row of NULLs, with these names and types."""
+    items = ", ".join(f"CAST(NULL AS {sql_type}) AS {quoted(name)}" for name, sql_type in columns)
+    return table(f"(SELECT {items})")
+
+
+def expression_to_sql(node: Expression, *, verify: bool = False) -> str:
     """Prints an expression, without the brackets that DuckDB puts around it."""
-    text = to_sql(select("SELECT _0", node)).removeprefix("SELECT ")
+    text = to_sql(select("SELECT _0", node), verify=verify).removeprefix("SELECT ")
     is_bracketed = text[0] == "(" and sum(token.depth == 0 for token in tokenize(text)) == 2
     return text[1:-1] if is_bracketed and not isinstance(node, Subquery) else text

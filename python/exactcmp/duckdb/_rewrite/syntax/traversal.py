@@ -1,6 +1,6 @@
 """Walks, copies and edits trees of nodes."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
 from typing import TypeVar
 
@@ -112,13 +112,18 @@ def transform_query(query: Query, rule: Callable[[Node], Node]) -> Query:
     return expect(transform(query, rule), Query)
 
 
-def copy_with(query: Query, edits: Mapping[Node, Callable[[Node], Node]]) -> Query:
-    """A deep copy, in which the copy of each node in `edits` is replaced by `edits[node](copy)`."""
+def copy_with(query: Query, edits: Iterable[tuple[Node, Callable[[Node], Node]]]) -> Query:
+    """A deep copy, in which the copy of each node in `edits` is passed through its functions."""
+    by_node: dict[Node, list[Callable[[Node], Node]]] = {}
+    for node, edit in edits:
+        by_node.setdefault(node, []).append(edit)
 
     def visit(node: Node) -> Node:
         copy = shallow_copy(node)
         replace_children(copy, visit)
-        return rewritten(copy, edits[node](copy)) if node in edits else copy
+        for edit in by_node.get(node, ()):
+            copy = rewritten(copy, edit(copy))
+        return copy
 
     return expect(visit(query), Query)
 
