@@ -6,6 +6,9 @@ use datafusion::arrow::array::{Array, ArrayRef};
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::{DFSchema, Result, ScalarValue};
 use datafusion::logical_expr::expr::ScalarFunction;
+use datafusion::logical_expr::interval_arithmetic::Interval;
+use datafusion::logical_expr::preimage::PreimageResult;
+use datafusion::logical_expr::simplify::SimplifyContext;
 use datafusion::logical_expr::{
     ColumnarValue, Expr, ExprSchemable, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF,
     ScalarUDFImpl, Signature, Volatility, lit,
@@ -96,6 +99,30 @@ impl ScalarUDFImpl for Guard {
         mapped(&call.args[0], |values| converted(values, &self.to, &self.site))?
             .cast_to(&self.to, None)
     }
+
+    /// The integers that equal a float literal, as a half-open range. A filter on a `UNION`'s column
+    /// then compares the integers themselves, and still skips row groups.
+    fn preimage(
+        &self,
+        arguments: &[Expr],
+        literal: &Expr,
+        context: &SimplifyContext,
+    ) -> Result<PreimageResult> {
+        let from = context.get_data_type(&arguments[0])?;
+        let range = || {
+            let float = constant(literal).filter(|_| from.is_integer() && self.to.is_floating())?;
+            let float = f64::try_from(float.cast_to(&DataType::Float64).ok()?).ok()?;
+            let integer = |whole: f64, step| {
+                let value = exactly_as(&whole.into(), &from)?;
+                value.add_checked(exactly_as(&ScalarValue::Int8(Some(step)), &from)?).ok()
+            };
+            Interval::try_new(integer(float.ceil(), 0)?, integer(float.floor(), 1)?).ok()
+        };
+        Ok(range().map_or(PreimageResult::None, |range| PreimageResult::Range {
+            expr: arguments[0].clone(),
+            interval: range.into(),
+        }))
+    }
 }
 
 /// A call of `greatest` or `least` that fails only if the value it chooses is lost. `beats` is how
@@ -151,7 +178,8 @@ impl ScalarUDFImpl for Extreme {
         };
         let kept = call.args.iter().map(|it| mapped(it, convert)).collect::<Result<Vec<_>>>()?;
         let originals = std::mem::replace(&mut call.args, kept.clone());
-        call.arg_fields = vec![Arc::new(Field::new("", self.to.clone(), true)); kept.len()];
+        let field = Arc::new(Field::new("", self.to.clone(), true));
+        call.arg_fields = vec![field; kept.len()];
         let rows = call.number_rows;
         let result = self.function.invoke_with_args(call)?;
         // The engine evaluates the constants of an IN list on a batch with no rows.

@@ -62,9 +62,9 @@ fn float_or_decimal(sql_type: &SqlType) -> Option<DataType> {
         _ => return None,
     };
     match precision {
-        _ if scale.unsigned_abs() > precision => None,
-        1..=DECIMAL128_MAX_PRECISION => Some(DataType::Decimal128(precision, scale)),
-        1..=DECIMAL256_MAX_PRECISION => Some(DataType::Decimal256(precision, scale)),
-        _ => None,
+        _ if precision == 0 || scale.unsigned_abs() > precision => None,
+        ..=DECIMAL128_MAX_PRECISION => Some(DataType::Decimal128(precision, scale)),
+        _ => (precision <= DECIMAL256_MAX_PRECISION)
+            .then_some(DataType::Decimal256(precision, scale)),
     }
 }

@@ -161,6 +161,22 @@ async fn rows_that_another_condition_rejects_do_not_count() {
 }
 
 #[tokio::test]
+async fn a_filter_on_converted_integers_gives_the_plain_rows() {
+    let (ours, plain) = (exact(), native());
+    let integers = "VALUES (-9223372036854775808), (-2), (-1), (0), (1), (2), (NULL)";
+    for operator in ["=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM", "IN"] {
+        for bound in
+            ["-1.5", "-1.0", "0.0", "1.5", "-9223372036854775808.0", "1e30", "'NaN'::DOUBLE"]
+        {
+            let query = format!(
+                "SELECT v FROM ({integers} UNION ALL VALUES (0.5)) t(v) WHERE v {operator} ({bound})"
+            );
+            assert_eq!(rows(&ours, &query).await, rows(&plain, &query).await, "{query}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_float_becomes_the_decimal_that_it_prints_as() {
     let context = with_tables(exact()).await;
     let query = "SELECT coalesce(price, 1234567.9), coalesce(price, y + 1234567.4), \

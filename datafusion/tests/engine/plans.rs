@@ -139,8 +139,17 @@ async fn a_filter_against_a_literal_skips_row_groups() {
         ("d IN (0.1, 0.15, 9.9)", 2, 2),
         ("g < 2.1", 3, 1),
         ("f IN (9007199254740992, 9007199254740993)", 1, 1),
+        // These are on a column that the engine converts to a float.
+        ("v < 9007199254740996.0", 4, 1),
+        ("v <= 9007199254740996.0", 5, 1),
+        ("v = 9007199254741090.0", 1, 1),
+        ("v > 9007199254741082.0", 9, 1),
+        ("v = 1.5", 0, 0),
     ] {
-        let frame = context.sql(&format!("SELECT text FROM t WHERE {condition}")).await.unwrap();
+        let union = "(SELECT i AS v, text FROM t UNION ALL SELECT NULL::DOUBLE, '')";
+        let from = if condition.starts_with('v') { union } else { "t" };
+        let query = format!("SELECT text FROM {from} WHERE {condition}");
+        let frame = context.sql(&query).await.unwrap();
         let plan = frame.create_physical_plan().await.unwrap();
         let batches = collect(plan.clone(), context.task_ctx()).await.unwrap();
         let found = batches.iter().map(RecordBatch::num_rows).sum::<usize>();

@@ -99,9 +99,10 @@ async fn filters_joins_bounds_and_conversions_agree_with_the_printer() {
             check("d IN (SELECT x FROM t)", &is_among).await;
             check("d NOT IN (SELECT x FROM t)", &|i| !is_among(i)).await;
             check("d IN (x, 0)", &|i| order(i, i).is_eq()).await;
-            let tests: [(_, fn(Ordering) -> bool); 3] =
-                [("=", Ordering::is_eq), ("<", Ordering::is_lt), ("<=", Ordering::is_le)];
-            for (operator, holds) in tests {
+            let (less, equal) = (Ordering::Less, Ordering::Equal);
+            for (operator, orders) in [("=", &[equal][..]), ("<", &[less]), ("<=", &[less, equal])]
+            {
+                let holds = |order| orders.contains(&order);
                 check(&format!("d {operator} x"), &|i| holds(order(i, i))).await;
                 for row in [0, 3, 4, 5] {
                     let constant = format!("arrow_cast('{sign}{}', '{float}')", x[row]);
