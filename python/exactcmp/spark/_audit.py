@@ -57,7 +57,7 @@ def _arrow_type(data_type: T.DataType, column: str) -> pa.DataType:
 
     Every type that an audit ignores, such as a date, is given as a boolean, which it ignores too.
     """
-    if isinstance(data_type, T.VariantType | T.UserDefinedType):
+    if isinstance(data_type, T.UserDefinedType) or data_type.typeName() == "variant":
         kind = data_type.simpleString()
         raise TypeError(f"cannot read the numbers in column {column!r}, a {kind}; cast or drop it")
     if isinstance(data_type, T.StructType):

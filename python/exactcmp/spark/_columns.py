@@ -1,7 +1,6 @@
 """Finds columns, and calls the core on them."""
 
 from collections.abc import Callable
-from typing import Any
 
 import pyarrow as pa
 import pyspark
@@ -12,6 +11,7 @@ from pyspark.sql.types import DataType, DoubleType, FloatType
 from exactcmp import _native
 from exactcmp._common.names import require_column
 from exactcmp._common.versions import is_at_least, require_version
+from exactcmp.spark._versions import current
 
 FLOATS = (FloatType, DoubleType)
 _TYPE_NAMES = {
@@ -47,8 +47,7 @@ def widened(cells: Column) -> Column:
     Spark would merge the casts from integer to float to double into one, which rounds differently.
     It would also push a comparison with a literal into the scan, which can lose NaN and -0.0.
     """
-    require_version(pyspark, "4.0", "reading a column as exact doubles")
-    return F.greatest(cells, cells).try_cast("double")
+    return current.try_cast(F.greatest(cells, cells), "double")
 
 
 def safely_scanned(cells: Column) -> Column:
@@ -82,12 +81,18 @@ def core_function(
     result: DataType,
     name: str,
     read: Callable[[pa.Array], _native.Column] = _numbers,
-) -> Any:
-    """Wraps a function of the core as an Arrow UDF.
+) -> Callable[..., Column]:
+    """Wraps a function of the core as a function of Columns."""
+    return current.column_function(of_arrays(plan, name, read), result)
 
-    The UDF declares no argument types, so Spark does not cast, and cannot round, its arguments.
-    """
-    require_version(pyspark, "4.1", name)
+
+def of_arrays(
+    plan: Callable[..., _native.PendingColumn],
+    name: str,
+    read: Callable[[pa.Array], _native.Column] = _numbers,
+) -> Callable[..., pa.Array]:
+    """Wraps a function of the core as a function of Arrow arrays."""
+    require_version(pyspark, "3.5", name)
 
     def run(*columns: pa.Array) -> pa.Array:
         try:
@@ -98,4 +103,4 @@ def core_function(
         return pa.array(plan(*operands).to_arrow())
 
     run.__name__ = name
-    return F.arrow_udf(run, result)  # type: ignore[attr-defined]
+    return run

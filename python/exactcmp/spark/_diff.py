@@ -24,6 +24,7 @@ from exactcmp.spark._executors import (
     restored,
     summaries,
 )
+from exactcmp.spark._versions import current
 
 
 def diff(left: DataFrame, right: DataFrame, on: Keys) -> DiffReport:
@@ -57,7 +58,8 @@ def gated_differences(left: DataFrame, right: DataFrame, on: Keys, gate: Gate) -
         return job.differences(left_rows, right_rows).slice(skipped)
 
     found = pair.mapped(of_bucket, from_arrow_schema(extra.schema))
-    return left.sparkSession.createDataFrame(extra).union(found) if skipped else found
+    once = [tuple(row.values()) for row in extra.to_pylist()]
+    return left.sparkSession.createDataFrame(once, found.schema).union(found) if once else found
 
 
 @dataclass
@@ -88,7 +90,7 @@ class _Pair:
     keys: list[list[int]]
 
     def no_rows(self) -> list[pa.Table]:
-        return [side.limit(0).toArrow() for side in self.sides]
+        return [current.no_rows(side) for side in self.sides]
 
     def mapped(
         self, work: Callable[[pa.Table, pa.Table], pa.Table], schema: T.StructType
@@ -98,7 +100,7 @@ class _Pair:
 
 def _prepared(left: DataFrame, right: DataFrame, on: Keys, gate: Gate) -> tuple[_Pair, _Job]:
     require_frames(left, right)
-    require_version(pyspark, "4.0", "a diff")
+    require_version(pyspark, "3.5", "a diff")
     if not key_names(on):
         raise ValueError(
             "Spark's rows have no positions to pair them up by; pass the key columns as `on`"

@@ -14,6 +14,7 @@ from exactcmp import _native
 from exactcmp._columns.registry import library_named
 from exactcmp._tables.inputs import read_table
 from exactcmp.spark._columns import core_function
+from exactcmp.spark._versions import current
 
 SUMMARY = T.StructType([T.StructField("summary", T.StringType())])
 # A whole bucket must fit in an executor's memory, so each partition is split into several.
@@ -43,18 +44,18 @@ def by_bucket(
     """Calls `work` on each bucket's left and right rows. Rows with equal keys share a bucket."""
     setting = str(sides[0].sparkSession.conf.get("spark.sql.shuffle.partitions"))
     buckets = (int(setting) if setting.isdigit() else 200) * _BUCKETS_PER_PARTITION
-    left, right = (
-        side.withColumn(name, F.pmod(F.xxhash64(*parts), F.lit(buckets))).groupBy(name)
+    bucketed = [
+        side.withColumn(name, F.pmod(F.xxhash64(*parts), F.lit(buckets)))
         for side, parts, name in zip(sides, keys, ("left_bucket", "right_bucket"), strict=True)
-    )
-    wanted = sides[0].sparkSession.createDataFrame([], schema).limit(0).toArrow().schema
+    ]
+    wanted = current.no_rows(sides[0].sparkSession.createDataFrame([], schema)).schema
 
     def typed(left_rows: pa.Table, right_rows: pa.Table) -> pa.Table:
         # Spark sends timestamps in the session's time zone, but accepts them back only in UTC. It
         # does not accept large strings either.
         return work(left_rows, right_rows).cast(wanted)
 
-    return left.cogroup(right).applyInArrow(typed, schema)
+    return current.cogrouped(bucketed, typed, schema)
 
 
 def hashables(sides: Sequence[DataFrame], places: Sequence[Sequence[int]]) -> list[list[Column]]:

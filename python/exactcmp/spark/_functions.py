@@ -12,9 +12,10 @@ from exactcmp import _native
 from exactcmp._columns.kinds import kind_of
 from exactcmp._common.conditions import MIRRORED, OPERATORS, WORDS
 from exactcmp._ops.bounds import Operator
-from exactcmp.spark._columns import core_function, named, safely_scanned, widened
+from exactcmp.spark._columns import core_function, named, of_arrays, safely_scanned, widened
 from exactcmp.spark._conditions import against_number
 from exactcmp.spark._session import is_exact, running_session
+from exactcmp.spark._versions import current
 
 Operand: TypeAlias = Column | str | int | float | Decimal | None
 
@@ -31,7 +32,8 @@ def register(session: SparkSession) -> None:
     if is_exact(session):
         return
     for symbol, name in WORDS.items():
-        session.udf.register(f"exact_{name}", _in_core(symbol))
+        run = of_arrays(partial(_plan, symbol), f"exact_{name}")
+        session.udf.register(f"exact_{name}", current.sql_function(run, BooleanType()))
 
 
 def _plan(symbol: str, left: _native.Column, right: _native.Column) -> _native.PendingColumn:
@@ -80,7 +82,7 @@ def _with_number(symbol: Operator, column: Column, value: object) -> Column:
     )
     literal = _as_literal(value) if is_exact(running_session()) else None
     as_long, as_float, as_double = (
-        against_number(column.try_cast(to), to, symbol, value)
+        against_number(current.try_cast(column, to), to, symbol, value)
         for to in (LongType(), FloatType(), DoubleType())
     )
     return (
@@ -115,7 +117,10 @@ def _columns(symbol: Operator, left: Column, right: Column) -> Column:
 
     apply, in_core = OPERATORS[symbol], _in_core(symbol)
     return (
-        F.when(are(_INTEGERS, _INTEGERS), apply(left.try_cast("long"), right.try_cast("long")))
+        F.when(
+            are(_INTEGERS, _INTEGERS),
+            apply(current.try_cast(left, "long"), current.try_cast(right, "long")),
+        )
         .when(are(_IN_DOUBLE, _IN_DOUBLE), apply(widened(left), widened(right)))
         .when(are(_INTEGERS, _FLOATS), _integer_against_float(symbol, left, right))
         .when(are(_FLOATS, _INTEGERS), _integer_against_float(MIRRORED[symbol], right, left))
@@ -130,11 +135,11 @@ def _integer_against_float(symbol: str, integer: Column, floating: Column) -> Co
     are then equal. In that case the float is a whole number, so the two are compared as bigints.
     """
     apply = OPERATORS[symbol]
-    integer, floating = integer.try_cast("long"), widened(floating)
+    integer, floating = current.try_cast(integer, "long"), widened(floating)
     promoted = integer.cast("double")
     # Spark casts 2^63 to the greatest long with no error, so 2^63 is handled apart: it is above
     # every long.
-    on_tie = F.when(floating < 2.0**63, apply(integer, floating.try_cast("long")))
+    on_tie = F.when(floating < 2.0**63, apply(integer, current.try_cast(floating, "long")))
     return F.when(promoted == floating, on_tie.otherwise(apply(0, 1))).otherwise(
         apply(promoted, floating)
     )

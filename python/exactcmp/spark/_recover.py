@@ -28,6 +28,7 @@ from exactcmp.spark._executors import (
     restored,
     summaries,
 )
+from exactcmp.spark._versions import current
 
 
 def recover(damaged: DataFrame, intact: DataFrame, names: list[str]) -> DataFrame:
@@ -47,7 +48,7 @@ def recover(damaged: DataFrame, intact: DataFrame, names: list[str]) -> DataFram
         added, tally = _native.recover(*tables, names, windows, doubts)
         return arrow_table(added), tally
 
-    new, _ = matched(damaged_rows.limit(0).toArrow(), known.limit(0).toArrow(), None, None)
+    new, _ = matched(current.no_rows(damaged_rows), current.no_rows(known), None, None)
     traces = summaries(damaged_rows.select(own_id.name), _traces_of)
     windows = _native.damage_windows(traces, isinstance(own_id.dataType, T.FloatType))
 

@@ -1,7 +1,11 @@
 """Starts a session with the extension in it. Spark itself only logs a failure to load one."""
 
+import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pyspark
 from pyspark.sql import SparkSession
@@ -10,41 +14,78 @@ from pyspark.sql.utils import is_remote
 from exactcmp.spark._jar import jar
 
 _EXTENSION = "exactcmp.spark.ExactExtension"
-_RULE = "exactcmp.spark.ExactComparisons"
+#: An SQL function that only the extension has.
+FINDINGS = "exactcmp_findings"
+#: Whether the server of each Spark Connect session has the extension.
+_SERVERS = WeakKeyDictionary[SparkSession, bool]()
 
 
 def make_exact(builder: SparkSession.Builder) -> SparkSession.Builder:
     """Sets up the builder so that its session compares numbers exactly, and returns it.
 
     The extension joins any other `spark.jars` and `spark.sql.extensions`, set before or after.
+    A Spark Connect server must have been started with it, and the builder checks that.
 
     Raises:
         RuntimeError: Spark is already running without the extension. `getOrCreate` raises it too,
-            and never returns an inexact session.
+            also for a server without the extension, and never returns an inexact session.
     """
     if not isinstance(builder, SparkSession.Builder):
         found = f"{type(builder).__module__}.{type(builder).__name__}"
         raise TypeError(f"expected SparkSession.builder, before getOrCreate(), not {found}")
-    _refuse_other_sessions(builder)
-    path, get_or_create = jar(), builder.getOrCreate
-
-    def get_or_create_exact() -> SparkSession:
-        _refuse_other_sessions(builder)
-        if pyspark.SparkContext._active_spark_context is None:
-            _add_extension(builder, path)
-        session = get_or_create()
-        if not is_exact(session):
-            raise RuntimeError(f"Spark did not load {_EXTENSION} from {path}; its log says why")
-        return session
-
-    builder.getOrCreate = get_or_create_exact  # type: ignore[method-assign]
+    if not _is_remote(builder):
+        _refuse_other_sessions()
+    builder.getOrCreate = partial(_start, builder, builder.getOrCreate)  # type: ignore[method-assign]
+    builder.create = partial(_start, builder, builder.create)  # type: ignore[method-assign]
     return builder
+
+
+def _start(builder: SparkSession.Builder, start: Callable[[], SparkSession]) -> SparkSession:
+    if not _is_remote(builder):
+        _refuse_other_sessions()
+        if pyspark.SparkContext._active_spark_context is None:
+            _add_extension(builder, jar())
+    earlier = running_session() if is_remote() else None
+    session = start()
+    if is_remote_session(session):
+        try:
+            require_exact_server(session)
+        except RuntimeError:
+            # Or the next `getOrCreate` would give it.
+            if session is not earlier:
+                session.stop()
+            raise
+    elif not is_exact(session):
+        raise RuntimeError(f"Spark did not load {_EXTENSION} from {jar()}; its log says why")
+    return session
+
+
+def require_exact_server(session: SparkSession) -> None:
+    # Spark Connect 3.5 does not tell a Column's `cast` from the casts that Spark adds.
+    if session.version.startswith("3."):
+        raise RuntimeError(f"an exact Spark Connect server needs Spark 4, not {session.version}")
+    if not is_exact(session):
+        raise RuntimeError(
+            "this Spark Connect server does not have exactcmp's extension, and a client cannot add "
+            f"it. Build the jar for Spark {session.version} with xc.spark.jar(), and start the "
+            f"server with --jars JAR --conf spark.sql.extensions={_EXTENSION}"
+        )
 
 
 def is_exact(session: SparkSession | None) -> bool:
     """Whether the session has the extension."""
-    inner = getattr(session, "_jsparkSession", None)
-    return inner is not None and _RULE in inner.sessionState().planNormalizationRules().toString()
+    if session is None:
+        return False
+    if not is_remote_session(session):
+        rules = session._jsparkSession.sessionState().planNormalizationRules()
+        return "exactcmp.spark.ExactComparisons" in rules.toString()
+    if session not in _SERVERS:
+        _SERVERS[session] = session.catalog.functionExists(FINDINGS)
+    return _SERVERS[session]
+
+
+def is_remote_session(session: SparkSession) -> bool:
+    return "_jsparkSession" not in vars(session)
 
 
 def running_session() -> SparkSession | None:
@@ -58,12 +99,13 @@ def load_on_driver(jvm: Any, path: str) -> None:
     loader.addURL(jvm.java.io.File(path).toURI().toURL())
 
 
-def _refuse_other_sessions(builder: SparkSession.Builder) -> None:
+def _is_remote(builder: SparkSession.Builder) -> bool:
     options = builder._options
-    if is_remote() or "spark.remote" in options or options.get("spark.api.mode") == "connect":
-        raise RuntimeError(
-            "make_exact cannot add an extension to a Spark Connect server; use a classic session"
-        )
+    is_named = "spark.remote" in options or "SPARK_REMOTE" in os.environ
+    return is_named or is_remote() or options.get("spark.api.mode") == "connect"
+
+
+def _refuse_other_sessions() -> None:
     context = pyspark.SparkContext._active_spark_context
     if context is None:
         return

@@ -34,10 +34,6 @@ PYARROW = """
 import pyarrow as pa
 flat, nested = pa.table({'id': [1]}), pa.table({'id': [1], 'x': [[1]]})
 """
-PYSPARK = """
-import pyspark.sql, types
-session = types.SimpleNamespace(udf=pyspark.sql.UDFRegistration)
-"""
 
 
 def check(requirement, setup, needed, allowed):
@@ -50,9 +46,8 @@ def check(requirement, setup, needed, allowed):
     output = run_python(SCRIPT.format(setup=setup, calls=calls), PYTHONPATH=path)
     found = dict(zip(calls, json.loads(output), strict=True))
     package, installed = requirement.split("==")
-    library = package.removesuffix("-client")
     for call, version in needed.items():
-        assert f"needs {library} {version} or later, and {installed} is installed" in found[call]
+        assert f"needs {package} {version} or later, and {installed} is installed" in found[call]
     assert {call: found[call] for call in allowed} == allowed
 
 
@@ -83,15 +78,6 @@ def test_pyarrow_15():
 def test_pyarrow_20():
     allowed = {"xc.merge(flat, flat, 'id').to_pylist()": [{"id": 1, "id_right": 1}]}
     check("pyarrow==20.0.0", PYARROW, {"xc.merge(nested, nested, 'id')": "21"}, allowed)
-
-
-def test_pyspark_4_0():
-    """`pyspark-client` is that release's Python code without its jars, so it starts no session.
-
-    `register` is given a stand-in for one, and refuses before it asks the session for anything.
-    """
-    needed = {"xc.spark.jar()": "4.1", "xc.spark.register(session)": "4.1"}
-    check("pyspark-client==4.0.1", PYSPARK, needed, {})
 
 
 def test_numpy_joins_times_in_different_units_from_2_2():

@@ -3,16 +3,26 @@
 import contextlib
 import io
 import os
+import re
+import socket
 import sys
+import tempfile
 from functools import reduce
 from unittest import mock
 
 import exactcmp as xc
 import pyarrow as pa
-from pyspark.sql import SparkSession
+import pyarrow.parquet as pq
+import pyspark
+import pytest
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from support import arrow_type
+from pyspark.sql.pandas.types import to_arrow_schema
+from support import arrow_type, release_of
 
+RELEASE = release_of(pyspark)
+# It is removed when the tests end.
+SCRATCH = tempfile.TemporaryDirectory()
 SPARK_TYPES = ("int8", "int16", "int32", "int64", "float32", "float64", "decimal64", "decimal128")
 SYMBOLS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 ODD = 'a.b `c` "d" e\'s'
@@ -33,6 +43,7 @@ SETTINGS = {
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.shuffle.partitions": "2",
+    "spark.sql.warehouse.dir": f"{SCRATCH.name}/warehouse",
     "spark.sql.maxMetadataStringLength": "1000",
 }
 PLAIN = {"spark.exactcmp.enabled": "false"}
@@ -44,14 +55,42 @@ INTERPRETED = {
 }
 
 
+def since(*release):
+    """Skips a test of what an earlier Spark does not have."""
+    return pytest.mark.skipif(release > RELEASE, reason=f"needs Spark {release}")
+
+
 def builder_for(master):
     return SparkSession.builder.master(master).config(map=SETTINGS)
 
 
-def start(master, is_exact=False):
-    builder = builder_for(master)
+def start(master, is_exact=False, settings=None):
+    builder = builder_for(master).config(map=settings or {})
     with mock.patch.dict(os.environ, ENVIRONMENT):
         return (xc.spark.make_exact(builder) if is_exact else builder).getOrCreate()
+
+
+@contextlib.contextmanager
+def remote_builder(is_exact):
+    """A builder for a Spark Connect server of our own, on a free port of this machine."""
+    pytest.importorskip("grpc")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    binding = {"spark.connect.grpc.binding.address": "127.0.0.1"}
+    binding["spark.connect.grpc.binding.port"] = str(port)
+    with start("local[1]", is_exact, binding) as host, mock.patch.dict(os.environ):
+        server = host._jvm.org.apache.spark.sql.connect.service.SparkConnectService
+        nothing = host._jvm.scala.Option.empty()
+        server.start(host._jsc.sc())
+        try:
+            # `getOrCreate` refuses to connect from a process that has a classic session.
+            with (
+                mock.patch.object(pyspark.SparkContext, "_active_spark_context", None),
+                mock.patch.object(SparkSession, "_instantiatedSession", None),
+            ):
+                yield SparkSession.builder.remote(f"sc://127.0.0.1:{port}")
+        finally:
+            server.stop(nothing, nothing)
 
 
 @contextlib.contextmanager
@@ -79,8 +118,34 @@ def plan_of(frame):
 
 def frame_of(session, columns):
     """A frame that Spark reads as it would a file's, and cannot work out while it plans."""
+    if RELEASE < (4, 0):
+        path = f"{tempfile.mkdtemp(dir=SCRATCH.name)}/t.parquet"
+        pq.write_table(table := pa.table(columns), path, write_statistics=False)
+        # Spark reads Parquet's null type as an integer.
+        nulls = {field.name: F.lit(None) for field in table.schema if field.type == pa.null()}
+        return session.read.parquet(path).withColumns(nulls).coalesce(1).localCheckpoint()
     with configured(session, {"spark.sql.execution.arrow.localRelationThreshold": "0"}):
         return session.createDataFrame(pa.table(columns))
+
+
+def local_frame(session, query):
+    """The query's rows as a constant of the plan, which the optimizer filters with no job."""
+    inner = session.sql(query)._jdf
+    rows = session._jsparkSession.createDataFrame(inner.collectAsList(), inner.schema())
+    return DataFrame(rows, session)
+
+
+def arrow_of(frame):
+    if RELEASE < (4, 0):
+        return pa.Table.from_batches(frame._collect_as_arrow(), to_arrow_schema(frame.schema))
+    return frame.toArrow()
+
+
+def error_of(run):
+    """Our message, out of whichever exception Spark wraps it in."""
+    with pytest.raises(Exception, match="exactcmp: ") as raised:
+        run()
+    return re.search("exactcmp: .*", str(raised.value))[0]
 
 
 def col(name):
@@ -101,7 +166,7 @@ def columns_of(frame, expressions):
     named = [
         (F.expr(e) if isinstance(e, str) else e).alias(f"c{n}") for n, e in enumerate(expressions)
     ]
-    return [cells.to_pylist() for cells in frame.select(*named).toArrow().columns]
+    return [cells.to_pylist() for cells in arrow_of(frame.select(*named)).columns]
 
 
 def counts_of(report):

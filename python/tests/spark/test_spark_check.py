@@ -5,8 +5,11 @@ import inspect
 import exactcmp as xc
 import pytest
 from pyspark.sql import functions as F
-from spark_support import builder_for
+from spark_support import RELEASE, builder_for
 from support import P
+
+# Spark 3.5 does not record which line made a Column.
+HAS_LINES = RELEASE >= (4, 0)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -31,9 +34,11 @@ def last_job(spark):
         (f"id IN (1, {P}d)", [("IN", "bigint", "double")]),
         ("x IN (SELECT id FROM t)", [("IN", "double", "bigint")]),
         ("EXISTS (SELECT id FROM t EXCEPT SELECT x FROM t)", [("EXCEPT", "bigint", "double")]),
-        ("array_contains(array(x), id)", [("array_contains", "array<double>", "bigint")]),
+        ("array_contains(array(x), id)", [("array_contains", "bigint", "double")]),
         ("struct(id AS v) = struct(x AS v)", [("=", "struct<v:bigint>", "struct<v:double>")]),
         ("amount = '1'", [("=", "decimal(20,2)", "string")]),
+        ("nvl(x, id) > 0", [("coalesce", "bigint", "double")]),
+        ("CAST(n AS DECIMAL(15, 2)) = x OR nvl(x, double(id)) > sqrt(id)", []),
         ("double /* why */ (id) = x", []),
         ("n = x OR double(id) = x OR id = amount OR exact_eq(id, x)", []),
         ("id > 1.5d OR x = 5 OR x = 0.1 OR amount = 0.25d OR id = NULL", []),
@@ -56,11 +61,12 @@ def test_a_finding_has_its_place(spark):
     query = "SELECT * FROM t WHERE n > 0 AND id < x"
     [in_sql] = xc.spark.check(spark.sql(query))
     assert (in_sql.text, in_sql.position) == ("id < x", query.index("id < x"))
+    assert xc.spark.check(query) == [in_sql]
     frame, line = spark.table("t").filter(F.col("id") == F.col("x")), this_line()
     [in_python] = xc.spark.check(frame)
-    assert (in_python.file, in_python.line) == (__file__, line)
+    assert (in_python.file, in_python.line) == ((__file__, line) if HAS_LINES else (None, None))
     with pytest.raises(TypeError, match="expected a pyspark"):
-        xc.spark.check(query)
+        xc.spark.check(spark)
 
 
 def test_the_watch_reports_queries_that_run(spark, tmp_path):
@@ -75,17 +81,17 @@ def test_the_watch_reports_queries_that_run(spark, tmp_path):
         frame = spark.table("t").filter(F.col("id") == F.col("x"))
         frame.select("id").take(1)
     assert len(rows) == 2
-    assert findings.unwatched == []
-    expected = [(__file__, first + n, "miscompared", "id = x") for n in range(4)]
+    assert ["stored numbers" in gap for gap in findings.unwatched] == [True]
+    expected = [(__file__, first + n, "miscompared", "id = x") for n in (0, 1, 2, 4 - HAS_LINES)]
     assert [(each.file, each.line, each.kind, each.column) for each in findings] == expected
 
 
 def test_the_advice_on_what_stays_inexact_works(spark):
     with xc.watch() as findings:
-        assert spark.sql("SELECT id FROM t WHERE array_contains(array(x), id)").count() == 2
+        assert spark.sql(f"SELECT id FROM t WHERE amount = '{P}'").count() == 2
     assert "exact_eq" in findings[0].fix
     with xc.watch() as findings:
-        assert spark.sql("SELECT id FROM t WHERE exact_eq(x, id)").collect() == [(P,)]
+        assert spark.sql("SELECT id FROM t WHERE exact_eq(x, amount)").collect() == [(P,)]
     assert findings == []
 
 

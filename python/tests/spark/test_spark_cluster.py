@@ -22,10 +22,10 @@ def work_of_executors(spark):
     """By address: each one's finished tasks, and its shuffle bytes written and read."""
     context = spark.sparkContext._jsc.sc()
     context.listenerBus().waitUntilEmpty()
-    listed = spark._jvm.scala.jdk.javaapi.CollectionConverters.asJava
+    listed = context.statusStore().executorList(True)
     return {
         each.hostPort(): (each.completedTasks(), each.totalShuffleWrite(), each.totalShuffleRead())
-        for each in listed(context.statusStore().executorList(True))
+        for each in map(listed.apply, range(listed.size()))
         if each.id() != "driver"
     }
 

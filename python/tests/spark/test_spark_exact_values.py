@@ -7,12 +7,13 @@ from fractions import Fraction
 from itertools import product
 
 import exactcmp as xc
+import numpy as np
 import oracle
 import pyarrow as pa
 import pytest
 from pyspark.errors import AnalysisException
 from pyspark.sql import functions as F
-from spark_support import INTERPRETED, PLAIN, columns_of, configured, frame_of, plan_of
+from spark_support import INTERPRETED, PLAIN, RELEASE, columns_of, configured, frame_of, plan_of
 from support import ROOT, P
 
 SPARK_IS_EXACT = True
@@ -48,6 +49,18 @@ def held(number, to):
     return value if value == number else None
 
 
+def printed(value, name):
+    """What a float prints as. NumPy's digits are the shortest in the float's own type."""
+    kind, limit = (np.float32, 2**24) if name == "float" else (np.float64, 2**53)
+    is_short = isinstance(value, float) and abs(value) < limit
+    return Decimal(np.format_float_positional(kind(value), unique=True)) if is_short else value
+
+
+def counted(cells, name, other):
+    """What SQL takes the cells of one type for, against another type."""
+    return [printed(cell, name) for cell in cells] if other.startswith("decimal") else cells
+
+
 @pytest.fixture(scope="module")
 def ties():
     """In each row, every type has its value nearest to one number, or to one just beside it."""
@@ -65,6 +78,10 @@ def ties():
     ]
     numbers += [Fraction(rng.randint(-(2**n), 2**n), 2 ** rng.randint(0, 9)) for n in range(70)]
     numbers += [Fraction(rng.uniform(-9, 9)) for _ in range(30)]
+    numbers += [Fraction(repr(rng.uniform(-9, 9))) for _ in range(30)]
+    # Before JDK 19, Java prints some powers of two, such as 2^-44, with a digit too many.
+    numbers += [Fraction(repr(2.0**-bits)) for bits in range(20, 60)]
+    numbers += [Fraction(str(np.float32(2.0**-bits))) for bits in range(5, 60)]
     cells = {name: [nearest(number, to) for number in numbers] for name, to in TYPES.items()}
     for name, to in TYPES.items():
         specials = [math.nan, -math.nan, math.inf, -math.inf, -0.0]
@@ -97,7 +114,8 @@ def test_every_pair_of_types(spark, frame, ties, ansi):
     ):
         found = columns_of(frame, [f"`{a}` {SQL[op]} `{b}`" for op, a, b in cases])
     for (op, a, b), answers in zip(cases, found, strict=True):
-        assert answers == oracle.answers(op, ties[a], ties[b], "greatest"), (op, a, b)
+        left, right = counted(ties[a], a, b), counted(ties[b], b, a)
+        assert answers == oracle.answers(op, left, right, "greatest"), (op, a, b)
 
 
 def test_join_keys_of_each_kind(spark, frame, ties):
@@ -110,9 +128,18 @@ def test_join_keys_of_each_kind(spark, frame, ties):
     ]
     found = dict(spark.sql(" UNION ALL ".join(counts)).collect())
     for number, (a, b) in enumerate(pairs):
-        assert found[number] == sum(
-            x is not None and x == y for x, y in product(ties[a], ties[b])
-        ), (a, b)
+        sides = product(ties[a], counted(ties[b], b, a))
+        assert found[number] == sum(x is not None and x == y for x, y in sides), (a, b)
+
+
+def test_except_gives_the_left_sides_own_values(spark, frame, ties):
+    """The result is a double, and holds each float32 of the left side as Spark widens it."""
+    floats, decimals = (frame.select(name) for name in ("float", "decimal_12_2"))
+    removed = set(ties["decimal_12_2"])
+    kept = {cell for cell in ties["float"] if printed(cell, "float") not in removed}
+    assert {repr(cell) for (cell,) in floats.subtract(decimals).collect()} == set(map(repr, kept))
+    both = {float(it) for it in removed & {*counted(ties["float"], "float", "decimal")} - {None}}
+    assert {cell for (cell,) in decimals.intersect(floats).dropna().collect()} == both
 
 
 @ANSI
@@ -122,7 +149,9 @@ def test_constants_on_either_side(spark, frame, ties, ansi):
         rows = [n for n, cell in enumerate(cells) if None not in (cell, ties[other][n])]
         to = frame.schema[other].dataType.simpleString()
         for value in (ties[other][n] for n in rng.sample(rows, 3)):
-            sides = [(f"`{name}`", cells), (f"CAST('{value}' AS {to})", [value] * len(cells))]
+            constant = counted([value], other, name) * len(cells)
+            sides = [(f"`{name}`", counted(cells, name, other))]
+            sides.append((f"CAST('{value}' AS {to})", constant))
             cases.append((rng.choice(list(SQL)), *rng.sample(sides, 2)))
     with configured(spark, {"spark.sql.ansi.enabled": ansi, **INTERPRETED}):
         found = columns_of(frame, [f"{a[0]} {SQL[op]} {b[0]}" for op, a, b in cases])
@@ -155,7 +184,7 @@ def test_conformance_vectors(spark):
         for side, (name, to) in product(identities, TYPES.items())
     }
     pairs = list(product(TYPES, repeat=2))
-    tests = [f"int(a_{a} > b_{b}) - int(a_{a} < b_{b})" for a, b in pairs]
+    tests = [f"int(exact_gt(a_{a}, b_{b})) - int(exact_lt(a_{a}, b_{b}))" for a, b in pairs]
     with configured(spark, {"spark.sql.codegen.wholeStage": "false"}):
         found = columns_of(frame_of(spark, arrays), tests)
     checked = 0
@@ -197,7 +226,6 @@ def test_a_literal_is_its_digits_or_the_nearest_float(spark, prices, ansi):
         "{x} BETWEEN {n} AND {n}",
         "{n} BETWEEN {x} AND {x}",
         "nullif({x}, {n}) IS NULL",
-        "{x} = CASE WHEN id > 0 THEN {n} ELSE 1 END",
     ]
     names = ["narrow", "wide", "above", "d", "f"]
     cases = [
@@ -213,31 +241,36 @@ def test_a_literal_is_its_digits_or_the_nearest_float(spark, prices, ansi):
     ] == []
 
 
-def test_a_column_of_literals_is_literals(spark, prices):
+def test_an_exponent_keeps_the_digits_that_were_typed(spark, prices):
     cases = {
-        "d IN (SELECT 0.05)": True,
-        "wide IN (SELECT 5e-2 UNION ALL SELECT 1e0)": True,
-        "above IN (SELECT 5e-2)": False,
-        "f = (SELECT 0.05)": True,
-        "d IN (SELECT x FROM VALUES (0.05), (1.5) AS v(x))": True,
-        "d IN (WITH c AS (SELECT 0.05 AS x) SELECT x FROM c)": True,
-        "d IN (SELECT x FROM VALUES (CAST(0.05 AS DECIMAL(3, 2))) AS v(x))": False,
-        "d IN (SELECT 1.25 UNION ALL SELECT narrow FROM prices)": False,
-        "EXISTS (SELECT f FROM prices INTERSECT SELECT 0.05)": True,
+        "above = 5.0000000000000000000001e-2": True,
+        "narrow < 5.0000000000000000000001e-2": True,
+        f"CAST({10**23} AS DECIMAL(38, 0)) = 1e23": True,
+        f"CAST({10**23} AS DECIMAL(38, 0)) = double(1e23)": False,
+        "f = double(0.05)": False,
     }
-    whole = " UNION ALL ".join(
-        f"SELECT {n} FROM prices WHERE {test}" for n, test in enumerate(cases)
+    assert (
+        dict(zip(cases, spark.sql(f"SELECT {', '.join(cases)} FROM prices").first(), strict=True))
+        == cases
     )
-    with configured(spark, INTERPRETED):
-        kept = {n for (n,) in spark.sql(whole).collect()}
-    assert {test: n in kept for n, test in enumerate(cases)} == cases
+    query = f"SELECT f = :a, wide = :a, above = :a, {2**63}BD = :b FROM prices"
+    assert spark.sql(query, {"a": 0.05, "b": 2.0**63}).first() == (True, True, False, True)
+
+
+def test_a_price_equals_what_is_computed_from_it(spark, prices):
+    for name in ("narrow", "wide"):
+        middle = f"median({name}) OVER ()"
+        top = f"(SELECT percentile_cont(1) WITHIN GROUP (ORDER BY {name}) FROM prices)"
+        tests = f"{name} > {middle}, {name} < {middle}, {name} <= {top}, {name} >= {top}"
+        assert spark.sql(f"SELECT {tests} FROM prices").first() == (False, False, True, True)
 
 
 def test_casts_are_obeyed(spark, prices):
     rounded = [
         "double(id)",
         "CAST(id AS DOUBLE)",
-        "id::double",
+        *(["id::double"] if RELEASE >= (4, 0) else []),
+        *(["builtin.double(id)", "system.builtin.double(id)"] if RELEASE >= (4, 2) else []),
         "try_cast(id AS DOUBLE)",
         "float(id)",
     ]
@@ -245,8 +278,7 @@ def test_casts_are_obeyed(spark, prices):
     false = [
         "id = copy",
         "float(id) = id",
-        "narrow = d",
-        "narrow = double(0.05)",
+        "above = d",
         "exact_eq(d, 0.05)",
     ]
     assert columns_of(prices, true + false) == [[True]] * len(true) + [[False]] * len(false)

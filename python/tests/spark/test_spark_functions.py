@@ -12,7 +12,17 @@ import oracle
 import pytest
 from pyspark.errors import AnalysisException, PythonException
 from pyspark.sql import functions as F
-from spark_support import ODD, SPARK_TYPES, SYMBOLS, col, column, configured, frame_of, plan_of
+from spark_support import (
+    ODD,
+    SPARK_TYPES,
+    SYMBOLS,
+    arrow_of,
+    col,
+    column,
+    configured,
+    frame_of,
+    plan_of,
+)
 from support import FLOATS, P, near_tie_columns, value_near
 
 ANSI = pytest.mark.parametrize("ansi", ["true", "false"])
@@ -60,7 +70,7 @@ def answers_of(frame, expressions):
     settings = {"spark.sql.codegen.wholeStage": "false"}
     with configured(frame.sparkSession, settings):
         named = [expression.alias(f"c{n}") for n, expression in enumerate(expressions)]
-        return [cells.to_pylist() for cells in frame.select(*named).toArrow().columns]
+        return [cells.to_pylist() for cells in arrow_of(frame.select(*named)).columns]
 
 
 def check_pairs(frame, values, cases, expressions):
@@ -158,8 +168,12 @@ def test_odd_names(spark):
     [
         ("'1'", PythonException, "exact_eq cannot take int64 and string"),
         ("true", PythonException, "exact_eq cannot take int64 and bool"),
-        ("timestamp'2020-01-01'", PythonException, "exact_eq cannot take int64 and timestamp"),
-        ("date'2020-01-01'", AnalysisException, "DATE"),
+        (
+            "timestamp'2020-01-01'",
+            PythonException,
+            "exact_eq cannot take int64 and (timestamp|string)",
+        ),
+        ("date'2020-01-01'", (AnalysisException, PythonException), "DATE|int64 and string"),
     ],
 )
 def test_columns_that_are_not_numbers_are_refused(spark, value, error, message):
@@ -168,7 +182,7 @@ def test_columns_that_are_not_numbers_are_refused(spark, value, error, message):
 
 
 def test_sql_refuses_text(spark):
-    with pytest.raises(PythonException, match="exact_lt cannot take string and int32"):
+    with pytest.raises(PythonException, match="exact_lt cannot take string and int"):
         spark.sql("SELECT exact_lt('1', 1)").collect()
 
 

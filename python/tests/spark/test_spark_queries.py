@@ -219,7 +219,7 @@ def test_no_nan_or_zero_is_lost_to_parquet_statistics(spark, tmp_path, writer, t
     cells = [1.0, math.nan, -math.nan, -1.0, -0.0, -0.0, 0.0, 0.0, math.nan, math.nan, 0.0, None]
     table, path = pa.table({"row": range(12), "x": column(cells, type_name)}), str(tmp_path / "x")
     if writer == "spark":
-        spark.createDataFrame(table).coalesce(1).write.option("maxRecordsPerFile", 2).parquet(path)
+        frame_of(spark, table).coalesce(1).write.option("maxRecordsPerFile", 2).parquet(path)
     else:
         pq.write_table(table, path, row_group_size=2)
     frame = spark.read.parquet(path)

@@ -11,7 +11,7 @@ import oracle
 import pyarrow as pa
 import pytest
 from command_support import run_command
-from spark_support import ODD, SPARK_TYPES, column, configured, counts_of, frame_of
+from spark_support import ODD, SPARK_TYPES, arrow_of, column, configured, counts_of, frame_of, since
 from support import P, near_tie_columns
 
 LIST = pa.list_(pa.field("element", pa.int64()))
@@ -72,7 +72,7 @@ def test_audit_of_every_type(spark):
 )
 def test_audit_of_unusual_frames(spark, table):
     plain = table.rename_columns([f"c{n}" for n in range(table.num_columns)])
-    frame = spark.createDataFrame(plain).toDF(*table.column_names)
+    frame = frame_of(spark, plain).toDF(*table.column_names)
     assert counts_of(xc.spark.audit(frame)) == counts_of(xc.audit(table))
 
 
@@ -145,7 +145,7 @@ def test_audit_of_nested_columns(spark):
         f"user {user}, refs array<array<bigint>>, m map<bigint, double>, w array<string>, n int"
     )
     frame = spark.createDataFrame(rows, schema)
-    report, local = xc.audit(frame), xc.audit(frame.toArrow())
+    report, local = xc.audit(frame), xc.audit(arrow_of(frame))
     lost = {name: column["lost_in_float64"] for name, column in report["columns"].items()}
     assert lost == {
         "user.id": 1,
@@ -158,6 +158,10 @@ def test_audit_of_nested_columns(spark):
     assert report["not_numeric"] == ["w"]
     for name, found in report["columns"].items():
         assert counts_of(found) == counts_of(local["columns"][name]), name
+
+
+@since(4, 0)
+def test_a_variant_is_refused(spark):
     with pytest.raises(TypeError, match="column 'v', a variant"):
         xc.audit(spark.sql("SELECT parse_json('1') AS v"))
 

@@ -7,7 +7,7 @@ from unittest import mock
 import exactcmp as xc
 import pytest
 from internals import internal
-from spark_support import ENVIRONMENT, builder_for, start
+from spark_support import ENVIRONMENT, RELEASE, builder_for, start
 from support import P
 
 
@@ -18,7 +18,9 @@ def environment(spark_cache):
 
 
 def test_the_source_compiles_with_no_warning(tmp_path):
-    options = "-Xlint", "-Wunused", "-deprecation", "-feature", "-Werror"
+    # The compiler of Spark 3.5 is Scala 2.12, which has other names for its options.
+    strict = ("-Xfatal-warnings",) if RELEASE < (4, 0) else ("-Wunused", "-Werror")
+    options = "-Xlint", "-deprecation", "-feature", *strict
     internal("compile_to")(tmp_path / "linted.jar", *options)
     with zipfile.ZipFile(tmp_path / "linted.jar") as archive:
         assert "exactcmp/spark/ExactExtension.class" in archive.namelist()
@@ -32,6 +34,15 @@ def test_java_is_needed_only_to_compile(monkeypatch, tmp_path, capsys):
     with pytest.raises(FileNotFoundError, match="no java in JAVA_HOME"):
         xc.spark.jar()
     assert "compiling" in capsys.readouterr().err
+
+
+def test_an_installation_before_3_5_is_refused(monkeypatch, tmp_path):
+    (tmp_path / "jars").mkdir()
+    for name in ("spark-catalyst_2.12-3.4.4.jar", "scala-compiler-2.12.17.jar"):
+        (tmp_path / "jars" / name).touch()
+    monkeypatch.setenv("SPARK_HOME", str(tmp_path))
+    with pytest.raises(ImportError, match=r"needs Spark 3\.5 or later in"):
+        xc.spark.jar()
 
 
 def test_the_users_jars_and_extensions_are_kept(tmp_path):
@@ -54,8 +65,3 @@ def test_a_session_that_starts_in_between_is_refused():
     builder = xc.spark.make_exact(builder_for("local[1]"))
     with start("local[1]"), pytest.raises(RuntimeError, match="already running"):
         builder.getOrCreate()
-
-
-def test_spark_connect_is_refused():
-    with pytest.raises(RuntimeError, match="Spark Connect"):
-        xc.spark.make_exact(builder_for("local[1]").config("spark.api.mode", "connect"))

@@ -1,15 +1,11 @@
 """What the watch sees of Spark's hand-overs, in a classic session and through Spark Connect."""
 
-import os
-import socket
-from unittest import mock
-
 import exactcmp as xc
 import pandas as pd
 import pytest
-from pyspark.sql import Observation, SparkSession
+from pyspark.sql import Observation
 from pyspark.sql import functions as F
-from spark_support import ENVIRONMENT, SETTINGS, configured, start
+from spark_support import RELEASE, configured, remote_builder, since, start
 
 BIG = 2**53 + 1
 SCHEMA = "id long, x double, n int"
@@ -17,32 +13,14 @@ ROWS = [(BIG, float(BIG), 1), (None, 2.0, 1)]
 ARROW = "spark.sql.execution.arrow.pyspark.enabled"
 
 
-def start_connect():
-    """A server of our own, on a free port of this machine."""
-    pytest.importorskip("grpc")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    binding = {"spark.connect.grpc.binding.address": "127.0.0.1"}
-    binding["spark.connect.grpc.binding.port"] = str(port)
-    builder = SparkSession.builder.master("local[1]").config(map=SETTINGS | binding)
-    with mock.patch.dict(os.environ, ENVIRONMENT):
-        host = builder.getOrCreate()
-    server = host._jvm.org.apache.spark.sql.connect.service.SparkConnectService
-    server.start(host._jsc.sc())
-    return host, server, f"sc://127.0.0.1:{port}"
-
-
-@pytest.fixture(scope="module", params=["classic", "connect"])
+@pytest.fixture(scope="module", params=["classic", pytest.param("connect", marks=since(4, 0))])
 def session(request, spark_cache):
     if request.param == "classic":
         with start("local[1]") as classic:
             yield classic
         return
-    host, server, address = start_connect()
-    with host, mock.patch.dict(os.environ):
-        with SparkSession.builder.remote(address).create() as client:
-            yield client
-        server.stop(host._jvm.scala.Option.empty(), host._jvm.scala.Option.empty())
+    with remote_builder(is_exact=False) as builder, builder.create() as client:
+        yield client
 
 
 def is_classic(session):
@@ -62,12 +40,16 @@ def test_to_pandas_and_the_advice_on_it(session, uses_arrow):
     with configured(session, {ARROW: uses_arrow}), xc.watch() as findings:
         assert frame.select("id", "n").toPandas()["id"].dtype == float
     assert summary(findings) == [("rounded", "toPandas", "id", 0)]
-    assert "toArrow().to_pandas(types_mapper=pd.ArrowDtype)" in findings[0].fix
+    advice = "decimal(19, 0)" if RELEASE < (4, 0) else "toArrow().to_pandas(types_mapper=pd.Arrow"
+    assert advice in findings[0].fix
     with configured(session, {ARROW: uses_arrow}), xc.watch() as findings:
-        cured = frame.select("id").toArrow().to_pandas(types_mapper=pd.ArrowDtype)
+        if RELEASE < (4, 0):
+            cured = frame.select(F.col("id").cast("decimal(19, 0)")).toPandas()
+        else:
+            cured = frame.select("id").toArrow().to_pandas(types_mapper=pd.ArrowDtype)
         frame.select("id").dropna().toPandas()
         frame.selectExpr("id % 7").toPandas()
-    assert (summary(findings), cured["id"].tolist()) == ([], [BIG, pd.NA])
+    assert (summary(findings), cured["id"].dropna().tolist(), len(cured)) == ([], [BIG], 2)
 
 
 def through_udf(frame):
@@ -131,11 +113,14 @@ def test_a_cast_is_found_if_its_source_is_known_and_else_is_a_gap(session, tmp_p
         frame = session.createDataFrame([(BIG,), (None,)], "id long")
         frame.select(F.col("id").cast("double")).collect()
         session.createDataFrame(pd.DataFrame({"id": [BIG]})).selectExpr("id * 1d").first()
-        frame.select(F.avg("id")).collect()
         frame.write.parquet(str(tmp_path / "ids"))
-        session.read.parquet(str(tmp_path / "ids")).selectExpr("double(id)").toArrow()
+        action = "toPandas" if RELEASE < (4, 0) else "toArrow"
+        getattr(session.read.parquet(str(tmp_path / "ids")).selectExpr("double(id)"), action)()
     found = [(name, count) for _, name, _, count in summary(findings)]
-    assert found == [("collect", 1), ("first", 1), ("toArrow", 1)]
+    assert found == [("collect", 1), ("first", 1), (action, 1)]
+    with xc.watch() as findings:
+        session.createDataFrame([(BIG,)], "id long").select(F.avg("id")).collect()
+    assert findings == []
     frame.createOrReplaceTempView("ids")
     with xc.watch() as findings:
         session.table("ids").selectExpr("double(id)").collect()

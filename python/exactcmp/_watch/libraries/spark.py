@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from pyspark import RDD
-from pyspark.sql import Column, DataFrame
-from pyspark.util import PythonEvalType
+from pyspark.sql import Column
+from pyspark.sql.udf import PythonEvalType  # type: ignore[attr-defined]
 
 from exactcmp._common.query_findings import QueryFinding
 from exactcmp._watch.findings import Evidence
@@ -17,6 +17,7 @@ from exactcmp._watch.queries import Stored, check_hand_over, report_comparisons
 from exactcmp._watch.reporting import note_unwatched
 from exactcmp.spark._check import findings_of
 from exactcmp.spark._session import is_exact
+from exactcmp.spark._versions import current
 
 _ACTIONS = {
     "DataFrame": "checkpoint collect count first foreach foreachPartition head isEmpty "
@@ -28,6 +29,7 @@ _ACTIONS = {
 _MAKE_EXACT = "start the session with xc.spark.make_exact(builder)"
 _BY_HAND = "cast both sides to a type that holds them, or compare the numbers with exact_eq"
 _TO_ARROW = "use toArrow().to_pandas(types_mapper=pd.ArrowDtype) in place of toPandas()"
+_TO_DECIMAL = "cast the column to decimal(19, 0) before toPandas()"
 _CONNECT_GAP = "Spark Connect: streams, UDFs in SQL, and all but a bigint column against a float"
 _KEEPS_INTEGERS = "spark.sql.execution.pythonUDF.pandas.preferIntExtensionDtype"
 _PANDAS_KINDS = [kind for name, kind in vars(PythonEvalType).items() if "PANDAS" in name]
@@ -61,7 +63,8 @@ def observe(operation: Operation) -> Sequel | None:
     # Before the action, so that a watch that raises stops a wrong write.
     (_check_classic if "_jdf" in vars(frame) else _check_connect)(operation, frame)
     if name == "toPandas":
-        return lambda result: check_hand_over(operation, result, frame.dtypes, _TO_ARROW)
+        fix = _TO_ARROW if hasattr(type(frame), "toArrow") else _TO_DECIMAL
+        return lambda result: check_hand_over(operation, result, frame.dtypes, fix)
     return None
 
 
@@ -86,11 +89,9 @@ def _check_classic(operation: Operation, frame: Any) -> None:
     found, session = findings_of(frame), frame.sparkSession
     setting = session.conf.get("spark.exactcmp.enabled", "true")
     if not (is_exact(session) and setting.strip().lower() == "true"):
-        report_comparisons(operation, (it for it, stays in found if not stays), _MAKE_EXACT)
-    report_comparisons(operation, (it for it, stays in found if stays), _BY_HAND)
-    sql = session._jvm.org.apache.spark.sql
-    pattern = sql.catalyst.trees.TreePattern.PYTHON_UDF()
-    of_rows, column = sql.classic.Dataset.ofRows, sql.classic.ExpressionUtils.column
+        report_comparisons(operation, (it for it, cure in found if cure != "stays"), _MAKE_EXACT)
+    report_comparisons(operation, (it for it, cure in found if cure == "stays"), _BY_HAND)
+    pattern = session._jvm.org.apache.spark.sql.catalyst.trees.TreePattern.PYTHON_UDF()
 
     def nodes(trees: list[Any]) -> Iterator[Any]:
         for tree in (it for it in trees if it.containsPattern(pattern)):
@@ -99,9 +100,9 @@ def _check_classic(operation: Operation, frame: Any) -> None:
     for step in nodes([frame._jdf.queryExecution().analyzed()]):
         for udf in nodes(_items(step.expressions())):
             if udf.nodeName().startswith("PythonUD") and udf.evalType() in _PANDAS_KINDS:
-                inputs = [of_rows(session._jsparkSession, it) for it in _items(step.children())]
-                given = [Column(column(it)) for it in _items(udf.children())]
-                _check_udf(operation, udf.name(), [DataFrame(it, session) for it in inputs], given)
+                inputs = [current.frame_of_plan(session, it) for it in _items(step.children())]
+                given = [current.column_of_expression(session, it) for it in _items(udf.children())]
+                _check_udf(operation, udf.name(), inputs, given)
 
 
 def _check_connect(operation: Operation, frame: Any) -> None:
@@ -115,7 +116,7 @@ def _check_connect(operation: Operation, frame: Any) -> None:
         return
     session: Any = frame.sparkSession
     written, analyzed, *_ = frame._explain_string(extended=True).split("\n== ")
-    if "exactcmp" not in session.conf.get("spark.sql.extensions", ""):
+    if not is_exact(session):
         findings = [
             QueryFinding(re.sub(r"#\d+L?", "", it[0]), it["sign"], "bigint", it["type"])
             for form in (_WIDENED + _SIGN + _FLOAT, _FLOAT + _SIGN + _WIDENED)

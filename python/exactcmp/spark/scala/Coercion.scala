@@ -1,6 +1,6 @@
 package exactcmp.spark
 
-import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, Cast, Expression}
+import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Project}
 import org.apache.spark.sql.catalyst.trees.Origin
 import org.apache.spark.sql.types._
@@ -11,17 +11,31 @@ private object Coercion {
    * Matches a cast that Spark added: one not written as CAST, nor as a function like `double(id)`.
    */
   object Implicit {
-    def unapply(cast: Cast): Option[Expression] = Option.when(
-      cast.getTagValue(Cast.USER_SPECIFIED_CAST).isEmpty && !Origins.isCastFunction(cast.origin)
-    )(cast.child)
+    def unapply(cast: Cast): Option[Expression] =
+      if (cast.getTagValue(Cast.USER_SPECIFIED_CAST).nonEmpty) None
+      else Some(cast.child).filterNot(_ => Origins.isCastFunction(cast.origin))
   }
 
   def isNumber(dataType: DataType): Boolean = dataType.isInstanceOf[NumericType]
   def isFloat(dataType: DataType): Boolean = dataType == FloatType || dataType == DoubleType
 
+  /** Whether it is a literal with a point or an exponent. `0.1f` counts as a cast to FLOAT. */
+  def isFraction(expression: Expression): Boolean = expression match {
+    case Literal(_, decimal: DecimalType) => decimal.scale > 0
+    case Literal(_, dataType) => dataType == DoubleType
+    case _: UnaryMinus | _: UnaryPositive => expression.children.forall(isFraction)
+    case _ => false
+  }
+
+  /** Whether Spark reads one of the operands from a string. */
+  def readsString(operands: Seq[Expression]): Boolean = operands.exists {
+    case Implicit(child) => child.dataType.isInstanceOf[StringType]
+    case _ => false
+  }
+
   /** The expression without the casts that Spark added to it for the comparison at `origin`. */
   def uncast(expression: Expression, origin: Origin): Expression = expression match {
-    case _ if expression.origin != origin && Origins.isCallByName(expression.origin) => expression
+    case _ if expression.origin != origin && Version.isCallByName(expression.origin) => expression
     case Implicit(child) if isNumber(child.dataType) => uncast(child, origin)
     case _ => expression
   }
@@ -32,8 +46,7 @@ private object Coercion {
    * expressions, casts included.
    */
   def columns(plan: LogicalPlan): (Seq[Expression], LogicalPlan) = plan match {
-    // A projection that the user made, as with `DataFrame.to(schema)`, has a tag. Spark's has none.
-    case Project(list, input) if plan.isTagsEmpty =>
+    case Project(list, input) if !Version.isByUser(plan) =>
       val found = list.collect {
         case column: Attribute => column
         case Alias(cast @ Implicit(_: Attribute), _) => cast
@@ -52,18 +65,23 @@ private object Coercion {
     case _ => None
   }
 
-  /** Whether a cast can change a value: `to` is sure of fewer digits than `from` may have. */
+  /**
+   * Whether a cast can lose a value. A double prints as any number of up to 15 digits that it was
+   * rounded from, and a float32 as any of up to 6. A float32 also holds all integers of 7 digits.
+   */
   def canRound(from: DataType, to: DataType): Boolean = (from, to) match {
     case (a: ArrayType, b: ArrayType) => canRound(a.elementType, b.elementType)
-    case (a: MapType, b: MapType) => canRound(a.keyType, b.keyType)
+    case (a: MapType, b: MapType) =>
+      canRound(a.keyType, b.keyType) || canRound(a.valueType, b.valueType)
     case (a: StructType, b: StructType) =>
       a.fields.zip(b.fields).exists { case (x, y) => canRound(x.dataType, y.dataType) }
-    case _ =>
-      val room = to match {
-        case FloatType => Some((7, 0))
-        case DoubleType => Some((Numbers.SureDigits, 0))
-        case _ => digits(to)
+    case _ => digits(from).exists { case (whole, places) =>
+      to match {
+        case DoubleType => whole + places > Printed.SureDigits
+        case FloatType => whole + places > (if (places == 0) 7 else 6)
+        case decimal: DecimalType => whole > decimal.precision - decimal.scale || places > decimal.scale
+        case _ => false
       }
-      digits(from).zip(room).exists { case (need, have) => need._1 > have._1 || need._2 > have._2 }
+    }
   }
 }

@@ -1,9 +1,10 @@
 package exactcmp.spark
 
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.types.{BooleanType, LongType}
+import org.apache.spark.sql.catalyst.plans.logical._
+import org.apache.spark.sql.catalyst.trees.TreePattern.{CTE, JOIN, LATERAL_JOIN, OUTER_REFERENCE}
+import org.apache.spark.sql.types.{BooleanType, FloatType, LongType}
 
-/** Exact conditions, in the forms that Spark pushes into scans and plans as hash joins. */
 private object Comparisons {
   private val Operators = Map[String, (Expression, Expression) => Expression](
     "=" -> EqualTo.apply, "<=>" -> EqualNullSafe.apply,
@@ -11,11 +12,28 @@ private object Comparisons {
     ">" -> GreaterThan.apply, ">=" -> GreaterThanOrEqual.apply)
   private val Mirrored = Map("<" -> ">", "<=" -> ">=", ">" -> "<", ">=" -> "<=").withDefault(identity)
 
+  def ordered(symbol: String, left: Operand, right: Operand): Expression = {
+    val order = ExactOrder(left.value, right.value, left.asPrinted || right.asPrinted)
+    Operators(symbol)(order, Literal(0))
+  }
+}
+
+/** Exact conditions for one node, in the forms that Spark pushes into scans and plans as hash joins. */
+private class Comparisons(node: LogicalPlan) {
+  import Comparisons._
+
+  /** Whether Spark may take a join's keys from the node's condition. */
+  private def mayJoin: Boolean = node match {
+    case _: Join | _: LateralJoin | _: Filter =>
+      node.containsAnyPattern(JOIN, LATERAL_JOIN, CTE, OUTER_REFERENCE)
+    case _ => false
+  }
+
   /**
    * The best exact form of `left symbol right`: a plain bound if one side is a constant, join keys
    * if Spark may join on it, and otherwise a call of `ExactOrder`.
    */
-  def compare(symbol: String, left: Operand, right: Operand, mayJoin: Boolean): Expression =
+  def compare(symbol: String, left: Operand, right: Operand): Expression =
     bounded(symbol, left, right).orElse(bounded(Mirrored(symbol), right, left)).getOrElse {
       if (symbol == "<=>") EqualNullSafe(left.key, right.key)
       else if (symbol == "=" && mayJoin && !left.value.foldable && !right.value.foldable) {
@@ -23,21 +41,19 @@ private object Comparisons {
       } else ordered(symbol, left, right)
     }
 
-  def ordered(symbol: String, left: Operand, right: Operand): Expression = {
-    val order = ExactOrder(left.value, right.value, left.asDigits || right.asDigits)
-    Operators(symbol)(order, Literal(0))
-  }
-
   /**
    * An equality that Spark can plan as a hash join. Where it can, it joins on `Bucket`s and then
    * checks each match exactly. A bucket is a long, so it is quicker to hash and sort than the bytes
    * of a `Key`. A bigint is its own bucket, so a table partitioned by it needs no new shuffle.
    */
   private def joinable(left: Operand, right: Operand): Expression = {
-    def bucket(side: Operand) = if (side.dataType == LongType) side.value else Bucket(side.value)
+    // A decimal's bucket is that of its nearest double, and so of any double that prints as it.
+    def bucket(side: Operand) =
+      if (side.dataType == LongType) side.value
+      else Bucket(side.value, side.asPrinted && side.dataType == FloatType)
     val sides = Seq(left, right)
     val hasFloat = sides.exists(side => Coercion.isFloat(side.dataType))
-    if (hasFloat && sides.forall(side => side.isRepeatable && !side.asDigits)) {
+    if (hasFloat && sides.forall(_.isRepeatable)) {
       And(EqualTo(bucket(left), bucket(right)), ordered("=", left, right))
     } else EqualTo(left.key, right.key)
   }
@@ -65,17 +81,18 @@ private object Comparisons {
     def isZero(limit: Literal) = Numbers.orderOfAny(limit.value, 0L) == 0
     column.around(constant).filter { near =>
       val used = if (near.at.nonEmpty) near.at.toSeq else near.below.toSeq ++ near.above
-      column.isRepeatable && !(Coercion.isFloat(column.dataType) && used.exists(isZero))
+      !Coercion.isFloat(column.dataType) || (column.isRepeatable && !used.exists(isZero))
     }
   }
 
   /**
    * Parquet's statistics may leave NaN out, so a condition that NaN satisfies must not be pushed
    * into the scan, and `OR isnan` prevents that. Any other condition on floats gets `AND NOT
-   * isnan`, so that its negation has `OR isnan` too.
+   * isnan`, so that its negation has `OR isnan` too. The condition of a command such as DELETE gets
+   * neither, since a source must be able to take the whole of it as a filter.
    */
   private def guardedForNaN(condition: Expression, column: Operand, holdsForNaN: Boolean) =
-    if (!Coercion.isFloat(column.dataType)) condition
+    if (!Coercion.isFloat(column.dataType) || node.isInstanceOf[Command]) condition
     else if (holdsForNaN) Or(condition, IsNaN(column.value))
     else And(condition, Not(IsNaN(column.value)))
 
@@ -85,17 +102,19 @@ private object Comparisons {
     else Literal.FalseLiteral
 
   /** `IN` a list. The left side of each pair is the value sought. */
-  def among(pairs: Seq[Pair], mayJoin: Boolean): Expression = {
+  def among(pairs: Seq[Pair]): Expression = {
     val column = Operand(pairs.head.writtenLeft)
-    if (!column.isRepeatable) In(pairs.head.left.key, pairs.map(_.right.key))
-    else {
-      val (others, held) = pairs.partitionMap { pair =>
-        limits(column, pair.right).filter(_ => pair.left == column).map(_.at).toRight(pair)
-      }
+    val isReadAlike = pairs.forall(_.left == pairs.head.left)
+    if (!column.value.deterministic || (!column.isRepeatable && isReadAlike)) {
+      In(pairs.head.left.key, pairs.map(_.right.key))
+    } else {
+      val bounds = pairs.map(pair => limits(pair.left, pair.right).filter(_ => pair.left.value eq column.value))
+      val held = bounds.flatten.map(_.at)
+      val others = pairs.zip(bounds).collect { case (pair, None) => pair }
       val constants =
         if (held.flatten.isEmpty) never(column)
         else guardedForNaN(In(column.value, held.flatten), column, holdsForNaN = false)
-      val tests = others.map(pair => compare("=", pair.left, pair.right, mayJoin))
+      val tests = others.map(pair => compare("=", pair.left, pair.right))
       anyOf(if (held.isEmpty) tests else constants +: tests)
     }
   }

@@ -2,6 +2,7 @@ package exactcmp.spark
 
 import org.apache.spark.sql.catalyst.analysis.TypeCheckResult
 import org.apache.spark.sql.catalyst.expressions.{Expression, Literal, Not, RuntimeReplaceable}
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.trees.BinaryLike
 import org.apache.spark.sql.types.{BooleanType, NullType}
 
@@ -22,7 +23,7 @@ case class ExactFunction(override val prettyName: String, left: Expression, righ
   override lazy val replacement: Expression = built(Comparisons.ordered)
 
   /** An expression with the same result as `replacement`, which Spark can push down or join on. */
-  def planned(mayJoin: Boolean): Expression = built(Comparisons.compare(_, _, _, mayJoin))
+  def planned(node: LogicalPlan): Expression = built(new Comparisons(node).compare)
 
   private def built(compare: (String, Operand, Operand) => Expression): Expression =
     if (children.exists(_.dataType == NullType)) Literal(null, BooleanType)

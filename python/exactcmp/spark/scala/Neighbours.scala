@@ -9,13 +9,14 @@ import org.apache.spark.sql.types._
 private case class Neighbours(below: Option[Literal], at: Option[Literal], above: Option[Literal])
 
 private object Neighbours {
-  def of(number: BigDecimal, dataType: DataType): Neighbours = dataType match {
+  /** With `asPrinted`, each float counts as what it prints as. */
+  def of(number: BigDecimal, dataType: DataType, asPrinted: Boolean): Neighbours = dataType match {
     case DoubleType =>
       val nearest = number.doubleValue
-      floats(number, Literal(Math.nextDown(nearest)), Literal(nearest), Literal(Math.nextUp(nearest)))
+      floats(number, asPrinted, Math.nextDown(nearest), nearest, Math.nextUp(nearest))
     case FloatType =>
       val nearest = number.floatValue
-      floats(number, Literal(Math.nextDown(nearest)), Literal(nearest), Literal(Math.nextUp(nearest)))
+      floats(number, asPrinted, Math.nextDown(nearest), nearest, Math.nextUp(nearest))
     case decimal: DecimalType =>
       val nines = BigDecimal.TEN.pow(decimal.precision).subtract(BigDecimal.ONE)
       val most = nines.scaleByPowerOfTen(-decimal.scale)
@@ -28,13 +29,13 @@ private object Neighbours {
     case _ => integers(number, Long.MaxValue)(value => Literal(value.longValue))
   }
 
-  private def floats(number: BigDecimal, down: Literal, nearest: Literal, up: Literal) = {
-    val value = nearest.value.asInstanceOf[Number].doubleValue
-    val order = if (value.isFinite) new BigDecimal(value).compareTo(number) else number.signum
+  private def floats[T](number: BigDecimal, asPrinted: Boolean, down: T, nearest: T, up: T) = {
+    val value = if (asPrinted) Printed.finite(nearest) else Numbers.finite(Numbers.widened(nearest))
+    val order = value.fold(number.signum)(_.compareTo(number))
     Neighbours(
-      Some(if (order < 0) nearest else down),
-      Option.when(order == 0)(nearest),
-      Some(if (order > 0) nearest else up))
+      Some(Literal(if (order < 0) nearest else down)),
+      Some(Literal(nearest)).filter(_ => order == 0),
+      Some(Literal(if (order > 0) nearest else up)))
   }
 
   private def integers(number: BigDecimal, most: Long)(literal: BigDecimal => Literal) =
@@ -44,7 +45,7 @@ private object Neighbours {
   private def steps(number: BigDecimal, least: BigDecimal, most: BigDecimal)(
       literal: BigDecimal => Literal): Neighbours = {
     def held(value: BigDecimal) =
-      Option.when(value.compareTo(least) >= 0 && value.compareTo(most) <= 0)(literal(value))
+      if (value.compareTo(least) >= 0 && value.compareTo(most) <= 0) Some(literal(value)) else None
     val floor = number.setScale(most.scale, RoundingMode.FLOOR)
     val ceiling = number.setScale(most.scale, RoundingMode.CEILING)
     Neighbours(

@@ -1,6 +1,7 @@
 package exactcmp.spark
 
-import java.math.{BigDecimal, MathContext}
+import java.lang.Double.isFinite
+import java.math.BigDecimal
 import java.nio.ByteBuffer
 import java.nio.charset.StandardCharsets.US_ASCII
 
@@ -12,12 +13,10 @@ import org.apache.spark.sql.types.Decimal
  * Decimal. An order is negative, zero or positive, and NaN is above every number.
  */
 object Numbers {
-  private final val TwoTo53 = 1L << 53
+  final val TwoTo53 = 1L << 53
   private final val TwoTo63 = 9223372036854775808.0
-  /** A double keeps this many significant digits of any decimal. */
-  final val SureDigits = 15
   /** The powers of ten that a double holds exactly: 1 to 1e22. */
-  private val PowersOfTen = Array.iterate(1.0, 23)(_ * 10)
+  val PowersOfTen: Array[Double] = Array.iterate(1.0, 23)(_ * 10)
 
   /** Converts a Float to a Double, and any integer to a Long. */
   def widened(value: Any): Any = value match {
@@ -29,7 +28,7 @@ object Numbers {
   /** None for null, NaN and the infinities. */
   def finite(number: Any): Option[BigDecimal] = number match {
     case long: Long => Some(BigDecimal.valueOf(long))
-    case double: Double if double.isFinite => Some(new BigDecimal(double))
+    case double: Double if isFinite(double) => Some(new BigDecimal(double))
     case decimal: Decimal => Some(decimal.toJavaBigDecimal)
     case _ => None
   }
@@ -51,32 +50,45 @@ object Numbers {
     if (isCompact(a)) orderScaled(a.toUnscaledLong, PowersOfTen(a.scale), b)
     else orderWide(a.toJavaBigDecimal, b)
 
-  private def isCompact(a: Decimal): Boolean =
+  def isCompact(a: Decimal): Boolean =
     a.precision <= Decimal.MAX_LONG_DIGITS && a.scale >= 0 && a.scale <= Decimal.MAX_LONG_DIGITS
 
   /**
    * The order of `unscaled` and `b * power`. If they round to the same double, their rounding
-   * errors decide, and both are known exactly: one from `excess`, the other from a fused
-   * multiply-add.
+   * errors decide, and both are known exactly: one from `excess`, the other from
+   * `productError`.
    */
   private def orderScaled(unscaled: Long, power: Double, b: Double): Int = {
     val rounded = unscaled.toDouble
     val product = b * power
     if (rounded == product) {
-      Math.signum(excess(unscaled, product) - Math.fma(b, power, -product)).toInt
+      Math.signum(excess(unscaled, product) - productError(b, power)).toInt
     } else if (rounded > product) 1 else -1
   }
+
+  /**
+   * What the double `a * b` lacks of the exact product, by Dekker's method, since Java 8 has no
+   * fused multiply-add. Each factor is split into halves of 26 bits, whose products are exact.
+   */
+  private def productError(a: Double, b: Double): Double = {
+    def high(factor: Double) = factor * 134217729.0 - (factor * 134217729.0 - factor)
+    val (aHigh, bHigh) = (high(a), high(b))
+    val (aLow, bLow) = (a - aHigh, b - bHigh)
+    aHigh * bHigh - a * b + aHigh * bLow + aLow * bHigh + aLow * bLow
+  }
+
+  /** A double whose relative error is below 1e-15, as it has been rounded three times. */
+  def estimate(a: BigDecimal): Double = a.unscaledValue.doubleValue / Math.pow(10, a.scale.toDouble)
 
   private def orderWide(a: BigDecimal, b: Double): Int = {
     val unscaled = a.unscaledValue
     if (unscaled.bitLength < 64 && a.scale >= 0 && a.scale < PowersOfTen.length) {
       orderScaled(unscaled.longValue, PowersOfTen(a.scale), b)
     } else {
-      // The estimate has been rounded three times, so its relative error is below 1e-15. Only a `b`
-      // that is nearly that close needs the slow, exact comparison.
-      val estimate = unscaled.doubleValue / Math.pow(10, a.scale.toDouble)
-      if (Math.abs(estimate - b) <= Math.abs(estimate) * 1e-14) a.compareTo(new BigDecimal(b))
-      else if (estimate > b) 1 else -1
+      // Only a `b` that is very close needs the slow, exact comparison.
+      val near = estimate(a)
+      if (Math.abs(near - b) <= Math.abs(near) * 1e-14) a.compareTo(new BigDecimal(b))
+      else if (near > b) 1 else -1
     }
   }
 
@@ -98,36 +110,11 @@ object Numbers {
     case _ => -orderOfAny(b, a)
   }
 
-  /**
-   * The decimal that was most likely typed to get this finite double: the first rounding to 15, 16
-   * or 17 digits that reads back as it. A whole number that needs over 15 digits keeps its exact
-   * value.
-   */
-  def digits(literal: Double): BigDecimal = {
-    val exact = new BigDecimal(literal)
-    val most = if (literal == Math.rint(literal)) SureDigits else 17
-    (SureDigits to most).iterator
-      .map(count => exact.round(new MathContext(count)))
-      .find(_.doubleValue == literal)
-      .getOrElse(exact)
-  }
-
-  def orderOfDigits(a: Decimal, b: Double): Int =
-    if (b.isFinite) a.toJavaBigDecimal.compareTo(digits(b)) else order(a, b)
-  def orderOfDigits(a: Double, b: Decimal): Int = -orderOfDigits(b, a)
-
-  /** The nearest float32, unless the number is beyond that type's range at either end. */
-  def nearestFloat(a: Double): Double = inRange(a.toFloat, a)
-  def nearestFloat(a: Decimal): Double = inRange(a.toFloat, a.toDouble)
-
-  private def inRange(float: Float, otherwise: Double): Double =
-    if (float.isFinite && float != 0) float.toDouble else otherwise
-
   private def isLong(a: Double): Boolean = a.toLong.toDouble == a && a != TwoTo63
 
   private def asLong(a: BigDecimal): Option[Long] = {
     val whole = a.toBigInteger
-    Option.when(whole.bitLength < 64 && new BigDecimal(whole).compareTo(a) == 0)(whole.longValue)
+    if (whole.bitLength < 64 && new BigDecimal(whole).compareTo(a) == 0) Some(whole.longValue) else None
   }
 
   /**
@@ -139,22 +126,19 @@ object Numbers {
   def bucket(a: Decimal): Long =
     if (isCompact(a) && Math.abs(a.toUnscaledLong) < TwoTo53) {
       bucket(a.toUnscaledLong.toDouble / PowersOfTen(a.scale))
-    } else {
-      val wide = a.toJavaBigDecimal
-      asLong(wide).getOrElse(bucket(wide.doubleValue))
-    }
+    } else bucketOfWide(a.toJavaBigDecimal)
+  def bucketOfWide(a: BigDecimal): Long = asLong(a).getOrElse(bucket(a.doubleValue))
 
   /** Bytes to join or group on. Two numbers have the same key if and only if they are equal. */
   def key(a: Long): Array[Byte] = tagged(0, a)
   def key(a: Double): Array[Byte] =
     if (isLong(a)) key(a.toLong) else tagged(1, java.lang.Double.doubleToLongBits(a))
   def key(a: Decimal): Array[Byte] = keyOfWide(a.toJavaBigDecimal)
-  def keyOfDigits(a: Double): Array[Byte] = if (a.isFinite) keyOfWide(digits(a)) else key(a)
 
   private def tagged(tag: Byte, bits: Long): Array[Byte] =
     ByteBuffer.allocate(9).put(tag).putLong(bits).array
 
-  private def keyOfWide(a: BigDecimal): Array[Byte] = asLong(a) match {
+  def keyOfWide(a: BigDecimal): Array[Byte] = asLong(a) match {
     case Some(long) => key(long)
     case None =>
       val nearest = a.doubleValue
@@ -162,5 +146,12 @@ object Numbers {
       // tagged key, since no digit or sign is the byte 0 or 1.
       if (new BigDecimal(nearest).compareTo(a) == 0) key(nearest)
       else a.stripTrailingZeros.toString.getBytes(US_ASCII)
+  }
+
+  /** The number that has this key: a Long, a Double or a BigDecimal. */
+  def ofKey(key: Array[Byte]): Number = key(0) match {
+    case 0 => java.lang.Long.valueOf(ByteBuffer.wrap(key).getLong(1))
+    case 1 => java.lang.Double.valueOf(ByteBuffer.wrap(key).getDouble(1))
+    case _ => new BigDecimal(new String(key, US_ASCII))
   }
 }

@@ -5,19 +5,20 @@ import java.nio.CharBuffer
 import org.apache.spark.sql.catalyst.trees.Origin
 
 /**
- * Reads the SQL text and call site that Spark records for each node of a plan. Only these tell a
- * user's `double(id)` from a cast that Spark added.
+ * Reads the SQL text that Spark records for each node of a plan. In a plain session, only that text
+ * tells a user's `double(id)` from a cast that Spark added.
  */
 private object Origins {
-  private val CastFunction =
-    """(?is)`?(tinyint|smallint|int|bigint|float|double|decimal)`?(?:\s|/\*.*?\*/|--[^\n]*+)*+\(""".r
+  val CastFunctions: Seq[String] = Seq("tinyint", "smallint", "int", "bigint", "float", "double", "decimal")
+  private val CastFunction = {
+    val gap = """(?:\s|/\*.*?\*/|--[^\n]*+)*+"""
+    raw"(?is)(?:`?\w+`?$gap\.$gap)*`?(${CastFunctions.mkString("|")})`?$gap\(".r
+  }
   private val ParenthesisOrQuoted = """(?s)[()]|'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`""".r
 
   def text(origin: Origin): Option[CharSequence] =
     for {
-      // The indices are into the text that has the parameters' values in it.
-      whole <- origin.sqlText.map(written => origin.positionMapper
-        .filter(_.originalText == written).fold(written)(_.substitutedText))
+      whole <- Version.source(origin)
       start <- origin.startIndex
       stop <- origin.stopIndex
       // The parser counts code points.
@@ -27,10 +28,6 @@ private object Origins {
       def offset(point: Int) = if (points == whole.length) point else whole.offsetByCodePoints(0, point)
       CharBuffer.wrap(whole, offset(start), offset(stop + 1))
     }
-
-  /** The index into the text as the user wrote it. */
-  def position(origin: Origin): Option[Int] =
-    origin.startIndex.map(start => origin.positionMapper.fold(start)(_.mapToOriginal(start)))
 
   /**
    * Whether the node's text is one call such as `double(id)`. A cast that Spark added has the text
@@ -46,8 +43,4 @@ private object Origins {
       closing.exists(_.end == written.length)
     }
   }
-
-  /** Whether the node was made by `call_function`, and so has no SQL text. */
-  def isCallByName(origin: Origin): Boolean =
-    origin.stackTrace.flatMap(_.headOption).exists(_.getMethodName.startsWith("call"))
 }

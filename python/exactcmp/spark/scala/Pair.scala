@@ -10,12 +10,14 @@ import org.apache.spark.sql.catalyst.trees.TreePattern.{CURRENT_LIKE, PLAN_EXPRE
 import org.apache.spark.sql.types._
 
 /**
- * One side of a comparison. With `asDigits`, it is a double literal that stands for the decimal
- * digits that were typed, not for its exact binary value.
+ * One side of a comparison.
+ *
+ * @param asPrinted whether it is a float that counts as what it prints as
+ * @param digits the number that it stands for, if it is a double literal against a decimal
  */
-private case class Operand(value: Expression, asDigits: Boolean = false) {
+private case class Operand(value: Expression, asPrinted: Boolean = false, digits: Option[BigDecimal] = None) {
   def dataType: DataType = value.dataType
-  def key: Expression = if (asDigits) KeyOfDigits(value) else Key(value)
+  def key: Expression = digits.fold[Expression](Key(value, asPrinted))(it => Literal(Numbers.keyOfWide(it)))
   /** Whether the rewritten plan may evaluate it twice: it is deterministic, and has no subquery. */
   def isRepeatable: Boolean = value.deterministic && !value.containsPattern(PLAN_EXPRESSION)
 
@@ -24,70 +26,92 @@ private case class Operand(value: Expression, asDigits: Boolean = false) {
    * fails only when the query runs, and only if it is reached.
    */
   lazy val constant: Option[Any] =
-    if (!value.foldable || value.containsPattern(CURRENT_LIKE)) None
-    else Try(Numbers.widened(value.eval())).toOption
+    if (!value.foldable || value.containsPattern(CURRENT_LIKE)) None else Try(value.eval()).toOption
 
-  def finiteConstant: Option[BigDecimal] = constant.flatMap {
-    case double: Double if asDigits && double.isFinite => Some(Numbers.digits(double))
-    case number => Numbers.finite(number)
-  }
+  def finiteConstant: Option[BigDecimal] = digits.orElse(constant.flatMap { number =>
+    if (asPrinted) Printed.finite(number) else Numbers.finite(Numbers.widened(number))
+  })
 
   /** Where the other side, if it is a constant, falls among this side's values. */
   def around(other: Operand): Option[Neighbours] =
-    if (asDigits) None else other.finiteConstant.map(Neighbours.of(_, dataType))
+    if (digits.nonEmpty) None else other.finiteConstant.map(Neighbours.of(_, dataType, asPrinted))
 }
 
 /**
  * The two sides of a comparison, which Spark has cast to one type. `plainLeft` has Spark's casts,
  * `writtenLeft` is what the user wrote, and `left` is what we compare. Likewise on the right.
+ *
+ * @param shared what a reference to the first argument of BETWEEN or NULLIF stands for
  */
-private class Pair(plainLeft: Expression, plainRight: Expression, scope: Scope, val origin: Origin) {
+private class Pair(
+    plainLeft: Expression,
+    plainRight: Expression,
+    val origin: Origin,
+    val shared: PartialFunction[Expression, Expression] = Map.empty) {
   private val common: DataType = plainLeft.dataType
-  val writtenLeft: Expression = scope.revealed(Coercion.uncast(plainLeft, origin))
-  val writtenRight: Expression = scope.revealed(Coercion.uncast(plainRight, origin))
+  val writtenLeft: Expression = written(plainLeft)
+  val writtenRight: Expression = written(plainRight)
   lazy val left: Operand = read(writtenLeft, writtenRight)
   lazy val right: Operand = read(writtenRight, writtenLeft)
 
-  /** Spark chooses how to read a string, so a comparison with one is left to it. */
-  def isOfNumbers: Boolean = Coercion.isNumber(common) && Seq(writtenLeft, writtenRight).forall {
-    case Coercion.Implicit(child) => child.dataType == NullType || Coercion.isNumber(child.dataType)
-    case _ => true
+  private def written(side: Expression): Expression = {
+    val uncast = Coercion.uncast(side, origin)
+    shared.lift(uncast).filter(_.foldable).getOrElse(uncast)
   }
+
+  /** Spark chooses how to read a string, so a comparison with one is left to it. */
+  def isOfNumbers: Boolean =
+    Coercion.isNumber(common) && !Coercion.readsString(Seq(writtenLeft, writtenRight))
+
+  /** Whether Spark's casts can round a value, whatever it is compared with. */
+  def hasLossyCast: Boolean =
+    isOfNumbers && Seq(writtenLeft, writtenRight).exists(side => Coercion.canRound(side.dataType, common))
 
   /** Whether Spark's answer can differ from the exact one. */
   lazy val rounds: Boolean =
     isOfNumbers && (Coercion.isFloat(common) || common.isInstanceOf[DecimalType]) && {
-      if (right.constant.nonEmpty && !left.asDigits) misplaces(left, right, writtenRight)
-      else if (left.constant.nonEmpty && !right.asDigits) misplaces(right, left, writtenLeft)
-      else changes(left, right) || changes(right, left)
+      if (right.constant.nonEmpty && left.digits.isEmpty) misplaces(left, right, writtenRight)
+      else if (left.constant.nonEmpty) misplaces(right, left, writtenLeft)
+      else hasLossyCast || widensFloat(left, right) || widensFloat(right, left)
     }
-
-  private def isFraction(expression: Expression): Boolean = expression.dataType match {
-    case decimal: DecimalType => decimal.scale > 0 && scope.isLiteral(expression)
-    case DoubleType => scope.isLiteral(expression)
-    case _ => false
-  }
 
   /**
-   * Decides what number a side stands for. A literal with a fraction, such as 0.1, stands for its
-   * digits when the other side is a decimal, and for the nearest float when the other side is a
-   * float.
+   * Decides what number a side stands for. A literal with a fraction, such as 0.1, is its digits
+   * against a decimal, and the nearest float against a float. Any other float, against a decimal,
+   * is what it prints as.
    */
-  private def read(side: Expression, other: Expression): Operand =
+  private def read(side: Expression, other: Expression): Operand = {
+    val digits = if (Coercion.isFraction(side)) digitsOf(side) else None
     (side.dataType, other.dataType) match {
-      case (_, FloatType) if isFraction(side) => Operand(NearestFloat(side))
-      case (_: DecimalType, DoubleType) if isFraction(side) =>
-        val nearest = Cast(side, DoubleType)
-        nearest.setTagValue(Cast.USER_SPECIFIED_CAST, ())
-        Operand(nearest)
-      case (DoubleType, _: DecimalType) => Operand(side, isFraction(side) && !isFraction(other))
+      case (_, FloatType) if digits.nonEmpty => Operand(digits.flatMap(nearestFloat).getOrElse(side))
+      case (_: DecimalType, DoubleType) => Operand(digits.fold(side)(it => Literal(it.doubleValue)))
+      case (FloatType | DoubleType, _: DecimalType) if !Coercion.isFraction(other) =>
+        Operand(side, asPrinted = true, digits)
       case _ => Operand(side)
     }
+  }
 
-  /** Whether Spark's cast to the common type can change a value of `side`. */
-  private def changes(side: Operand, other: Operand): Boolean = side.dataType match {
-    case decimal: DecimalType if other.asDigits => decimal.precision > Numbers.SureDigits
-    case from => side.value.isInstanceOf[NearestFloat] || Coercion.canRound(from, common)
+  /** None if the number is beyond a float32's range at either end. */
+  private def nearestFloat(number: BigDecimal): Option[Expression] =
+    Some(number.floatValue).filter(it => !it.isInfinite && it != 0).map(Literal(_))
+
+  /**
+   * The parser makes a double of `1e23`, so only the text has its digits. A parameter has no text
+   * of its own: it stands for its shortest digits if they are few, and else for what it prints as.
+   */
+  private def digitsOf(literal: Expression): Option[BigDecimal] = literal.eval() match {
+    case double: Double if java.lang.Double.isFinite(double) =>
+      val typed = Origins.text(literal.origin).flatMap(text => Try(new BigDecimal(text.toString)).toOption)
+      typed.filter(it => double != 0 && it.doubleValue == double)
+        .orElse(Some(Printed.shortest(double)).filter(_.stripTrailingZeros.precision <= Printed.SureDigits))
+        .orElse(Printed.finite(double))
+    case number => Numbers.finite(number)
+  }
+
+  /** Spark widens a float32 to a double, which prints otherwise unless it is whole. */
+  private def widensFloat(side: Operand, other: Operand): Boolean = other.dataType match {
+    case decimal: DecimalType => side.dataType == FloatType && decimal.scale > 0
+    case _ => false
   }
 
   /**
@@ -96,10 +120,11 @@ private class Pair(plainLeft: Expression, plainRight: Expression, scope: Scope, 
    */
   private def misplaces(column: Operand, constant: Operand, written: Expression): Boolean = {
     def coerced(value: Expression) = Try(Cast(value, common).eval()).toOption.flatMap(Option(_))
-    def isWrong(sign: Int)(value: Literal) = !coerced(value).zip(coerced(written)).exists {
-      case (a, b) => Numbers.orderOfAny(a, b).sign == sign
+    def isWrong(sign: Int)(value: Literal) = !coerced(value).exists { cast =>
+      coerced(written).exists(limit => Integer.signum(Numbers.orderOfAny(cast, limit)) == sign)
     }
-    column.value.isInstanceOf[NearestFloat] || column.around(constant).exists { near =>
+    val isRoundedLiteral = !(column.value eq writtenLeft) && !(column.value eq writtenRight)
+    isRoundedLiteral && column.dataType == FloatType || column.around(constant).exists { near =>
       near.below.exists(isWrong(-1)) || near.at.exists(isWrong(0)) || near.above.exists(isWrong(1))
     }
   }

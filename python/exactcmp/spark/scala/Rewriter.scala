@@ -2,51 +2,39 @@ package exactcmp.spark
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.logical._
-import org.apache.spark.sql.catalyst.trees.TreePattern.{CTE, JOIN, LATERAL_JOIN, OUTER_REFERENCE}
 
-/** Makes one analyzed plan exact, and tells `report` of each comparison that would have rounded. */
+/** Makes the comparisons of an analyzed plan exact, and tells `report` of each that would have rounded. */
 private class Rewriter(report: Finding => Unit) {
-  private val setOperations = new SetOperations(report)
-
-  def apply(plan: LogicalPlan): LogicalPlan = {
-    val ctes = plan.collectWithSubqueries { case cte: CTERelationDef => cte.id -> cte.child }
-    rewrite(plan, Scope(Nil, ctes.toMap))
-  }
-
-  private def rewrite(plan: LogicalPlan, outer: Scope): LogicalPlan = plan.transformUp {
-    case node: SetOperation => setOperations(node, outer)
+  def apply(plan: LogicalPlan): LogicalPlan = plan.transformUp {
+    case node: SetOperation => SetOperations(node, report)
     case node =>
-      val scope = outer.inside(node)
-      // An as-of join keeps copies of its condition's operands, which must agree with the
-      // condition. So it is reported but not rewritten.
-      val exact =
-        if (node.isInstanceOf[AsOfJoin]) node.transformExpressionsDown(leaveAlone)
-        else node.transformExpressionsDown(comparison(scope, Rewriter.mayJoin(node)))
-      exact.transformExpressionsUp {
-        case query: SubqueryExpression => query.withNewPlan(rewrite(query.plan, scope))
+      val exact = Plans.mapExpressions(node) { root =>
+        // An as-of join keeps copies of its condition's operands, which must agree with the
+        // condition. So it is reported but not rewritten.
+        if (node.isInstanceOf[AsOfJoin]) root.transformDown { case test: BinaryComparison => leaveAlone(test) }
+        else root.transformDown(comparison(new Comparisons(node), Version.sharedArguments(root)))
       }
+      exact.transformExpressionsUp { case query: SubqueryExpression => query.withNewPlan(apply(query.plan)) }
   }
 
-  private def comparison(scope: Scope, mayJoin: Boolean): PartialFunction[Expression, Expression] = {
+  private def comparison(
+      exact: Comparisons,
+      shared: PartialFunction[Expression, Expression]): PartialFunction[Expression, Expression] = {
+    case test @ (_: BinaryComparison | _: In) if Coercion.readsString(test.children) => leaveAlone(test)
     case test: BinaryComparison if isCoerced(test) =>
-      val pair = new Pair(test.left, test.right, scope, test.origin)
-      if (!pair.isOfNumbers) leaveAlone(test)
-      else if (!pair.rounds) test
+      val pair = new Pair(test.left, test.right, test.origin, shared)
+      if (!pair.rounds) test
       else {
         report(Finding.of(test.symbol, pair))
-        Comparisons.compare(test.symbol, pair.left, pair.right, mayJoin)
+        exact.compare(test.symbol, pair.left, pair.right)
       }
     case test: In if isCoerced(test) =>
-      val pairs = test.list.map(new Pair(test.value, _, scope, test.origin))
-      if (!pairs.forall(_.isOfNumbers)) leaveAlone(test)
-      else pairs.find(_.rounds).fold[Expression](test) { pair =>
+      val pairs = test.list.map(new Pair(test.value, _, test.origin, shared))
+      pairs.find(_.rounds).fold[Expression](test) { pair =>
         report(Finding.of("IN", pair))
-        Comparisons.among(pairs, mayJoin)
+        exact.among(pairs)
       }
-    case test: InSubquery => inSubquery(test, scope)
-    case test @ (_: ArrayContains | _: ArrayPosition | _: ArrayRemove | _: ArraysOverlap |
-        _: ArrayIntersect | _: ArrayExcept) =>
-      leaveAlone(test)
+    case test: InSubquery => inSubquery(test)
   }
 
   private def isCoerced(test: Expression): Boolean = test.children.exists {
@@ -55,7 +43,7 @@ private class Rewriter(report: Finding => Unit) {
   }
 
   /** Keeps a comparison that cannot be rewritten, and reports it if one of its casts can round. */
-  private val leaveAlone: PartialFunction[Expression, Expression] = { case test =>
+  private def leaveAlone(test: Expression): Expression = {
     test.children.collectFirst {
       case cast @ Coercion.Implicit(child)
           if !child.foldable && Coercion.canRound(child.dataType, cast.dataType) =>
@@ -65,29 +53,23 @@ private class Rewriter(report: Finding => Unit) {
   }
 
   /**
-   * Rewrites `IN (subquery)` to compare one exact key for each column that can round. NOT IN then
-   * keeps its hash join, and its meaning for nulls.
+   * Rewrites `IN (subquery)` to compare one exact key for each column that Spark would round. NOT IN
+   * then keeps its hash join, and its meaning for nulls.
    */
-  private def inSubquery(test: InSubquery, scope: Scope): Expression = {
+  private def inSubquery(test: InSubquery): Expression = {
     val (columns, input) = Coercion.columns(test.query.plan)
-    val both = scope.reading(Seq(input))
-    val pairs = test.values.lazyZip(columns).map(new Pair(_, _, both, test.origin))
-    if (!pairs.exists(_.rounds)) test
+    val pairs = test.values.zip(columns).map { case (a, b) => new Pair(a, b, test.origin) }
+    // A cast that stayed in the subquery would be taken for a conversion, and guarded.
+    val isKeyed = pairs.zip(columns).map { case (pair, column) =>
+      pair.rounds || (pair.isOfNumbers && Coercion.canRound(pair.writtenRight.dataType, column.dataType))
+    }
+    if (!isKeyed.contains(true)) test
     else {
       pairs.filter(_.rounds).foreach(pair => report(Finding.of("IN", pair)))
-      val (sought, listed) = pairs.lazyZip(test.values).lazyZip(columns).map { (pair, a, b) =>
-        if (pair.rounds) (pair.left.key, pair.right.key) else (a, b)
+      val (sought, listed) = pairs.indices.map { at =>
+        if (isKeyed(at)) (pairs(at).left.key, pairs(at).right.key) else (test.values(at), columns(at))
       }.unzip
       InSubquery(sought, test.query.withNewPlan(Project(listed.map(Alias(_, "key")()), input)))
     }
-  }
-}
-
-private object Rewriter {
-  /** Whether Spark may take a join's keys from this node's condition. */
-  def mayJoin(node: LogicalPlan): Boolean = node match {
-    case _: Join | _: LateralJoin | _: Filter =>
-      node.containsAnyPattern(JOIN, LATERAL_JOIN, CTE, OUTER_REFERENCE)
-    case _ => false
   }
 }

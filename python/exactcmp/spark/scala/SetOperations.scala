@@ -2,63 +2,50 @@ package exactcmp.spark
 
 import java.util.Locale
 
-import scala.collection.mutable
-
-import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, ExprId, Expression}
+import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, Cast, Expression}
 import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Project, SetOperation}
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 
 /**
- * Makes INTERSECT and EXCEPT exact. Both sides get an extra column with the exact key of each
- * column that can round, and a projection drops those keys from the result.
+ * Makes INTERSECT and EXCEPT exact. Each column that can round is replaced by its exact key on both
+ * sides. A projection turns the resulting keys back into the left side's values, and casts them to
+ * the type that Spark chose.
  */
-private class SetOperations(report: Finding => Unit) {
-  /** For each rounded column of a rewritten operation, the key of its value before the rounding. */
-  private val keys = mutable.Map.empty[ExprId, Attribute]
+private object SetOperations {
+  /** Marks that projection, with the operation's name. */
+  val Restores: TreeNodeTag[String] = TreeNodeTag("exactcmp.restores")
 
-  private class Side(plan: LogicalPlan) {
-    val (columns, input) = Coercion.columns(plan)
-
-    /** In a chain such as `a EXCEPT b EXCEPT c`, the first result's keys serve the second. */
-    def earlierKey(operand: Operand): Option[Attribute] = (operand.value, input) match {
-      case (column: Attribute, Project(_, operation: SetOperation)) =>
-        keys.get(column.exprId).filter(operation.outputSet.contains)
-      case _ => None
-    }
-
-    def withKeys(operands: Seq[Operand], keyed: Seq[Int]): LogicalPlan = {
-      val values = columns.indices.map { index =>
-        val value = operands(index).value
-        if (keyed.contains(index) && value.isInstanceOf[NearestFloat]) value else columns(index)
-      }
-      val added = keyed.map(operands).map(each => earlierKey(each).getOrElse[Expression](each.key))
-      val source = input match {
-        case Project(list, operation) => Project(list ++ operands.flatMap(earlierKey), operation)
-        case _ => input
-      }
-      Project((values ++ added).map(Alias(_, "key")()), source)
-    }
-  }
-
-  def apply(node: SetOperation, outer: Scope): LogicalPlan = {
-    val (left, right) = (new Side(node.left), new Side(node.right))
-    val scope = outer.reading(Seq(left.input, right.input))
-    val pairs = left.columns.lazyZip(right.columns).map(new Pair(_, _, scope, node.origin))
-    val keyed = pairs.indices.filter { index =>
-      val pair = pairs(index)
-      def wasRounded = left.earlierKey(pair.left).orElse(right.earlierKey(pair.right)).nonEmpty
-      pair.rounds || (pair.isOfNumbers && wasRounded)
-    }
-    if (keyed.isEmpty) node
+  def apply(node: SetOperation, report: Finding => Unit): LogicalPlan = {
+    val ((lefts, leftInput), (rights, rightInput)) = (columns(node.left), columns(node.right))
+    val pairs = lefts.zip(rights).map { case (a, b) => new Pair(a, b, node.origin) }
+    if (!pairs.exists(_.rounds)) node
     else {
       val word = node.nodeName.toUpperCase(Locale.ROOT)
       pairs.filter(_.rounds).foreach(pair => report(Finding.of(word, pair)))
-      val exact = node.withNewChildren(
-        Seq(left.withKeys(pairs.map(_.left), keyed), right.withKeys(pairs.map(_.right), keyed)))
-      keys ++= keyed.map(node.output(_).exprId).zip(exact.output.drop(pairs.length))
-      val restored = node.output.lazyZip(exact.output).map { (was, now) =>
-        Alias(now, was.name)(was.exprId, was.qualifier, Some(was.metadata))
+      def keyed(plain: Seq[Expression], side: Pair => Operand, input: LogicalPlan) = {
+        val list = pairs.zip(plain).map { case (pair, column) => if (pair.rounds) side(pair).key else column }
+        Project(list.map(Alias(_, "key")()), input)
       }
-      Project(restored, exact)
+      val exact = node.withNewChildren(Seq(keyed(lefts, _.left, leftInput), keyed(rights, _.right, rightInput)))
+      val list = node.output.zip(exact.output).zip(pairs).map { case ((was, now), pair) =>
+        val value = if (pair.rounds) Cast(OfKey(now, pair.left.dataType), was.dataType) else now
+        Alias(value, was.name)(was.exprId, was.qualifier, Some(was.metadata))
+      }
+      val restored = Project(list, exact)
+      restored.copyTagsFrom(node)
+      restored.setTagValue(Restores, word)
+      restored
+    }
+  }
+
+  /** In a chain such as `a EXCEPT b EXCEPT c`, the second operation takes the first's values uncast. */
+  private def columns(side: LogicalPlan): (Seq[Expression], LogicalPlan) = {
+    def restores(plan: LogicalPlan) = plan.getTagValue(Restores).nonEmpty
+    (if (restores(side)) (side.output, side) else Coercion.columns(side)) match {
+      case (list, first @ Project(restored, input)) if restores(first) =>
+        val values = restored.collect { case it: Alias => it.exprId -> it.child }.toMap
+        (list.map(_.transformUp { case column: Attribute => values(column.exprId) }), input)
+      case found => found
     }
   }
 }
