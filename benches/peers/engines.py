@@ -21,5 +21,20 @@ def make_table(rows: int) -> Any:
     return pa.table(columns | {"shuffled": random.permutation(ids).astype(np.float64)})
 
 
+def make_copies(rows: int) -> Any:
+    """IDs and the doubles that they were rounded to. A random half of the IDs are below theirs."""
+    random = np.random.default_rng(0)
+    floats = 2**60 + STEP * (1 + random.permutation(rows))
+    signs = np.where(random.permutation(rows) % 2, -1, 1)
+    ids = floats + signs * random.integers(1, STEP // 2, rows)
+    return pa.table({"id": ids, "rounded": floats.astype(np.float64)})
+
+
+def make_gaps(rows: int) -> Any:
+    """Large IDs that doubles hold, and a column `x` that is null in a random half of the rows."""
+    is_null = np.random.default_rng(1).permutation(rows) % 2 == 1
+    return pa.table({"id": make_table(rows)["id"], "x": pa.array(np.zeros(rows), mask=is_null)})
+
+
 def counting(name: str, count: Callable[[], int], is_ours: bool = False) -> Contender:
     return Contender(name, lambda: [count()], is_ours=is_ours)

@@ -9,7 +9,7 @@ import numpy as np
 import duckdb
 
 from .case import Case, Line
-from .engines import counting, make_table
+from .engines import counting, make_copies, make_gaps, make_table
 from .harness import Contender, Race
 
 NATIVE = "DuckDB's own"
@@ -46,6 +46,32 @@ def filters(rows: int) -> Iterator[Sequence[Race]]:
         ]
 
 
+#: Each job's query, which counts half of the rows.
+REWRITTEN = {
+    "Filter, BIGINT < DOUBLE, every ID rounded": "copies WHERE id < rounded",
+    "Filter, DECIMAL(18, 2) < DOUBLE, after `rewrite`": 't WHERE price < "limit"',
+    "coalesce(DOUBLE, BIGINT)": "gaps WHERE coalesce(x, id) > 1e0",
+    "BIGINT UNION ALL DOUBLE": "(SELECT id FROM gaps WHERE x IS NULL UNION ALL SELECT x FROM gaps) "
+    "WHERE id > 1e0",
+}
+
+
+@contextmanager
+def rewritten(rows: int) -> Iterator[Sequence[Race]]:
+    with xc.duckdb.connect() as connection:
+        connection.from_arrow(make_table(rows)).project(PRICES).create("t")
+        connection.from_arrow(make_copies(rows)).create("copies")
+        connection.from_arrow(make_gaps(rows)).create("gaps")
+        races = []
+        for job, source in REWRITTEN.items():
+            plain = f"SELECT count(*) FROM {source}"
+            exact = query("rewrite", connection, xc.duckdb.rewrite(connection, plain))
+            races.append(
+                Race(job, np.array([rows // 2]), [exact, query(NATIVE, connection, plain)])
+            )
+        yield races
+
+
 @contextmanager
 def join(rows: int) -> Iterator[Sequence[Race]]:
     with xc.duckdb.connect() as connection:
@@ -62,6 +88,7 @@ def join(rows: int) -> Iterator[Sequence[Race]]:
 
 CASES = [
     Case(2**24, filters, [Line("Filter, {job}", ["exact_lt", "exact_lt = true"], [NATIVE])], 15),
+    Case(2**24, rewritten, [Line("{job}", ["rewrite"], [NATIVE])], 15),
     Case(
         2**24,
         join,

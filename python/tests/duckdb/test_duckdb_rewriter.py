@@ -131,3 +131,10 @@ def test_a_larger_query_takes_binding_in_proportion(
 
 def test_a_long_sum_is_accepted(db):
     assert run(db, f"SELECT id{' + 0' * 300} > x FROM t") == [(True,)]
+
+
+def test_nested_forms_grow_in_proportion(db):
+    nested = [f"SELECT {'least(id, ' * n}x{')' * n} FROM t" for n in (4, 8)]
+    short, long = (len(xc.duckdb.rewrite(db, sql)) for sql in nested)
+    assert long < 4 * short
+    assert run(db, nested[1]) == [(P,)]

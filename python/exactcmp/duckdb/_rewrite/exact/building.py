@@ -9,12 +9,14 @@ from exactcmp.duckdb._rewrite.database.catalog import built_in_volatility
 from exactcmp.duckdb._rewrite.refusal import Refusal
 from exactcmp.duckdb._rewrite.syntax.nodes import Expression, Function, Node, Subquery, expect
 from exactcmp.duckdb._rewrite.syntax.templates import expression
-from exactcmp.duckdb._rewrite.syntax.traversal import contains, find_all
+from exactcmp.duckdb._rewrite.syntax.traversal import contains, find_all, walk
 
 #: Python's spelling of each SQL operator that has one.
 OPERATORS: dict[str, Operator] = {"=": "==", "<>": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
 #: The comparisons that do not depend on order.
 EQUALITIES = ("=", "<>", "IS DISTINCT FROM", "IS NOT DISTINCT FROM")
+#: The most nodes that a template may repeat.
+_MOST_REPEATED = 100
 _IN_BIGINT = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
 
 
@@ -36,9 +38,11 @@ def evaluated_once(template: str, *parts: Node) -> Expression:
     """Like `expression`, but no subquery or volatile call among the parts is evaluated twice.
 
     The template may repeat a part, and so may a macro that it calls. So such parts are packed in a
-    struct, and the template becomes the body of a lambda that takes that struct.
+    struct, and the template becomes the body of a lambda that takes that struct. So are large ones,
+    or nested forms would double the text at each level.
     """
-    if not any(contains(part, Subquery) or is_volatile(part) for part in parts):
+    is_large = sum(1 for _ in walk(*parts)) > _MOST_REPEATED
+    if not is_large and not any(contains(part, Subquery) or is_volatile(part) for part in parts):
         return expression(template, *parts)
     places = range(len(parts))
     body = expression(template, *(expression(f"exactcmp_row['v{n}']") for n in places))
