@@ -3,60 +3,102 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use arrow_array::{Array, ArrayRef, BooleanArray, Datum, Float32Array, Float64Array};
+use arrow_array::{
+    Array, ArrayRef, BooleanArray, Datum, Float32Array, Float64Array, Scalar, make_array,
+};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer};
-use arrow_schema::DataType;
+use arrow_schema::{ArrowError, DataType};
 
 use super::operators::eq;
-use super::promote::{promote, promote_to_float32};
+use super::promote::rounded;
 use crate::Result;
 use crate::column::Column;
 use crate::column::operand::Operand;
 use crate::compare::routes::exact_power_of_ten;
-use crate::number::{Precision, prints_as};
-use crate::options::{NanRule, Operator, Options};
+use crate::number::{Precision, SAFE_DIGITS, prints_as};
+use crate::options::{NanRule, Operator, Options, mirrored};
 
 /// [`Options::apply`], but a float against a decimal counts as what it prints as.
 ///
 /// # Errors
-/// As for [`Options::apply`].
+/// As for [`Options::apply`], and for a union of several types.
 pub fn compare_printed(
     options: &Options,
     operator: Operator,
     lhs: &dyn Datum,
     rhs: &dyn Datum,
 ) -> Result<BooleanArray> {
-    let exact = options.apply(operator, lhs, rhs)?;
-    let ((left, left_is_scalar), (right, right_is_scalar)) = (lhs.get(), rhs.get());
-    let sides = [Operand::new(left)?, Operand::new(right)?];
-    let leaves = || sides.iter().flat_map(|side| &side.leaves);
-    // A float prints as a number inside its own rounding interval. So the answer can differ only
-    // for a value inside that interval, and never for an integer: see `eq_printed`.
-    let has_decimal = leaves().any(|leaf| !leaf.is_integer() && leaf.precision().is_none());
-    if !(has_decimal && leaves().any(|leaf| leaf.precision().is_some())) {
-        return Ok(exact);
+    let sides = [Operand::new(lhs.get().0)?, Operand::new(rhs.get().0)?];
+    let is_decimal = |leaf: &Column| !leaf.is_integer() && leaf.precision().is_none();
+    match (&sides[0].leaves[..], &sides[1].leaves[..]) {
+        ([left], [right]) if is_decimal(left) && right.precision().is_some() => {
+            decimals_against_floats(options, operator, [lhs, rhs], &sides)
+        }
+        ([left], [right]) if is_decimal(right) && left.precision().is_some() => {
+            compare_printed(options, mirrored(operator), rhs, lhs)
+        }
+        // Against an integer, the printed number gives the same answer: see `eq_printed`.
+        ([] | [_], [] | [_]) => options.apply(operator, lhs, rhs),
+        _ => Err(ArrowError::InvalidArgumentError("cannot compare a union as printed".into())),
     }
-    let is_near = options.eq_rounded(lhs, rhs)?;
-    let mut answers = BooleanBufferBuilder::new(exact.len());
-    answers.append_buffer(exact.values());
-    for row in is_near.values().set_indices() {
-        let left = cell(&sides[0], if left_is_scalar { 0 } else { row });
-        let right = cell(&sides[1], if right_is_scalar { 0 } else { row });
-        if let Some(order) = left.zip(right).and_then(|(left, right)| printed_order(left, right)) {
-            answers.set_bit(
-                row,
-                match operator {
-                    Operator::Eq | Operator::NotDistinct => order.is_eq(),
-                    Operator::NotEq | Operator::Distinct => order.is_ne(),
-                    Operator::Lt => order.is_lt(),
-                    Operator::LtEq => order.is_le(),
-                    Operator::Gt => order.is_gt(),
-                    Operator::GtEq => order.is_ge(),
-                },
-            );
+}
+
+/// A float prints as a number inside its own rounding interval. So a decimal compares as its
+/// nearest float does, unless the two floats tie and the decimal may be lost.
+fn decimals_against_floats(
+    options: &Options,
+    operator: Operator,
+    [decimals, floats]: [&dyn Datum; 2],
+    sides: &[Operand; 2],
+) -> Result<BooleanArray> {
+    let ((array, is_scalar), float_is_scalar) = (decimals.get(), floats.get().1);
+    let precision = sides[1].leaves[0].precision().unwrap_or(Precision::Double);
+    let (nearest, nulls) = rounded(array, precision)?;
+    let limit = safe_limit(&sides[0], precision);
+    let may_be_lost = nearest.iter().fold(false, |any, it| any | (it.abs() >= limit));
+    let nearest = Float64Array::new(nearest.into(), nulls);
+    let scalar = is_scalar.then(|| Scalar::new(&nearest));
+    let datum = scalar.as_ref().map_or(&nearest as &dyn Datum, |it| it);
+    let plain = options.apply(operator, datum, floats)?;
+    if !may_be_lost {
+        return Ok(plain);
+    }
+    let mut answers = BooleanBufferBuilder::new(plain.len());
+    answers.append_buffer(plain.values());
+    for row in options.apply(Operator::Eq, datum, floats)?.values().set_indices() {
+        let [at, float_at] = [is_scalar, float_is_scalar].map(|it| if it { 0 } else { row });
+        if nearest.value(at).abs() >= limit
+            && let Some((left, right)) = cell(&sides[0], at).zip(cell(&sides[1], float_at))
+            && let Some(order) = printed_order(left, right)
+        {
+            let answer = match operator {
+                Operator::Eq | Operator::NotDistinct => order.is_eq(),
+                Operator::NotEq | Operator::Distinct => order.is_ne(),
+                Operator::Lt => order.is_lt(),
+                Operator::LtEq => order.is_le(),
+                Operator::Gt => order.is_gt(),
+                Operator::GtEq => order.is_ge(),
+            };
+            answers.set_bit(row, answer);
         }
     }
-    Ok(BooleanArray::new(answers.finish(), exact.nulls().cloned()))
+    Ok(BooleanArray::new(answers.finish(), plain.nulls().cloned()))
+}
+
+/// A decimal whose nearest float is below this has so few digits that the float prints as it.
+fn safe_limit(decimals: &Operand, precision: Precision) -> f64 {
+    let digits = match precision {
+        Precision::Double => SAFE_DIGITS as i32,
+        Precision::Single => 6,
+        Precision::Half => return 0.0,
+    };
+    match &decimals.leaves[..] {
+        // The margin covers the rounding of both numbers. Smaller places may be subnormal.
+        [leaf] if (1..=37).contains(&leaf.scale) => {
+            0.999 * 10_f64.powi(digits - i32::from(leaf.scale))
+        }
+        _ => 0.0,
+    }
 }
 
 /// Each value's nearest float of type `to`, which is Float32 or Float64, or a null where the value
@@ -69,21 +111,23 @@ pub fn floats_unless_lost(
     column: &dyn Array,
     to: &DataType,
 ) -> Result<ArrayRef> {
-    if Operand::new(column)?.leaves.iter().all(Column::is_integer) {
+    let operand = Operand::new(column)?;
+    if operand.leaves.iter().all(Column::is_integer) {
         return options.cast_or_null(column, to);
     }
-    let kept = |floats: &dyn Array| {
-        let all = || BooleanBuffer::new_set(column.len());
-        let rows = floats.nulls().map_or_else(all, |valid| valid.inner().clone());
-        eq_printed(floats, column, &rows).map(|kept| Some(NullBuffer::new(kept)))
+    let precision = Precision::of_type(to).unwrap_or(Precision::Double);
+    let (nearest, nulls) = rounded(column, precision)?;
+    let limit = safe_limit(&operand, precision);
+    let is_short = BooleanBuffer::collect_bool(nearest.len(), |row| nearest[row].abs() < limit);
+    let floats: ArrayRef = match precision {
+        Precision::Single => {
+            Arc::new(nearest.iter().map(|&it| it as f32).collect::<Float32Array>())
+        }
+        _ => Arc::new(Float64Array::from(nearest)),
     };
-    Ok(if *to == DataType::Float32 {
-        let floats = promote_to_float32(column)?;
-        Arc::new(Float32Array::new(floats.values().clone(), kept(&floats)?))
-    } else {
-        let floats = promote(column)?;
-        Arc::new(Float64Array::new(floats.values().clone(), kept(&floats)?))
-    })
+    let kept = NullBuffer::new(&is_short | &eq_printed(&floats, column, &!&is_short)?);
+    let nulls = NullBuffer::union(nulls.as_ref(), Some(&kept));
+    Ok(make_array(floats.into_data().into_builder().nulls(nulls).build()?))
 }
 
 /// Of `rows`, those whose two sides are equal once each float counts as what it prints as. Against
@@ -103,6 +147,9 @@ pub fn eq_printed(
         let equal = eq(&left, &right)?;
         let rows = equal.nulls().map_or_else(|| rows.clone(), |valid| rows & valid.inner());
         return Ok(&rows & equal.values());
+    }
+    if rows.count_set_bits() == 0 {
+        return Ok(rows.clone());
     }
     Ok(BooleanBuffer::collect_bool(rows.len(), |row| {
         let pair = || cell(&sides[0], row).zip(cell(&sides[1], row));

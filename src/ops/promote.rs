@@ -37,7 +37,10 @@ pub fn promote_to_float32(column: &dyn Array) -> Result<Float32Array> {
     Ok(Float32Array::new(singles.into_iter().map(|single| single as f32).collect(), nulls))
 }
 
-fn rounded(column: &dyn Array, precision: Precision) -> Result<(Vec<f64>, Option<NullBuffer>)> {
+pub(super) fn rounded(
+    column: &dyn Array,
+    precision: Precision,
+) -> Result<(Vec<f64>, Option<NullBuffer>)> {
     let (operand, token) = (Operand::new(column)?, Context::new(&Options::new())?.token);
     let mut floats = vec![0.0; column.len()];
     if let Some(leaf) = operand.plain() {

@@ -87,6 +87,15 @@ def test_a_value_that_fits_passes_and_one_that_is_lost_fails(db, operation, sql)
         db.execute(xc.duckdb.rewrite(db, losing)).fetchall()
 
 
+@pytest.mark.parametrize(
+    "inner", ["SELECT coalesce(x, v) v FROM {}", "SELECT v FROM {} UNION ALL SELECT x FROM t"]
+)
+def test_a_row_that_an_inner_filter_rejects_is_not_converted(db, inner):
+    db.execute(f"CREATE TABLE many AS SELECT {P} + n % 2 v, n, x FROM range(10) r(n), t")
+    sql = f"SELECT count(*) FROM ({inner.format('many WHERE n % 2 = 0')}) WHERE v > 1e0"
+    assert db.execute(xc.duckdb.rewrite(db, sql)).fetchall() == [(5,)]
+
+
 def test_the_error_has_the_cast_that_cures_it(db):
     advice = r"in COALESCE\(x, id\). If rounding is meant, write (CAST\(id AS DOUBLE\))"
     with pytest.raises(duckdb.Error, match=advice):

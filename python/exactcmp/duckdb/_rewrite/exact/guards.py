@@ -1,14 +1,12 @@
 """Conversions that give the nearest value of their type, and fail where a value would be lost."""
 
+from typing import NamedTuple
+
 from exactcmp.duckdb._rewrite.analysis.losses import item_type
 from exactcmp.duckdb._rewrite.analysis.merged_columns import MergedColumn
 from exactcmp.duckdb._rewrite.analysis.number_types import FLOATS, is_number
 from exactcmp.duckdb._rewrite.analysis.operands import Operand
-from exactcmp.duckdb._rewrite.exact.building import (
-    evaluated_once,
-    exact_function,
-    unless_lost,
-)
+from exactcmp.duckdb._rewrite.exact.building import evaluated_once, exact_function, unless_lost
 from exactcmp.duckdb._rewrite.refusal import Refusal
 from exactcmp.duckdb._rewrite.syntax.nodes import Expression, Function, Node, Select, expect
 from exactcmp.duckdb._rewrite.syntax.templates import column, expression, expression_to_sql, select
@@ -22,73 +20,78 @@ def _shortened(text: str) -> str:
     return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}..."
 
 
-def _kept(value: str, target: str) -> str:
-    """SQL for the value in the type `target`, or NULL if it is lost there."""
-    if target in FLOATS:
-        return f"{unless_lost(target)}({value})"
-    return f"CASE WHEN exact_eq({value}, {value}::{target}) THEN {value}::{target} END"
+class Guard(NamedTuple):
+    """The conversion of one operand. Its methods take and give SQL."""
+
+    source: str
+    target: str
+    #: For the message: the operand, and what converts it.
+    text: str
+    place: str
+    #: `error()` is volatile, so no outer filter brings rows to it that an inner one would reject.
+    #: But DuckDB refuses to reuse the alias of such an expression. There, a failing cast serves.
+    may_be_volatile: bool = True
+
+    def kept(self, value: str) -> str:
+        """The value in the target type, or NULL if it is lost there."""
+        if self.target in FLOATS:
+            return f"{unless_lost(self.target)}({value})"
+        converted = f"{value}::{self.target}"
+        return f"CASE WHEN exact_eq({value}, {converted}) THEN {converted} END"
+
+    def checked(self, value: str, matters: str = "true") -> str:
+        """The value in the target type. It fails if the value is lost, and `matters` holds."""
+        rounded = f"{value}::{self.target}"
+        if self.target in FLOATS:
+            near = f"{value}::VARCHAR::{self.target}"
+            is_whole = f"abs({near}) >= {2 ** FLOATS[self.target].bits}"
+            rounded = f"CASE WHEN {is_whole} THEN printf('%.0f', {near}) ELSE {near}::VARCHAR END"
+        cast = f"CAST({_shortened(self.text)} AS {self.target})"
+        advice = string(f" in {_shortened(self.place)}. If rounding is meant, write {cast}")
+        message = f"'exactcmp: ' || {value} || ' would be rounded to ' || {rounded} || {advice}"
+        failure = (
+            f"CAST({f'error({message})' if self.may_be_volatile else message} AS {self.target})"
+        )
+        is_lost = f"{value} IS NOT NULL AND {matters}"
+        return f"coalesce({self.kept(value)}, CASE WHEN {is_lost} THEN {failure} END)"
 
 
-def _failure(value: str, target: str, operand_text: str, place: str) -> str:
-    """SQL that fails with a message about the value, and is NULL if that is.
-
-    It is a cast of the message, since `error()` is volatile: DuckDB would then refuse to reuse the
-    expression's alias, and would keep filters from passing it.
-    """
-    rounded = f"{value}::{target}"
-    if target in FLOATS:
-        rounded = f"{value}::VARCHAR::{target}"
-        is_whole = f"abs({rounded}) >= {2 ** FLOATS[target].bits}"
-        rounded = f"CASE WHEN {is_whole} THEN printf('%.0f', {rounded}) ELSE {rounded}::VARCHAR END"
-    cast = f"CAST({_shortened(operand_text)} AS {target})"
-    advice = string(f" in {_shortened(place)}. If rounding is meant, write {cast}")
-    message = f"'exactcmp: ' || {value} || ' would be rounded to ' || {rounded} || {advice}"
-    return f"CAST({message} AS {target})"
-
-
-def guarded_conversion(source: str, target: str, text: str, place: str, node: Node) -> Expression:
-    """`node` as a `target`. For the message, `text` is its SQL, and `place` what converts it."""
-    target = item_type(target)
+def guarded_conversion(guard: Guard, node: Node) -> Expression:
+    source, guard = guard.source, guard._replace(target=item_type(guard.target))
     if source.endswith("]"):
-        name, within = f"exactcmp_item{source.count('[')}", source[: source.rindex("[")]
-        body = guarded_conversion(within, target, "item", f"an item of {place}", column(name))
+        name, place = f"exactcmp_item{source.count('[')}", f"an item of {guard.place}"
+        inner = guard._replace(source=source[: source.rindex("[")], text="item", place=place)
+        body = guarded_conversion(inner, column(name))
         return expression(f"list_transform(_0, lambda {name}: _1)", node, body)
     if not is_number(source):
-        raise Refusal(
-            f"it converts {source} to {target}: cast it, or keep the members' types apart"
-        )
-    failure = _failure("_0", target, text, place)
-    return evaluated_once(f"coalesce({_kept('_0', target)}, {failure})", node)
+        advice = "cast it, or keep the members' types apart"
+        raise Refusal(f"it converts {source} to {guard.target}: {advice}")
+    return evaluated_once(guard.checked("_0"), node)
 
 
-def guarded_extreme(
-    losing: dict[int, tuple[Operand, str]], target: str, place: str, node: Node
-) -> Expression:
+def guarded_extreme(guards: dict[int, Guard], node: Node) -> Expression:
     """`greatest` or `least`, which loses a value only if that is the one that it picks.
 
-    `losing` has the operands that can be lost, and their texts, by their place among the arguments.
+    The guards are by their operand's place among the arguments.
     """
     call = expect(node, Function)
     values = [f"_{n}" for n in range(len(call.arguments))]
-    kept = [_kept(it, target) if n in losing else it for n, it in enumerate(values)]
     # These functions pass over a NULL, and so over the values that are lost.
-    best = f"{call.name}({', '.join(kept)})::{target}"
-    for n, (operand, text) in losing.items():
-        beats = exact_function(
-            ">" if call.name == "greatest" else "<", operand, Operand(None, target)
-        )
-        failure = _failure(values[n], target, text, place)
-        is_picked = f"coalesce({beats}({values[n]}, {best}), true)"
-        kept[n] = f"coalesce({kept[n]}, CASE WHEN {is_picked} THEN {failure} END)"
-    return evaluated_once(f"{call.name}({', '.join(kept)})", *call.arguments)
+    kept = ", ".join(guards[n].kept(it) if n in guards else it for n, it in enumerate(values))
+    for n, guard in guards.items():
+        pair = Operand(None, guard.source), Operand(None, guard.target)
+        beats = exact_function(">" if call.name == "greatest" else "<", *pair)
+        is_picked = f"coalesce({beats}(_{n}, {call.name}({kept})), true)"
+        values[n] = guard.checked(f"_{n}", is_picked)
+    return evaluated_once(f"{call.name}({', '.join(values)})", *call.arguments)
 
 
 def guarded_columns(columns: list[MergedColumn], part: Node) -> Select:
-    """The query, with these of its columns converted."""
-    guards: list[Node] = [
-        guarded_conversion(it.operand.type, it.target, expression_to_sql(own), it.text, own)
-        for it in columns
-        for own in [column(it.name)]
-    ]
+    """The query `part`, with these of its columns converted."""
+    converted = []
+    for it in columns:
+        own = column(it.name)
+        guard = Guard(it.operand.type, it.target, expression_to_sql(own), it.text)
+        converted.append(guarded_conversion(guard, own))
     listed = ", ".join(f"_{n + 1} AS {quoted(it.name)}" for n, it in enumerate(columns))
-    return select(f"SELECT * REPLACE ({listed}) FROM _0", part, *guards)
+    return select(f"SELECT * REPLACE ({listed}) FROM _0", part, *converted)

@@ -1,6 +1,6 @@
 """Replaces each comparison that can round by its exact form, and guards each conversion."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TypeAlias
 
@@ -15,6 +15,7 @@ from exactcmp.duckdb._rewrite.analysis.sites import Site
 from exactcmp.duckdb._rewrite.exact.building import node_of
 from exactcmp.duckdb._rewrite.exact.expressions import exact_form
 from exactcmp.duckdb._rewrite.exact.guards import (
+    Guard,
     guarded_columns,
     guarded_conversion,
     guarded_extreme,
@@ -27,8 +28,23 @@ from exactcmp.duckdb._rewrite.rules.places import (
     text_of,
     typed_sites,
 )
-from exactcmp.duckdb._rewrite.syntax.nodes import Function, Node, Query, Star, expect
-from exactcmp.duckdb._rewrite.syntax.traversal import contains, rewritten, transform_query
+from exactcmp.duckdb._rewrite.syntax.nodes import (
+    Column,
+    Function,
+    Node,
+    Query,
+    Select,
+    Star,
+    expect,
+)
+from exactcmp.duckdb._rewrite.syntax.traversal import (
+    contains,
+    find_all,
+    rewritten,
+    transform_query,
+    walk,
+    walk_scope,
+)
 
 #: A node, and a function from what it has become so far to what replaces that.
 _Fix: TypeAlias = tuple[Node, Callable[[Node], Node]]
@@ -38,9 +54,10 @@ def fix_sites(context: Context) -> None:
     """All is analysed before the tree changes. It then changes from the leaves up."""
     fixes: dict[Node, list[tuple[int, Callable[[Node], Node]]]] = {}
     fixed: dict[Node | None, Node] = {}
+    steady = set(_beside_reused_aliases(context.query))
     for site in typed_sites(context):
         with refusing_at(position := context.position_of(site.node) if site.types else 0):
-            for node, fix in _fixes(site, fixed):
+            for node, fix in _fixes(site, fixed, site.node not in steady):
                 # A node gets its own exact form first, and then the guard of what takes its value.
                 is_own = node is site.node and not (isinstance(site, Conversion) and site.text)
                 waiting = fixes.setdefault(node, [])
@@ -63,11 +80,11 @@ def fix_sites(context: Context) -> None:
         context.query = transform_query(context.query, apply)
 
 
-def _fixes(site: Site, fixed: dict[Node | None, Node]) -> list[_Fix]:
+def _fixes(site: Site, fixed: dict[Node | None, Node], may_be_volatile: bool) -> list[_Fix]:
     fixes: list[_Fix] = []
     for types in site.types:
         if isinstance(site, Conversion):
-            fixes += _guards(site, losing_operands(site, types), types[-1])
+            fixes += _guards(site, types, may_be_volatile)
         elif isinstance(site, Comparison):
             groups = operand_groups(site, types)
             if any(rounding_pair(site, group) for group in groups):
@@ -87,20 +104,30 @@ def _exact_comparison(
     return exact_form(comparison, groups)
 
 
-def _guards(conversion: Conversion, losing: list[Operand], target: str) -> list[_Fix]:
+def _guards(conversion: Conversion, types: list[str], may_be_volatile: bool) -> list[_Fix]:
+    if not (losing := losing_operands(conversion, types)):
+        return []
     # The texts are part of the guard, which must be the same as its key's.
     shown = conversion.group_key or conversion
-    place, twins = (
-        text_of(shown) if losing else "",
-        dict(zip(conversion.operands, shown.operands, strict=True)),
-    )
-    texts = [as_written(twins[node_of(it)]) for it in losing]
-    if losing and conversion.operation in ("greatest", "least") and is_number(target):
+    place, twins = text_of(shown), dict(zip(conversion.operands, shown.operands, strict=True))
+    guards = {
+        node_of(it): Guard(
+            it.type, types[-1], as_written(twins[node_of(it)]), place, may_be_volatile
+        )
+        for it in losing
+    }
+    if conversion.operation in ("greatest", "least") and is_number(types[-1]):
         arguments = expect(conversion.node, Function).arguments
-        places = [arguments.index(node_of(it)) for it in losing]
-        by_place = dict(zip(places, zip(losing, texts, strict=True), strict=True))
-        return [(conversion.node, partial(guarded_extreme, by_place, target, place))]
-    return [
-        (node_of(it), partial(guarded_conversion, it.type, target, text, place))
-        for it, text in zip(losing, texts, strict=True)
-    ]
+        by_place = {arguments.index(node): guard for node, guard in guards.items()}
+        return [(conversion.node, partial(guarded_extreme, by_place))]
+    return [(node, partial(guarded_conversion, guard)) for node, guard in guards.items()]
+
+
+def _beside_reused_aliases(query: Query) -> Iterator[Node]:
+    """The nodes of each SELECT that may use an item's alias again, other than as a whole key."""
+    for select in find_all(query, Select):
+        keys = {*select.group_by, *(key for it in select.modifiers for key in it.other_children)}
+        owners = {it.alias.lower(): set(walk(it)) for it in select.items if it.alias}
+        columns = (it for it in walk_scope(select) if isinstance(it, Column) and it not in keys)
+        if any(it not in owners.get(it.names[0].lower(), {it}) for it in columns):
+            yield from walk_scope(select)
