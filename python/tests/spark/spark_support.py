@@ -94,6 +94,16 @@ def remote_builder(is_exact):
 
 
 @contextlib.contextmanager
+def connected(builder):
+    """Spark Connect's session is a context manager itself only from 4.1 on."""
+    client = builder.create()
+    try:
+        yield client
+    finally:
+        client.stop()
+
+
+@contextlib.contextmanager
 def configured(session, settings):
     for name, value in settings.items():
         session.conf.set(name, value)

@@ -3,14 +3,17 @@
 import exactcmp as xc
 import pytest
 from pyspark.sql import functions as F
-from spark_support import error_of, plan_of, remote_builder, since
+from spark_support import connected, error_of, plan_of, remote_builder, since
 from support import P
 
 pytestmark = since(4, 0)
 
 
 def test_a_server_with_the_jar_is_exact(spark_cache):
-    with remote_builder(is_exact=True) as builder, xc.spark.make_exact(builder).create() as client:
+    with (
+        remote_builder(is_exact=True) as builder,
+        connected(xc.spark.make_exact(builder)) as client,
+    ):
         frame = client.range(P, P + 2, 1, 1).withColumn("x", F.col("id").cast("double"))
         same = frame.filter(frame.id == frame.x)
         assert [row.id for row in same.collect()] == [P]
@@ -35,7 +38,7 @@ def test_a_server_with_the_jar_is_exact(spark_cache):
 def test_a_server_without_it_is_refused(spark_cache):
     advice = "--conf spark.sql.extensions=exactcmp.spark.ExactExtension"
     with remote_builder(is_exact=False) as builder:
-        with builder.create() as client, pytest.raises(RuntimeError, match=advice):
+        with connected(builder) as client, pytest.raises(RuntimeError, match=advice):
             xc.spark.check(client.range(1))
         with pytest.raises(RuntimeError, match=advice):
             xc.spark.make_exact(builder).getOrCreate()

@@ -4,7 +4,7 @@ import math
 import random
 from decimal import Decimal
 from fractions import Fraction
-from itertools import product
+from itertools import cycle, product
 
 import exactcmp as xc
 import numpy as np
@@ -14,6 +14,7 @@ from pyspark.errors import AnalysisException, PythonException
 from pyspark.sql import functions as F
 from spark_support import (
     ODD,
+    RELEASE,
     SPARK_TYPES,
     SYMBOLS,
     arrow_of,
@@ -83,6 +84,9 @@ def check_pairs(frame, values, cases, expressions):
 
 def test_sql_functions_on_every_pair_of_types(frame, values):
     cases = [(name, a, b) for name in SYMBOLS for a, b in PAIRS]
+    if RELEASE < (4, 1):
+        # These releases call the functions row by row, so each pair gets one operator.
+        cases = [(name, *pair) for name, pair in zip(cycle(SYMBOLS), PAIRS, strict=False)]
     check_pairs(frame, values, cases, [F.expr(f"exact_{n}(a_{a}, b_{b})") for n, a, b in cases])
 
 

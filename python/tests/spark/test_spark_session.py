@@ -18,9 +18,9 @@ def environment(spark_cache):
 
 
 def test_the_source_compiles_with_no_warning(tmp_path):
-    # The compiler of Spark 3.5 is Scala 2.12, which has other names for its options.
-    strict = ("-Xfatal-warnings",) if RELEASE < (4, 0) else ("-Wunused", "-Werror")
-    options = "-Xlint", "-deprecation", "-feature", *strict
+    # Spark 3.5 has Scala 2.12, which takes a private object that another file uses for unused.
+    lints = ["-Xlint:-unused,_"] if RELEASE < (4, 0) else ["-Xlint", "-Wunused"]
+    options = *lints, "-deprecation", "-feature", "-Xfatal-warnings"
     internal("compile_to")(tmp_path / "linted.jar", *options)
     with zipfile.ZipFile(tmp_path / "linted.jar") as archive:
         assert "exactcmp/spark/ExactExtension.class" in archive.namelist()

@@ -1,14 +1,17 @@
-"""The queries of TPC-H and TPC-DS need nothing made exact, and so keep their plans."""
+"""The queries of TPC-H and TPC-DS keep their plans in an exact session, and so their results."""
 
 import re
 
 import exactcmp as xc
 import pytest
 import tpc
-from spark_support import since
+from spark_support import PLAIN, configured, since
 
 SPARK_IS_EXACT = True
 pytestmark = since(4, 3)
+
+# Spark has no decimal for both sides of this HAVING, and rounds the right one to four places.
+ROUNDED = {"tpch": {"q11": [("decimal(36,2)", "decimal(38,6)")]}, "tpcds": {}}
 
 
 def statements(text):
@@ -18,19 +21,20 @@ def statements(text):
 
 
 @pytest.mark.parametrize("suite", tpc.SUITES)
-def test_no_query_changes(spark, tmp_path, suite):
-    queries = tpc.queries(suite)
+def test_the_queries_give_their_plain_results(spark, tmp_path, suite):
+    queries, changed = tpc.queries(suite), {}
+    assert len(queries) >= 22
     session = spark.newSession()
     session.conf.set("spark.sql.ansi.doubleQuotedIdentifiers", "true")
     for name, path in tpc.tables(suite, tmp_path).items():
         session.read.parquet(str(path)).createOrReplaceTempView(name)
-    problems = {}
+    rule = session._jvm.exactcmp.spark.ExactComparisons(session._jsparkSession)
     for name, sql in ((name, it) for name, text in queries.items() for it in statements(text)):
         frame = session.sql(sql)
-        execution = frame._jdf.queryExecution()
-        found = [finding.text for finding in xc.spark.check(frame)]
-        # The extension's only rule lies between these two plans.
-        if found or not execution.normalized().equals(execution.commandExecuted()):
-            problems[name] = found
-    assert problems == {}
-    assert len(queries) >= 22
+        plan = frame._jdf.queryExecution().analyzed()
+        found = [(finding.left_type, finding.right_type) for finding in xc.spark.check(frame)]
+        if found or not rule.apply(plan).equals(plan):
+            changed[name], rows = found, sorted(frame.collect())
+            with configured(session, PLAIN):
+                assert rows == sorted(session.sql(sql).collect()), name
+    assert changed == ROUNDED[suite]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from pyspark.sql import Observation
 from pyspark.sql import functions as F
-from spark_support import RELEASE, configured, remote_builder, since, start
+from spark_support import RELEASE, configured, connected, remote_builder, since, start
 
 BIG = 2**53 + 1
 SCHEMA = "id long, x double, n int"
@@ -19,7 +19,7 @@ def session(request, spark_cache):
         with start("local[1]") as classic:
             yield classic
         return
-    with remote_builder(is_exact=False) as builder, builder.create() as client:
+    with remote_builder(is_exact=False) as builder, connected(builder) as client:
         yield client
 
 

@@ -65,6 +65,12 @@ private object Coercion {
     case _ => None
   }
 
+  /** Whether `to` is a decimal with too few digits before the point, as Spark 3.5 may choose. */
+  def canOverflow(from: DataType, to: DataType): Boolean = to match {
+    case decimal: DecimalType => digits(from).exists(_._1 > decimal.precision - decimal.scale)
+    case _ => false
+  }
+
   /**
    * Whether a cast can lose a value. A double prints as any number of up to 15 digits that it was
    * rounded from, and a float32 as any of up to 6. A float32 also holds all integers of 7 digits.
@@ -79,7 +85,7 @@ private object Coercion {
       to match {
         case DoubleType => whole + places > Printed.SureDigits
         case FloatType => whole + places > (if (places == 0) 7 else 6)
-        case decimal: DecimalType => whole > decimal.precision - decimal.scale || places > decimal.scale
+        case decimal: DecimalType => canOverflow(from, to) || places > decimal.scale
         case _ => false
       }
     }

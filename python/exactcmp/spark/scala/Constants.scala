@@ -25,6 +25,11 @@ private class Constants(session: SparkSession, exact: (LogicalPlan, Purpose) => 
 
   def apply(plan: LogicalPlan): LogicalPlan = plan.transformUpWithSubqueries {
     case table: LocalRelation if text(table).exists(mayHaveRounded(table, _)) => values(table)
+    // The optimizer evaluates a table with a cell such as `current_date`, and would hide our message.
+    case table if table.nodeName == "ResolvedInlineTable" => table.mapExpressions { cell =>
+      val purpose = Purpose("VALUES", table.origin, stores = false)
+      exactValues(Seq(cell).filter(_.foldable), purpose).flatten.headOption.getOrElse(cell)
+    }
     case command: Command =>
       declared(command).foreach(checkDefault(_, command))
       command

@@ -27,16 +27,28 @@ class ExactExtension extends (SparkSessionExtensions => Unit) {
     }
     // A client of Spark Connect reaches `Check` through this function.
     inject("exactcmp_findings")(sql => Literal(Check.ofStatement(SparkSession.active, sql.head.eval().toString)))
-    // `double(id)` gets the mark that the parser gives to `CAST(id AS DOUBLE)`.
-    for (name <- Origins.CastFunctions) {
-      val (about, build) = FunctionRegistry.expressions(name)
-      extensions.injectFunction((FunctionIdentifier(name), about, arguments => {
-        val cast = build(arguments)
-        // Only the tag's presence counts. Its type differs between versions.
-        cast.setTagValue(Cast.USER_SPECIFIED_CAST.asInstanceOf[TreeNodeTag[Any]], true)
-        cast
-      }))
+    // This hook runs once for each session, before anything is analyzed. Replacing the functions
+    // with `injectFunction` would log a warning for each.
+    extensions.injectCheckRule { session =>
+      markCastFunctions(session.sessionState.functionRegistry)
+      _ => ()
     }
+  }
+
+  /** Gives `double(id)` and its kin the tag that the parser gives to `CAST(id AS DOUBLE)`. */
+  private def markCastFunctions(registry: FunctionRegistry): Unit = for {
+    name <- registry.listFunction()
+    if Origins.CastFunctions.contains(name.funcName) && name.database.forall(_ == "builtin")
+    about <- registry.lookupFunction(name)
+    build <- registry.lookupFunctionBuilder(name)
+  } {
+    registry.dropFunction(name)
+    registry.registerFunction(name, about, arguments => {
+      val cast = build(arguments)
+      // Only the tag's presence counts. Its type differs between versions.
+      cast.setTagValue(Cast.USER_SPECIFIED_CAST.asInstanceOf[TreeNodeTag[Any]], true)
+      cast
+    })
   }
 }
 

@@ -115,16 +115,17 @@ private class Pair(
   }
 
   /**
-   * Whether Spark gets any value of the column wrong against the constant. Casts keep order, so it
-   * is enough to try the values just below, equal to and just above the constant.
+   * Whether Spark gets any value of the column wrong against the constant. Casts that do not
+   * overflow keep order, so it is enough to try the values below, at and above the constant.
    */
   private def misplaces(column: Operand, constant: Operand, written: Expression): Boolean = {
     def coerced(value: Expression) = Try(Cast(value, common).eval()).toOption.flatMap(Option(_))
     def isWrong(sign: Int)(value: Literal) = !coerced(value).exists { cast =>
       coerced(written).exists(limit => Integer.signum(Numbers.orderOfAny(cast, limit)) == sign)
     }
-    val isRoundedLiteral = !(column.value eq writtenLeft) && !(column.value eq writtenRight)
-    isRoundedLiteral && column.dataType == FloatType || column.around(constant).exists { near =>
+    // Between two constants, the "column" may be a literal that stands for its nearest float32.
+    val isRoundedLiteral = column.dataType == FloatType && !Seq(writtenLeft, writtenRight).contains(column.value)
+    isRoundedLiteral || Coercion.canOverflow(column.dataType, common) || column.around(constant).exists { near =>
       near.below.exists(isWrong(-1)) || near.at.exists(isWrong(0)) || near.above.exists(isWrong(1))
     }
   }
