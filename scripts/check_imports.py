@@ -32,7 +32,8 @@ LAYERS = {
     "duckdb/src": "footer types read write functions",
     "python/src": "runtime column import export ops polars reports watch",
     "datafusion/src": """operators types printed statistics registry constants functions digits
-        coercion keys names literals conversions null_if subqueries expressions views rule prepare""",
+        coercion keys names literals conversions null_if subqueries expressions views rule
+        prepare""",
     PACKAGE: "_native _common _columns _libraries _ops _tables duckdb spark _reports _watch",
 }
 # These stand above every layer.

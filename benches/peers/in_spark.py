@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .case import Case, Line
-from .engines import STEP, counting, make_table
+from .engines import counting, make_copies, make_gaps, make_table
 from .harness import Race
 
 EXACT, NATIVE = "exact session", "A plain session"
@@ -66,27 +66,14 @@ def bigint_filter(rows: int) -> Any:
     return race("Filter, BIGINT < DOUBLE", table, "t WHERE id < rounded", rows // 2)
 
 
-def make_copies(rows: int) -> Any:
-    """IDs and the doubles that they were rounded to. A random half of the IDs are below theirs."""
-    random = np.random.default_rng(0)
-    floats = 2**60 + STEP * (1 + random.permutation(rows))
-    ids = floats + np.where(random.permutation(rows) % 2, -1, 1) * random.integers(
-        1, STEP // 2, rows
-    )
-    return pa.table({"id": ids, "rounded": floats.astype(np.float64)})
-
-
 def tied_filter(rows: int) -> Any:
     job = "Filter, BIGINT < DOUBLE, every ID rounded"
     return race(job, make_copies(rows), "t WHERE id < rounded", rows // 2)
 
 
 def conversion(rows: int) -> Any:
-    """`x` is null in half of the rows, and there the ID is converted. Doubles hold all the IDs."""
-    ids = make_table(rows)["id"].to_numpy()
-    is_null = np.random.default_rng(1).permutation(rows) % 2 == 1
-    table = pa.table({"id": ids, "x": pa.array(np.zeros(rows), mask=is_null)})
-    return race("coalesce(DOUBLE, BIGINT)", table, "t WHERE coalesce(x, id) > 1e0", rows // 2)
+    query = "t WHERE coalesce(x, id) > 1e0"
+    return race("coalesce(DOUBLE, BIGINT)", make_gaps(rows), query, rows // 2)
 
 
 def decimal_filter(rows: int) -> Any:

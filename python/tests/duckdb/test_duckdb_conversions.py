@@ -53,6 +53,8 @@ def db(connection):
         ("VALUES", "SELECT v FROM t, (VALUES (1, {}), (2, x)) s(n, v) ORDER BY n"),
         ("UNION", "SELECT x, NULL FROM t UNION ALL SELECT {}, DATE '2020-01-01' FROM t ORDER BY 1"),
         ("UNION", "SELECT k, x FROM t UNION ALL BY NAME SELECT {} AS x, k FROM t ORDER BY x"),
+        ("UNION", "SELECT x, x, x FROM t UNION ALL SELECT fits z, {} a, fits m FROM t ORDER BY 1"),
+        ("UPDATE", "UPDATE target SET v = e1 FROM (SELECT {} e1 FROM t) RETURNING v"),
         ("UNION", "SELECT 1e0 UNION SELECT 2 UNION SELECT {} FROM t ORDER BY 1"),
         (
             "UNION",
@@ -102,6 +104,56 @@ def test_the_error_has_the_cast_that_cures_it(db):
         db.execute(xc.duckdb.rewrite(db, "SELECT coalesce(x, id) FROM t")).fetchall()
 
 
+def test_the_cure_for_a_union_names_the_expression(db):
+    sql = xc.duckdb.rewrite(db, "SELECT sum(id) FROM t UNION ALL SELECT x FROM t")
+    with pytest.raises(duckdb.Error, match=r"write CAST\(sum\(id\) AS DOUBLE\)"):
+        db.execute(sql).fetchall()
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "INSERT INTO target VALUES (1, 1, 1) ON CONFLICT DO UPDATE SET v = v + excluded.v",
+        "UPDATE target SET id = id + ? WHERE k::VARCHAR = ?",
+        "SELECT coalesce(*COLUMNS(['fits', 'id'])) FROM t",
+        "SELECT [x][id], (MAP {id: 1})[fits], [id] && [fits] FROM t",
+        "SELECT sum(k * 9.99) > avg(k) FROM t",
+    ],
+)
+def test_what_loses_nothing_is_no_finding(db, sql):
+    assert xc.duckdb.check(db, sql) == []
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "coalesce(price, price / 2)",
+        "price > (SELECT avg(k) FROM t)",
+        "sum(k * 9.99) > max(x) / 3",
+        "sum(k) > avg(k)",
+    ],
+)
+def test_only_a_sum_of_short_decimals_against_a_mean_is_excused(db, expression):
+    assert len(xc.duckdb.check(db, f"SELECT {expression} FROM t")) == 1
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        "list_has_any([id], [x])",
+        "[id] @> [x]",
+        "list_intersect([x], [id])",
+        "map_contains(MAP {id: 1}, x)",
+        "map_contains_value(MAP {1: id}, x)",
+        "(MAP {x: 1})[id]",
+    ],
+)
+def test_a_search_of_a_list_or_map_that_rounds_is_found_and_refused(db, search):
+    assert len(xc.duckdb.check(db, f"SELECT {search} FROM t")) == 1
+    with pytest.raises(ValueError, match=r"nested values|searches a map"):
+        xc.duckdb.rewrite(db, f"SELECT {search} FROM t")
+
+
 def test_the_cells_of_an_insert_are_not_converted_to_each_others_types(db):
     sql = f"INSERT INTO target VALUES (2, {2**60}, {P + 1}), (3, 0.5, 1e0) RETURNING v, id"
     assert xc.duckdb.rewrite(db, sql) == sql
@@ -125,7 +177,9 @@ def test_greatest_and_least_lose_only_what_they_pick(db):
     ("sql", "reason"),
     [
         ("SELECT coalesce({'a': id}, {'a': x}) FROM t", "keep the members' types apart"),
-        ("INSERT INTO target VALUES (?, ?, ?)", r"type of \$2"),
+        ("SELECT coalesce(*COLUMNS(['x', 'id'])) FROM t", "write them out"),
+        ("INSERT INTO target VALUES (?, ?, ?)", r"type of \$2.*\$2::BIGINT for an integer"),
+        ("UPDATE target SET v = v + ?", r"type of \$1"),
         ("SELECT coalesce(x, ?) FROM t", r"type of \$1"),
         ("COPY target FROM 'ids.parquet'", "write INSERT"),
         ("CREATE TABLE c (v DOUBLE); INSERT INTO c SELECT id FROM t", "earlier statement"),

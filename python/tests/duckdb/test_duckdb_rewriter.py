@@ -60,15 +60,6 @@ def test_a_wide_decimal_keeps_its_hash_join_and_its_bounds(db, tmp_path):
         assert step in db.sql(f"EXPLAIN (FORMAT JSON) {exact}").fetchall()[0][1]
 
 
-def test_only_a_mean_or_quotient_of_exact_numbers_excuses_a_decimal(db):
-    def count(condition):
-        return len(xc.duckdb.check(db, f"WITH m AS (SELECT avg(total) a FROM t) {condition}"))
-
-    assert count("FROM t, m WHERE total > 1.2 * a OR total > price / 3") == 0
-    assert count("FROM t, m WHERE total > a OR total > x / 3") == 1
-    assert count("FROM t, m WHERE id > a") == 1
-
-
 def test_a_finding_names_the_float_that_makes_two_integers_round(db):
     (found,) = xc.duckdb.check(db, "FROM t WHERE id IN (id + 1, x)")
     assert (found.left_type, found.right_type) == ("BIGINT", "DOUBLE")

@@ -1,5 +1,6 @@
 """Finds the expressions that compare values."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -18,16 +19,23 @@ from exactcmp.duckdb._rewrite.syntax.nodes import (
     Not,
     Select,
     Star,
+    Subscript,
     TableFunction,
     When,
 )
 from exactcmp.duckdb._rewrite.syntax.traversal import children
 
-Form: TypeAlias = Literal["binary", "between", "in_list", "subquery", "nullif", "list_search"]
+Form: TypeAlias = Literal[
+    "binary", "between", "in_list", "subquery", "nullif", "list_search", "map_search"
+]
 
 #: Functions that look for a value in a list. DuckDB parses `x IN list` as `contains(list, x)`.
 LIST_SEARCHES = {"contains", "list_contains", "list_has", "array_contains", "array_has"}
 LIST_SEARCHES |= {"list_position", "list_indexof", "array_position", "array_indexof"}
+#: Functions that look for a value among a map's keys or values.
+_MAP_SEARCHES = re.compile(r"map_(contains|extract)\w*|element_at")
+#: Functions that compare the items of two lists, or the keys of maps.
+_MATCHES = re.compile(r"(list|array)_(has_any|has_all|intersect)|&&|@>|<@|map_concat")
 
 
 @dataclass(kw_only=True)
@@ -35,6 +43,7 @@ class Comparison(Site):
     """An expression that compares values, such as `a < b`, `a IN (b, c)` or `nullif(a, b)`.
 
     The first operand is compared with each of the others. The second may be a query, or a list.
+    In a search of a map, the map comes first.
     """
 
     form: Form
@@ -70,6 +79,13 @@ def _shape(node: Expression, parent: Node | None) -> _Shape | None:
         case Function(name=name, arguments=[items, sought]) if name in LIST_SEARCHES:
             operation = "IN" if name == "contains" else name
             return None if _is_string(sought) else _Shape("list_search", operation, [sought, items])
+        case Function(name=name, arguments=[_, _, *_]) if _MATCHES.fullmatch(name):
+            return _Shape("binary", name, [*node.arguments])
+        case Function(name=name, arguments=[items, *sought]) if _MAP_SEARCHES.fullmatch(name):
+            return _Shape("map_search", name, [items, *sought])
+        case Subscript(other_children=[items, sought]) if not _is_string(sought):
+            is_small = isinstance(sought, Constant) and sought.kind == "small"
+            return None if is_small else _Shape("map_search", "map_extract", [items, sought])
     return None
 
 

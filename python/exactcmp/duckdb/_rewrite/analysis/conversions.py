@@ -13,6 +13,7 @@ from exactcmp.duckdb._rewrite.syntax.nodes import (
     Expression,
     Function,
     Node,
+    Unpacking,
     Values,
 )
 from exactcmp.duckdb._rewrite.syntax.templates import expression
@@ -34,7 +35,11 @@ class Conversion(Site):
 
     @property
     def probed(self) -> list[Node]:
-        return [*self.operands, self.result]
+        """An operand that stands for several is probed as a row of those."""
+        rows = (
+            expression("row(_0)", it) if isinstance(it, Unpacking) else it for it in self.operands
+        )
+        return [*rows, self.result]
 
 
 def _kind(node: Node) -> str:
@@ -49,7 +54,8 @@ def may_be_lost(node: Node) -> bool:
 def _mixing(operands: list[Expression]) -> list[Expression]:
     """The operands that have a say in the type, if one of them may make another lose digits."""
     numbers = [it for it in operands if _kind(it) in ("fraction", "other")]
-    return numbers if len(numbers) > 1 and any(map(may_be_lost, numbers)) else []
+    are_several = len(numbers) > 1 or any(isinstance(it, Unpacking) for it in numbers)
+    return numbers if are_several and any(map(may_be_lost, numbers)) else []
 
 
 def _shape(node: Node) -> tuple[str, list[Expression]]:

@@ -14,7 +14,8 @@ from exactcmp.duckdb._rewrite.analysis.number_types import (
 )
 from exactcmp.duckdb._rewrite.analysis.operands import Operand, operands_of
 from exactcmp.duckdb._rewrite.analysis.rounding import untyped_parameter
-from exactcmp.duckdb._rewrite.syntax.nodes import Constant
+from exactcmp.duckdb._rewrite.syntax.nodes import Constant, Unpacking
+from exactcmp.duckdb._tokens import members
 
 
 def item_type(sql_type: str) -> str:
@@ -28,7 +29,7 @@ def can_lose(operand: Operand, target: str) -> bool:
     if isinstance(node := operand.node, Constant) and node.is_untyped:
         exact = exact_type(target)
         if target in FLOATS or (exact and not fits_in_float(target, "DOUBLE")):
-            raise untyped_parameter(node, target)
+            raise untyped_parameter(node, target if target in FLOATS else "DOUBLE")
     if pairs := member_pairs(source, target):
         return any(can_lose(Operand(None, x), y) for x, y in pairs)
     if (exact := exact_type(source)) is None or not is_number(target):
@@ -43,7 +44,11 @@ def can_lose(operand: Operand, target: str) -> bool:
 
 def losing_operands(conversion: Conversion, types: list[str]) -> list[Operand]:
     """`types` are those of the operands, and last that of the result."""
-    operands = map(Operand, conversion.operands, types)
+    operands = [
+        Operand(node, each)
+        for node, own in zip(conversion.operands, types, strict=False)
+        for each in ([it for _, it in members(own)] if isinstance(node, Unpacking) else [own])
+    ]
     # The types alone are asked first, which spares the evaluation of most constants.
     doubtful = [it for it in operands if can_lose(it, types[-1])]
     known = operands_of([it.node for it in doubtful], [it.type for it in doubtful])

@@ -144,6 +144,11 @@ def operand_groups(comparison: Comparison, types: list[str]) -> list[list[Operan
     def member_group(place: int, group: list[Node | None]) -> list[Operand]:
         return operands_of(group, [each[place] for each in member_types])
 
+    if form == "map_search":
+        # A subscript may be of a list, whose index is compared with nothing.
+        searched = member_types[0][comparison.operation == "map_contains_value" :]
+        pairs = zip(nodes[1:], types[1:], searched * types[0].startswith("MAP"), strict=False)
+        return [operands_of([node, None], [own, member]) for node, own, member in pairs]
     if form == "subquery" and len(member_types[1]) == len(row) > 1:
         items = nodes[1].items if isinstance(nodes[1], Select) else []
         return [

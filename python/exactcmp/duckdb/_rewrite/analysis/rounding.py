@@ -57,7 +57,10 @@ def has_constant_last(a: Operand, b: Operand) -> bool:
 
 def untyped_parameter(parameter: Constant, example: str = "DOUBLE") -> Refusal:
     name = f"${parameter.parameter}"
-    reason = f"the type of {name} is unknown: cast it, as in {name}::{example}"
+    reason = (
+        f"the type of {name} is unknown: cast it to the type of its value, "
+        f"as in {name}::{example} for a float or {name}::BIGINT for an integer"
+    )
     return Refusal(reason, parameter.position)
 
 
@@ -107,7 +110,7 @@ def rounding_pair(comparison: Comparison, group: list[Operand]) -> tuple[Operand
     """The first two operands of the group whose comparison can be wrong, if there are any."""
     common = common_float([operand.type for operand in group])
     is_tuple = function_name(comparison.operands[0]) == "row"
-    like_union = is_tuple or comparison.form in ("subquery", "list_search")
+    like_union = is_tuple or comparison.form in ("subquery", "list_search", "map_search")
     first, *others = group
     rounding = (other for other in others if can_round(first, other, common, like_union=like_union))
     return next(((first, other) for other in rounding), None)

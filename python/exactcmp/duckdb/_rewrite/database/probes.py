@@ -55,7 +55,8 @@ def answers(binder: Binder, query: Query, questions: list[Question]) -> dict[int
 
     def failing(number: int, answer: str, condition: str) -> str:
         answer = f"'{number} ' || {answer}"
-        is_new = f"NOT contains('{MARKER}seen{number};', ';' || hex({answer}) || ';')"
+        # DuckDB allows no NOT beside `*COLUMNS(...)`.
+        is_new = f"contains('{MARKER}seen{number};', ';' || hex({answer}) || ';') = false"
         return probe(answer, f"{condition} AND {is_new}")
 
     def in_plan(number: int, answer: str, condition: str) -> str:

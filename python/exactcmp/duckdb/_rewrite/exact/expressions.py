@@ -54,6 +54,8 @@ def exact_form(comparison: Comparison, groups: list[list[Operand]]) -> Expressio
     for group in groups:
         if (pair := rounding_pair(comparison, group)) and members(pair[0].type):
             raise Refusal("it compares nested values: compare their members")
+    if comparison.form == "map_search":
+        raise Refusal("it searches a map: search its map_keys or map_values with list_position")
     if comparison.form == "subquery":
         return exact_subquery(comparison, groups)
     if function_name(comparison.operands[0]) == "row":

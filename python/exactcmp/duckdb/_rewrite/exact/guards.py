@@ -9,7 +9,13 @@ from exactcmp.duckdb._rewrite.analysis.operands import Operand
 from exactcmp.duckdb._rewrite.exact.building import evaluated_once, exact_function, unless_lost
 from exactcmp.duckdb._rewrite.refusal import Refusal
 from exactcmp.duckdb._rewrite.syntax.nodes import Expression, Function, Node, Select, expect
-from exactcmp.duckdb._rewrite.syntax.templates import column, expression, expression_to_sql, select
+from exactcmp.duckdb._rewrite.syntax.templates import (
+    as_written,
+    column,
+    expression,
+    expression_to_sql,
+    select,
+)
 from exactcmp.duckdb._tokens import quoted, string
 
 #: The most characters of an expression that an error repeats.
@@ -91,7 +97,8 @@ def guarded_columns(columns: list[MergedColumn], part: Node) -> Select:
     converted = []
     for it in columns:
         own = column(it.name)
-        guard = Guard(it.operand.type, it.target, expression_to_sql(own), it.text)
+        shown = expression_to_sql(own) if it.operand.node is None else as_written(it.operand.node)
+        guard = Guard(it.operand.type, it.target, shown, it.text)
         converted.append(guarded_conversion(guard, own))
     listed = ", ".join(f"_{n + 1} AS {quoted(it.name)}" for n, it in enumerate(columns))
     return select(f"SELECT * REPLACE ({listed}) FROM _0", part, *converted)

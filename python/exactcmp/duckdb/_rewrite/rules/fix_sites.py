@@ -23,7 +23,6 @@ from exactcmp.duckdb._rewrite.exact.guards import (
 from exactcmp.duckdb._rewrite.refusal import Refusal, refusing_at
 from exactcmp.duckdb._rewrite.rules.context import Context
 from exactcmp.duckdb._rewrite.rules.places import (
-    as_written,
     converted_columns,
     text_of,
     typed_sites,
@@ -37,6 +36,7 @@ from exactcmp.duckdb._rewrite.syntax.nodes import (
     Star,
     expect,
 )
+from exactcmp.duckdb._rewrite.syntax.templates import as_written
 from exactcmp.duckdb._rewrite.syntax.traversal import (
     contains,
     find_all,

@@ -7,9 +7,8 @@ from exactcmp.duckdb._rewrite.analysis.operand_types import find_types
 from exactcmp.duckdb._rewrite.analysis.sites import Site
 from exactcmp.duckdb._rewrite.rules.context import Context
 from exactcmp.duckdb._rewrite.rules.stores import stored_columns, stored_values
-from exactcmp.duckdb._rewrite.syntax.nodes import Expression, Node, expect
-from exactcmp.duckdb._rewrite.syntax.templates import expression_to_sql
-from exactcmp.duckdb._rewrite.syntax.traversal import deep_copy, restore
+from exactcmp.duckdb._rewrite.syntax.templates import as_written
+from exactcmp.duckdb._rewrite.syntax.traversal import deep_copy
 
 
 def sites_of(context: Context) -> list[Site]:
@@ -32,11 +31,6 @@ def converted_columns(context: Context) -> list[MergedColumn]:
         return []
     merged = merged_columns(context.binder, context.query, context.own_part())
     return [*merged, *stored_columns(context)]
-
-
-def as_written(node: Node) -> str:
-    """An expression as SQL, with its parts as the user wrote them, such as `$1` for a value."""
-    return expression_to_sql(expect(restore(deep_copy(node)), Expression))
 
 
 def text_of(site: Site) -> str:

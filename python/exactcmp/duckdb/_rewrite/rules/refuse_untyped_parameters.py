@@ -6,7 +6,7 @@ from exactcmp.duckdb._rewrite.analysis.rounding import untyped_parameter
 from exactcmp.duckdb._rewrite.rules.context import Context
 from exactcmp.duckdb._rewrite.rules.places import sites_of
 from exactcmp.duckdb._rewrite.syntax.nodes import Constant, Node
-from exactcmp.duckdb._rewrite.syntax.traversal import find_all
+from exactcmp.duckdb._rewrite.syntax.traversal import find_all, walk
 
 
 def refuse_untyped_parameters(context: Context) -> None:
@@ -16,12 +16,16 @@ def refuse_untyped_parameters(context: Context) -> None:
     if not untyped:
         return
     operands: set[Node] = set()
-    for site in sites_of(context):
+    sites = sites_of(context)
+    for site in sites:
         # A searched list is not compared itself. Its items are.
         is_search = isinstance(site, Comparison) and site.form == "list_search"
         operands.update(site.operands[:1] if is_search else site.operands)
     # What is stored in a column that is no float is not looked at.
-    operands.update(listed_items(context.own_part()) if context.fragment.store else ())
+    places = {site.node for site in sites}
+    for item in listed_items(context.own_part()) if context.fragment.store else ():
+        is_alone = context.fragment.role == "values" and places.isdisjoint(walk(item))
+        operands.update(walk(item) if is_alone else [item])
     for parameter in untyped:
         if parameter not in operands:
             raise untyped_parameter(parameter)

@@ -24,17 +24,27 @@ from exactcmp.duckdb._rewrite.syntax.templates import expression
 from exactcmp.duckdb._rewrite.syntax.traversal import copy_with, find_all
 
 #: For each operation that makes a DOUBLE of exact numbers, one that keeps their types.
-_EXACT_TWINS = {"avg": "max(_0)", "mean": "max(_0)", "/": "_0 + _1"}
+_KEPT_EXACT = {"avg": "max(_0)", "mean": "max(_0)", "/": "_0 + _1"}
+#: For each operation that widens a decimal type, one that adds a digit at most.
+_KEPT_NARROW = {"sum": "max(_0)", "*": "_0 + _1"}
 
 
 def report_sites(context: Context) -> None:
+    """Leaves out a sum of short decimals against a mean, as in `sum(price) > avg(total)`.
+
+    The decimal is wide only by its type, and the user's own arithmetic has rounded the DOUBLE by
+    as much as the decimal would be to meet it.
+    """
     sites = typed_sites(context)
     found = [list(_rounding_types(site)) for site in sites]
     if any(_is_decimal_with_double(types) for each in found for types in each):
         with suppress(Refusal, ValueError):
+            pairs = zip(
+                *(_rounds_with(context, it) for it in (_KEPT_EXACT, _KEPT_NARROW)), strict=True
+            )
             found = [
-                [types for types in each if remains or not _is_decimal_with_double(types)]
-                for each, remains in zip(found, _remains_if_exact(context), strict=True)
+                [types for types in each if any(remains) or not _is_decimal_with_double(types)]
+                for each, remains in zip(found, pairs, strict=True)
             ]
     for site, each in zip(sites, found, strict=True):
         for types in each:
@@ -66,19 +76,15 @@ def _is_decimal_with_double(types: tuple[str, str]) -> bool:
     return "DOUBLE" in types and any(map(has_fraction, types))
 
 
-def _remains_if_exact(context: Context) -> list[bool]:
-    """For each site, whether it can round if means and quotients of exact numbers stay exact.
-
-    As in `sum(price) > avg(total)`, such a DOUBLE has been rounded by the user's own arithmetic, by
-    as much as a decimal would be to meet it. So that is no finding.
-    """
+def _rounds_with(context: Context, twins: dict[str, str]) -> list[bool]:
+    """For each site, whether it can still round once these operations are replaced."""
 
     def twin(copy: Node) -> Node:
         call = expect(copy, Function)
-        exact = expect(expression(_EXACT_TWINS[call.name], *call.arguments), Function)
+        exact = expect(expression(twins[call.name], *call.arguments), Function)
         exact.filter = call.filter
         return exact
 
-    calls = [it for it in find_all(context.query, Function) if it.name in _EXACT_TWINS]
+    calls = [it for it in find_all(context.query, Function) if it.name in twins]
     exact = replace(context, query=copy_with(context.query, ((it, twin) for it in calls)))
     return [not calls or any(_rounding_types(site)) for site in typed_sites(exact)]

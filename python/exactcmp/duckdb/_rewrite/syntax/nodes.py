@@ -154,6 +154,16 @@ class Carrier(Expression):
 
 
 @dataclass(eq=False, kw_only=True)
+class Subscript(Expression):
+    """`container[key]`. Those two are its `other_children`."""
+
+
+@dataclass(eq=False, kw_only=True)
+class Unpacking(Expression):
+    """`*COLUMNS(...)`, which stands for several arguments of a call."""
+
+
+@dataclass(eq=False, kw_only=True)
 class When(Node):
     condition: Expression
     result: Expression

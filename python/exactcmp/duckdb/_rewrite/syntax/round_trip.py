@@ -24,6 +24,9 @@ def _canonical(record: dict[str, Any]) -> Any:
         case {"class": "CONJUNCTION", "type": kind, "children": children}:
             groups = (it["children"] if it["type"] == kind else [it] for it in children)
             fields["children"] = [child for group in groups for child in group]
+        case {"class": "STAR"}:  # The order within its EXCLUDE, REPLACE or RENAME means nothing.
+            for key in filter(lambda key: key.endswith("_list"), fields):
+                fields[key] = sorted(json.dumps(it, sort_keys=True) for it in fields[key])
         case {"name": _, "expression": argument}:  # It may have its name as an alias too.
             argument.pop("alias", None)
         case {"group_expressions": keys, "group_sets": sets}:

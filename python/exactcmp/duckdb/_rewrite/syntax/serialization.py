@@ -309,6 +309,10 @@ class _Decoder:
             case "OPERATOR", "ARRAY_CONSTRUCTOR":
                 carried = tuple(range(len(record.array("children"))))
                 return nodes.Carrier(name="ARRAY", carried=carried)
+            case "OPERATOR", "ARRAY_EXTRACT":
+                return nodes.Subscript()
+            case "OPERATOR", "OPERATOR_UNPACK":
+                return nodes.Unpacking()
             case "WINDOW", "WINDOW_LAG" | "WINDOW_LEAD":
                 return _shift(record)
             case "CONJUNCTION", _:

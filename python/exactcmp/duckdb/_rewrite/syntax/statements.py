@@ -13,7 +13,7 @@ from exactcmp.duckdb._rewrite.syntax.fragments import Fragment, Span, Store
 from exactcmp.duckdb._tokens import Token, split
 
 # A value that compares nothing, and that no column can lose.
-_HARMLESS = re.compile(r"(?is)'.*'|NULL|DEFAULT|TRUE|FALSE|\d{1,7}|\d*[.e][-+\de]*\d")
+_HARMLESS = re.compile(r"(?is)'.*'|NULL|DEFAULT|TRUE|FALSE|\d{1,7}|(\d*\.|\d+e)[-+\de]*\d")
 _QUERIES = {"SELECT", "FROM", "VALUES", "WITH", "TABLE", "PIVOT", "UNPIVOT"}
 _CHANGES = {"INSERT", "UPDATE", "DELETE", "MERGE"}
 # Any of these in a statement without a syntax tree may be part of a comparison.
@@ -162,8 +162,9 @@ def _of_change(sql: str, ctes: list[Token], tokens: list[Token]) -> Iterator[Fra
             columns = tuple(it[0].name for it in _listed([it for it in head if it.depth]))
             is_by_name = [it.word for it in head[_find(head, "BY") :][:2]] == ["BY", "NAME"]
             yield from _of_rows(tokens[first:end], context, Store(verb, name, columns, is_by_name))
-        # ON CONFLICT can name the target, and `excluded`, which has the target's columns.
-        yield from _of_clauses(tokens[end:], context, f"{name} AS excluded, {target}", name)
+        # After ON CONFLICT, a bare name is the target's. So `excluded` is a struct of its columns.
+        source = f"(SELECT excluded FROM {name} AS excluded), {target}"
+        yield from _of_clauses(tokens[end:], context, source, name)
     else:
         tokens = tokens[1 if verb == "UPDATE" else 2 :]
         head = tokens[: _find(tokens, "SET", "USING", "WHERE")]

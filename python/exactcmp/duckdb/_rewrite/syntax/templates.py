@@ -21,7 +21,12 @@ from exactcmp.duckdb._rewrite.syntax.nodes import (
 )
 from exactcmp.duckdb._rewrite.syntax.printing import to_sql
 from exactcmp.duckdb._rewrite.syntax.serialization import parse
-from exactcmp.duckdb._rewrite.syntax.traversal import replace_children, shallow_copy
+from exactcmp.duckdb._rewrite.syntax.traversal import (
+    deep_copy,
+    replace_children,
+    restore,
+    shallow_copy,
+)
 from exactcmp.duckdb._tokens import quoted, tokenize
 
 _PLACEHOLDER = re.compile(r"_\d+")
@@ -80,3 +85,8 @@ def expression_to_sql(node: Expression, *, verify: bool = False) -> str:
     text = to_sql(select("SELECT _0", node), verify=verify).removeprefix("SELECT ")
     is_bracketed = text[0] == "(" and sum(token.depth == 0 for token in tokenize(text)) == 2
     return text[1:-1] if is_bracketed and not isinstance(node, Subquery) else text
+
+
+def as_written(node: Node) -> str:
+    """An expression as SQL, with its parts as the user wrote them, such as `$1` for a value."""
+    return expression_to_sql(expect(restore(deep_copy(node)), Expression))
