@@ -54,7 +54,9 @@ pub mod internal {
     pub use crate::exec::limits::{Room, checkpoint, plain_bytes, require_room, set_checkpoint};
     pub use crate::number::{Precision, Ratio, SAFE_DIGITS, all_digits, as_written, prints_as};
     pub use crate::ops::bytes::apply_into_bytes;
-    pub use crate::ops::{compare_printed, eq_printed, floats_unless_lost, promote_to_float32};
+    pub use crate::ops::{
+        compare_printed, eq_printed, floats_unless_lost, lost_in_float, promote_to_float32,
+    };
     pub use crate::options::{mirrored, operator_word};
 }
 

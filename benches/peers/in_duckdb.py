@@ -46,13 +46,15 @@ def filters(rows: int) -> Iterator[Sequence[Race]]:
         ]
 
 
+COUNT = "SELECT count(*) FROM"
+UNION = "(SELECT id FROM gaps WHERE x IS NULL UNION ALL SELECT x FROM gaps)"
 #: Each job's query, which counts half of the rows.
 REWRITTEN = {
-    "Filter, BIGINT < DOUBLE, every ID rounded": "copies WHERE id < rounded",
-    "Filter, DECIMAL(18, 2) < DOUBLE, after `rewrite`": 't WHERE price < "limit"',
-    "coalesce(DOUBLE, BIGINT)": "gaps WHERE coalesce(x, id) > 1e0",
-    "BIGINT UNION ALL DOUBLE": "(SELECT id FROM gaps WHERE x IS NULL UNION ALL SELECT x FROM gaps) "
-    "WHERE id > 1e0",
+    "Filter, BIGINT < DOUBLE, every ID rounded": f"{COUNT} copies WHERE id < rounded",
+    "Filter, DECIMAL(18, 2) < DOUBLE, after `rewrite`": f'{COUNT} t WHERE price < "limit"',
+    "coalesce(DOUBLE, BIGINT)": f"{COUNT} gaps WHERE coalesce(x, id) > 1e0",
+    "BIGINT UNION ALL DOUBLE, summed": f"SELECT sum(sign(id)) FROM {UNION}",
+    "BIGINT UNION ALL DOUBLE, filtered": f"{COUNT} {UNION} WHERE id > 1e0",
 }
 
 
@@ -63,8 +65,7 @@ def rewritten(rows: int) -> Iterator[Sequence[Race]]:
         connection.from_arrow(make_copies(rows)).create("copies")
         connection.from_arrow(make_gaps(rows)).create("gaps")
         races = []
-        for job, source in REWRITTEN.items():
-            plain = f"SELECT count(*) FROM {source}"
+        for job, plain in REWRITTEN.items():
             exact = query("rewrite", connection, xc.duckdb.rewrite(connection, plain))
             races.append(
                 Race(job, np.array([rows // 2]), [exact, query(NATIVE, connection, plain)])

@@ -71,6 +71,13 @@ def tied_filter(rows: int) -> Any:
     return race(job, make_copies(rows), "t WHERE id < rounded", rows // 2)
 
 
+def tied_filter_of_the_same_rows(rows: int) -> Any:
+    """Each ID is below its double, so the plain query keeps every row too."""
+    copies = make_copies(2 * rows)
+    below = copies.filter(copies["id"].to_numpy() < copies["rounded"].to_numpy().astype(np.int64))
+    return race("The same, where both keep every row", below, "t WHERE id <= rounded", rows)
+
+
 def conversion(rows: int) -> Any:
     query = "t WHERE coalesce(x, id) > 1e0"
     return race("coalesce(DOUBLE, BIGINT)", make_gaps(rows), query, rows // 2)
@@ -92,6 +99,7 @@ CASES = [
     for prepare, rounds in (
         (bigint_filter, 15),
         (tied_filter, 15),
+        (tied_filter_of_the_same_rows, 15),
         (conversion, 15),
         (decimal_filter, 9),
         (join, 3),

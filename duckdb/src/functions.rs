@@ -6,7 +6,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
-use exactcmp::internal::{compare_printed, floats_unless_lost, operator_word};
+use exactcmp::internal::{compare_printed, floats_unless_lost, lost_in_float, operator_word};
 use exactcmp::{NanRule, Operator, Options, Threading};
 use libduckdb_sys as ffi;
 
@@ -24,9 +24,11 @@ enum Function {
     /// For `rewrite`: the nearest float, or NULL if the value is lost in it.
     Double,
     Float,
+    /// For `rewrite`: whether the value is lost in a DOUBLE, which takes less time to tell.
+    Lost,
 }
 
-static FUNCTIONS: [Function; 16] = [
+static FUNCTIONS: [Function; 17] = [
     Function::Comparison(Operator::Eq),
     Function::Comparison(Operator::NotEq),
     Function::Comparison(Operator::Lt),
@@ -43,6 +45,7 @@ static FUNCTIONS: [Function; 16] = [
     Function::Printed(Operator::GtEq),
     Function::Double,
     Function::Float,
+    Function::Lost,
 ];
 
 impl Function {
@@ -60,6 +63,7 @@ impl Function {
             Self::Key => ("exact_key".into(), 1, ffi::DUCKDB_TYPE_DUCKDB_TYPE_BLOB),
             Self::Double => ("exactcmp_double".into(), 1, ffi::DUCKDB_TYPE_DUCKDB_TYPE_DOUBLE),
             Self::Float => ("exactcmp_float".into(), 1, ffi::DUCKDB_TYPE_DUCKDB_TYPE_FLOAT),
+            Self::Lost => ("exactcmp_lost".into(), 1, boolean),
         }
     }
 
@@ -82,6 +86,9 @@ impl Function {
                 Self::Bigint => output.numbers::<Int64Type>(&integers()?),
                 Self::Double => output.numbers::<Float64Type>(&floats(DataType::Float64)?),
                 Self::Float => output.numbers::<Float32Type>(&floats(DataType::Float32)?),
+                Self::Lost => {
+                    output.booleans(&lost_in_float(&options, first, &DataType::Float64)?.into());
+                }
                 Self::Key => {
                     let integers = integers()?;
                     let has_others = integers.null_count() > first.logical_null_count();
@@ -113,7 +120,7 @@ pub unsafe fn register(connection: ffi::duckdb_connection) -> Result<()> {
             ffi::duckdb_scalar_function_set_bind(scalar, Some(bind));
             // Or DuckDB would answer for a Parquet row group from its statistics, which omit NaN.
             // The conversions are given no floats.
-            if !matches!(function, Function::Double | Function::Float) {
+            if !matches!(function, Function::Double | Function::Float | Function::Lost) {
                 ffi::duckdb_scalar_function_set_volatile(scalar);
             }
             ffi::duckdb_scalar_function_set_function(scalar, Some(execute));

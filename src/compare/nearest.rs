@@ -30,6 +30,7 @@ pub(crate) fn nearest_doubles(token: Token, column: &Column, start: usize, out: 
             convert(token, &values[rows], out, |value| value as f64, |value| from_halves(value, 0))
         }
         (_, 0) if column.kind().bits() <= 32 => f64::widen(token, &column.values, start, out),
+        _ if divide_short_decimals(token, column, rows.clone(), out) => {}
         _ => {
             let power_of_ten = exact_power_of_ten(column.scale);
             for (row, out) in rows.zip(out) {
@@ -39,6 +40,34 @@ pub(crate) fn nearest_doubles(token: Token, column: &Column, start: usize, out: 
             }
         }
     }
+}
+
+/// Fills `out` if floats hold the unscaled values and the power of ten, and says whether they do.
+/// Each quotient is then rounded once.
+fn divide_short_decimals(
+    token: Token,
+    column: &Column,
+    rows: Range<usize>,
+    out: &mut [f64],
+) -> bool {
+    let Some(power_of_ten) = exact_power_of_ten(column.scale).filter(|_| column.scale > 0) else {
+        return false;
+    };
+    match &column.values {
+        Values::I128(values) => each(&values[rows], out, |value| {
+            i64::try_from(value).map_or(f64::INFINITY, |value| value as f64)
+        }),
+        Values::I256(_) => return false,
+        _ => nearest_doubles(token, &column.slice(rows).with_scale(0), 0, out),
+    }
+    vectorize!(token, |_| {
+        let mut are_short = true;
+        for value in out {
+            are_short &= value.abs() < (1_u64 << 53) as f64;
+            *value /= power_of_ten;
+        }
+        are_short
+    })
 }
 
 /// Only AVX-512 has the `direct` conversion in vectors.

@@ -25,7 +25,7 @@ pub use keys::key;
 pub use operators::{
     classify, compare, distinct, eq, eq_rounded, gt, gt_eq, lt, lt_eq, neq, not_distinct,
 };
-pub use printed::{compare_printed, eq_printed, floats_unless_lost};
+pub use printed::{compare_printed, eq_printed, floats_unless_lost, lost_in_float};
 pub use promote::{promote, promote_to_float32};
 pub use search::{Side, searchsorted};
 pub use set::{ValueSet, isin};

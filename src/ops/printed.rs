@@ -9,12 +9,15 @@ use arrow_array::{
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer};
 use arrow_schema::{ArrowError, DataType};
 
+use super::cast::fits_double;
 use super::operators::eq;
 use super::promote::rounded;
 use crate::Result;
 use crate::column::Column;
 use crate::column::operand::Operand;
 use crate::compare::routes::exact_power_of_ten;
+use crate::exec::context::Context;
+use crate::exec::simd::vectorize;
 use crate::number::{Precision, SAFE_DIGITS, prints_as};
 use crate::options::{NanRule, Operator, Options, mirrored};
 
@@ -128,6 +131,27 @@ pub fn floats_unless_lost(
     let kept = NullBuffer::new(&is_short | &eq_printed(&floats, column, &!&is_short)?);
     let nulls = NullBuffer::union(nulls.as_ref(), Some(&kept));
     Ok(make_array(floats.into_data().into_builder().nulls(nulls).build()?))
+}
+
+/// The rows whose value is lost in `to`, which is Float32 or Float64. Fails as
+/// [`floats_unless_lost`] does.
+pub fn lost_in_float(
+    options: &Options,
+    column: &dyn Array,
+    to: &DataType,
+) -> Result<BooleanBuffer> {
+    let (operand, token) = (Operand::new(column)?, Context::new(options)?.token);
+    let all_fit = |values: &[i64]| {
+        vectorize!(token, |_| values.iter().fold(true, |all, &it| all & fits_double(it)))
+    };
+    if *to == DataType::Float64 && operand.as_slice().is_some_and(all_fit) {
+        return Ok(BooleanBuffer::new_unset(column.len()));
+    }
+    let kept = floats_unless_lost(options, column, to)?.logical_nulls();
+    let [before, after] = [operand.nulls(column.len()), kept].map(|nulls| {
+        nulls.map_or_else(|| BooleanBuffer::new_set(column.len()), NullBuffer::into_inner)
+    });
+    Ok(&before & &!&after)
 }
 
 /// Of `rows`, those whose two sides are equal once each float counts as what it prints as. Against

@@ -48,12 +48,15 @@ fn unchanged<T: Native>(context: Context, column: &Column, candidates: &[T]) -> 
     Some(words)
 }
 
+/// A float holds the bits from the lowest that is set up, if they are at most 53.
+#[inline(always)]
+pub(crate) fn fits_double(value: i64) -> bool {
+    let magnitude = value.unsigned_abs();
+    magnitude >> 53 <= (magnitude & magnitude.wrapping_neg()).wrapping_sub(1)
+}
+
 pub(crate) fn to_doubles(context: Context, operand: &Operand) -> Converted<f64> {
-    let convert = |value: i64| {
-        // A float holds the bits from the lowest that is set up, if they are at most 53.
-        let magnitude = value.unsigned_abs();
-        (value as f64, magnitude >> 53 <= (magnitude & magnitude.wrapping_neg()).wrapping_sub(1))
-    };
+    let convert = |value: i64| (value as f64, fits_double(value));
     if let Some(doubles) = operand.as_slice().and_then(|values| one_pass(context, values, convert))
     {
         return (doubles, operand.nulls(operand.len()));

@@ -72,6 +72,7 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
         macros[f"exactcmp_{word}(a, b)"] = f"{prefix}_{word}({arguments})"
     for word in ("double", "float"):
         macros[f"exactcmp_{word}(x)"] = _as_float(f"{prefix}_{word}", word)
+    macros["exactcmp_lost(x)"] = "x IS NOT NULL AND exactcmp_double(x) IS NULL"
     for signature, body in macros.items():
         connection.execute(f"CREATE OR REPLACE TEMPORARY MACRO {signature} AS {body}")
 

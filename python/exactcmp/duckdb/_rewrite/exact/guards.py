@@ -58,6 +58,10 @@ class Guard(NamedTuple):
         failure = (
             f"CAST({f'error({message})' if self.may_be_volatile else message} AS {self.target})"
         )
+        if self.source in ("BIGINT", "UBIGINT") and self.target == "DOUBLE":
+            # DuckDB's own cast of these is right, and a CASE that takes one branch copies nothing.
+            is_lost = f"exactcmp_lost({value}) = true AND {matters}"
+            return f"CASE WHEN {is_lost} THEN {failure} ELSE {value}::DOUBLE END"
         is_lost = f"{value} IS NOT NULL AND {matters}"
         return f"coalesce({self.kept(value)}, CASE WHEN {is_lost} THEN {failure} END)"
 
