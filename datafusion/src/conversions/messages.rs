@@ -5,6 +5,7 @@ use datafusion::arrow::compute::CastOptions;
 use datafusion::arrow::datatypes::{DataType, Field};
 use datafusion::arrow::util::display::array_value_to_string;
 use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::utils::quote_identifier;
 use datafusion::common::{Column, DataFusionError, Result, ScalarValue};
 use datafusion::logical_expr::Expr;
 
@@ -65,7 +66,11 @@ fn digits(value: &ScalarValue) -> Result<String> {
 pub fn sql_text(expr: &Expr) -> String {
     let simplified = |part: Expr| {
         let text = match &part {
-            Expr::Column(column) | Expr::OuterReferenceColumn(_, column) => column.name.clone(),
+            Expr::Column(column) | Expr::OuterReferenceColumn(_, column) => {
+                // An aggregate's column has its call for a name.
+                let is_call = column.name.contains('(');
+                if is_call { column.name.clone() } else { quote_identifier(&column.name).into() }
+            }
             Expr::Literal(value, _) if value.is_null() => "NULL".to_owned(),
             Expr::Literal(ScalarValue::Float64(Some(value)), _) => format!("{value:?}"),
             Expr::Literal(value, _) if value.data_type().is_numeric() => {

@@ -97,6 +97,10 @@ def test_arithmetic_casts_and_losers_are_left_alone(spark):
         spark.sql(f"SELECT {', '.join(expressions)} FROM t"),
         spark.sql("SELECT stddev(id), corr(id, copy), percentile(id, array(0.5)) FROM t"),
         spark.sql("SELECT 0.1234567890123456789 UNION ALL SELECT 2 UNION ALL SELECT copy FROM t"),
+        spark.sql("SELECT 3.14159265358979323846, count(*) FROM t UNION ALL SELECT x, 1 FROM t"),
+        spark.sql("SELECT if(id > 0, whole * 1e6BD / 7, x) FROM t"),
+        spark.sql("SELECT coalesce(x, q) FROM (SELECT x, decimal(1e6) / (id % 10) AS q FROM t)"),
+        spark.table("t").groupBy("x").pivot("whole", [1]).agg(F.stddev("id"), F.collect_list("id")),
         spark.sql("SELECT coalesce(x, id) FROM t GROUP BY coalesce(x, CAST(id AS DOUBLE))"),
         spark.table("t").select(F.coalesce("x", F.call_function("double", F.col("id")))),
         ids.to(ids.selectExpr("double(id) AS id").schema),
@@ -225,3 +229,42 @@ def test_spark_rounds_a_decimal_of_15_digits_once(spark, scale):
         columns[name] = [math.nextafter(value, end) for value in nearest]
     frame = frame_of(spark, columns).where("below < price AND price = x AND price < above")
     assert (xc.spark.check(frame), frame.count()) == ([], len(prices))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "SELECT 3.14159265, id FROM t ORDER BY id LIMIT 1",
+        "SELECT 3.14159265, count(*) FROM t",
+        "VALUES (3.14159265, DEFAULT)",
+    ],
+)
+def test_a_literal_with_a_fraction_is_stored_as_its_nearest_float(spark, rows):
+    spark.sql("DROP TABLE IF EXISTS stored")
+    spark.sql("CREATE TABLE stored (v FLOAT, k BIGINT) USING parquet")
+    spark.sql(f"INSERT INTO stored {rows}")
+    assert value_of(spark, "SELECT v FROM stored") == pa.scalar(3.14159265, pa.float32()).as_py()
+
+
+def test_the_cure_for_a_union_names_the_column_and_not_its_alias(spark):
+    union = spark.sql("SELECT id AS y FROM t UNION ALL SELECT x FROM t")
+    assert error_of(union.collect).endswith("write CAST(id AS DOUBLE)")
+
+
+def test_a_view_is_checked_where_it_is_defined(spark):
+    found = xc.spark.check("CREATE TEMP VIEW v AS SELECT id = x e, coalesce(x, id) c FROM t")
+    assert [it.operation for it in found] == ["=", "coalesce"]
+
+
+def test_replace_and_fillna_fail_on_the_rows_that_a_rounded_number_would_change(spark):
+    ids = frame_of(spark, {"id": [5, None, P, P + 1]})
+    for method, frame in (
+        ("replace", ids.replace(P + 1, -1)),
+        ("replace", ids.replace(5, P + 1)),
+        ("fillna", ids.fillna(P + 1)),
+    ):
+        assert error_of(frame.collect).startswith(f"exactcmp: {method} has rounded a number")
+        assert [found.operation for found in xc.spark.check(frame)] == [method]
+    cured = ids.replace(2**60, 0).replace(5, 6).fillna({"id": P + 3})
+    cured = cured.select(F.when(F.col("id") == P + 1, -1).otherwise(F.col("id")).alias("id"))
+    assert sorted(row.id for row in cured.collect()) == [-1, 6, P, P + 3]

@@ -18,7 +18,10 @@ object Check {
       throw new IllegalArgumentException(
         "cannot check EXECUTE IMMEDIATE, CALL or a script without running it; check its statements one by one")
     }
-    ofPlan(session, session.sessionState.executePlan(parsed, CommandExecutionMode.SKIP).analyzed)
+    session.sessionState.executePlan(parsed, CommandExecutionMode.SKIP).analyzed match {
+      case view: CreateViewCommand => ofPlan(session, view.plan)
+      case statement => ofPlan(session, statement)
+    }
   }
 
   def ofPlan(session: SparkSession, analyzed: LogicalPlan): String = within(session) {

@@ -62,11 +62,11 @@ private class Constants(session: SparkSession, exact: (LogicalPlan, Purpose) => 
     }
 
   /** The cells of a VALUES clause, before Spark gave each column one type. */
-  def written(table: LocalRelation): Option[Seq[Seq[Expression]]] = text(table).flatMap { sql =>
+  def written(table: LocalRelation): Option[Seq[Seq[Expression]]] = {
     def stored(row: InternalRow) = row.toSeq(table.schema).zip(table.schema).map {
       case (value, field) => Literal(value, field.dataType)
     }
-    def reparsed = for {
+    def reparsed(sql: CharSequence) = for {
       parsed <- Try(SQLConf.withExistingConf(Version.keepingValues)(CatalystSqlParser.parsePlan(sql.toString))).toOption
       rows <- parsed.collectFirst { case values: UnresolvedInlineTable => values.rows }
       if rows.length == table.data.length && rows.forall(_.length == table.output.length)
@@ -80,8 +80,11 @@ private class Constants(session: SparkSession, exact: (LogicalPlan, Purpose) => 
         Literal(Decimal(whole.toJavaBigDecimal.setScale(0)), DecimalType(DecimalType.MAX_PRECISION, 0))
       case cell => cell
     })
-    cells.getOrElseUpdate(table.output.map(_.exprId),
-      if (Constants.OfLiterals.pattern.matcher(sql).matches && !mayHaveRounded(table, sql)) Some(literals) else reparsed)
+    cells.getOrElseUpdate(table.output.map(_.exprId), text(table) match {
+      case Some(sql) if !Constants.OfLiterals.pattern.matcher(sql).matches || mayHaveRounded(table, sql) => reparsed(sql)
+      // Spark drops the text of a list that has the word DEFAULT, and keeps the names that it gave.
+      case sql => if (sql.nonEmpty || table.output.forall(_.name.matches("col\\d+"))) Some(literals) else None
+    })
   }
 
   private def values(table: LocalRelation): LogicalPlan = written(table).fold[LogicalPlan](table) { rows =>

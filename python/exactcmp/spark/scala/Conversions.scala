@@ -3,7 +3,7 @@ package exactcmp.spark
 import scala.util.Try
 
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
+import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, AggregateFunction, Average}
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.trees.Origin
 import org.apache.spark.sql.types._
@@ -41,6 +41,9 @@ private class Conversions(report: Finding => Unit, written: LocalRelation => Opt
       case alias: Alias => alias.mapChildren(guarded(_, readers.get(alias.exprId)))
       case _ if Holders(expression.nodeName) => expression.mapChildren(guarded(_, None))
       case _: Greatest | _: Least if Coercion.isNumber(expression.dataType) => extreme(expression)
+      // PIVOT puts this between an aggregate and its argument's cast.
+      case If(test, value, none @ Cast(Literal(null, _), _, _, _)) if reader.exists(_.isInstanceOf[AggregateFunction]) =>
+        expression.withNewChildren(Seq(guarded(test, Some(expression)), guarded(value, reader), none))
       case cast: Cast =>
         val value = guarded(cast.child, reader)
         converter(cast, reader) match {
@@ -92,6 +95,8 @@ private class Conversions(report: Finding => Unit, written: LocalRelation => Opt
         val name = if (isInserted && purpose == Query) "INSERT" else purpose.name
         val origin = function.fold(purpose.origin)(_.origin)
         val operand = Some(sources).collect { case Seq(single) => Finding.sql(single) }
+        // A column of a UNION or an INSERT has its alias for a name, and a set operation's has none.
+        val toCast = if (function.isEmpty && !sources.forall(_.foldable)) Some(selectedAs(value)) else operand
         val place = function.fold(name)(textOf)
         def text = if (function.isEmpty) s"${operand.getOrElse(Finding.sql(value))} in $name" else place
         // A set operation has been reported as a comparison.
@@ -99,18 +104,29 @@ private class Conversions(report: Finding => Unit, written: LocalRelation => Opt
           val operation = function.fold(name)(Finding.operationOf)
           report(new Finding(operation, text, Seq(value.dataType, to), origin, Finding.Guarded))
         }
-        Some(new Converter(guardedType, place, operand.filter(_ => setOperation.isEmpty)))
+        Some(new Converter(guardedType, place, if (setOperation.isEmpty) toCast else Some("...")))
       }
     }
+
+    /** What the select list directly below has for this column, as SQL. */
+    private def selectedAs(value: Expression): String = Finding.sql(value match {
+      case column: Attribute =>
+        val listed = plan.children.flatMap(_.expressions)
+        listed.collectFirst { case it: Alias if it.exprId == column.exprId => it.child }.getOrElse(value)
+      case _ => value
+    })
   }
 
-  /** What the select lists or the VALUES directly below have in this column, or else the expression. */
+  /** The constants or quotients that the queries below have in this column, or else the expression. */
   private def definitions(expression: Expression, inputs: Seq[LogicalPlan]): Seq[Expression] = {
+    def listed(item: Expression, input: LogicalPlan) = item match {
+      case Alias(child, _) => definitions(Coercion.uncast(child, child.origin), Seq(input))
+      case column => definitions(column, Seq(input))
+    }
     def of(plan: LogicalPlan, at: Int): Seq[Expression] = plan match {
-      case Project(list, input) => list(at) match {
-        case Alias(child, _) => definitions(Coercion.uncast(child, child.origin), Seq(input))
-        case column => definitions(column, Seq(input))
-      }
+      case Project(list, input) => listed(list(at), input)
+      case groups: Aggregate => listed(groups.aggregateExpressions(at), groups.child)
+      case _: GlobalLimit | _: LocalLimit | _: Sort | _: Filter => plan.children.flatMap(of(_, at))
       case _: Union | _: Distinct | _: SubqueryAlias => plan.children.flatMap(of(_, at))
       case table: LocalRelation => written(table).fold[Seq[Expression]](Seq(table.output(at)))(_.map(_(at)))
       case _ => Seq(plan.output(at))
@@ -119,7 +135,7 @@ private class Conversions(report: Finding => Unit, written: LocalRelation => Opt
       case column: Attribute =>
         val found = inputs.find(_.outputSet.contains(column)).toSeq
           .flatMap(plan => of(plan, plan.output.indexWhere(_.exprId == column.exprId)))
-        if (found.nonEmpty && found.forall(_.foldable)) found else Seq(expression)
+        if (found.nonEmpty && found.forall(it => it.foldable || isQuotient(it))) found else Seq(expression)
       case _ => Seq(expression)
     }
   }
@@ -166,11 +182,17 @@ private object Conversions {
     case _ => false
   }
 
-  /** Whether it is a literal with a fraction, or a constant that the type holds. */
+  /** Such a decimal has been rounded already, by the user's own arithmetic. */
+  private def isQuotient(value: Expression): Boolean = value match {
+    case aggregate: AggregateExpression => aggregate.aggregateFunction.isInstanceOf[Average]
+    case _ => value.isInstanceOf[Divide]
+  }
+
+  /** Whether it is a literal with a fraction, a quotient, or a constant that the type holds. */
   private def isHarmless(value: Expression, to: DataType): Boolean = (value, to) match {
     case (CreateArray(members, _), ArrayType(member, _)) =>
       members.forall(it => isHarmless(Coercion.uncast(it, value.origin), member))
-    case _ => Coercion.isFraction(value) || Operand(value).constant.exists { constant =>
+    case _ => Coercion.isFraction(value) || isQuotient(value) || Operand(value).constant.exists { constant =>
       Try(new Converter(to, "", None).check(constant, value.dataType)).isSuccess
     }
   }

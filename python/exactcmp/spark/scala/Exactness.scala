@@ -7,7 +7,8 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 private class Exactness(session: SparkSession, report: Finding => Unit, evaluates: Boolean) {
   val constants: Constants = new Constants(session, expressions, evaluates)
 
-  def apply(plan: LogicalPlan): LogicalPlan = expressions(constants(plan), Conversions.Query)
+  def apply(plan: LogicalPlan): LogicalPlan =
+    expressions(Substitutions(constants(plan), report), Conversions.Query)
 
   private def expressions(plan: LogicalPlan, purpose: Purpose): LogicalPlan =
     new Conversions(report, constants.written)(new Rewriter(report)(plan), purpose)
