@@ -13,6 +13,9 @@
 //! # Ok::<(), arrow_schema::ArrowError>(())
 //! ```
 //!
+//! Timestamps, dates and durations compare with each other in any units, and with numbers through
+//! [`Options::with_unit`].
+//!
 //! [`Options`] sets the NaN rule and how the work is done. [`mod@slice`] and [`pair`] need no
 //! Arrow arrays, and [`wide`] builds columns of integers that Arrow has no type for.
 
@@ -35,18 +38,19 @@ mod compare;
 
 mod ops;
 
-pub use column::{ColumnBuilder, is_numeric, wide};
+pub use column::{ColumnBuilder, is_numeric, is_time, time_as_number, wide};
 pub use number::Number;
 pub use ops::{
-    Bound, JoinKind, Side, ValueSet, bound, cast, cast_or_null, classify, compare, distinct, eq,
-    eq_rounded, gt, gt_eq, hash, isclose, isin, join_indices, key, lt, lt_eq, neq, not_distinct,
-    pair, promote, searchsorted, slice,
+    Bound, Direction, JoinKind, Side, ValueSet, asof_indices, bound, cast, cast_or_null, classify,
+    clip, compare, distinct, eq, eq_rounded, gt, gt_eq, hash, isclose, isin, join_indices, key, lt,
+    lt_eq, neq, not_distinct, pair, promote, searchsorted, slice,
 };
 pub use options::{Branch, Isa, NanRule, Operator, Options, Strategy, Threading};
 
 /// For the other crates of this project, which pin this one's version. Not a public API.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::column::time::{common_unit, nanoseconds_in, unit_named, viewed};
     pub use crate::column::{
         Column as PlainColumn, numbers_of, plain_type, stored, type_name, type_named,
     };
@@ -55,7 +59,8 @@ pub mod internal {
     pub use crate::number::{Precision, Ratio, SAFE_DIGITS, all_digits, as_written, prints_as};
     pub use crate::ops::bytes::apply_into_bytes;
     pub use crate::ops::{
-        compare_printed, eq_printed, floats_unless_lost, lost_in_float, promote_to_float32,
+        asof_unit, compare_printed, eq_printed, floats_unless_lost, lost_in_float,
+        promote_to_float32,
     };
     pub use crate::options::{mirrored, operator_word};
 }

@@ -51,6 +51,7 @@ pub fn low_half() -> Float {
 pub fn fits(family: &Family, limb: usize, bit: u64) -> Mask {
     let top = Word::limb(limb);
     let (excess, fill) = match family.spelling {
+        Spelling::Signed if bit == 63 => (word(0), word(0) - (top >> word(63))),
         Spelling::Signed => ((top + word(1 << bit)) >> word(bit + 1), word(0) - (top >> word(63))),
         _ => (top >> word(bit), word(0)),
     };

@@ -7,6 +7,7 @@ pub(crate) mod operand;
 mod plain;
 mod scalars;
 mod stored;
+pub(crate) mod time;
 mod types;
 pub mod wide;
 
@@ -17,5 +18,6 @@ pub use plain::Column;
 pub(crate) use plain::{Native, Values};
 pub use scalars::numbers_of;
 pub use stored::stored;
+pub use time::{is_time, time_as_number};
 pub(crate) use types::refusal;
 pub use types::{is_numeric, plain_type, type_name, type_named};

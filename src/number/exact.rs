@@ -106,6 +106,17 @@ impl Number {
         self.floor(0, self.head()?.bit_length.max(0).unsigned_abs() + MAX_EXPANSION)
     }
 
+    /// The whole part of a finite `self * 2^twos * 5^fives`. The caller keeps that to a sane size.
+    pub(crate) fn truncated_times(&self, twos: i64, fives: i64) -> BigInt {
+        let sign = match self.head().map_or(0, |head| head.sign) {
+            0 => return BigInt::ZERO,
+            ..0 => Sign::Minus,
+            _ => Sign::Plus,
+        };
+        let product = self.magnitude().times((twos - fives).into(), fives.into());
+        BigInt::from_biguint(sign, product.whole_part().0)
+    }
+
     /// Why [`expanded_floor`](Self::expanded_floor) failed.
     pub(crate) fn too_long_to_expand(&self) -> String {
         format!(

@@ -91,7 +91,11 @@ impl Options {
         rhs: &dyn Datum,
         query: Query,
     ) -> Result<([BooleanBuffer; N], Nulls)> {
-        let (left, right) = (lhs.get(), rhs.get());
+        let (mut left, mut right) = (lhs.get(), rhs.get());
+        let counts = self.counts([left.0, right.0])?;
+        if let Some(counts) = &counts {
+            (left.0, right.0) = (counts[0].as_ref(), counts[1].as_ref());
+        }
         let len = check(left, right).map_err(|cause| {
             let (left, right) = (left.0.data_type(), right.0.data_type());
             ArrowError::InvalidArgumentError(format!(
@@ -109,7 +113,7 @@ impl Options {
 }
 
 /// The number of rows, or why there is no comparing these two.
-fn check(
+pub(super) fn check(
     left: (&dyn Array, bool),
     right: (&dyn Array, bool),
 ) -> std::result::Result<usize, String> {

@@ -1,12 +1,14 @@
 //! A comparison with a value, as a condition that any engine evaluates exactly.
 
-use arrow_array::{ArrayRef, Scalar};
+use arrow_array::{ArrayRef, Scalar, new_empty_array};
 use arrow_schema::{ArrowError, DataType};
+use num_integer::Integer;
 
 use super::cast::Target;
 use crate::Result;
 use crate::column::operand::Operand;
-use crate::column::plain_type;
+use crate::column::time::{SECONDS_IN_DAY, number_as_time, time_as_number};
+use crate::column::{Column, Kind, plain_type};
 use crate::compare::limit::{Limit, limit};
 use crate::exec::context::Context;
 use crate::number::Number;
@@ -26,7 +28,8 @@ pub enum Bound {
 /// evaluate it exactly, and skip row groups by it.
 ///
 /// A dictionary or run-end type is bounded in the type of its values. A decimal's bound has the
-/// type's scale, and may exceed its declared precision, as the column's values may.
+/// type's scale, and may exceed its declared precision, as the column's values may. For a
+/// type of times, `value` counts the unit of [`Options::with_unit`].
 ///
 /// ```
 /// use exactcmp::{Bound, Number, Operator};
@@ -50,10 +53,14 @@ impl Options {
         let data_type = plain_type(data_type);
         let refused =
             |cause| ArrowError::InvalidArgumentError(format!("cannot bound {data_type}: {cause}"));
-        let mut target = match data_type {
-            DataType::Null => return Ok(Bound::Always(false)),
-            plain => Target::of(plain).map_err(refused)?,
-        };
+        let mut target = match self.unit_for(&[data_type, &DataType::Float64])? {
+            Some(unit) => {
+                Target::of(time_as_number(&new_empty_array(data_type), unit)?.data_type())
+            }
+            None if data_type.is_null() => return Ok(Bound::Always(false)),
+            None => Target::of(data_type),
+        }
+        .map_err(refused)?;
         let predicate = Predicate::new(operator, self.nan);
         if value.is_nan() && self.nan == NanRule::Ieee {
             return Ok(Bound::Always(predicate.holds(None)));
@@ -61,7 +68,7 @@ impl Options {
         let value = if target.has_exponents && value.head().is_some() {
             value.clone()
         } else {
-            match limit(predicate, value, target.kind, target.scale) {
+            match limit_in(predicate, value, &target, data_type) {
                 Some(Limit::Always(answer)) => return Ok(Bound::Always(answer)),
                 Some(Limit::Scalar(scalar)) => scalar.number(0),
                 None => {
@@ -72,6 +79,32 @@ impl Options {
         target.limit = None;
         let value = value.to_scalar().into_inner();
         let scalar = target.write(Context::new(self)?, &Operand::new(&value)?)?;
-        Ok(Bound::Compare(operator, Scalar::new(scalar)))
+        Ok(Bound::Compare(operator, Scalar::new(number_as_time(scalar, data_type)?)))
     }
+}
+
+/// [`limit`] in `target`, which holds the numbers of the plain type `own`. A `Date32` is held as
+/// seconds, and its limit is a whole day.
+pub(super) fn limit_in(
+    predicate: Predicate,
+    value: &Number,
+    target: &Target,
+    own: &DataType,
+) -> Option<Limit> {
+    let seconds = match limit(predicate, value, target.kind, target.scale)? {
+        Limit::Scalar(seconds) if *own == DataType::Date32 => seconds.stored_i128(0)?,
+        other => return Some(other),
+    };
+    let in_days = |seconds: i128| {
+        let (days, rest) = seconds.div_mod_floor(&SECONDS_IN_DAY.into());
+        // A part of a day is as good as any other.
+        Number::decimal((10 * days + i128::from(rest != 0)).into(), -1)
+    };
+    Some(match limit(predicate, &in_days(seconds), Kind::I32, 0)? {
+        Limit::Scalar(days) => {
+            let seconds = days.stored_i128(0)? as i64 * SECONDS_IN_DAY;
+            Limit::Scalar(Column::new(vec![seconds]).repeated().with_scale(target.scale))
+        }
+        always => always,
+    })
 }

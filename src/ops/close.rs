@@ -1,7 +1,7 @@
 //! Comparison within a tolerance.
 
 use arrow_array::{BooleanArray, Datum};
-use arrow_schema::ArrowError;
+use arrow_schema::{ArrowError, DataType};
 
 use crate::Result;
 use crate::compare::close::{self, Tolerance};
@@ -52,6 +52,9 @@ impl Options {
                 return Err(ArrowError::InvalidArgumentError(cause));
             }
         }
+        // The tolerances are numbers too, so times need a unit.
+        let types = [lhs.get().0.data_type(), rhs.get().0.data_type(), &DataType::Float64];
+        self.unit_for(&types)?;
         self.mask(lhs, rhs, &|context, left, right, len| {
             close::isclose(context, self.nan, limits, [left, right], len)
         })

@@ -1,9 +1,11 @@
 //! The sixth layer: the public operations. Each checks its input, and builds its result.
 
 mod arrays;
+mod asof;
 mod bound;
 pub(crate) mod bytes;
 mod cast;
+mod clip;
 mod close;
 mod hash;
 mod join;
@@ -15,9 +17,12 @@ mod promote;
 mod search;
 mod set;
 pub mod slice;
+mod times;
 
+pub use asof::{Direction, asof_indices, asof_unit};
 pub use bound::{Bound, bound};
 pub use cast::{cast, cast_or_null};
+pub use clip::clip;
 pub use close::isclose;
 pub use hash::hash;
 pub use join::{JoinKind, join_indices};

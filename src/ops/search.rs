@@ -58,6 +58,9 @@ impl Options {
         values: &dyn Array,
         side: Side,
     ) -> Result<Int64Array> {
+        if let Some([sorted, values]) = self.counts([sorted, values])? {
+            return self.searchsorted(&sorted, &values, side);
+        }
         let types = [sorted.data_type(), values.data_type()];
         let refused = |cause| {
             let message = format!("cannot search {} for {}: {cause}", types[0], types[1]);

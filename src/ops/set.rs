@@ -3,18 +3,18 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use arrow_array::{Array, ArrayRef, BooleanArray, make_array};
+use arrow_array::{Array, ArrayRef, BooleanArray};
 use arrow_buffer::NullBuffer;
-use arrow_schema::ArrowError;
+use arrow_schema::{ArrowError, DataType, TimeUnit};
 
 use super::keys::{Domain, Entry, Index, Keyed, Keys, room_for_keys};
 use crate::Result;
 use crate::column::operand::Operand;
-use crate::column::refusal;
+use crate::column::{refusal, time_as_number};
 use crate::exec::bitmaps::into_buffer;
 use crate::exec::context::{Context, Grain};
 use crate::exec::limits::require_room;
-use crate::options::{NanRule, Options};
+use crate::options::Options;
 
 /// Whether each row equals one of `values`. A null row gives a null, and nulls among the values
 /// match nothing. To test many columns against the same values, use a [`ValueSet`].
@@ -45,9 +45,11 @@ pub fn isin(column: &dyn Array, values: &dyn Array) -> Result<BooleanArray> {
 /// # Ok::<(), arrow_schema::ArrowError>(())
 /// ```
 pub struct ValueSet {
+    /// Times are held as their counts.
     values: ArrayRef,
+    given_type: DataType,
     context: Context,
-    nan: NanRule,
+    options: Options,
     /// For each domain, made when a column first needs it.
     tables: [OnceLock<Table>; Domain::COUNT],
 }
@@ -63,13 +65,23 @@ impl ValueSet {
     /// # Errors
     /// If `values` is not numeric, or is malformed.
     pub fn new(values: &dyn Array, options: Options) -> Result<Self> {
-        Operand::new(values)?;
-        let (values, context) = (make_array(values.to_data()), Context::new(&options)?);
-        Ok(Self { values, context, nan: options.nan, tables: Default::default() })
+        let (given_type, context) = (values.data_type().clone(), Context::new(&options)?);
+        let unit = options.unit_for(&[&given_type])?.unwrap_or(TimeUnit::Second);
+        let values = time_as_number(values, unit)?;
+        Operand::new(&values)?;
+        Ok(Self { values, given_type, context, options, tables: Default::default() })
     }
 
     /// [`isin`] against this set.
     pub fn contains(&self, column: &dyn Array) -> Result<BooleanArray> {
+        let Some(common) = self.options.unit_for(&[column.data_type(), &self.given_type])? else {
+            return self.contains_numbers(column);
+        };
+        let unit = self.options.unit_for(&[&self.given_type])?.unwrap_or(common);
+        self.contains_numbers(&time_as_number(column, unit)?)
+    }
+
+    fn contains_numbers(&self, column: &dyn Array) -> Result<BooleanArray> {
         if let Some(cause) = refusal(column.data_type()) {
             let types = [column.data_type(), self.values.data_type()];
             let message = format!("cannot look up {} in {}: {cause}", types[0], types[1]);
@@ -86,7 +98,7 @@ impl ValueSet {
         // would have all its stored values checked again.
         let all_keys = match operand.plain() {
             Some(_) => None,
-            None => Some(domain.keys(self.context, self.nan, column)?),
+            None => Some(domain.keys(self.context, self.options.nan, column)?),
         };
         let [words, ..] = self.context.fill(1, len, Grain::Fine, &|rows, [out, ..]| {
             const BATCH: usize = Grain::Fine as usize;
@@ -95,7 +107,7 @@ impl ValueSet {
                 let keys = Keys::new(&match &all_keys {
                     Some(keys) => keys.slice(start, rows),
                     None => domain
-                        .keys(context, self.nan, &column.slice(start, rows))
+                        .keys(context, self.options.nan, &column.slice(start, rows))
                         .expect("the whole column was checked"),
                 });
                 match table {
@@ -115,7 +127,7 @@ impl ValueSet {
             return Ok(table);
         }
         require_room(room_for_keys(&self.values, domain != Domain::Bytes))?;
-        let keys = Keys::new(&domain.keys(self.context, self.nan, &self.values)?);
+        let keys = Keys::new(&domain.keys(self.context, self.options.nan, &self.values)?);
         // The partitions and sparse tables; for bytes also each key's row, and its repeats' links.
         require_room(keys.len() * if keys.are_words() { 52 } else { 128 })?;
         let table = match keys.are_words() {
@@ -138,6 +150,6 @@ fn mark<E: Entry>(index: &Index<E>, keys: &Keys, out: &mut [u64]) {
 impl fmt::Debug for ValueSet {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = formatter.debug_struct("ValueSet");
-        fields.field("values", &self.values).field("nan", &self.nan).finish_non_exhaustive()
+        fields.field("values", &self.values).field("nan", &self.options.nan).finish_non_exhaustive()
     }
 }

@@ -1,5 +1,7 @@
 //! What a comparison means for NaN, and how it runs.
 
+use arrow_schema::TimeUnit;
+
 use super::isa::Isa;
 use super::names::named_enum;
 
@@ -79,6 +81,7 @@ pub struct Options {
     pub(crate) strategy: Strategy,
     pub(crate) isa: Option<Isa>,
     pub(crate) threading: Threading,
+    pub(crate) unit: Option<TimeUnit>,
 }
 
 impl Options {
@@ -90,6 +93,23 @@ impl Options {
     /// Sets where NaN stands.
     pub fn with_nan(self, nan: NanRule) -> Self {
         Self { nan, ..self }
+    }
+
+    /// Sets what a number counts where it meets a time: from 1970 in UTC, or against a duration from
+    /// zero. Without it, that is an error.
+    ///
+    /// ```
+    /// use arrow_array::{Float64Array, TimestampNanosecondArray};
+    /// use exactcmp::{Operator, Options};
+    ///
+    /// let times = TimestampNanosecondArray::from(vec![1_700_000_000_499_999_999]);
+    /// let seconds = Float64Array::from(vec![1_700_000_000.5]);
+    /// let options = Options::new().with_unit(arrow_schema::TimeUnit::Second);
+    /// assert!(options.apply(Operator::Lt, &times, &seconds)?.value(0));
+    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// ```
+    pub fn with_unit(self, unit: impl Into<Option<TimeUnit>>) -> Self {
+        Self { unit: unit.into(), ..self }
     }
 
     /// Sets how floats are compared with integers.

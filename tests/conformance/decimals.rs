@@ -79,6 +79,20 @@ fn unscaled_values_around_2_to_the_53_at_scales_around_22() {
     }
 }
 
+/// Beyond 2^53 the multiply-add needs a second term, and beyond scale 17 its ties are in doubt.
+#[test]
+fn unscaled_values_around_2_to_the_63_at_scales_around_17() {
+    let mut rotation = Rotation::default();
+    for width in [64, 128, 256] {
+        for scale in [-3, 0, 3, 9, 16, 17, 18] {
+            for (other, bits) in [(F64, 55), (F64, 63), (I64, 63)] {
+                let kind = Kind::Decimal(width, scale);
+                check_small_values_with_outliers(kind, other, bits, &mut rotation);
+            }
+        }
+    }
+}
+
 #[test]
 fn wide_types_holding_narrower_values() {
     let mut rotation = Rotation::default();

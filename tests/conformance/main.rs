@@ -3,11 +3,13 @@
 
 mod support;
 
+mod asof_joins;
 mod big_integers;
 mod bounds;
 mod builder;
 mod bytes;
 mod casts;
+mod clips;
 mod closeness;
 mod decimals;
 mod encodings;
@@ -30,4 +32,5 @@ mod searches;
 mod shapes;
 mod text;
 mod threads;
+mod times;
 mod vectors;

@@ -7,13 +7,27 @@ use super::cascade::{Settled, settle_then_finish};
 use crate::column::{Column, Kind, Values};
 use crate::compare::kernel::{Family, FamilyWork, Relations, Tile, with_family};
 use crate::exec::bitmaps::Bitmaps;
+use crate::exec::one_pass::one_pass;
 use crate::exec::tiles::Limbs;
 use crate::number::{Head, Number};
 
 pub(super) fn run(comparison: Comparison) -> Bitmaps {
+    if let Some(integers) = multiplied_out(comparison) {
+        return Comparison { right: &integers, ..comparison }.route();
+    }
     // No family of decimals is narrower than 64 bits.
     let kind = Some(comparison.right.kind()).filter(|kind| kind.bits() >= 64).unwrap_or(Kind::I64);
     with_family(kind, AgainstDecimals(comparison))
+}
+
+/// The decimals as integers, if their scale is negative and all fit 64 bits, as seconds in
+/// milliseconds do.
+fn multiplied_out(Comparison { context, right, .. }: Comparison) -> Option<Column<'static>> {
+    let Values::I64(values) = &right.values else { return None };
+    let factor = 10_i64.checked_pow(u32::try_from(-i32::from(right.scale)).ok()?)?;
+    let most = (i64::MAX / factor).unsigned_abs();
+    let multiply = |value: i64| (value.wrapping_mul(factor), value.unsigned_abs() <= most);
+    Some(Column { repeats: right.repeats, ..Column::new(one_pass(context, values, multiply)?) })
 }
 
 struct AgainstDecimals<'a>(Comparison<'a>);

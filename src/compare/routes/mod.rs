@@ -94,6 +94,7 @@ impl Comparison<'_> {
             _ if left.bits().max(right.bits()) <= 64 && self.left.scale == self.right.scale => {
                 plain::run(self)
             }
+            _ if (left, right) == (Kind::I64, Kind::I64) => rescaled::run_words(self),
             _ => rescaled::run(self),
         }
     }

@@ -116,7 +116,7 @@ relate! {
 }
 
 /// Integers are totally ordered, so `<=` and `>=` were computed as their opposites.
-fn finish_total(predicate: Predicate, out: &mut [u64]) {
+pub(super) fn finish_total(predicate: Predicate, out: &mut [u64]) {
     let opposite = matches!(predicate.relation, Relation::LtEq | Relation::GtEq);
     Predicate { negated: predicate.negated ^ opposite, ..predicate }.finish(out);
 }

@@ -1,15 +1,17 @@
-//! Integers and decimals of fixed width against each other, in 128 or 256 bits.
+//! Integers and decimals of fixed width against each other, at one scale.
 
 use std::cmp::Ordering;
 
 use arrow_buffer::i256;
 
 use super::Comparison;
+use super::plain::finish_total;
 use crate::column::Kind;
 use crate::exec::bitmaps::Bitmaps;
 use crate::exec::context::Grain;
+use crate::exec::sweep::sweep;
 use crate::exec::tiles::{Lane, Tiles, tiles};
-use crate::options::predicate::Order;
+use crate::options::predicate::{Order, Relation};
 
 pub(super) fn run(comparison: Comparison) -> Bitmaps {
     if comparison.left.scale > comparison.right.scale {
@@ -24,6 +26,37 @@ pub(super) fn run(comparison: Comparison) -> Bitmaps {
         }
         _ => rescale(comparison, places, 10_i128.checked_pow(places), i128::checked_mul),
     }
+}
+
+/// Both sides have 64 bits, as times in two units do.
+pub(super) fn run_words(comparison: Comparison) -> Bitmaps {
+    let Comparison { left, right, context, .. } = comparison;
+    if left.scale > right.scale {
+        return comparison.swapped(run_words);
+    }
+    let Some(factor) = 10_i64.checked_pow(left.scale.abs_diff(right.scale).into()) else {
+        return run(comparison);
+    };
+    // A left value beyond these has a product that overflows, and so is beyond every right one.
+    let (least, most, token) = (i64::MIN / factor, i64::MAX / factor, context.token);
+    let is_less = |a: i64, b: i64| (a < least) | ((a <= most) & (a.wrapping_mul(factor) < b));
+    let is_greater = |a: i64, b: i64| (a > most) | ((a >= least) & (a.wrapping_mul(factor) > b));
+    let is_equal = |a: i64, b: i64| (a >= least) & (a <= most) & (a.wrapping_mul(factor) == b);
+    comparison.fill(Grain::Coarse, &|rows, out| {
+        let (mut left, mut right) = (Tiles::new(token, left), Tiles::new(token, right));
+        for (rows, words) in tiles(rows) {
+            let (left, right) = (left.get(rows.clone()), right.get(rows));
+            for (&predicate, out) in comparison.predicates.iter().zip(out.iter_mut()) {
+                let out = &mut out[words.clone()];
+                match predicate.relation {
+                    Relation::Eq => sweep(token, left, right, out, is_equal),
+                    Relation::Lt | Relation::GtEq => sweep(token, left, right, out, is_less),
+                    Relation::Gt | Relation::LtEq => sweep(token, left, right, out, is_greater),
+                }
+                finish_total(predicate, out);
+            }
+        }
+    })
 }
 
 fn rescale<T: Lane + Ord + Sync>(

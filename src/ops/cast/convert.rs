@@ -128,7 +128,7 @@ fn widened<T: Lane + Native>(token: Token, values: &Values, len: usize) -> Colum
 /// The low 64 bits of a whole number below 2^64 in magnitude, and anything for other values.
 /// Unlike `as`, which saturates, this vectorises.
 #[inline(always)]
-fn whole_part(value: f64) -> i64 {
+pub(crate) fn whole_part(value: f64) -> i64 {
     let bits = value.to_bits();
     let (field, significand) = (bits >> 52 & 0x7ff, bits << 11 | 1 << 63);
     let magnitude = significand >> ((1023 + 63_u64).wrapping_sub(field) & 63);

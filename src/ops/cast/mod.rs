@@ -13,7 +13,7 @@ use crate::options::Options;
 mod convert;
 mod target;
 
-pub(crate) use convert::{fits_double, to_doubles, to_words};
+pub(crate) use convert::{fits_double, to_doubles, to_words, whole_part};
 pub(crate) use target::Target;
 
 /// The column in another numeric type, with every value exactly as it was.

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::column::{is_numeric, plain_type, refusal, stored};
 use crate::exec::context::Context;
 use crate::ops::keys::{Domain, Keys};
-use crate::options::NanRule;
+use crate::options::{NanRule, Options};
 
 /// Turns two numeric columns into keys of one type.
 type Pairing<'a> = &'a dyn Fn(&dyn Array, &dyn Array) -> Result<[ArrayRef; 2]>;
@@ -30,15 +30,21 @@ pub(super) fn exact_pair(
 }
 
 pub(super) fn row_keys(
+    options: &Options,
     left: &[&dyn Array],
     right: &[&dyn Array],
     pair: Pairing,
 ) -> Result<[Keys; 2]> {
     check_shapes(left, right)?;
     let mut sides = [Vec::new(), Vec::new()];
+    let mut is_one_key = left.len() == 1;
     for (&left, &right) in left.iter().zip(right) {
+        let counts = options.counts([left, right])?;
+        let [left, right] =
+            counts.as_ref().map_or([left, right], |it| it.each_ref().map(AsRef::as_ref));
         let types = [left.data_type(), right.data_type()];
         let is_null = types.map(plain_type).contains(&&DataType::Null);
+        is_one_key &= types.map(is_numeric) == [true; 2];
         let columns = match types.map(is_numeric) {
             [false, false] if logical_type(types[0]) != logical_type(types[1]) => {
                 return Err(mismatch(left, right, "cast one of them to the other's type first"));
@@ -49,8 +55,6 @@ pub(super) fn row_keys(
         };
         sides.iter_mut().zip(columns).for_each(|(side, column)| side.push(column));
     }
-    let is_one_key = matches!((left, right), ([left], [right])
-        if is_numeric(left.data_type()) && is_numeric(right.data_type()));
     let [left, right] =
         sides.map(|side| if is_one_key { Ok(side[0].clone()) } else { combined(&side) });
     Ok([Keys::new(&left?), Keys::new(&right?)])
@@ -89,7 +93,6 @@ fn logical_type(data_type: &DataType) -> DataType {
     match plain_type(data_type) {
         DataType::LargeUtf8 | DataType::Utf8View => DataType::Utf8,
         DataType::LargeBinary | DataType::BinaryView => DataType::Binary,
-        DataType::Timestamp(unit, Some(_)) => DataType::Timestamp(*unit, Some("UTC".into())),
         other => other.clone(),
     }
 }

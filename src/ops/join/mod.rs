@@ -41,8 +41,8 @@ named_enum! {
 
 /// The left and the right row of each row of a join, and a null for a side that has none.
 ///
-/// Each side has one or more key columns. Numeric ones match exactly, whatever their types; others
-/// need the same type, apart from encoding. A key with a null in it matches nothing.
+/// Each side has one or more key columns. Numbers and times match exactly, whatever their types;
+/// others need the same type, apart from encoding. A key with a null in it matches nothing.
 ///
 /// Rows come in the left side's order, and then the right's. A right join is the other way round,
 /// and an outer join ends with the right rows that have no partner.
@@ -112,6 +112,9 @@ impl Options {
     /// # Ok::<(), arrow_schema::ArrowError>(())
     /// ```
     pub fn join_keys(&self, left: &dyn Array, right: &dyn Array) -> Result<(ArrayRef, ArrayRef)> {
+        if let Some([left, right]) = self.counts([left, right])? {
+            return self.join_keys(&left, &right);
+        }
         require_room(room_for_sides(&[left], &[right]))?;
         Ok(exact_pair(Context::new(self)?, self.nan, left, right)?.into())
     }
@@ -136,7 +139,7 @@ impl Options {
     ) -> Result<(Int64Array, Int64Array)> {
         let rows = left.iter().chain(right).map(|column| column.len()).max().unwrap_or(0);
         require_room(2 * room_for_sides(left, right) + Matches::room(rows, rows) + 40 * rows)?;
-        rounded::count(Context::new(self)?, self.nan, left, right)
+        rounded::count(self, left, right)
     }
 
     /// From the right side's point of view, for a right join.
@@ -149,7 +152,7 @@ impl Options {
         let context = Context::new(self)?;
         require_room(room_for_sides(left, right))?;
         let [left, right] =
-            row_keys(left, right, &|left, right| exact_pair(context, self.nan, left, right))?;
+            row_keys(self, left, right, &|left, right| exact_pair(context, self.nan, left, right))?;
         let (left, right) = if kind == JoinKind::Right { (right, left) } else { (left, right) };
         require_room(Matches::room(left.len(), right.len()))?;
         Ok(Matches::new(context, &left, right))

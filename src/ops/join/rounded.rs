@@ -14,16 +14,18 @@ use crate::exec::context::{Context, Grain};
 use crate::exec::map::map;
 use crate::number::Precision;
 use crate::ops::keys::{Keys, float_words};
-use crate::options::NanRule;
+use crate::options::{NanRule, Options};
 
 pub(super) fn count(
-    context: Context,
-    nan: NanRule,
+    options: &Options,
     left: &[&dyn Array],
     right: &[&dyn Array],
 ) -> Result<(Int64Array, Int64Array)> {
-    let exact = row_keys(left, right, &|left, right| exact_pair(context, nan, left, right))?;
-    let rounded = row_keys(left, right, &|left, right| rounded_pair(context, nan, left, right))?;
+    let (context, nan) = (Context::new(options)?, options.nan);
+    let exact =
+        row_keys(options, left, right, &|left, right| exact_pair(context, nan, left, right))?;
+    let rounded =
+        row_keys(options, left, right, &|left, right| rounded_pair(context, nan, left, right))?;
     let gained = |ours: usize, theirs: usize| {
         let matches = |keys: &[Keys; 2]| Matches::new(context, &keys[ours], keys[theirs].clone());
         let (exact, rounded) = (matches(&exact), matches(&rounded));

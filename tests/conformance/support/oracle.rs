@@ -71,7 +71,19 @@ impl Rational {
         }
     }
 
-    fn order(&self, other: &Self) -> Ordering {
+    pub fn floor(&self) -> BigInt {
+        self.0.div_floor(&self.1)
+    }
+
+    pub fn ceiling(&self) -> BigInt {
+        Integer::div_ceil(&self.0, &self.1)
+    }
+
+    pub fn distance(&self, other: &Self) -> Self {
+        Self((&self.0 * &other.1 - &other.0 * &self.1).abs(), &self.1 * &other.1)
+    }
+
+    pub fn order(&self, other: &Self) -> Ordering {
         (&self.0 * &other.1).cmp(&(&other.0 * &self.1))
     }
 
