@@ -9,6 +9,7 @@ mod cells;
 pub mod formatting;
 pub mod layouts;
 pub mod memory;
+pub mod moments;
 pub mod parallel;
 pub mod spelling;
 pub mod terminal;

@@ -17,3 +17,10 @@ mod sort;
 
 /// How many rows a report shows of each kind of finding in a column.
 const EXAMPLES: usize = 3;
+
+/// A column of Python objects has no type in a part of the table where it has no values.
+fn merge_type_names(ours: &mut String, theirs: String) {
+    if ours == "Null" || ours.is_empty() {
+        *ours = theirs;
+    }
+}

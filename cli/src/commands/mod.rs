@@ -6,6 +6,7 @@ mod diff;
 mod explain;
 mod filter;
 mod recover;
+mod times;
 
 use anyhow::Result;
 use clap::Subcommand;

@@ -25,8 +25,9 @@ mod xlsx;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
-use arrow_schema::SchemaRef;
+use anyhow::{Context, Result, anyhow, bail};
+use arrow_schema::{DataType, SchemaRef, TimeUnit};
+use exactcmp::internal::common_unit;
 use exactcmp_batch::terminal::quoted;
 use exactcmp_batch::{Batch, Field};
 
@@ -81,6 +82,7 @@ pub struct Source {
     /// Notes for the user from opening the file, such as which line was taken as the header.
     pub notes: Vec<String>,
     decimal_mark: Option<DecimalMark>,
+    unit: Option<TimeUnit>,
     monitor: Arc<dyn Monitor>,
     reader: Box<dyn Reader>,
 }
@@ -138,6 +140,23 @@ fn reader(
     })
 }
 
+/// One side of a comparison.
+pub enum Side {
+    /// A field's index.
+    Column(usize),
+    /// A value of this type, from the command line.
+    Literal(DataType),
+}
+
+impl Side {
+    fn column(&self) -> Option<usize> {
+        if let Self::Column(index) = self { Some(*index) } else { None }
+    }
+}
+
+/// What an untyped column counts as.
+static NUMBER: DataType = DataType::Float64;
+
 impl Source {
     pub fn open(origin: Origin, wanted: Wanted, options: &ReadOptions) -> Result<Self> {
         let name = match origin {
@@ -154,6 +173,7 @@ impl Source {
             text_types: vec![None; fields.len()],
             fields,
             decimal_mark: options.decimal_mark,
+            unit: None,
             monitor: options.monitor.clone(),
             reader,
         })
@@ -178,26 +198,46 @@ impl Source {
         self.reader.make_rereadable().with_context(|| self.name.clone())
     }
 
-    /// Returns an error if either side of a comparison is a column that cannot hold numbers. Each
-    /// side is a field's index, or `None` for a literal.
-    pub fn require_numbers(&self, sides: [Option<usize>; 2]) -> Result<()> {
+    /// Prepares a comparison of two sides. Fails if either cannot hold numbers or times, or if they
+    /// have no order. Returns the unit in which times are compared, and from then on gives
+    /// statistics, and timestamps in text, as counts of it.
+    pub fn prepare_comparison(
+        &mut self,
+        sides: [Side; 2],
+        unit: Option<TimeUnit>,
+    ) -> Result<Option<TimeUnit>> {
         let is_refused = |&index: &usize| {
-            !self.fields[index].may_hold_numbers() || self.text_types[index] == Some(TextType::Text)
+            let field = &self.fields[index];
+            let is_time = field.data_type.as_ref().is_some_and(exactcmp::is_time);
+            !(field.may_hold_numbers() || is_time) || self.text_types[index] == Some(TextType::Text)
         };
-        let Some(refused) = sides.into_iter().flatten().find(is_refused) else {
-            return Ok(());
-        };
-        let [left, right] = sides.map(|side| match side.map(|index| &self.fields[index]) {
-            Some(field) => format!("{} ({})", quoted(&field.name), field.type_name()),
-            None => "a number".to_owned(),
+        let refused = sides.iter().filter_map(Side::column).find(is_refused);
+        let [left, right] = sides.each_ref().map(|side| match side {
+            &Side::Column(index) => {
+                let field = &self.fields[index];
+                format!("{} ({})", quoted(&field.name), field.type_name())
+            }
+            Side::Literal(time) if exactcmp::is_time(time) => "a time".to_owned(),
+            Side::Literal(_) => "a number".to_owned(),
         });
+        let Some(refused) = refused else {
+            let types = sides.each_ref().map(|side| match side {
+                &Side::Column(index) => self.fields[index].data_type.as_ref().unwrap_or(&NUMBER),
+                Side::Literal(data_type) => data_type,
+            });
+            let common = common_unit(&types, unit, "--unit s, ms, us or ns").map_err(|cause| {
+                anyhow!("{}: cannot compare {left} with {right}: {cause}", self.name)
+            })?;
+            self.unit = unit.or(common);
+            return Ok(self.unit);
+        };
         let Field { name, data_type } = &self.fields[refused];
         let advice = if data_type.as_ref().is_none_or(exactcmp_batch::layouts::is_bytes) {
             format!(
                 "if it holds numbers, read them with --type {name}=TYPE (integer, float64 or decimal)"
             )
         } else {
-            "choose an integer, float or decimal column, or cast this one first".to_owned()
+            "choose a column of numbers or times, or cast this one first".to_owned()
         };
         bail!(
             "{}: cannot compare {left} with {right}: {} is not numeric; {advice}",

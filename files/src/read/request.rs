@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use arrow_schema::TimeUnit;
+
 use super::text::{Reading, TextStyle, TextType};
 use super::{ColumnStats, Format, Monitor, Source};
 
@@ -36,6 +38,8 @@ pub struct Plan {
     pub row_group_filter: Option<RowGroupFilter>,
     pub allows_fast_path: bool,
     pub batch_rows: usize,
+    /// What the statistics of times are to count.
+    pub unit: Option<TimeUnit>,
     pub monitor: Arc<dyn Monitor>,
 }
 
@@ -63,6 +67,7 @@ impl Plan {
                 text_type,
                 decimal_mark: source.decimal_mark,
                 points_are_ambiguous,
+                unit: source.unit,
             };
             PlannedColumn {
                 index,
@@ -78,6 +83,7 @@ impl Plan {
             allows_fast_path: request.allows_fast_path,
             batch_rows: (BATCH_CELLS / request.columns.len().max(1)).clamp(64, BATCH_ROWS),
             monitor: source.monitor.clone(),
+            unit: source.unit,
         }
     }
 }

@@ -39,6 +39,10 @@ pub fn measure(
         });
     }
     counter.counts.null = (length - cells.present().count_set_bits()) as u64;
+    if let Some(tick) = Traces::tick_of(cells.values.data_type()) {
+        let traces = Some(Traces::of_times(&cells.values, tick)?);
+        return Ok(Measured { counts: ColumnAudit { traces, ..counter.counts }, values });
+    }
     if is_bytes(cells.values.data_type()) {
         let (text, traces) = (length as u64 - counter.counts.null, Traces::of_strings(cells)?);
         let counts = ColumnAudit { text, traces: Some(traces), ..counter.counts };

@@ -10,6 +10,7 @@ use exactcmp_batch::layouts::{is_bytes, leaves, plain, validity};
 use exactcmp_batch::{Batch, Cells, Field, Form, Text};
 use indexmap::IndexMap;
 
+use crate::damage::Traces;
 use crate::nested::lists::Lists;
 use crate::nested::literal::{Literal, MAX_DEPTH};
 
@@ -25,6 +26,11 @@ pub struct Member {
 
 pub fn is_nested(data_type: &DataType) -> bool {
     plain_type(data_type).is_nested() && !exactcmp::is_numeric(data_type)
+}
+
+/// Whether an audit reads values of this type: numbers, strings that may spell them, and times.
+pub fn may_show_damage(data_type: &DataType) -> bool {
+    exactcmp::is_numeric(data_type) || is_bytes(data_type) || Traces::tick_of(data_type).is_some()
 }
 
 /// Returns the members of a nested column that may hold numbers. A typed column has the same
@@ -49,7 +55,7 @@ fn of_typed(
 ) -> Result<()> {
     let data_type = values.data_type();
     if !is_nested(data_type) {
-        if exactcmp::is_numeric(data_type) || is_bytes(data_type) {
+        if may_show_damage(data_type) {
             let field = Field { name, data_type: Some(data_type.clone()) };
             found.push(Member { field, cells: values.clone().into(), rows });
         }

@@ -18,16 +18,16 @@ mod wording;
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
-use arrow_array::new_empty_array;
+use arrow_array::{ArrayRef, new_empty_array};
 use exactcmp::internal::{checkpoint, require_room};
-use exactcmp_batch::layouts::is_bytes;
+use exactcmp_batch::layouts::leaves;
 use exactcmp_batch::memory::BYTES_PER_FIELD;
 use exactcmp_batch::terminal::{grouped, quoted};
 use exactcmp_batch::{Batch, Cells, Field};
 
 use self::distinct::Distinct;
 use self::measure::{Measured, measure};
-use self::members::{Member, is_nested, members};
+use self::members::{Member, is_nested, may_show_damage, members};
 use self::report::ColumnAudit;
 pub use self::report::{Audit, Collision, FloatTally};
 
@@ -76,8 +76,7 @@ impl Auditor {
     pub fn new(fields: &[Field]) -> (Self, Vec<usize>) {
         let fields = Field::with_unique_names(fields);
         let is_wanted = |field: &Field| {
-            field.may_hold_numbers()
-                || field.data_type.as_ref().is_some_and(|it| is_bytes(it) || is_nested(it))
+            field.data_type.as_ref().is_none_or(|it| may_show_damage(it) || is_nested(it))
         };
         let needed: Vec<_> = (0..fields.len()).filter(|&index| is_wanted(&fields[index])).collect();
         let others = fields.iter().filter(|field| !field.may_hold_numbers());
@@ -105,6 +104,22 @@ impl Auditor {
             add().with_context(|| format!("column {}", quoted(&field.name)))?;
         }
         Ok(part)
+    }
+
+    /// A batch's integers and decimals, under the names of their columns or members. A cluster
+    /// counts the distinct ones itself.
+    pub fn exact_values(&self, batch: &Batch) -> Result<Vec<(String, ArrayRef)>> {
+        let mut found = Vec::new();
+        for (field, cells) in self.fields.iter().zip(&batch.columns) {
+            let inner = members(field, cells, batch)?.into_iter().map(|it| (it.field, it.cells));
+            let all = [(field.clone(), cells.clone())].into_iter().chain(inner);
+            for (field, cells) in all.filter(|it| exactcmp::is_numeric(it.1.values.data_type())) {
+                let typed = leaves(&cells.values)?.into_iter().map(|leaf| leaf.values);
+                let exact = typed.filter(|it| !it.data_type().is_floating());
+                found.extend(exact.map(|values| (field.name.clone(), values)));
+            }
+        }
+        Ok(found)
     }
 
     /// Measures an empty batch. That puts the members of typed nested columns in the report, even

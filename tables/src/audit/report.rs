@@ -3,13 +3,13 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use exactcmp_batch::Field;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::EXAMPLES;
 use crate::damage::{Damage, Traces};
+use crate::{EXAMPLES, merge_type_names};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Audit {
@@ -92,9 +92,16 @@ impl Audit {
     ///
     /// Distinct values do not add up, so those counts are left to [`Self::set_distinct`].
     pub fn merge(&mut self, other: Self) -> Result<()> {
-        ensure!(self.columns.len() == other.columns.len(), "the audits are of different columns");
         self.rows += other.rows;
-        for (column, other) in self.columns.values_mut().zip(other.columns.into_values()) {
+        for name in other.not_numeric {
+            if !self.not_numeric.contains(&name) {
+                self.not_numeric.push(name);
+            }
+        }
+        for (name, mut other) in other.columns {
+            let column = self.columns.entry(name).or_default();
+            merge_type_names(&mut column.r#type, std::mem::take(&mut other.r#type));
+            column.within = column.within.take().or(other.within.take());
             column.add(other, None);
         }
         Ok(())
@@ -125,14 +132,14 @@ impl Audit {
                 self.notes.push(format!("{} {suspicion}", exactcmp_batch::terminal::quoted(&name)));
             }
             column.choose_examples();
-            // Strings are reported only if they are the digits of damaged numbers.
+            // Times, and strings of digits, are reported only if they are damaged.
             if let Some(within) = column.within.take() {
                 if column.exact_values + column.floats == 0 && column.damage.is_none() {
                     continue;
                 }
                 self.not_numeric.retain(|other| *other != within);
             } else if typed_otherwise.contains(&name) {
-                if column.damage.is_none() {
+                if column.exact_values + column.floats == 0 && column.damage.is_none() {
                     continue;
                 }
                 self.not_numeric.retain(|other| *other != name);

@@ -7,6 +7,7 @@ use anyhow::Result;
 use arrow_array::ArrayRef;
 use serde::{Deserialize, Serialize};
 
+use super::times::TimeCauses;
 use super::value::{Digits, SINGLE_LIMIT, Value, wholes};
 use super::{Damage, MIN_KEPT_DIGITS, SPREADSHEET_DIGITS};
 
@@ -61,6 +62,7 @@ pub struct Causes {
     /// The kinds that explain at least one pair that an ordinary edit or error is unlikely to have
     /// made.
     convincing: Kinds,
+    times: TimeCauses,
 }
 
 impl Causes {
@@ -69,6 +71,15 @@ impl Causes {
         for pair in Value::of_rows(left)?.into_iter().zip(Value::of_rows(right)?) {
             let (Some(left), Some(right)) = pair else { continue };
             self.add(explaining(left, right) | explaining(right, left), left);
+        }
+        Ok(())
+    }
+
+    /// Counts pairs of unequal times, which are given in nanoseconds.
+    pub fn add_times(&mut self, [left, right]: [&ArrayRef; 2]) -> Result<()> {
+        for pair in wholes(left)?.iter().zip(&wholes(right)?) {
+            let (Some(left), Some(right)) = pair else { continue };
+            self.times.add(left, right);
         }
         Ok(())
     }
@@ -94,12 +105,13 @@ impl Causes {
         self.pairs += other.pairs;
         self.explained.iter_mut().zip(other.explained).for_each(|(count, more)| *count += more);
         self.convincing |= other.convincing;
+        self.times.merge(&other.times);
     }
 
     /// Returns the kind of damage that explains the most pairs, and their count. Returns `None` if
     /// the fit may be chance.
     pub fn verdict(&self) -> Option<(Damage, u64)> {
-        let (index, count) = self.best()?;
+        let Some((index, count)) = self.best() else { return self.times.verdict() };
         let is_chance = 2 * count < self.pairs && self.convincing >> index & 1 == 0;
         (!is_chance).then_some((Damage::ALL[index], count))
     }

@@ -10,13 +10,15 @@
 //!   traces. It uses `mixture` to find damage that only some of the rows have.
 //!
 //! All three use `value`, which gives a number's decimal digits and its nearest float. The
-//! statistical tests run on a `sample` of the column's distinct values.
+//! statistical tests run on a `sample` of the column's distinct values. For timestamps and
+//! durations, `times` answers the first two questions.
 
 mod causes;
 mod clock;
 mod mixture;
 mod precision;
 mod sample;
+mod times;
 mod traces;
 mod value;
 mod verdict;

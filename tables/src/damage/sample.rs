@@ -16,14 +16,14 @@ pub struct Sample(Vec<(u64, u128, u64)>);
 
 impl Sample {
     pub fn of(magnitudes: impl Iterator<Item = u128>) -> Self {
-        let (mut sample, mut last_rank) = (Self::default(), u64::MAX);
+        let (mut sample, mut last) = (Self::default(), (u64::MAX, u128::MAX));
         for magnitude in magnitudes.filter(|&magnitude| magnitude >= SMALLEST) {
             let rank = rank(magnitude);
-            if rank <= last_rank {
+            if (rank, magnitude) <= last {
                 sample.0.push((rank, magnitude, 1));
                 if sample.0.len() == 2 * SIZE {
                     sample.trim();
-                    last_rank = sample.0.get(SIZE - 1).map_or(u64::MAX, |last| last.0);
+                    last = sample.0.get(SIZE - 1).map_or(last, |entry| (entry.0, entry.1));
                 }
             }
         }

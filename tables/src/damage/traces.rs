@@ -2,8 +2,12 @@
 //! hand.
 
 use anyhow::Result;
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
 use arrow_array::{Array, ArrayRef, Decimal128Array, LargeBinaryArray};
-use exactcmp_batch::layouts::{leaves, validity};
+use arrow_schema::DataType;
+use exactcmp::internal::{nanoseconds_in, plain_type};
+use exactcmp_batch::layouts::{leaves, plain, validity};
 use exactcmp_batch::spelling::is_null_word;
 use exactcmp_batch::{Cells, formatting};
 use serde::{Deserialize, Serialize};
@@ -44,6 +48,8 @@ pub struct Traces {
     pub(super) sample: Sample,
     /// Counts of the rows with round values. Only a recovery fills them in.
     pub(super) round_rows: RoundRows,
+    /// For a column of times, the nanoseconds in its tick. It then has only a sample, in nanoseconds.
+    pub(super) tick: Option<u64>,
 }
 
 impl Traces {
@@ -104,6 +110,22 @@ impl Traces {
         Self::of_written(&numbers_in(cells)?, Some(&formatting::as_text(&cells.values)?))
     }
 
+    /// The nanoseconds in a tick, if this is a type of times that can show damage.
+    pub fn tick_of(data_type: &DataType) -> Option<u64> {
+        match plain_type(data_type) {
+            DataType::Timestamp(unit, _) | DataType::Duration(unit) => Some(nanoseconds_in(*unit)),
+            _ => None,
+        }
+    }
+
+    /// Collects the traces of a column of times, whose tick is from [`Self::tick_of`].
+    pub fn of_times(times: &ArrayRef, tick: u64) -> Result<Self> {
+        let ticks = arrow_cast::cast(&plain(times)?, &DataType::Int64)?;
+        let ticks = ticks.as_primitive::<Int64Type>().iter().flatten();
+        let sample = Sample::of(ticks.map(|it| u128::from(it.unsigned_abs()) * u128::from(tick)));
+        Ok(Self { sample, tick: Some(tick), ..Self::default() })
+    }
+
     /// Collects the traces for a recovery, where each row may have its own damage, or none.
     pub fn of_damaged_ids(ids: &Decimal128Array) -> Self {
         let (sample, round_rows) = (Sample::of(magnitudes(ids)), RoundRows::of(magnitudes(ids)));
@@ -149,6 +171,7 @@ impl Traces {
     }
 
     pub fn merge(&mut self, other: Self) {
+        self.tick = self.tick.into_iter().chain(other.tick).min();
         self.has_other |= other.has_other;
         self.has_floats |= other.has_floats;
         self.has_notation |= other.has_notation;

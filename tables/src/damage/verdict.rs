@@ -10,6 +10,7 @@ use num_integer::Integer;
 
 use super::clock::{are_short_timestamps, may_be_clock_readings};
 use super::precision::{Precision, common_step};
+use super::times;
 use super::traces::Traces;
 use super::value::{DOUBLE_LIMIT, SINGLE_LIMIT, gap, kept};
 use super::{Damage, MAX_FLOAT64_DIGITS, MIN_KEPT_DIGITS, SHORTEST_CUT_TO_SIX, SPREADSHEET_DIGITS};
@@ -34,6 +35,9 @@ struct Fit {
 impl Traces {
     /// Returns the likeliest damage that is proven, and its evidence in words.
     pub fn verdict(&self) -> Option<(Damage, String)> {
+        if let Some(tick) = self.tick {
+            return times::damage_in(&self.sample.at_least(0), tick.into());
+        }
         self.fits().into_iter().find(|fit| fit.is_proven).map(|fit| (fit.damage, fit.evidence))
     }
 
@@ -54,7 +58,8 @@ impl Traces {
 
     /// Returns the kinds of damage that every value fits, likeliest first.
     fn fits(&self) -> Vec<Fit> {
-        if self.has_other || self.most_digits > MAX_FLOAT64_DIGITS || self.is_beyond_ids() {
+        let is_other = self.has_other || self.tick.is_some();
+        if is_other || self.most_digits > MAX_FLOAT64_DIGITS || self.is_beyond_ids() {
             return Vec::new();
         }
         let single = self.through_float(Damage::Float32, f32::MANTISSA_DIGITS);

@@ -167,7 +167,7 @@ impl SharedColumn {
             return Ok([none.clone(), none]);
         }
         let rows = UInt32Array::from_iter_values(unequal.set_indices_u32());
-        if !self.comparator.is_numeric() {
+        if !self.comparator.is_numeric() && !self.comparator.is_time() {
             if cells.iter().all(|it| it.text.is_some() || is_bytes(it.values.data_type())) {
                 let spelt = |side: usize| numbers_in(&take_cells(&cells[side], &rows)?);
                 tally.causes.add_pairs([&spelt(0)?, &spelt(1)?])?;
@@ -176,6 +176,10 @@ impl SharedColumn {
         }
         let numbers = [self.comparator.numbers(&cells[0])?, self.comparator.numbers(&cells[1])?];
         let pick = |side: usize| -> Result<ArrayRef> { Ok(take(&numbers[side], &rows, None)?) };
+        if self.comparator.is_time() {
+            tally.causes.add_times([&pick(0)?, &pick(1)?])?;
+            return Ok([none.clone(), none]);
+        }
         tally.causes.add_pairs([&pick(0)?, &pick(1)?])?;
         let within = |which: usize| match &self.tolerances[which] {
             Some(tolerance) => tolerance.holds(&numbers).map(|close| &close & unequal),

@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::finding::{Allowed, Finding};
-use crate::EXAMPLES;
 use crate::damage::{Causes, Damage, KeySample};
+use crate::{EXAMPLES, merge_type_names};
 
 pub const SIDES: [&str; 2] = ["left", "right"];
 
@@ -161,6 +161,8 @@ impl ColumnDiff {
     }
 
     fn merge(&mut self, other: Self) {
+        merge_type_names(&mut self.left_type, other.left_type);
+        merge_type_names(&mut self.right_type, other.right_type);
         self.equal += other.equal;
         self.rounded += other.rounded;
         self.lost += other.lost;

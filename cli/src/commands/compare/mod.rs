@@ -9,12 +9,14 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::Result;
+use arrow_schema::TimeUnit;
 use clap::Args;
 use exactcmp::{NanRule, Options, Strategy, Threading};
-use exactcmp_files::{Reading, Request, Wanted};
+use exactcmp_files::{Reading, Request, Side, Wanted};
 
 use self::report::Report;
 use self::tally::Tally;
+use super::times::{as_numbers, parse_unit};
 use crate::input::ReadFlags;
 use crate::output;
 
@@ -27,6 +29,8 @@ Examples:
     exactcmp compare trades.parquet amount amount_f64 --json --nan greatest
   Read 0.10 as exactly one tenth, not as the nearest float:
     exactcmp compare prices.csv price price_f64 --type price=decimal
+  Timestamps against float seconds:
+    exactcmp compare events.parquet time seconds --unit s
   Numbers written as 1.234,5:
     exactcmp compare export.csv net gross --decimal-mark comma
 
@@ -44,6 +48,9 @@ pub struct Compare {
     /// ieee: NaN is unordered; greatest: NaN equals NaN and is above every number
     #[arg(long, value_name = "RULE", default_value = "ieee")]
     nan: NanRule,
+    /// What a number counts where it meets a time: s, ms, us or ns, from 1970 in UTC
+    #[arg(long, value_parser = parse_unit)]
+    unit: Option<TimeUnit>,
     /// auto: the fastest kernels; cascade: CPython's branches, with the same results
     #[arg(long, default_value = "auto")]
     strategy: Strategy,
@@ -57,7 +64,7 @@ impl Compare {
         let wanted = Wanted::columns(&names, false);
         let mut source = self.read_flags.open(&self.file, wanted)?;
         let sides = [source.find(&self.left)?, source.find(&self.right)?];
-        source.require_numbers(sides.map(Some))?;
+        let unit = source.prepare_comparison(sides.map(Side::Column), self.unit)?;
 
         let options = Options::new().with_nan(self.nan).with_strategy(self.strategy);
         let options = options.with_threading(Threading::Single);
@@ -68,8 +75,12 @@ impl Compare {
         let has_examples = Arc::new(AtomicBool::new(false));
         let is_enough = has_examples.clone();
         let mut tally = Tally::default();
-        let mut scan = source
-            .scan(request, move |batch| Tally::of(&batch, &options, !is_enough.load(Relaxed)))?;
+        let mut scan = source.scan(request, move |mut batch| {
+            for cells in &mut batch.columns {
+                cells.values = as_numbers(&cells.values, unit)?;
+            }
+            Tally::of(&batch, &options, !is_enough.load(Relaxed))
+        })?;
         for part in &mut scan {
             tally.add(part?);
             has_examples.store(tally.has_all_examples(), Relaxed);

@@ -3,14 +3,17 @@
 
 use anyhow::{Context, Result, anyhow, bail};
 use arrow_array::{Array, ArrayRef, BooleanArray, Datum};
+use arrow_schema::{DataType, TimeUnit};
 use arrow_select::filter::prep_null_mask_filter;
 use exactcmp::internal::{Precision, operator_word};
 use exactcmp::{NanRule, Number, Operator, Options, Threading, pair};
+use exactcmp_batch::moments::{count_moment, has_zone, read_moment};
 use exactcmp_batch::terminal::{quoted, reason};
-use exactcmp_files::{ColumnStats, Selection, Source, simplified};
+use exactcmp_files::{ColumnStats, Selection, Side, Source, simplified};
 
 use super::Filter;
 use super::literal::{Literal, Rounding};
+use crate::commands::times::as_numbers;
 
 /// Parses an operator from its name (`ne`), its symbol (`!=`), or SQL's `=` and `<>`.
 pub fn parse_operator(text: &str) -> Result<Operator, String> {
@@ -33,6 +36,8 @@ pub struct Condition {
     operator: Operator,
     right: Right,
     nan: NanRule,
+    /// What times are counted in.
+    unit: Option<TimeUnit>,
 }
 
 enum Right {
@@ -41,7 +46,7 @@ enum Right {
 }
 
 impl Condition {
-    pub fn new(filter: &Filter, source: &Source) -> Result<Self> {
+    pub fn new(filter: &Filter, source: &mut Source) -> Result<Self> {
         let (left, text) = (source.find(&filter.left)?, &filter.right);
         let is_text = source.fields[left].data_type.is_none() && source.text_types[left].is_none();
         let rounding = match (is_text, filter.decimal) {
@@ -52,6 +57,16 @@ impl Condition {
         let literal = Literal::new(text, rounding);
         let is_a_name =
             source.fields.iter().any(|field| simplified(&field.name) == simplified(text));
+        if !is_a_name && read_moment(text).is_some() {
+            let time =
+                DataType::Timestamp(TimeUnit::Nanosecond, has_zone(text).then(|| "UTC".into()));
+            let unit = source
+                .prepare_comparison([Side::Column(left), Side::Literal(time)], filter.unit)?;
+            let count =
+                unit.and_then(|unit| count_moment(text, unit)).context("RIGHT is no time")?;
+            let right = Right::Literal(Literal::new(&count.to_string(), Rounding::Never)?);
+            return Ok(Self { left, operator: filter.operator, right, nan: filter.nan, unit });
+        }
         let right = match literal {
             Ok(_) if is_a_name && !filter.decimal => bail!(
                 "{} is both a number and a column's name; write +{text} for the number, or '#{text}' for the column",
@@ -66,9 +81,12 @@ impl Condition {
             }
             Err(_) => Right::Column(source.find(text)?),
         };
-        let condition = Self { left, operator: filter.operator, right, nan: filter.nan };
-        source.require_numbers([Some(left), condition.right_column()])?;
-        Ok(condition)
+        let other = match right {
+            Right::Column(index) => Side::Column(index),
+            Right::Literal(_) => Side::Literal(DataType::Float64),
+        };
+        let unit = source.prepare_comparison([Side::Column(left), other], filter.unit)?;
+        Ok(Self { left, operator: filter.operator, right, nan: filter.nan, unit })
     }
 
     fn right_column(&self) -> Option<usize> {
@@ -89,9 +107,10 @@ impl Selection for Condition {
         let apply = |left: &ArrayRef, right: &dyn Datum| {
             options.apply(self.operator, left, right).map_err(|error| anyhow!(reason(error)))
         };
+        let left = as_numbers(&operands[0], self.unit)?;
         let answers = match &self.right {
-            Right::Column(_) => apply(&operands[0], &operands[1])?,
-            Right::Literal(literal) => literal.answers(&operands[0], apply)?,
+            Right::Column(_) => apply(&left, &as_numbers(&operands[1], self.unit)?)?,
+            Right::Literal(literal) => literal.answers(&left, apply)?,
         };
         Ok(if answers.null_count() > 0 { prep_null_mask_filter(&answers) } else { answers })
     }

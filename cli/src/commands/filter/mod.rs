@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use arrow_schema::TimeUnit;
 use clap::Args;
 use exactcmp::{NanRule, Operator};
 use exactcmp_files::{Format, Target, Wanted, copy};
 use same_file::Handle;
 
 use self::condition::{Condition, parse_operator};
+use super::times::parse_unit;
 use crate::input::{ReadFlags, is_standard_stream};
 use crate::{output, progress};
 
@@ -24,6 +26,8 @@ Examples:
     exactcmp filter orders.csv id ne id_as_float
   Against a number of any size, skipping the row groups that cannot match:
     exactcmp filter transfers.parquet wei '>=' 100000000000000000000001 -o large.parquet
+  Timestamps after a moment that is given in seconds:
+    exactcmp filter events.parquet time gt 1700000000.25 --unit s
   A price, in a column of decimals, floats or text, as JSON Lines:
     exactcmp filter prices.parquet price eq 19.99 --json
 
@@ -36,7 +40,7 @@ pub struct Filter {
     /// eq, ne, lt, le, gt, ge, distinct, not_distinct, or in quotes ==, !=, <, <=, >, >=
     #[arg(value_name = "OP", value_parser = parse_operator)]
     operator: Operator,
-    /// A column's name, or a number. Against a float, a number with a point or an exponent means its nearest float
+    /// A column's name, a number, or a date or timestamp. Against a float, a number with a point or an exponent means its nearest float
     #[arg(allow_hyphen_values = true)]
     right: String,
     /// Write the rows to this file, in the format of its extension or else the input's
@@ -51,6 +55,9 @@ pub struct Filter {
     /// ieee: NaN is unordered; greatest: NaN equals NaN and is above every number
     #[arg(long, value_name = "RULE", default_value = "ieee")]
     nan: NanRule,
+    /// What a number counts where it meets a time: s, ms, us or ns, from 1970 in UTC
+    #[arg(long, value_parser = parse_unit)]
+    unit: Option<TimeUnit>,
     #[command(flatten)]
     read_flags: ReadFlags,
 }
@@ -65,8 +72,8 @@ impl Filter {
         let all = named.is_some_and(|format| format != Format::JsonLines);
         let names = [self.left.as_str(), &self.right];
         let wanted = Wanted::columns(&names, all);
-        let source = self.read_flags.open(&self.file, wanted)?;
-        let condition = Condition::new(self, &source)?;
+        let mut source = self.read_flags.open(&self.file, wanted)?;
+        let condition = Condition::new(self, &mut source)?;
 
         let format = match (named, source.format) {
             // An output named .csv keeps the input's delimiter if that is a semicolon or a pipe.

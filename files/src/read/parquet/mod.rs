@@ -262,6 +262,7 @@ impl PartReading {
                 &self.part,
                 group,
                 self.dataset.schema.field(index).name(),
+                self.plan.unit,
             ),
         }
     }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use arrow_array::ArrayRef;
+use arrow_schema::TimeUnit;
 use exactcmp::Number;
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
 use parquet::basic::Type;
@@ -12,11 +13,16 @@ use crate::read::column_stats::{ColumnStats, is_nan};
 use crate::read::guard::guarded;
 
 impl ColumnStats {
-    pub(super) fn in_row_group(part: &Part, group: usize, name: &str) -> Self {
-        Self::read(part, group, name).ok().flatten().unwrap_or(Self::UNKNOWN)
+    pub(super) fn in_row_group(
+        part: &Part,
+        group: usize,
+        name: &str,
+        unit: Option<TimeUnit>,
+    ) -> Self {
+        Self::read(part, group, name, unit).ok().flatten().unwrap_or(Self::UNKNOWN)
     }
 
-    fn read(part: &Part, group: usize, name: &str) -> Result<Option<Self>> {
+    fn read(part: &Part, group: usize, name: &str, unit: Option<TimeUnit>) -> Result<Option<Self>> {
         let (metadata, group) = (&part.metadata, part.metadata.metadata().row_group(group));
         let converter = guarded(FORMAT, || {
             StatisticsConverter::try_new(name, metadata.schema(), metadata.parquet_schema())
@@ -29,7 +35,7 @@ impl ColumnStats {
         let data_type = converter.arrow_field().data_type();
         // A text column may hold words such as `NA`, which we read as nulls but its statistics do
         // not count.
-        if !exactcmp::is_numeric(data_type) {
+        if !exactcmp::is_numeric(data_type) && !exactcmp::is_time(data_type) {
             return Ok(None);
         }
         // Parquet's deprecated `min` and `max` fields used signed order, whatever the column's
@@ -38,8 +44,12 @@ impl ColumnStats {
         let is_bytes =
             matches!(statistics.physical_type(), Type::BYTE_ARRAY | Type::FIXED_LEN_BYTE_ARRAY);
         let is_ordered = is_ordered && !(is_bytes && misorders_decimals(part));
-        let number =
-            |bound: ArrayRef| Number::from_row(&bound, 0).ok().flatten().filter(|n| !is_nan(n));
+        // INT96 has no order that writers agree on.
+        let is_ordered = is_ordered && statistics.physical_type() != Type::INT96;
+        let number = |bound: ArrayRef| {
+            let bound = exactcmp::time_as_number(&bound, unit.unwrap_or(TimeUnit::Second)).ok()?;
+            Number::from_row(&bound, 0).ok().flatten().filter(|n| !is_nan(n))
+        };
         let least = number(guarded(FORMAT, || converter.row_group_mins([group]))?);
         let bounds = least.zip(number(guarded(FORMAT, || converter.row_group_maxes([group]))?));
         let nulls = statistics.null_count_opt();

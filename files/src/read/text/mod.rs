@@ -7,9 +7,11 @@ mod types;
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use arrow_schema::TimeUnit;
 use exactcmp::ColumnBuilder;
 use exactcmp::internal::{SAFE_DIGITS, as_written};
+use exactcmp_batch::moments::count_moment;
 pub use exactcmp_batch::spelling::is_null_word;
 use exactcmp_batch::spelling::{is_code, is_plain_number, is_printed_float};
 use exactcmp_batch::terminal::quoted;
@@ -51,6 +53,8 @@ pub struct TextStyle {
     pub decimal_mark: Option<DecimalMark>,
     /// Whether a point may separate thousands, so that a cell like `1.234` is ambiguous.
     pub points_are_ambiguous: bool,
+    /// If it is given, a date or a timestamp among `Numbers` is read as its count of this unit.
+    pub unit: Option<TimeUnit>,
 }
 
 /// Describes where a cell is, such as `line 3, column "id"`. It is called only to build a message.
@@ -248,6 +252,19 @@ impl TextColumn {
             (notation::unwrapped(cell), self.style);
         if is_null_word(text.as_bytes()) {
             self.numbers.push_null();
+            return Ok(());
+        }
+        if self.style.reading == Reading::Numbers
+            && text_type.is_none()
+            && let Some(count) = count_moment(text, self.style.unit.unwrap_or(TimeUnit::Second))
+        {
+            let advice = "to compare it as a number, give --unit s, ms, us or ns";
+            ensure!(
+                self.style.unit.is_some(),
+                "{} is a time, not a number; {advice}",
+                quoted(cell)
+            );
+            self.numbers.push(count);
             return Ok(());
         }
         let plain = notation::to_plain(text, decimal_mark);

@@ -114,6 +114,11 @@ impl Comparator {
         self.class == Some(Class::Number)
     }
 
+    /// Whether both columns hold timestamps, dates or durations.
+    pub fn is_time(&self) -> bool {
+        matches!(self.class, Some(Class::WallClock | Class::Instant | Class::Duration))
+    }
+
     /// Returns one column's numbers as they are compared, with a null for any other cell.
     pub fn numbers(&self, cells: &Cells) -> Result<ArrayRef> {
         Ok(self.read(cells)?.numbers)

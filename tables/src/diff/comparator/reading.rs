@@ -6,6 +6,7 @@ use arrow_schema::DataType;
 use exactcmp::Number;
 use exactcmp::internal::Precision;
 use exactcmp_batch::layouts::mapped;
+use exactcmp_batch::moments::{has_zone, read_moment};
 use exactcmp_batch::spelling::{has_point, number_written};
 use exactcmp_batch::{Form, Text, is_decimal};
 use uuid::Uuid;
@@ -38,10 +39,8 @@ pub fn as_numbers(numbers: &ArrayRef, text: &Text, stored: &DataType) -> Result<
         (Class::Time, _) => parsed(&|_, cell| times::read_time(cell)),
         (_, DataType::Duration(unit)) => parsed(&|_, cell| times::read_duration(*unit, cell)),
         (class @ (Class::Instant | Class::WallClock), _) => {
-            let (utc, is_zoned) = ("+00:00".parse()?, class == Class::Instant);
-            parsed(&|_, cell| {
-                times::read_moment(&utc, cell).filter(|_| times::has_zone(cell) == is_zoned)
-            })
+            let is_zoned = class == Class::Instant;
+            parsed(&|_, cell| read_moment(cell).filter(|_| has_zone(cell) == is_zoned))
         }
         _ => return Ok(None),
     }))

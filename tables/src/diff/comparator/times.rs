@@ -5,17 +5,16 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use arrow_array::cast::AsArray;
-use arrow_array::timezone::Tz;
 use arrow_array::types::Int64Type;
 use arrow_array::{Array, ArrayRef, Decimal128Array};
 use arrow_cast::cast;
-use arrow_cast::parse::{string_to_datetime, string_to_time_nanoseconds};
+use arrow_cast::parse::string_to_time_nanoseconds;
 use arrow_schema::{DataType, TimeUnit};
+use exactcmp_batch::moments::within_nanoseconds;
 
 const SECOND: i128 = 1_000_000_000;
 /// The length of a day in seconds.
 const DAY: i128 = 86_400;
-const DATE_LENGTH: usize = "2000-01-01".len();
 
 pub fn whole(values: Decimal128Array) -> ArrayRef {
     Arc::new(values.with_data_type(DataType::Decimal128(38, 0)))
@@ -36,12 +35,7 @@ pub fn nanoseconds(values: &ArrayRef) -> Result<ArrayRef> {
 }
 
 fn tick_of(unit: TimeUnit) -> i128 {
-    match unit {
-        TimeUnit::Second => SECOND,
-        TimeUnit::Millisecond => 1_000_000,
-        TimeUnit::Microsecond => 1_000,
-        TimeUnit::Nanosecond => 1,
-    }
+    exactcmp::internal::nanoseconds_in(unit).into()
 }
 
 /// Parses a duration into nanoseconds. The cell may be a count of `unit`, ISO 8601's `P1DT2H3.5S`,
@@ -90,25 +84,4 @@ fn amount(number: &str, seconds: i128) -> Option<i128> {
 
 pub fn read_time(cell: &str) -> Option<i128> {
     Some(string_to_time_nanoseconds(within_nanoseconds(cell)?).ok()?.into())
-}
-
-/// Parses a date or a timestamp into nanoseconds since 1970. A cell with a time zone is converted
-/// to UTC, and one without is taken as it is.
-pub fn read_moment(utc: &Tz, cell: &str) -> Option<i128> {
-    let time = string_to_datetime(utc, within_nanoseconds(cell)?).ok()?;
-    Some(i128::from(time.timestamp()) * SECOND + i128::from(time.timestamp_subsec_nanos()))
-}
-
-/// Whether anything follows a timestamp's time of day: `Z`, an offset or a zone's name.
-pub fn has_zone(cell: &str) -> bool {
-    let time = cell.get(DATE_LENGTH + 1..).unwrap_or_default();
-    time.contains(|c: char| !c.is_ascii_digit() && !":. ".contains(c))
-}
-
-/// Returns the cell unless it is more precise than a nanosecond. Arrow's parsers would silently
-/// drop the digits after the ninth.
-fn within_nanoseconds(cell: &str) -> Option<&str> {
-    let (_, fraction) = cell.split_once('.').unwrap_or_default();
-    let mut finer = fraction.bytes().take_while(u8::is_ascii_digit).skip(9);
-    finer.all(|digit| digit == b'0').then_some(cell)
 }
