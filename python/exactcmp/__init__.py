@@ -5,8 +5,9 @@
 [True, False]
 
 An operand is a NumPy array, a pandas Series or Index, a Polars Series or expression, a pyarrow
-array, any object with the Arrow capsule methods, a list, or a scalar. A result is the same kind of
-column as the first argument that is a column: a pandas Series gives a pandas Series, and so on.
+array, any object with the Arrow capsule methods, a list, or a scalar. It may also be a frame, or an
+object of Dask or xarray. A result is the same kind of column as the first argument that is a
+column: a pandas Series gives a pandas Series, and so on.
 
 PYTEST_DONT_REWRITE: a watched child process imports this package before pytest starts.
 """
@@ -18,6 +19,7 @@ from exactcmp._native import VERSION as __version__
 from exactcmp._native import ArrowColumn
 from exactcmp._ops.bounds import bound, predicate
 from exactcmp._ops.casts import cast, parse
+from exactcmp._ops.clip import clip
 from exactcmp._ops.compare import (
     between,
     classify,
@@ -37,6 +39,7 @@ from exactcmp._ops.concat import concat
 from exactcmp._ops.join import join_indices
 from exactcmp._ops.lookups import ValueSet, hash, isin, searchsorted
 from exactcmp._ops.merge import RoundedKeys, merge
+from exactcmp._ops.merge_asof import merge_asof
 from exactcmp._ops.read import read
 from exactcmp._reports.audit import audit
 from exactcmp._reports.diff import assert_frame_equal, diff, differences
@@ -59,6 +62,7 @@ __all__ = [
     "bound",
     "cast",
     "classify",
+    "clip",
     "compare",
     "concat",
     "diff",
@@ -76,6 +80,7 @@ __all__ = [
     "le",
     "lt",
     "merge",
+    "merge_asof",
     "ne",
     "not_distinct",
     "parse",

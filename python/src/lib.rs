@@ -38,7 +38,7 @@ mod _native {
     #[pymodule_export]
     use crate::import::duckdb::duckdb_footer;
     #[pymodule_export]
-    use crate::import::numpy::from_numpy;
+    use crate::import::numpy::{as_times, from_numpy};
     #[pymodule_export]
     use crate::import::objects::from_objects;
     #[pymodule_export]
@@ -46,9 +46,13 @@ mod _native {
     #[pymodule_export]
     use crate::ops::between::between;
     #[pymodule_export]
+    use crate::ops::clip::clip;
+    #[pymodule_export]
     use crate::ops::compare::compare;
     #[pymodule_export]
     use crate::ops::concat::concat;
+    #[pymodule_export]
+    use crate::ops::gather::gather;
     #[pymodule_export]
     use crate::ops::isclose::isclose;
     #[pymodule_export]
@@ -62,7 +66,7 @@ mod _native {
     #[pymodule_export]
     use crate::ops::read::read;
     #[pymodule_export]
-    use crate::ops::types::{Type, bound, type_named, type_of_schema};
+    use crate::ops::types::{Type, bound, type_named, type_of_column, type_of_schema};
     #[pymodule_export]
     use crate::ops::values::{ValueSet, cast, hash, key, searchsorted};
     #[pymodule_export]
@@ -71,6 +75,8 @@ mod _native {
     use crate::polars::scalar::scalar_text;
     #[pymodule_export]
     use crate::reports::audit::{audit, explain, merge_audits, nearest_floats};
+    #[pymodule_export]
+    use crate::reports::buckets::{exact_values, key_hashes};
     #[pymodule_export]
     use crate::reports::reconcile::{
         damage_cells, damage_traces, damage_windows, diff, differences, merge_diffs, recover,

@@ -21,7 +21,12 @@ CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # A command after its prompt, with its here-document if it has one, and then its output.
 COMMAND = re.compile(r"^\$ (.*<<'EOF'\n(?:.*\n)*?EOF\n|.*\n)((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
-MODULES = ["exactcmp", *(m.name for m in pkgutil.walk_packages(exactcmp.__path__, "exactcmp."))]
+# An adapter imports its library, which the oldest environment may lack.
+MODULES = ["exactcmp"] + [
+    module.name
+    for module in pkgutil.walk_packages(exactcmp.__path__, "exactcmp.")
+    if not module.name.startswith(("exactcmp._libraries.dask", "exactcmp._libraries.xarray"))
+]
 DOCSTRINGS = [
     test
     for name in MODULES

@@ -3,13 +3,17 @@
 A `type: ignore` marks a call that must be an error, since mypy reports one that is not needed.
 """
 
+from datetime import datetime
 from decimal import Decimal
 from typing import Any, assert_type
 
+import dask.array as da
+import dask.dataframe as dd
 import exactcmp as xc
 import numpy as np
 import pandas as pd
 import polars as pl
+import xarray as xr
 from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 
@@ -76,6 +80,33 @@ def of_polars(frame: pl.DataFrame, series: pl.Series, array: NDArray[Any]) -> No
         xc.merge(frame, frame, "id", report_rounded=True),
         tuple[pl.DataFrame, xc.RoundedKeys[pl.DataFrame]],
     )
+
+
+def of_times(moment: datetime, times: "pd.Series[pd.Timestamp]") -> None:
+    assert_type(xc.lt(moment, 1.5, unit="s"), bool | None)
+    assert_type(xc.lt(np.datetime64(1, "ns"), times), "pd.Series[bool]")
+    assert_type(xc.clip(times, high=1.5, unit="ms"), "pd.Series[Any]")
+    xc.lt(moment, 1.5, unit="days")  # type: ignore[call-overload]
+
+
+def of_frames(frame: pd.DataFrame, eager: pl.DataFrame, lazy: pl.LazyFrame) -> None:
+    assert_type(xc.eq(frame, frame), pd.DataFrame)
+    assert_type(xc.isclose(1.5, frame), pd.DataFrame)
+    assert_type(xc.lt(eager, 1), pl.DataFrame)
+    assert_type(xc.clip(lazy, 0.5), pl.LazyFrame)
+    assert_type(xc.merge_asof(eager, eager, "time"), pl.DataFrame)
+
+
+def of_dask(array: da.Array, series: dd.Series, frame: dd.DataFrame) -> None:
+    assert_type(xc.eq(array, 1), da.Array)
+    assert_type(xc.between(series, 1, 2.5), dd.Series)
+    assert_type(xc.lt(1, frame), dd.DataFrame)
+    assert_type(xc.merge(frame, frame, "id"), dd.DataFrame)
+
+
+def of_xarray(labelled: xr.DataArray, dataset: xr.Dataset, array: NDArray[Any]) -> None:
+    assert_type(xc.eq(array, labelled), xr.DataArray)
+    assert_type(xc.isin(dataset, [1]), xr.Dataset)
 
 
 def of_unknown_types(untyped: Any, anything: object, flag: bool, keys: xc.RoundedKeys) -> None:

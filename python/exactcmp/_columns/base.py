@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Literal, TypeAlias
 
 from exactcmp import _native
+from exactcmp._columns.clusters import Engine
 from exactcmp._common.conditions import Condition, NanRule
 from exactcmp._native import Column, PendingColumn, UntypedColumn
 
@@ -37,6 +38,8 @@ class Kind:
     is_arrow = False
     #: The type that a result gets if its integers need more than 64 bits.
     wide_integers = "bigint"
+    #: For a `Container`, how far out it is: one may hold those of a lesser depth. A column has 0.
+    depth = 0
 
     def fast_path(self, general: Comparison) -> Comparison:
         """A fast path with the same results as `general`, for a first operand of this kind.
@@ -54,9 +57,9 @@ class Kind:
         return False
 
     def read(self, value: Any) -> Column:
-        """The value as a numeric column of the core: never rounded, and copied only if need be.
+        """The value as a column of numbers or times: never rounded, and copied only if need be.
 
-        Raises `TypeError` if the value is not numeric.
+        Raises `TypeError` if it holds neither.
         """
         raise NotImplementedError
 
@@ -85,7 +88,7 @@ class Kind:
         return _native.concat(columns, _native.type_named(self.wide_integers))
 
     def read_other(self, value: Any, numbers_only: bool) -> Column | UntypedColumn | None:
-        """Reads a column that is not numeric. `None` asks the caller to read it cell by cell.
+        """Reads a column that `read` refuses. `None` asks the caller to read it cell by cell.
 
         With `numbers_only`, a column that holds no numbers may be skipped.
         """
@@ -102,17 +105,29 @@ class Kind:
         """Computes the result as a column of this kind. `like` may be `None`."""
         return pending.to_list()
 
+    def write_in_type_of(self, pending: PendingColumn, like: Any, original: Any) -> Any:
+        """Like `write`, for values of the type of `original`, which is of this kind or `None`."""
+        if pending.result == "time" and not self.is_arrow:
+            raise TypeError("only a typed column of times can be written back; pass an array")
+        return self.write(pending, like)
+
     def defer(self, request: Request, operands: dict[str, Any]) -> Any:
         """A lazy expression that runs `request` on the operands, one of which is of this kind."""
         raise NotImplementedError
 
 
 class Frames:
-    """What `merge` and `concat` need from one library's frames. No method changes its inputs."""
+    """What the functions on frames need from one library. No method changes its inputs."""
 
     name: str
     #: Whether the frames are lazy queries. `column` then gives an empty column of the right type.
     is_lazy = False
+    #: How a user turns a lazy frame into one in memory.
+    how_to_load = "call .collect()"
+    #: For frames in partitions, the library of those. Such a library has only `join_partitions`.
+    partitions: "Frames | None" = None
+    #: The core's name for the library's own rule for ties, in an as-of join to the nearest row.
+    nearest = "nearest"
 
     def frame(self, value: Any) -> Any:
         """Converts a frame to the class that the other methods take: a RecordBatch to a Table."""
@@ -125,6 +140,32 @@ class Frames:
         return frame[name]
 
     def select(self, frame: Any, names: list[Hashable]) -> Any:
+        raise NotImplementedError
+
+    def without(self, frame: Any, names: list[Hashable]) -> Any:
+        raise NotImplementedError
+
+    def columns(self, frame: Any) -> list[Any]:
+        """Every column, in order. A lazy frame gives expressions."""
+        raise NotImplementedError
+
+    def with_values(self, frame: Any, columns: list[Any]) -> Any:
+        """A frame with the labels of `frame`, and these in place of its `columns`."""
+        raise NotImplementedError
+
+    def require_same_labels(self, frame: Any, other: Any) -> None:
+        """Raises unless the library's own comparison would take the two frames."""
+        if self.names(frame) != self.names(other):
+            raise ValueError("the frames' columns differ; select the same ones, in the same order")
+        if self.is_lazy:
+            raise TypeError(f"a lazy frame goes only with scalars; {self.how_to_load} first")
+
+    def mapped_at_once(self, call: Callable[..., Any], frames: list[Any]) -> Any:
+        """A row-wise function of the frames, if there is a quicker way than by their columns."""
+        return None
+
+    def beside(self, left: Any, right: Any, rows: Column) -> Any:
+        """`left` with the given row of `right` after each of its own, or nulls for a null."""
         raise NotImplementedError
 
     def renamed(self, frame: Any, names: list[Hashable]) -> Any:
@@ -159,6 +200,17 @@ class Frames:
 
         `right_names` renames the right frame's columns, or is `None` to leave them out.
         """
+        raise NotImplementedError
+
+    def join_partitions(
+        self,
+        frames: list[Any],
+        keys: tuple[list[Hashable], list[Hashable]],
+        how: str,
+        unit: str | None,
+        join: Callable[[Any, Any], Any],
+    ) -> Any:
+        """Brings the rows with equal keys together, and has `join` join each two partitions."""
         raise NotImplementedError
 
     def have_one_type(self, column: Any, other: Any) -> bool:
@@ -202,7 +254,7 @@ class Library:
         return None
 
     def read_type(self, dtype: Any) -> _native.Type | None:
-        """The core's numeric type for one of the library's dtypes, or for a dtype's class."""
+        """The core's type for one of the library's dtypes, or for a dtype's class."""
         return None
 
     def columns_of(self, frame: Any, for_audit: bool) -> Iterable[tuple[Hashable, Any]] | None:
@@ -226,6 +278,10 @@ class Library:
 
     def frames_for(self, frame: Any) -> Frames | None:
         """The `Frames` that can join and concatenate this frame."""
+        return None
+
+    def engine_for(self, frame: Any) -> Engine | None:
+        """The engine on whose workers a report on this frame runs."""
         return None
 
     def filters_for(self, schema: Any) -> tuple[list[tuple[str, Any]], Filter] | None:

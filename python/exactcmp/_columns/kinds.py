@@ -3,7 +3,7 @@
 Those are Python's scalars and sequences, and any object with the Arrow capsule methods.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from exactcmp import _native
 from exactcmp._columns.base import Kind
 from exactcmp._columns.registry import ask, role_of
+from exactcmp._columns.times import class_of_column, nanoseconds, of_nanoseconds, time_class
 from exactcmp._native import Column, PendingColumn
 
 
@@ -37,11 +38,44 @@ def read_objects(cells: Iterable[object]) -> Column:
     return _native.from_objects(cells, _plain_cell)
 
 
+def read_cells(cells: Collection[object]) -> Column:
+    """Reads Python objects that are numbers, or else times of one class."""
+    try:
+        return read_objects(cells)
+    except TypeError:
+        if (times := _read_times(cells)) is None:
+            raise
+        return times
+
+
+def _read_times(cells: Iterable[Any]) -> Column | None:
+    """`None` unless each cell is missing, or a date, datetime or duration like the others."""
+    classes: set[str | None] = set()
+    counts: list[int | None] = []
+    for cell in cells:
+        kind = kind_of(cell)
+        is_nan = isinstance(cell, float) and cell != cell
+        if cell is None or is_nan or role_of(cell) in ("null", "no time"):
+            counts.append(None)
+        elif time_class(cell) in ("date", "datetime", "zoned datetime", "timedelta"):
+            classes.add(time_class(cell))
+            counts.append(nanoseconds(cell))
+        elif kind is not SCALAR and kind.is_scalar(cell) and (own := kind.read(cell)).is_time:
+            (count,) = own.nanoseconds().pending().to_list()
+            classes |= set() if count is None else {class_of_column(own)}
+            counts.append(None if count is None else int(count))
+        else:
+            return None
+    if len(classes) > 1:
+        return None
+    return of_nanoseconds(counts, str(*classes)) if classes else _native.nulls(len(counts))
+
+
 def read_tolerance(name: str, limit: object) -> Column:
     kind = kind_of(limit)
     if limit is None or isinstance(limit, str | bool) or not kind.is_scalar(limit):
         raise TypeError(f"{name} must be a number, not {kind.describe(limit)}")
-    return kind.read(limit)
+    return kind.read(limit).numbers()
 
 
 def _plain_cell(cell: Any) -> object:
@@ -61,12 +95,12 @@ def _plain_cell(cell: Any) -> object:
         return None
     kind = kind_of(cell)
     if kind is not SCALAR and kind.is_scalar(cell):
-        return kind.read(cell)
-    advice = (
-        "parse it first, with xc.parse"
-        if isinstance(cell, str)
-        else "pass an int, a float or a Decimal"
-    )
+        return kind.read(cell).numbers()
+    advice = "pass an int, a float or a Decimal"
+    if isinstance(cell, str):
+        advice = "parse it first, with xc.parse"
+    elif time_class(cell):
+        advice = "a column of times holds only dates, only datetimes or only timedeltas"
     raise TypeError(f"{type(cell).__name__} is not a number that exactcmp reads; {advice}")
 
 
@@ -76,13 +110,15 @@ class _Scalar(Kind):
 
     def read(self, value: Any) -> Column:
         if type(value) not in (int, float):
+            if not isinstance(value, float) and (time := _read_times([value])) is not None:
+                return time.scalar()
             value = _plain_cell(value)
         return read_objects((value,)).scalar()
 
 
 class _Sequence(Kind):
     def read(self, value: Any) -> Column:
-        return read_objects(value)
+        return read_cells(value)
 
 
 class _Capsule(Kind):
@@ -104,17 +140,6 @@ class _Capsule(Kind):
         return pending.to_arrow()
 
 
-class _Frame(Kind):
-    """Any library's data frame. It is refused wherever a column is expected."""
-
-    def read(self, value: Any) -> Column:
-        raise TypeError(f"a {type(value).__name__} is not a column; pass one of its columns")
-
-    def cells(self, value: Any) -> Iterable[object]:
-        return [self.read(value)]
-
-
 SCALAR = _Scalar()
 SEQUENCE = _Sequence()
 CAPSULE = _Capsule()
-FRAME = _Frame()

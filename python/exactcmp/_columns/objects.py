@@ -1,7 +1,6 @@
 """Gives a column of Python objects the type that its cells share, if they share one."""
 
 from collections import defaultdict
-from datetime import UTC, date, datetime, time, timedelta
 from importlib.util import find_spec
 from numbers import Number
 from typing import Any
@@ -10,19 +9,11 @@ from uuid import UUID
 from exactcmp import _native
 from exactcmp._columns.kinds import read_objects
 from exactcmp._columns.registry import role_of
+from exactcmp._columns.times import TIME_TYPES, nanoseconds, of_nanoseconds, time_class, viewed
 from exactcmp._native import Column, UntypedColumn
 
-_EPOCH = datetime(1970, 1, 1)
-_MICROSECOND = timedelta(microseconds=1)
 _NULLS = ("null", "no time")
 _MISSING = (*_NULLS, "masked")
-_TIME_TYPES = {
-    "date": "Date64",
-    "datetime": "Timestamp({})",
-    "zoned datetime": 'Timestamp({}, "UTC")',
-    "time": "Time64({})",
-    "timedelta": "Duration({})",
-}
 
 
 def of_objects(cells: list[Any], numbers_only: bool) -> Column | UntypedColumn:
@@ -47,12 +38,12 @@ def of_objects(cells: list[Any], numbers_only: bool) -> Column | UntypedColumn:
     if classes == {"bytes"}:
         return _native.binary_column(cells)
     if classes == {"bool"}:
-        return _viewed([None if cell is None else int(cell) for cell in cells], "uint8", "Boolean")
-    if len(classes) == 1 and classes <= _TIME_TYPES.keys():
-        return _of_times(cells, *classes)
+        return viewed([None if cell is None else int(cell) for cell in cells], "uint8", "Boolean")
+    if len(classes) == 1 and classes <= TIME_TYPES.keys():
+        return of_nanoseconds([None if it is None else nanoseconds(it) for it in cells], *classes)
     if classes <= {"list", "dict"}:
         return _nested(cells)
-    if classes <= {"number", "str", "bytes", "bool", "UUID", "Period", "Interval", *_TIME_TYPES}:
+    if classes <= {"number", "str", "bytes", "bool", "UUID", "Period", "Interval", *TIME_TYPES}:
         return _mixed(cells)
     raise TypeError(
         f"its cells are of type {', '.join(sorted(classes))}; convert or drop the column"
@@ -81,42 +72,12 @@ def _class_of(cell: Any) -> str:
         return "bool"
     if isinstance(cell, Number):
         return "number"
-    if isinstance(cell, datetime | time):
-        zoned = "" if cell.utcoffset() is None else "zoned "
-        return zoned + ("time" if isinstance(cell, time) else "datetime")
+    if of_time := time_class(cell):
+        return of_time
     if isinstance(cell, list | tuple) or role in ("list", "masked"):
         return "list"
-    bases = (bytes, date, timedelta, UUID, dict)
+    bases = (bytes, UUID, dict)
     return next((base for base in bases if isinstance(cell, base)), type(cell)).__name__
-
-
-def _viewed(integers: list[int | None], storage: str, arrow_type: str) -> Column:
-    """Stores the integers in the type `storage`, and relabels that memory as `arrow_type`."""
-    stored = _native.cast(read_objects(integers), _native.type_named(storage), True).to_arrow()
-    return _native.viewed_as(_native.from_arrow_any(stored), arrow_type)
-
-
-def _nanoseconds(cell: Any) -> int:
-    # Only pandas' subclasses count finer than microseconds.
-    finer: int = getattr(cell, "nanosecond", 0) + getattr(cell, "nanoseconds", 0)
-    if isinstance(cell, time):
-        cell = datetime.combine(_EPOCH, cell)
-    if isinstance(cell, datetime):
-        epoch = _EPOCH if cell.utcoffset() is None else _EPOCH.replace(tzinfo=UTC)
-        cell = cell - epoch
-    elif isinstance(cell, date):
-        cell = cell - _EPOCH.date()
-    span = timedelta(cell.days, cell.seconds, cell.microseconds)
-    return span // _MICROSECOND * 1000 + finer
-
-
-def _of_times(cells: list[Any], cell_class: str) -> Column:
-    counts = [None if cell is None else _nanoseconds(cell) for cell in cells]
-    # Use microseconds unless a value needs nanoseconds, which reach only the years 1677 to 2262.
-    unit, tick = ("ns", 1) if any(count and count % 1000 for count in counts) else ("us", 1000)
-    tick = 10**6 if cell_class == "date" else tick
-    ticks = [None if count is None else count // tick for count in counts]
-    return _viewed(ticks, "int64", _TIME_TYPES[cell_class].format(unit))
 
 
 def _mixed(cells: list[Any]) -> UntypedColumn:
@@ -161,8 +122,8 @@ def _require_one_class(cells: list[Any]) -> None:
             f"no one Arrow type holds its nested {' and '.join(sorted(classes))} values; "
             "convert them to one type, or drop the column"
         )
-    has_nanoseconds = classes & _TIME_TYPES.keys() and any(
-        _nanoseconds(cell) % 1000 for cell in cells
+    has_nanoseconds = classes & TIME_TYPES.keys() and any(
+        nanoseconds(cell) % 1000 for cell in cells
     )
     if has_nanoseconds or "zoned time" in classes:
         raise TypeError(

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from exactcmp._columns.base import Library, Role
 
-LIBRARIES = ("numpy", "pandas", "polars", "pyarrow")
+LIBRARIES = ("numpy", "pandas", "polars", "pyarrow", "dask", "xarray")
 
 _Answer = TypeVar("_Answer")
 

@@ -7,9 +7,15 @@ from exactcmp._columns.registry import ask
 
 
 def read_type(dtype: Any) -> _native.Type:
-    """The core's numeric type for a name, or for a type of Python, NumPy, pandas, Polars or
-    pyarrow.
-    """
+    """The core's numeric type for a name, or for a type of Python or of a library."""
+    known = read_compared_type(dtype)
+    if known.is_time:
+        raise TypeError(f"{known.name} is not a numeric type; pass a name such as 'int64'")
+    return known
+
+
+def read_compared_type(dtype: Any) -> _native.Type:
+    """Like `read_type`, but it also takes Polars' and pyarrow's types of times."""
     if isinstance(dtype, str):
         return _native.type_named(dtype)
     if dtype is int or dtype is float:

@@ -1,16 +1,17 @@
 """Conditions on a column, restated in the column's own type."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
 from exactcmp import _native
 from exactcmp._columns.kinds import kind_of
 from exactcmp._columns.registry import ask
-from exactcmp._columns.types import read_type
+from exactcmp._columns.types import read_compared_type, read_type
 from exactcmp._common.conditions import OPERATORS, NanRule
 from exactcmp._common.errors import attempting
 from exactcmp._common.names import require_column
+from exactcmp._ops.rows import Unit
 from exactcmp._ops.signatures import gives_filter
 
 Operator: TypeAlias = Literal["==", "!=", "<", "<=", ">", ">="]
@@ -27,23 +28,40 @@ def bound(
     >>> bound(">", 1.5, "int64"), bound("==", 1.5, "int64"), bound("<", 1e100, "int64")
     (('>', 1), False, True)
     """
+    return _bound(op, value, dtype, read_type, nan, None)
+
+
+def _bound(
+    op: Operator,
+    value: object,
+    dtype: object,
+    read: Callable[[object], _native.Type],
+    nan: NanRule,
+    unit: Unit | None,
+) -> tuple[Operator, int | float | Decimal] | bool:
     kind = kind_of(value)
     with attempting(f"bound {dtype} by {kind.describe(value)}"):
         if not isinstance(op, str) or op not in OPERATORS:
             raise ValueError(f"unknown operator {op!r}: expected one of {', '.join(OPERATORS)}")
         if not kind.is_scalar(value):
             raise TypeError("the value must be a scalar")
-        return _native.bound(op, kind.read(value), read_type(dtype), nan)
+        return _native.bound(op, kind.read(value), read(dtype), nan, unit)
 
 
 @gives_filter
 def predicate(
-    schema: Any, column: str, op: Operator, value: object, *, nan: NanRule = "ieee"
+    schema: Any,
+    column: str,
+    op: Operator,
+    value: object,
+    *,
+    nan: NanRule = "ieee",
+    unit: Unit | None = None,
 ) -> Any:
     """`column op value` as a native filter that is exact, and still skips Parquet row groups.
 
     A Polars schema gives a Polars expression, and a pyarrow schema one for `pyarrow.dataset`. A
-    null row gives a null.
+    null row gives a null. `unit` is what a number counts where it meets a time.
 
     >>> import polars as pl
     >>> frame = pl.DataFrame({"id": [2**53, 2**53 + 1]})
@@ -62,5 +80,5 @@ def predicate(
     require_column(column, [name for name, _ in dtypes], "the schema")
     dtype = dict(dtypes)[column]
     with attempting(f"filter on {column!r}"):
-        condition = bound(op, value, dtype, nan=nan)
+        condition = _bound(op, value, dtype, read_compared_type, nan, unit)
         return make_filter(column, dtype, condition, nan)

@@ -1,18 +1,20 @@
 """`cast` and `parse`: conversions to a numeric type that never round."""
 
+from functools import partial
 from typing import Any, Literal
 
 from exactcmp import _native
 from exactcmp._columns.any_column import read_column
+from exactcmp._columns.containers import RowWise
 from exactcmp._columns.kinds import kind_of
 from exactcmp._columns.types import read_type
 from exactcmp._common.errors import attempting
 from exactcmp._native import Column
+from exactcmp._ops.rows import holds_columns, run_on_parts, run_unary
 from exactcmp._ops.signatures import (
     gives_parsed,
     gives_values,
 )
-from exactcmp._ops.unary import run_unary
 
 
 @gives_values
@@ -32,6 +34,9 @@ def cast(a: object, to: object, *, errors: Literal["raise", "null"] = "raise") -
     """
     if errors not in ("raise", "null"):
         raise ValueError(f"errors must be 'raise' or 'null', not {errors!r}")
+    if holds_columns(a):
+        call = partial(cast, to=to, errors=errors)
+        return run_on_parts(RowWise("cast", call, makes_nulls=errors == "null"), a)
     target = read_type(to)
     name = getattr(to, "__name__", to)
     kind_of(a).require_type(str(name))
@@ -50,7 +55,8 @@ def parse(strings: object, to: object = None, *, errors: Literal["raise", "null"
     Args:
         to: A type, as for `cast`. With a float type, a cell such as "0.1" or "1e-3" becomes the
             float that prints that way. The default is the first of these that holds every value:
-            int64, uint64, a wider integer, a decimal. For a Polars expression it is int64.
+            int64, uint64, a wider integer, a decimal. For a Polars expression, a frame, Dask and
+            xarray it is int64.
         errors: What to do about a cell that is not a number, or that `to` cannot hold.
 
     Raises:
@@ -61,6 +67,10 @@ def parse(strings: object, to: object = None, *, errors: Literal["raise", "null"
     """
     if errors not in ("raise", "null"):
         raise ValueError(f"errors must be 'raise' or 'null', not {errors!r}")
+    if holds_columns(strings):
+        # Every part must give the same type.
+        call = partial(parse, to="int64" if to is None else to, errors=errors)
+        return run_on_parts(RowWise("parse", call, makes_nulls=True), strings)
     kind = kind_of(strings)
     if kind.is_expression:
         # A query needs the type before it has seen a row.

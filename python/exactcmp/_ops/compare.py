@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Literal, TypeAlias
 
 from exactcmp import _native
 from exactcmp._columns.base import Comparison, Request
+from exactcmp._columns.containers import RowWise
 from exactcmp._columns.kinds import kind_of, kind_of_class, read_tolerance
 from exactcmp._common.conditions import NanRule
-from exactcmp._common.errors import attempting, with_action
+from exactcmp._common.errors import with_action
+from exactcmp._ops.rows import Unit, holds_columns, run_on_parts, run_with_bounds, with_unit
 from exactcmp._ops.signatures import (
     gives_branches,
     gives_mask,
@@ -30,12 +32,27 @@ def _find_comparison(cls: type) -> Comparison:
 _comparison_for: Callable[[Any], Comparison] = lru_cache(maxsize=256)(_find_comparison)
 
 
-def _general_comparison(operation: str, a: Any, b: Any, nan: str, strategy: str) -> Any:
+def _in(unit: str) -> Comparison:
+    """The comparison function if a unit is given. No fast path takes one."""
+    return partial(_general_comparison, unit=unit)
+
+
+def _comparison(operation: str, nan: str, strategy: str, unit: str | None, a: Any, b: Any) -> Any:
+    chosen = _comparison_for(type(a)) if unit is None else _in(unit)
+    return chosen(operation, a, b, nan, strategy)
+
+
+def _general_comparison(
+    operation: str, a: Any, b: Any, nan: str, strategy: str, unit: str | None = None
+) -> Any:
+    if holds_columns(a, b):
+        call = partial(_comparison, operation, nan, strategy, unit)
+        return run_on_parts(RowWise(operation, call, makes_nulls=operation == "compare"), a, b)
     return _run_binary(
         a,
         b,
-        lambda left, right: _native.compare(operation, left, right, nan, strategy),
-        {"operation": operation, "nan": nan, "strategy": strategy},
+        lambda left, right: _native.compare(operation, left, right, nan, strategy, unit),
+        with_unit({"operation": operation, "nan": nan, "strategy": strategy}, unit),
     )
 
 
@@ -76,110 +93,177 @@ def _run_binary(
 
 
 @gives_mask
-def eq(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+def eq(
+    a: object,
+    b: object,
+    *,
+    nan: NanRule = "ieee",
+    strategy: Strategy = "auto",
+    unit: Unit | None = None,
+) -> Any:
     """Whether `a == b` in each row, exactly. A null on either side gives a null.
 
     Args:
-        a, b: Columns of equal length, or scalars. The result is of the first column's kind, and
-            two scalars give a `bool` or `None`.
+        a, b: Columns of equal length, frames or scalars, of numbers or times. The result is of the
+            first column's kind, and two scalars give a `bool` or `None`.
         nan: With "ieee", NaN is unordered, as in Python. With "greatest", it equals NaN and is
             above every number, as in Polars.
         strategy: Which kernels run. The answers are the same.
+        unit: What a number counts where it meets a time: from 1970 in UTC, or for a duration from
+            zero.
 
     Raises:
-        TypeError: A side is not numeric.
+        TypeError: A side holds neither numbers nor times, or a time meets a number with no `unit`.
         ValueError: The lengths, shapes or pandas indexes differ.
 
     >>> eq([2**53, 2**53 + 1, None], float(2**53))
     [True, False, None]
     """
-    return _comparison_for(type(a))("==", a, b, nan, strategy)
+    return (_comparison_for(type(a)) if unit is None else _in(unit))("==", a, b, nan, strategy)
 
 
 @gives_mask
-def ne(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+def ne(
+    a: object,
+    b: object,
+    *,
+    nan: NanRule = "ieee",
+    strategy: Strategy = "auto",
+    unit: Unit | None = None,
+) -> Any:
     """Whether `a != b` in each row, exactly. Takes the arguments of `eq`.
 
     >>> ne([2**53, 2**53 + 1], float(2**53))
     [False, True]
     """
-    return _comparison_for(type(a))("!=", a, b, nan, strategy)
+    return (_comparison_for(type(a)) if unit is None else _in(unit))("!=", a, b, nan, strategy)
 
 
 @gives_mask
-def lt(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+def lt(
+    a: object,
+    b: object,
+    *,
+    nan: NanRule = "ieee",
+    strategy: Strategy = "auto",
+    unit: Unit | None = None,
+) -> Any:
     """Whether `a < b` in each row, exactly. Takes the arguments of `eq`.
 
     >>> lt([2**53, 2**53 + 1], float(2**53))
     [False, False]
     """
-    return _comparison_for(type(a))("<", a, b, nan, strategy)
+    return (_comparison_for(type(a)) if unit is None else _in(unit))("<", a, b, nan, strategy)
 
 
 @gives_mask
-def le(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+def le(
+    a: object,
+    b: object,
+    *,
+    nan: NanRule = "ieee",
+    strategy: Strategy = "auto",
+    unit: Unit | None = None,
+) -> Any:
     """Whether `a <= b` in each row, exactly. Takes the arguments of `eq`.
 
     >>> le([2**53, 2**53 + 1], float(2**53))
     [True, False]
     """
-    return _comparison_for(type(a))("<=", a, b, nan, strategy)
+    return (_comparison_for(type(a)) if unit is None else _in(unit))("<=", a, b, nan, strategy)
 
 
 @gives_mask
-def gt(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+def gt(
+    a: object,
+    b: object,
+    *,
+    nan: NanRule = "ieee",
+    strategy: Strategy = "auto",
+    unit: Unit | None = None,
+) -> Any:
     """Whether `a > b` in each row, exactly. Takes the arguments of `eq`.
 
     >>> gt([2**53, 2**53 + 1], float(2**53))
     [False, True]
     """
-    return _comparison_for(type(a))(">", a, b, nan, strategy)
+    return (_comparison_for(type(a)) if unit is None else _in(unit))(">", a, b, nan, strategy)
 
 
 @gives_mask
-def ge(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+def ge(
+    a: object,
+    b: object,
+    *,
+    nan: NanRule = "ieee",
+    strategy: Strategy = "auto",
+    unit: Unit | None = None,
+) -> Any:
     """Whether `a >= b` in each row, exactly. Takes the arguments of `eq`.
 
     >>> ge([2**53, 2**53 + 1], float(2**53))
     [True, True]
     """
-    return _comparison_for(type(a))(">=", a, b, nan, strategy)
+    return (_comparison_for(type(a)) if unit is None else _in(unit))(">=", a, b, nan, strategy)
 
 
 @gives_mask_without_nulls
-def distinct(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+def distinct(
+    a: object,
+    b: object,
+    *,
+    nan: NanRule = "ieee",
+    strategy: Strategy = "auto",
+    unit: Unit | None = None,
+) -> Any:
     """Like `ne`, but never null: a null differs from a value, and not from a null.
 
     >>> distinct([1, None, None], [1.0, 1.0, None])
     [False, True, False]
     """
-    return _comparison_for(type(a))("IS DISTINCT FROM", a, b, nan, strategy)
+    return (_comparison_for(type(a)) if unit is None else _in(unit))(
+        "IS DISTINCT FROM", a, b, nan, strategy
+    )
 
 
 @gives_mask_without_nulls
 def not_distinct(
-    a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto"
+    a: object,
+    b: object,
+    *,
+    nan: NanRule = "ieee",
+    strategy: Strategy = "auto",
+    unit: Unit | None = None,
 ) -> Any:
     """Like `eq`, but never null: a null equals a null, and nothing else.
 
     >>> not_distinct([1, None, None], [1.0, 1.0, None])
     [True, False, True]
     """
-    return _comparison_for(type(a))("IS NOT DISTINCT FROM", a, b, nan, strategy)
+    return (_comparison_for(type(a)) if unit is None else _in(unit))(
+        "IS NOT DISTINCT FROM", a, b, nan, strategy
+    )
 
 
 @gives_order
-def compare(a: object, b: object, *, nan: NanRule = "ieee", strategy: Strategy = "auto") -> Any:
+def compare(
+    a: object,
+    b: object,
+    *,
+    nan: NanRule = "ieee",
+    strategy: Strategy = "auto",
+    unit: Unit | None = None,
+) -> Any:
     """-1, 0 or 1 as `a` is below, equal to or above `b`. Null if a row is null or unordered.
 
     >>> compare([0.5, 1.0, 1.5, float("nan")], 1)
     [-1, 0, 1, None]
     """
-    return _comparison_for(type(a))("compare", a, b, nan, strategy)
+    return (_comparison_for(type(a)) if unit is None else _in(unit))("compare", a, b, nan, strategy)
 
 
 @gives_branches
-def classify(a: object, b: object) -> Any:
+def classify(a: object, b: object, *, unit: Unit | None = None) -> Any:
     """The name of the branch of CPython's float comparison that decides each row.
 
     Null if a side is null, if both are floats and if neither is.
@@ -187,38 +271,53 @@ def classify(a: object, b: object) -> Any:
     >>> classify([-1.0, 1.0, 1e18], 10**18)
     ['sign', 'exponent', 'equal_exponent']
     """
-    return _comparison_for(type(a))("classify", a, b, "ieee", "auto")
+    return (_comparison_for(type(a)) if unit is None else _in(unit))(
+        "classify", a, b, "ieee", "auto"
+    )
 
 
 @gives_mask
-def eq_rounded(a: object, b: object, *, nan: NanRule = "ieee") -> Any:
+def eq_rounded(a: object, b: object, *, nan: NanRule = "ieee", unit: Unit | None = None) -> Any:
     """Whether the sides are equal, or the float is the nearest of its type to the other side.
 
     >>> eq_rounded([2**60 + 1, 2**60 + 200], float(2**60))
     [True, False]
     """
-    return _comparison_for(type(a))("eq_rounded", a, b, nan, "auto")
+    return (_comparison_for(type(a)) if unit is None else _in(unit))(
+        "eq_rounded", a, b, nan, "auto"
+    )
 
 
 @gives_mask
 def isclose(
-    a: object, b: object, *, rel_tol: float | Decimal = 1e-9, abs_tol: float | Decimal = 0
+    a: object,
+    b: object,
+    *,
+    rel_tol: float | Decimal = 1e-9,
+    abs_tol: float | Decimal = 0,
+    unit: Unit | None = None,
 ) -> Any:
     """Whether `abs(a - b) <= max(rel_tol * max(abs(a), abs(b)), abs_tol)`, with nothing rounded.
 
-    That is `math.isclose`'s rule. An infinity is close only to itself, and NaN to nothing.
+    That is `math.isclose`'s rule. An infinity is close only to itself, and NaN to nothing. Times
+    count `unit`, and so does `abs_tol`.
 
     >>> isclose([2**60 + 1, 2**60 + 2], 2.0**60, rel_tol=0, abs_tol=1)
     [True, False]
     """
+    if holds_columns(a, b):
+        call = partial(isclose, rel_tol=rel_tol, abs_tol=abs_tol, unit=unit)
+        return run_on_parts(RowWise("isclose", call), a, b)
     limits = {"rel_tol": rel_tol, "abs_tol": abs_tol}
     scalars = {name: read_tolerance(name, limit) for name, limit in limits.items()}
     texts = {name: _native.scalar_text(scalar) for name, scalar in scalars.items()}
     return _run_binary(
         a,
         b,
-        lambda left, right: _native.isclose(left, right, *scalars.values()),
-        {"operation": "isclose", **texts},
+        lambda left, right: _native.isclose(
+            left, right, scalars["rel_tol"], scalars["abs_tol"], unit
+        ),
+        with_unit({"operation": "isclose", **texts}, unit),
     )
 
 
@@ -230,6 +329,7 @@ def between(
     *,
     closed: Literal["both", "left", "right", "none", "neither"] = "both",
     nan: NanRule = "ieee",
+    unit: Unit | None = None,
 ) -> Any:
     """Whether `low <= a <= high` in each row, exactly, in one pass over the column.
 
@@ -242,19 +342,12 @@ def between(
     >>> between([2**53, 2**53 + 1, None], 0.5, float(2**53))
     [True, False, None]
     """
-    operands = [a, low, high]
-    described = [kind_of(operand).describe(operand) for operand in operands]
-    with attempting("compare {} with {} and {}".format(*described)):
-        for kind in map(kind_of, operands):
-            if kind.is_expression:
-                _native.between(_native.nulls(0), _native.nulls(0), _native.nulls(0), closed, nan)
-                request: Request = {"operation": "between", "closed": closed, "nan": nan}
-                return kind.defer(request, {"a": a, "low": low, "high": high})
-        columns = [operand for operand in operands if not kind_of(operand).is_scalar(operand)]
-        first = columns[0] if columns else a
-        kind = kind_of(first)
-        (rows, lows, highs), like = kind.read_with(
-            first, [(each, kind_of(each)) for each in operands]
-        )
-        pending = _native.between(rows, lows, highs, closed, nan)
-    return kind.write(pending, like) if columns else pending.to_list()[0]
+    if holds_columns(a, low, high):
+        call = partial(between, closed=closed, nan=nan, unit=unit)
+        return run_on_parts(RowWise("between", call), a, low, high)
+    return run_with_bounds(
+        "compare {} with {} and {}",
+        [a, low, high],
+        lambda rows, lows, highs: _native.between(rows, lows, highs, closed, nan, unit),
+        with_unit({"operation": "between", "closed": closed, "nan": nan}, unit),
+    )

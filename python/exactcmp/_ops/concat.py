@@ -4,7 +4,8 @@ from collections.abc import Hashable, Iterable
 from typing import Any, TypeVar
 
 from exactcmp._columns.base import Frames
-from exactcmp._columns.kinds import FRAME, SCALAR, SEQUENCE, kind_of
+from exactcmp._columns.containers import FRAME
+from exactcmp._columns.kinds import SCALAR, SEQUENCE, kind_of
 from exactcmp._columns.registry import ask
 from exactcmp._common.errors import attempting
 from exactcmp._native import Column, nulls
@@ -45,7 +46,7 @@ def _of_columns(parts: list[Any]) -> Any:
         with attempting(f"concatenate {kind.describe(part)}"):
             if kind.is_scalar(part):
                 raise TypeError("pass a list of columns or of frames")
-            columns.append(kind.read(part))
+            columns.append(kind.read(part).numbers())
     kind = kind_of(parts[0])
     with attempting("concatenate the columns"):
         return kind.write(kind.concatenated(columns).pending(), kind.like(parts))
@@ -89,7 +90,7 @@ def _of_pieces(frames: Frames, pieces: list[Any], lengths: list[int]) -> Any:
         return frames.chained(pieces, lengths)
     try:
         columns: list[Column] = [
-            nulls(rows) if piece is None else kind.read(piece)
+            nulls(rows) if piece is None else kind.read(piece).numbers()
             for piece, rows in zip(pieces, lengths, strict=True)
         ]
     except TypeError:

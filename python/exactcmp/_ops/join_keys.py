@@ -1,21 +1,19 @@
 """Reads the key columns of a join, numeric or not, in a form that the core can match."""
 
-import sys
-from collections.abc import Iterable, Sequence
-from datetime import date, time, timedelta
+from collections.abc import Sequence
 from typing import Any
 
 from exactcmp import _native
 from exactcmp._columns.kinds import kind_of, read_objects
 from exactcmp._columns.registry import role_of
+from exactcmp._columns.times import time_class
 from exactcmp._common.conditions import NanRule
 from exactcmp._common.errors import attempting
-from exactcmp._common.versions import is_at_least, require_version
 from exactcmp._native import Column
 
 
 def read_numbers(left: object, right: object) -> tuple[Column, Column] | None:
-    """Reads two key columns if both are numeric, and gives `None` if neither is.
+    """Reads two key columns if both hold numbers or times, and gives `None` if neither does.
 
     A column of only nulls goes with either. Numbers against anything else raise `TypeError`.
     """
@@ -46,25 +44,6 @@ def _read_arrow(column: object) -> Column:
         return _native.from_arrow_any(column)
 
 
-def _is_time(cell: object) -> bool:
-    is_numpy_time = getattr(getattr(cell, "dtype", None), "kind", None) in ("M", "m")
-    return is_numpy_time or isinstance(cell, date | time | timedelta)
-
-
-def _require_alike_hashes(*sides: Iterable[object]) -> None:
-    """Refuses times in different units before NumPy 2.2.
-
-    Those versions hash a time by its count of units, so equal times would not match.
-    """
-    numpy = sys.modules.get("numpy")
-    if numpy is not None and not is_at_least(numpy, "2.2"):
-        units = {
-            str(getattr(cell, "dtype", "")) for side in sides for cell in side if _is_time(cell)
-        }
-        if len(units) > 1:
-            require_version(numpy, "2.2", "a join of times in different units")
-
-
 def read_others(left: object, right: object) -> tuple[Column, Column]:
     """Two columns that are not numeric, in a form that the core can match."""
     kinds = kind_of(left), kind_of(right)
@@ -76,8 +55,8 @@ def read_others(left: object, right: object) -> tuple[Column, Column]:
     def encode(cells: Any) -> Column:
         """Numbers each distinct value, with one numbering for both sides."""
         # Each library has its own objects for times, and some drop the nanoseconds.
-        if not is_one_library and any(map(_is_time, cells)):
-            raise TypeError("dates and times match only within one library; convert one side")
+        if not is_one_library and any(map(time_class, cells)):
+            raise TypeError("times of day match only within one library; convert one side")
         # NaN and NaT stand for a missing value among strings and dates.
         return read_objects(
             None
@@ -86,13 +65,12 @@ def read_others(left: object, right: object) -> tuple[Column, Column]:
             for cell in cells
         )
 
-    left_cells, right_cells = kinds[0].cells(left), kinds[1].cells(right)
-    if is_one_library:
-        _require_alike_hashes(left_cells, right_cells)
-    return encode(left_cells), encode(right_cells)
+    return encode(kinds[0].cells(left)), encode(kinds[1].cells(right))
 
 
-def read_keys(left: Sequence[object], right: Sequence[object], nan: NanRule) -> _native.JoinKeys:
+def read_keys(
+    left: Sequence[object], right: Sequence[object], nan: NanRule, unit: str | None
+) -> _native.JoinKeys:
     if len(left) != len(right):
         raise ValueError(
             f"cannot join {len(left)} key columns with {len(right)}; pass as many on each side"
@@ -101,4 +79,5 @@ def read_keys(left: Sequence[object], right: Sequence[object], nan: NanRule) -> 
     for a, b in zip(left, right, strict=True):
         with attempting(f"join {kind_of(a).describe(a)} with {kind_of(b).describe(b)}"):
             pairs.append(read_numbers(a, b) or read_others(a, b))
-    return _native.JoinKeys([a for a, _ in pairs], [b for _, b in pairs], nan)
+    with attempting("join the keys"):
+        return _native.JoinKeys([a for a, _ in pairs], [b for _, b in pairs], nan, unit)

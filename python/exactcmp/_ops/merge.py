@@ -1,19 +1,27 @@
 """`merge`: we convert the keys to a form that compares exactly, and the frames' library joins."""
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, get_args, overload
+from functools import partial
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, get_args, overload
 
 from exactcmp import _native
 from exactcmp._columns.base import Frames, Request
 from exactcmp._columns.kinds import kind_of
-from exactcmp._columns.registry import ask
 from exactcmp._common.conditions import NanRule
 from exactcmp._common.errors import attempting
-from exactcmp._common.names import require_column, unused_names
+from exactcmp._common.names import unused_names
+from exactcmp._ops.frame_pairs import (
+    Names,
+    RecordBatch,
+    frames_for,
+    key_columns,
+    key_names,
+    library_of,
+    right_names,
+)
 from exactcmp._ops.join import How
 from exactcmp._ops.join_keys import read_keys, read_numbers
-
-Names = Hashable | list[Hashable]
+from exactcmp._ops.rows import Unit, with_unit
 
 # The memory that a join needs for each result row beyond its columns: two row numbers.
 _BOOKKEEPING_BYTES = 16
@@ -32,12 +40,6 @@ else:
     _Frame = TypeVar("_Frame")
 
 
-class _RecordBatch(Protocol):
-    """A pyarrow RecordBatch. It has its own overload, since merging it gives a `Table`."""
-
-    def __arrow_c_array__(self) -> object: ...
-
-
 class RoundedKeys(NamedTuple, Generic[_Frame]):
     """The keys that would match only after rounding.
 
@@ -53,7 +55,7 @@ class RoundedKeys(NamedTuple, Generic[_Frame]):
 
 @overload
 def merge(
-    left: _RecordBatch,
+    left: RecordBatch,
     right: object,
     on: Names | None = None,
     *,
@@ -61,6 +63,7 @@ def merge(
     right_on: Names | None = None,
     how: How = "inner",
     nan: NanRule = "ieee",
+    unit: Unit | None = None,
     suffix: str = "_right",
     report_rounded: bool = False,
 ) -> Any: ...
@@ -74,6 +77,7 @@ def merge(
     right_on: Names | None = None,
     how: How = "inner",
     nan: NanRule = "ieee",
+    unit: Unit | None = None,
     suffix: str = "_right",
     report_rounded: Literal[False] = False,
 ) -> _Frame: ...
@@ -87,6 +91,7 @@ def merge(
     right_on: Names | None = None,
     how: How = "inner",
     nan: NanRule = "ieee",
+    unit: Unit | None = None,
     suffix: str = "_right",
     report_rounded: Literal[True],
 ) -> tuple[_Frame, RoundedKeys[_Frame]]: ...
@@ -100,6 +105,7 @@ def merge(
     right_on: Names | None = None,
     how: How = "inner",
     nan: NanRule = "ieee",
+    unit: Unit | None = None,
     suffix: str = "_right",
     report_rounded: bool,
 ) -> Any: ...
@@ -112,18 +118,20 @@ def merge(
     right_on: Names | None = None,
     how: How = "inner",
     nan: NanRule = "ieee",
+    unit: Unit | None = None,
     suffix: str = "_right",
     report_rounded: bool = False,
 ) -> Any:
-    """Joins two pandas, Polars or pyarrow frames on exactly equal keys.
+    """Joins two pandas, Polars, pyarrow or Dask frames on exactly equal keys.
 
     The result has the left frame's columns and then the right's, keys included, each in its own
     type. A key with a null in it matches nothing. The order of rows is up to the library.
-    Two Polars `LazyFrame`s give a `LazyFrame`.
+    Two Polars `LazyFrame`s give a `LazyFrame`, and a Dask frame stays lazy too.
 
     Args:
         on: The key column, or a list of them. If their names differ, give `left_on` and `right_on`.
         how: "semi" and "anti" give the left rows that have a partner, and that have none.
+        unit: What a number counts where it meets a time.
         suffix: Goes after the name of a right column that the left frame has too.
         report_rounded: Gives `(frame, RoundedKeys)`. With lazy frames, this computes the key
             columns at once.
@@ -137,31 +145,42 @@ def merge(
     >>> joined.rows(), rounded.left.rows()
     ([(9007199254740992, 9007199254740992.0)], [(9007199254740993, 1)])
     """
-    library = _frames_for(left)
-    if _frames_for(right) is not library:
-        other = _frames_for(right)
-        advice = "; make both lazy, or collect it first" if library.is_lazy or other.is_lazy else ""
-        raise TypeError(f"cannot merge a {library.name} frame with a {other.name} frame{advice}")
+    library = library_of(left, right)
     if how not in get_args(How):
         raise ValueError(f"unknown how={how!r}: expected one of {', '.join(get_args(How))}")
     if nan not in get_args(NanRule):
         raise ValueError(f"unknown nan={nan!r}: expected one of {', '.join(get_args(NanRule))}")
     left, right = library.frame(left), library.frame(right)
-    left_names, right_names = _key_names(on, left_on, right_on)
-    left_keys = _columns(library, left, left_names, "the left frame")
-    right_keys = _columns(library, right, right_names, "the right frame")
+    left_names, other_names = key_names(on, left_on, right_on)
+    if library.partitions is not None:
+        if report_rounded:
+            raise TypeError(
+                f"report_rounded takes no {library.name} frame; {library.how_to_load} on its keys"
+            )
+        join = partial(
+            merge,
+            left_on=left_names,
+            right_on=other_names,
+            how=how,
+            nan=nan,
+            unit=unit,
+            suffix=suffix,
+        )
+        return library.join_partitions([left, right], (left_names, other_names), how, unit, join)
+    left_keys = key_columns(library, left, left_names, "the left frame")
+    right_keys = key_columns(library, right, other_names, "the right frame")
     exact = [
-        _exact_keys(names, a, b, nan)
+        _exact_keys(names, a, b, nan, unit)
         for names, a, b in zip(
-            zip(left_names, right_names, strict=True), left_keys, right_keys, strict=True
+            zip(left_names, other_names, strict=True), left_keys, right_keys, strict=True
         )
     ]
 
     has_right_columns = how not in ("semi", "anti")
-    new_names = _right_names(library, left, right, suffix) if has_right_columns else None
+    new_names = right_names(library, left, right, suffix) if has_right_columns else None
     if library.is_lazy:
         columns = zip(left_keys, right_keys, exact, strict=True)
-        keys = [_deferred_keys(library, a, b, pair, nan) for a, b, pair in columns]
+        keys = [_deferred_keys(library, a, b, pair, nan, unit) for a, b, pair in columns]
         joined = library.join_lazily(left, right, keys, how, new_names)
     else:
         payload = library.select(right, [])
@@ -169,7 +188,7 @@ def merge(
             payload = library.renamed(right, new_names)
             row_bytes = _BOOKKEEPING_BYTES + library.row_bytes(left) + library.row_bytes(right)
             if not _surely_fits(len(left) * len(right), exact, row_bytes):
-                read_keys(left_keys, right_keys, nan).require_room(how, row_bytes)
+                read_keys(left_keys, right_keys, nan, unit).require_room(how, row_bytes)
         keys = [
             tuple(kind_of(a).write(side.pending(), None) for side in pair) if pair else (a, b)
             for pair, a, b in zip(exact, left_keys, right_keys, strict=True)
@@ -177,53 +196,26 @@ def merge(
         joined = library.join(left, payload, [a for a, _ in keys], [b for _, b in keys], how)
     if not report_rounded:
         return joined
-    return joined, _rounded_keys(library, (left, right), (left_names, right_names), nan)
-
-
-def _frames_for(frame: object) -> Frames:
-    frames = ask(type(frame), lambda library: library.frames_for(frame))
-    if frames is None:
-        advice = "collect it first" if hasattr(frame, "collect") else "pass one of those"
-        name = type(frame).__name__
-        raise TypeError(f"{name} is not a pandas, Polars or pyarrow frame; {advice}")
-    return frames
-
-
-def _key_names(
-    on: Names | None, left_on: Names | None, right_on: Names | None
-) -> tuple[list[Hashable], list[Hashable]]:
-    if (on is None) == (left_on is None) or (on is None) == (right_on is None):
-        raise ValueError("name the keys either with on, or with both left_on and right_on")
-    left, right = (
-        names if isinstance(names, list) else [names]
-        for names in ((left_on, right_on) if on is None else (on, on))
-    )
-    if len(left) != len(right) or not left:
-        counts = f"{len(left)} and {len(right)}"
-        raise ValueError(
-            f"the sides need as many keys as each other, and at least one, not {counts}"
-        )
-    return left, right
-
-
-def _columns(library: Frames, frame: Any, names: Sequence[Hashable], place: str) -> list[Any]:
-    for name in names:
-        require_column(name, library.names(frame), place)
-    return [library.column(frame, name) for name in names]
+    return joined, _rounded_keys(library, (left, right), (left_names, other_names), nan, unit)
 
 
 def _exact_keys(
-    names: tuple[Hashable, Hashable], a: object, b: object, nan: NanRule
+    names: tuple[Hashable, Hashable], a: object, b: object, nan: NanRule, unit: Unit | None
 ) -> tuple[_native.Column, _native.Column] | None:
     """Two keys of one type that are equal exactly where `a` and `b` are. `None` if not numeric."""
     left, right = kind_of(a).describe(a), kind_of(b).describe(b)
     with attempting(f"join {names[0]!r} ({left}) with {names[1]!r} ({right})"):
         numbers = read_numbers(a, b)
-        return numbers and _native.JoinKeys([numbers[0]], [numbers[1]], nan).exact()
+        return numbers and _native.JoinKeys([numbers[0]], [numbers[1]], nan, unit).exact()
 
 
 def _deferred_keys(
-    library: Frames, a: Any, b: Any, exact: tuple[_native.Column, ...] | None, nan: NanRule
+    library: Frames,
+    a: Any,
+    b: Any,
+    exact: tuple[_native.Column, ...] | None,
+    nan: NanRule,
+    unit: Unit | None,
 ) -> tuple[Any, ...]:
     """The lazy form of `_exact_keys`: an expression for each side's key.
 
@@ -235,12 +227,13 @@ def _deferred_keys(
         if exact is None:
             return None
         column = kind_of(other).read(other)
-        return {
+        described: Request = {
             "operation": "join_key",
             "other": "int64" if column.is_untyped else column.type_name,
             "to": "int64" if exact[0].is_numeric else "bytes",
             "nan": nan,
         }
+        return with_unit(described, unit)
 
     return library.deferred_key(a, request(b), b), library.deferred_key(b, request(a), a)
 
@@ -254,29 +247,21 @@ def _surely_fits(
     )
 
 
-def _right_names(library: Frames, left: Any, right: Any, suffix: str) -> list[Hashable]:
-    taken, own = set(library.names(left)), library.names(right)
-    names = [f"{name}{suffix}" if name in taken else name for name in own]
-    for old, new in zip(own, names, strict=True):
-        if old in taken and (new in taken or new in own):
-            raise ValueError(
-                f"the right column {old!r} cannot become {new!r}, since that name is taken; "
-                "pass another suffix"
-            )
-    return names
-
-
 def _rounded_keys(
-    library: Frames, frames: Sequence[Any], names: Sequence[list[Hashable]], nan: NanRule
+    library: Frames,
+    frames: Sequence[Any],
+    names: Sequence[list[Hashable]],
+    nan: NanRule,
+    unit: Unit | None,
 ) -> RoundedKeys:
     sides = list(zip(frames, names, strict=True))
     if library.is_lazy:
         # Counting needs the rows, so the key columns are computed now.
         keys = [library.select(frame, list(dict.fromkeys(own))).collect() for frame, own in sides]
-        pairs, left, right = _rounded_keys(_frames_for(keys[0]), keys, names, nan)
+        pairs, left, right = _rounded_keys(frames_for(keys[0]), keys, names, nan, unit)
         return RoundedKeys(pairs, left.lazy(), right.lazy())
     left_keys, right_keys = ([library.column(frame, name) for name in own] for frame, own in sides)
-    left_counts, right_counts = read_keys(left_keys, right_keys, nan).rounded_matches()
+    left_counts, right_counts = read_keys(left_keys, right_keys, nan, unit).rounded_matches()
     left, pairs = _report(library, *sides[0], left_counts)
     right, _ = _report(library, *sides[1], right_counts)
     return RoundedKeys(pairs, left, right)

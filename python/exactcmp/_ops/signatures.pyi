@@ -45,6 +45,18 @@ class _PandasSeries(Protocol):
     def iloc(self) -> object: ...
     def to_frame(self) -> object: ...
 
+class _PolarsTable(_PolarsFrame, _Expression, Protocol): ...
+
+class _PandasFrame(Protocol):
+    def count(self) -> _PandasSeries: ...
+
+class _Dask(Protocol):
+    def __hash__(self) -> int: ...
+    def __dask_graph__(self) -> object: ...
+
+class _Xarray(Protocol):
+    def copy(self, *, data: None) -> object: ...
+
 class _PandasIndex(Protocol):
     def to_series(self) -> object: ...
     @property
@@ -61,6 +73,12 @@ class _NumPyArray(Protocol):
 class _NumPyScalar(Protocol):
     def __hash__(self) -> int: ...
     def __round__(self) -> object: ...
+    @property
+    def flat(self) -> object: ...
+
+class _NumPyTime(Protocol):
+    def __hash__(self) -> int: ...
+    def item(self) -> date | timedelta | int | None: ...
     @property
     def flat(self) -> object: ...
 
@@ -85,14 +103,17 @@ class _StreamCapsule(Protocol):
     def __arrow_c_stream__(self) -> object: ...
 
 _Capsule: TypeAlias = _ArrayCapsule | _StreamCapsule
-_Number: TypeAlias = int | float | Decimal | _NumPyScalar | _ArrowScalar | None
-_Key: TypeAlias = _Number | bytes | date | time | timedelta | Sequence[object]
+_Time: TypeAlias = date | timedelta | _NumPyTime
+_Number: TypeAlias = int | float | Decimal | _Time | _NumPyScalar | _ArrowScalar | None
+_Key: TypeAlias = _Number | bytes | time | Sequence[object]
 
 _A = TypeVar("_A")
 _B = TypeVar("_B")
 _Scalar = TypeVar("_Scalar", bound=_Number)
 _OtherScalar = TypeVar("_OtherScalar", bound=_Number)
 _Text = TypeVar("_Text", bound=str | None)
+# What holds columns gives a result of its own class.
+_Whole = TypeVar("_Whole", bound=_Dask | _Xarray | _PandasFrame | _PolarsTable)
 _Series = TypeVar("_Series", bound=_PandasSeries)
 _Index = TypeVar("_Index", bound=_PandasIndex)
 _Extension = TypeVar("_Extension", bound=_PandasArray)
@@ -123,6 +144,14 @@ class _Function(Protocol):
     __qualname__: str
 
 class _OfTwo(_Function, Protocol[_Options, _Cell, _AsArray, _AsSeries]):
+    @overload
+    def __call__(
+        self, a: _Whole, b: _B, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> _Whole: ...
+    @overload
+    def __call__(
+        self, a: _A, b: _Whole, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> _Whole: ...
     @overload
     def __call__(
         self, a: _Expression, b: _B, *args: _Options.args, **kwargs: _Options.kwargs
@@ -212,6 +241,8 @@ class _OfTwo(_Function, Protocol[_Options, _Cell, _AsArray, _AsSeries]):
 
 class _OfOne(_Function, Protocol[_Options, _Cell, _AsArray, _AsSeries]):
     @overload
+    def __call__(self, a: _Whole, *args: _Options.args, **kwargs: _Options.kwargs) -> _Whole: ...
+    @overload
     def __call__(
         self, a: _Expression, *args: _Options.args, **kwargs: _Options.kwargs
     ) -> pl.Expr: ...
@@ -253,6 +284,10 @@ class _OfOne(_Function, Protocol[_Options, _Cell, _AsArray, _AsSeries]):
     def __call__(self, a: _A, *args: _Options.args, **kwargs: _Options.kwargs) -> Any: ...
 
 class _Parse(_Function, Protocol[_Options]):
+    @overload
+    def __call__(
+        self, strings: _Whole, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> _Whole: ...
     @overload
     def __call__(
         self, strings: _Expression, *args: _Options.args, **kwargs: _Options.kwargs

@@ -6,8 +6,10 @@ from exactcmp import _native
 from exactcmp._columns.registry import library_named, packages_of
 from exactcmp._common.file_advice import advising_read
 from exactcmp._common.names import Keys
+from exactcmp._reports.engines import engine_for
+from exactcmp._tables import spread
 from exactcmp._tables.gate import Columns, Gate, Tolerance
-from exactcmp._tables.inputs import are_spark_frames, read_input, result_library
+from exactcmp._tables.inputs import read_input, result_library
 from exactcmp._tables.report_types import DiffReport
 
 
@@ -54,10 +56,8 @@ def diff(
     (1, 1, 0, 'float64')
     """
     gate = Gate.of(ignore, rel_tol, abs_tol, allow_rounded, as_printed, empty_is_null)
-    if are_spark_frames(left, right):
-        from exactcmp.spark._diff import gated_diff
-
-        return gated_diff(left, right, on, gate)  # type: ignore[arg-type]
+    if engine := engine_for(left, right):
+        return spread.diff(engine, left, right, on, gate)
     with advising_read():
         return DiffReport._of(_native.diff(*_read_both(left, right), gate.rules(on), True))
 
@@ -85,10 +85,8 @@ def differences(
       'right': '1152921504606846976'}]
     """
     gate = Gate.of(ignore, rel_tol, abs_tol, allow_rounded, as_printed, empty_is_null)
-    if are_spark_frames(left, right):
-        from exactcmp.spark._diff import gated_differences
-
-        return gated_differences(left, right, on, gate)  # type: ignore[arg-type]
+    if engine := engine_for(left, right):
+        return spread.differences(engine, left, right, on, gate)
     library = library_named(result_library(left, right))
     with advising_read():
         columns = _native.differences(*_read_both(left, right), gate.rules(on))

@@ -5,11 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from exactcmp import _native
+from exactcmp._columns.kinds import kind_of
 from exactcmp._columns.registry import library_named
 from exactcmp._common.file_advice import advising_read
 from exactcmp._ops.read import read
+from exactcmp._reports.engines import engine_for
+from exactcmp._tables import spread
 from exactcmp._tables.gate import Columns, names_in
-from exactcmp._tables.inputs import are_spark_frames, read_input, result_library
+from exactcmp._tables.inputs import read_input, result_library
 
 
 def recover(damaged: Any, intact: object, on: str, *, also: Columns = ()) -> Any:
@@ -32,10 +35,12 @@ def recover(damaged: Any, intact: object, on: str, *, also: Columns = ()) -> Any
     if isinstance(on, list | tuple):
         raise TypeError("on is the one column of IDs; pass other columns as `also`")
     names = [str(on), *names_in(also)]
-    if are_spark_frames(damaged, intact):
-        from exactcmp.spark._recover import recover as on_executors
-
-        return on_executors(damaged, intact, names)  # type: ignore[arg-type]
+    if engine := engine_for(damaged, intact):
+        return spread.recover(engine, damaged, intact, names)
+    if kind_of(damaged).depth > 1:
+        raise TypeError(
+            f"recover takes no {kind_of(damaged).describe(damaged)}; pass a frame of it"
+        )
     name = result_library(damaged)
     library = library_named(name) if not isinstance(damaged, Mapping) else None
     if isinstance(damaged, str | os.PathLike):

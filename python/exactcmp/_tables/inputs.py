@@ -18,10 +18,6 @@ _HIDES_NUMBERS = re.compile(r"\bUHUGEINT[\[,)]|\bVARIANT($|[\[,)])")
 _FRAME_LIBRARIES = ("pandas", "polars", "pyarrow")
 
 
-def are_spark_frames(*tables: object) -> bool:
-    return all("pyspark" in packages_of(table) for table in tables)
-
-
 def result_library(*tables: object) -> str:
     """The library of the first table that is a pandas, Polars or pyarrow frame, or else pyarrow."""
     names = (name for table in tables for name in _FRAME_LIBRARIES if name in packages_of(table))
@@ -35,16 +31,22 @@ def read_input(table: object, numbers_only: bool = False) -> _native.Table | str
     return read_table(table, numbers_only)
 
 
+def columns_of(frame: Any) -> dict[str, Any]:
+    """The columns of a pandas frame or a pyarrow table, by their names in a report."""
+    columns = ask(type(frame), lambda library: library.columns_of(frame, False))
+    pairs = columns or zip(frame.column_names, frame.columns, strict=True)
+    return {str(name): column for name, column in pairs}
+
+
 def read_table(frame: Any, numbers_only: bool = False) -> _native.Table:
     columns = ask(type(frame), lambda library: library.columns_of(frame, numbers_only))
     if columns is not None:
         return _of_columns(columns, numbers_only)
-    # An xarray Dataset is a mapping that leaves out its coordinates.
-    if "xarray" in packages_of(frame):
-        raise TypeError("cannot read an xarray object; pass its .to_dataframe()")
     if isinstance(frame, Mapping):
         return _of_columns(frame.items(), numbers_only)
-    is_column = kind_of(frame).library is not None or hasattr(type(frame), "num_chunks")
+    if (kind := kind_of(frame)).depth > 1:
+        raise TypeError(f"a {kind.describe(frame)} is not a table; pass a frame of it")
+    is_column = kind.library is not None or hasattr(type(frame), "num_chunks")
     if hasattr(frame, "__arrow_c_stream__") and not is_column:
         types = getattr(frame, "types", []) if "duckdb" in packages_of(frame) else []
         for name, sql_type in zip(frame.columns, types, strict=True) if types else ():

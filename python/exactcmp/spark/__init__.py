@@ -4,9 +4,8 @@ NaN equals NaN and is above every number, as elsewhere in Spark. The executors n
 installed for `audit` and `diff`, and in a plain session for the SQL functions and decimals.
 """
 
-from exactcmp.spark._audit import audit
 from exactcmp.spark._check import check
-from exactcmp.spark._diff import diff
+from exactcmp.spark._engine import audit, diff
 from exactcmp.spark._functions import eq, ge, gt, le, lt, ne, register
 from exactcmp.spark._jar import jar
 from exactcmp.spark._queries import filter, join

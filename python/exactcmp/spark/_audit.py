@@ -1,25 +1,25 @@
-"""`audit` on Spark. The executors audit the partitions, and the driver merges the results."""
+"""An audit's steps on Spark: each partition's summary, and the counts of distinct values."""
 
-from collections.abc import Iterable, Iterator
-from decimal import Decimal
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import starmap
+from itertools import compress, count, starmap
 from typing import NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
+from pyspark.sql.pandas.types import to_arrow_type
 
 from exactcmp import _native
-from exactcmp._tables.inputs import read_table
-from exactcmp._tables.report_types import AuditReport
-from exactcmp.spark._columns import core_function, numbered, require_frames, type_name, widened
-from exactcmp.spark._executors import summaries
+from exactcmp._columns.clusters import collision
+from exactcmp.spark._columns import core_function, numbered, type_name, widened
+from exactcmp.spark._executors import restored, summaries
 
 # Strings may be the digits of damaged numbers.
 _TEXT = (T.StringType, T.BinaryType)
-_AUDITED = (T.NumericType, T.NullType, *_TEXT)
+_TIMES = (T.TimestampType, T.TimestampNTZType, T.DayTimeIntervalType)
+_AUDITED = (T.NumericType, T.NullType, *_TEXT, *_TIMES)
 _NESTED = (T.StructType, T.ArrayType, T.MapType)
 
 
@@ -31,25 +31,39 @@ class _Values(NamedTuple):
     arrays: Column
 
 
-def audit(frame: DataFrame) -> AuditReport:
-    """`exactcmp.audit`, computed on the executors. Examples have no row numbers."""
-    require_frames(frame)
-    fields = list(frame.schema)
-    audited = [n for n, f in enumerate(fields) if isinstance(f.dataType, _AUDITED + _NESTED)]
-    numbers = numbered(frame, "c").select(*(f"c{n}" for n in audited), F.lit(True).alias("row"))
-    no_rows = [pa.array([], _arrow_type(field.dataType, field.name)) for field in fields]
-    empty = _audit_of(pa.table(no_rows, names=frame.columns))
+class Audited:
+    def __init__(self, frame: DataFrame) -> None:
+        self._fields = list(frame.schema)
+        self._read = [isinstance(it.dataType, _AUDITED + _NESTED) for it in self._fields]
+        # The other columns keep their places, and a frame with none still has its rows.
+        kept = [
+            F.col(f"c{n}") if is_read else F.lit(None).cast("boolean").alias(f"c{n}")
+            for n, is_read in enumerate(self._read)
+        ]
+        self._numbers = numbered(frame, "c").select(*kept, F.lit(True).alias("row"))
 
-    def of_partition(batches: Iterable[pa.RecordBatch]) -> str:
-        return _native.merge_audits(empty, map(_audit_of, batches), None)[0]
+    def no_rows(self) -> pa.Table:
+        columns = [pa.array([], _arrow_type(it.dataType, it.name)) for it in self._fields]
+        return pa.table(columns, names=[it.name for it in self._fields])
 
-    # In the order of the core's report, where a nested column comes before its members.
-    columns: list[_Values] = []
-    for n in audited:
-        columns.append(whole := _Values(fields[n].dataType, F.array(f"c{n}")))
-        columns += _members(whole) if isinstance(whole.data_type, _NESTED) else []
-    distinct = _count_distinct(numbers, columns)
-    return AuditReport._of(_native.merge_audits(empty, summaries(numbers, of_partition), distinct))
+    def summaries(self, summarise: Callable[[Iterable[pa.Table]], str]) -> list[str]:
+        names = [it.name for it in self._fields]
+        return summaries(
+            self._numbers,
+            lambda batches: summarise(
+                restored(pa.Table.from_batches([it]), names) for it in batches
+            ),
+        )
+
+    def count_distinct(
+        self, names: list[str], exact_values: object
+    ) -> "list[_native._DistinctCounts]":
+        # In the order of the core's report, where a nested column comes before its members.
+        columns: list[_Values] = []
+        for n in compress(count(), self._read):
+            columns.append(whole := _Values(self._fields[n].dataType, F.array(f"c{n}")))
+            columns += _members(whole) if isinstance(whole.data_type, _NESTED) else []
+        return _count_distinct(self._numbers, columns)
 
 
 def _arrow_type(data_type: T.DataType, column: str) -> pa.DataType:
@@ -70,6 +84,8 @@ def _arrow_type(data_type: T.DataType, column: str) -> pa.DataType:
         )
     if isinstance(data_type, _TEXT):
         return pa.string() if isinstance(data_type, T.StringType) else pa.binary()
+    if isinstance(data_type, _TIMES):
+        return to_arrow_type(data_type)
     if isinstance(data_type, T.DecimalType):
         return pa.decimal128(data_type.precision, data_type.scale)
     if isinstance(data_type, T.NumericType):
@@ -78,7 +94,7 @@ def _arrow_type(data_type: T.DataType, column: str) -> pa.DataType:
 
 
 def _members(values: _Values) -> Iterator[_Values]:
-    """The numeric and text fields inside a struct, an array or a map, at any depth."""
+    """The audited fields inside a struct, an array or a map, at any depth."""
     data_type, arrays = values
     present = F.array_compact(arrays)
     if isinstance(data_type, T.StructType):
@@ -92,10 +108,6 @@ def _members(values: _Values) -> Iterator[_Values]:
         yield from _members(_Values(data_type.valueType, entries.getField("value")))
     elif isinstance(data_type, _AUDITED):
         yield values
-
-
-def _audit_of(table: pa.Table | pa.RecordBatch) -> str:
-    return _native.audit(read_table(table), False)[0]
 
 
 def _count_distinct(numbers: DataFrame, columns: list[_Values]) -> "list[_native._DistinctCounts]":
@@ -149,12 +161,8 @@ def _count_distinct(numbers: DataFrame, columns: list[_Values]) -> "list[_native
         if (place, 0) in found:
             double, single = found[place, 0], found[place, 1]
             tallies = [[row.before, row.after, row.colliding] for row in (double, single)]
-            counts.append((place, tallies, double.example and _collision(*double.example)))
+            counts.append((place, tallies, double.example and collision(*double.example)))
     return counts
-
-
-def _collision(nearest: float, *values: str) -> tuple[list[str], str]:
-    return [str(value) for value in sorted(map(Decimal, values))], repr(nearest)
 
 
 def _nearest(field: T.StructField, to: T.DataType) -> Column:

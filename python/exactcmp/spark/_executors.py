@@ -12,7 +12,6 @@ from pyspark.sql import types as T
 
 from exactcmp import _native
 from exactcmp._columns.registry import library_named
-from exactcmp._tables.inputs import read_table
 from exactcmp.spark._columns import core_function
 from exactcmp.spark._versions import current
 
@@ -90,9 +89,9 @@ def _hash(column: _native.Column) -> _native.PendingColumn:
     return _native.hash(column)
 
 
-def restored(rows: pa.Table, names: list[str]) -> _native.Table:
+def restored(rows: pa.Table, names: list[str]) -> pa.Table:
     """A bucket's rows with the frame's own columns and names."""
-    return read_table(rows.select(range(len(names))).rename_columns(names))
+    return rows.select(range(len(names))).rename_columns(names)
 
 
 def arrow_table(columns: list[tuple[str, _native.Column]]) -> pa.Table:

@@ -41,7 +41,7 @@ def _plan(symbol: str, left: _native.Column, right: _native.Column) -> _native.P
 
 
 def _plan_with(symbol: str, value: object, column: _native.Column) -> _native.PendingColumn:
-    return _plan(symbol, column, kind_of(value).read(value))
+    return _plan(symbol, column, kind_of(value).read(value).numbers())
 
 
 def _in_core(symbol: str) -> Any:

@@ -64,11 +64,16 @@ impl Column {
 
     /// Returns a scalar's value, or fails if it is null.
     pub fn number(&self) -> PyResult<Number> {
-        let number = Number::from_row(&self.chunks[0], 0).map_err(to_python)?;
+        let number = Number::from_row(&self.clone().require_numbers()?.chunks[0], 0);
+        let number = number.map_err(to_python)?;
         number.ok_or_else(|| PyValueError::new_err("a null is not a number"))
     }
 
     /// Fails with the core's advice unless the type is one that it compares.
+    pub fn require_numbers_or_times(self) -> PyResult<Self> {
+        if exactcmp::is_time(self.data_type()) { Ok(self) } else { self.require_numbers() }
+    }
+
     pub fn require_numbers(self) -> PyResult<Self> {
         if exactcmp::is_numeric(self.data_type()) {
             return Ok(self);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_array::{Array, DictionaryArray};
-use arrow_schema::DataType;
+use arrow_schema::{DataType, TimeUnit};
 use exactcmp::internal::{plain_type, type_name};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -68,6 +68,27 @@ impl Column {
         exactcmp::is_numeric(self.data_type())
     }
 
+    #[getter]
+    fn is_time(&self) -> bool {
+        exactcmp::is_time(self.data_type())
+    }
+
+    #[getter]
+    fn has_nulls(&self) -> bool {
+        self.chunks.iter().any(|chunk| chunk.logical_null_count() > 0)
+    }
+
+    /// The column, or a `TypeError` if it holds times.
+    fn numbers(&self) -> PyResult<Self> {
+        self.clone().require_numbers()
+    }
+
+    /// Each time as a number of nanoseconds.
+    fn nanoseconds(&self) -> PyResult<Self> {
+        let counts = exactcmp::time_as_number(&self.whole()?, TimeUnit::Nanosecond);
+        counts.map(Self::new).map_err(to_python)
+    }
+
     /// The rows at `codes`, a column of int64, as a dictionary over this column.
     fn at(&self, codes: &Self) -> PyResult<Self> {
         let codes = codes.whole()?;
@@ -83,7 +104,7 @@ impl Column {
 #[pymethods]
 impl PendingColumn {
     /// The values as a one-dimensional array, and a mask of the nulls if there are any. Branches
-    /// come as their codes.
+    /// come as their codes, and times as their ticks.
     fn to_numpy<'py>(&self, py: Python<'py>) -> PyResult<numpy::Arrays<'py>> {
         numpy::run(py, self)
     }
@@ -100,13 +121,14 @@ impl PendingColumn {
         self.to_column(py)?.chunks.iter().map(PolarsChunk::new).collect()
     }
 
-    /// The kind of result: `bool`, `branch`, `number` if NumPy has the type, or else `object`.
+    /// The kind of result: `bool`, `branch`, `time`, `number` if NumPy has the type, or else `object`.
     #[getter]
     fn result(&self) -> &'static str {
         match &self.output {
             DataType::Boolean => "bool",
             DataType::Dictionary(..) => "branch",
             other if other.is_integer() || other.is_floating() => "number",
+            other if exactcmp::is_time(other) => "time",
             _ => "object",
         }
     }

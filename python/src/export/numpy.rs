@@ -13,7 +13,9 @@ use numpy::{Element, PyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
+use crate::column::Column;
 use crate::column::pending::PendingColumn;
+use crate::runtime::errors::to_python;
 
 /// An array of the values, and a boolean array that marks the nulls if there are any.
 pub type Arrays<'py> = (Bound<'py, PyAny>, Option<Bound<'py, PyArray1<bool>>>);
@@ -42,6 +44,10 @@ pub fn run<'py>(py: Python<'py>, pending: &PendingColumn) -> PyResult<Arrays<'py
         DataType::UInt16 => whole::<UInt16Type>(py, pending),
         DataType::UInt32 => whole::<UInt32Type>(py, pending),
         DataType::UInt64 => whole::<UInt64Type>(py, pending),
+        time if exactcmp::is_time(time) => {
+            let ticks = arrow_cast::cast(&pending.to_column(py)?.whole()?, &DataType::Int64);
+            run(py, &PendingColumn::ready(Column::new(ticks.map_err(to_python)?))?)
+        }
         other => Err(PyTypeError::new_err(format!("NumPy has no type for {other}"))),
     }
 }

@@ -15,7 +15,7 @@ use crate::column::Column;
 use crate::import::duckdb;
 use crate::runtime::errors::{importing, to_python};
 
-/// Imports a numeric column from an object with `__arrow_c_array__`.
+/// Imports numbers or times from an object with `__arrow_c_array__`.
 #[pyfunction]
 pub fn from_arrow_array(source: &Bound<PyAny>) -> PyResult<Column> {
     let capsules = source.call_method0(pyo3::intern!(source.py(), "__arrow_c_array__"))?;
@@ -24,7 +24,7 @@ pub fn from_arrow_array(source: &Bound<PyAny>) -> PyResult<Column> {
     checked(vec![array], &field)
 }
 
-/// Imports a numeric column from an object with `__arrow_c_stream__`.
+/// Imports numbers or times from an object with `__arrow_c_stream__`.
 #[pyfunction]
 pub fn from_arrow_stream(source: &Bound<PyAny>) -> PyResult<Column> {
     let (chunks, field) = chunks_of(source)?;
@@ -65,7 +65,7 @@ pub fn refuse_extension(name: Option<&str>) -> PyResult<()> {
 
 fn checked(chunks: Vec<ArrayRef>, field: &Field) -> PyResult<Column> {
     refuse_extension(field.extension_type_name())?;
-    validated(Column::chunked(chunks, field.data_type()).require_numbers()?)
+    validated(Column::chunked(chunks, field.data_type()).require_numbers_or_times()?)
 }
 
 fn validated(mut column: Column) -> PyResult<Column> {

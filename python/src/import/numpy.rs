@@ -5,14 +5,19 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use arrow_array::types::*;
-use arrow_array::{ArrayRef, ArrowPrimitiveType, PrimitiveArray};
+use arrow_array::{ArrayRef, ArrowPrimitiveType, Int64Array, PrimitiveArray};
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, ScalarBuffer};
+use arrow_schema::DataType;
+use arrow_select::nullif::nullif;
+use exactcmp::internal::viewed;
 use numpy::npyffi::_PyArray_GET_ITEM_DATA;
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::column::Column;
+use crate::runtime::errors::to_python;
+use crate::runtime::pool;
 
 /// Imports the array's elements in C order, with nulls where the boolean array `mask` is true.
 /// Returns `None` unless both arrays are C-contiguous, aligned and in native byte order, and Arrow
@@ -46,6 +51,26 @@ pub fn from_numpy(
         Some(Some(_)) => return Err(PyValueError::new_err("the mask does not fit the array")),
     };
     Ok(Some(Column::new(build(values, nulls.filter(|nulls| nulls.null_count() > 0)))))
+}
+
+/// Gives int64 ticks the type that Arrow calls `data_type`, such as `Timestamp(ns)`. NumPy's NaT
+/// becomes a null.
+#[pyfunction]
+pub fn as_times(py: Python, ticks: &Column, data_type: &str) -> PyResult<Column> {
+    let (ticks, data_type): (_, DataType) = (ticks.whole()?, data_type.parse().map_err(to_python)?);
+    let convert = || {
+        let is_missing = exactcmp::eq(&ticks, &Int64Array::new_scalar(i64::MIN))?;
+        let ticks = match is_missing.true_count() {
+            0 => ticks.clone(),
+            _ => nullif(&ticks, &is_missing)?,
+        };
+        match data_type {
+            DataType::Date32 => viewed(&exactcmp::cast(&ticks, &DataType::Int32)?, data_type),
+            _ => viewed(&ticks, data_type),
+        }
+    };
+    // The comparison is quick, so it takes many rows to be worth the pool.
+    pool::install(py, ticks.len() / 16, || convert().map_err(to_python)).map(Column::new)
 }
 
 pub fn primitive<T: ArrowPrimitiveType>(values: Buffer, nulls: Option<NullBuffer>) -> ArrayRef {

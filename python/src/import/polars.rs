@@ -22,11 +22,11 @@ use crate::column::{Column, nulls};
 use crate::import::arrow::refuse_extension;
 use crate::runtime::errors::to_python;
 
-/// Imports a Polars Series of numbers. Arrow's own stream reader would refuse Polars' private
+/// Imports a Polars Series of numbers or times. Arrow's own stream reader would refuse Polars' private
 /// formats.
 #[pyfunction]
 pub fn from_polars(series: &Bound<PyAny>) -> PyResult<Column> {
-    from_polars_any(series)?.require_numbers()
+    from_polars_any(series)?.require_numbers_or_times()
 }
 
 /// Imports a Polars Series of numbers or of any flat type. Its strings are not validated, and

@@ -13,6 +13,7 @@ use pyo3::prelude::*;
 
 use crate::column::pending::PendingColumn;
 use crate::column::{Column, Part};
+use crate::ops::times::unit_for;
 use crate::runtime::errors::to_python;
 
 /// The rows that are tested at a time. So few are still in the cache when they are compared with
@@ -26,6 +27,7 @@ pub fn between(
     high: &Column,
     closed: &str,
     nan: &str,
+    unit: Option<&str>,
 ) -> PyResult<PendingColumn> {
     let (above, below) = match closed {
         "both" => (GtEq, LtEq),
@@ -37,7 +39,8 @@ pub fn between(
             return Err(PyValueError::new_err(cause));
         }
     };
-    let options = Options::new().with_nan(nan.parse().map_err(to_python)?);
+    let unit = unit_for(&[column, low, high].map(Column::data_type), unit)?;
+    let options = Options::new().with_nan(nan.parse().map_err(to_python)?).with_unit(unit);
     let inputs = vec![column.clone(), low.clone(), high.clone()];
     PendingColumn::new(inputs, DataType::Boolean, move |piece| {
         let test = |parts: &[Part], threading| -> Result<ArrayRef, ArrowError> {

@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 
 use crate::column::Column;
 use crate::column::pending::{PendingColumn, Piece};
+use crate::ops::times::unit_for;
 use crate::runtime::errors::to_python;
 
 /// For each operator: its name as a word, its symbol, and the symbol to use if the operands are
@@ -35,16 +36,19 @@ enum Operation {
 /// Compares two columns row by row. `operation` is an operator's symbol, `compare`, `classify` or
 /// `eq_rounded`.
 #[pyfunction]
+#[pyo3(signature = (operation, left, right, nan, strategy, unit=None))]
 pub fn compare(
     operation: &str,
     left: &Column,
     right: &Column,
     nan: &str,
     strategy: &str,
+    unit: Option<&str>,
 ) -> PyResult<PendingColumn> {
     let options = Options::new()
         .with_nan(nan.parse().map_err(to_python)?)
-        .with_strategy(strategy.parse().map_err(to_python)?);
+        .with_strategy(strategy.parse().map_err(to_python)?)
+        .with_unit(unit_for(&[left.data_type(), right.data_type()], unit)?);
     let (operation, output) = match operation {
         "compare" => (Operation::Compare, DataType::Int8),
         "classify" => (

@@ -8,13 +8,15 @@ use ahash::RandomState;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_array::{Array, ArrayRef, Int64Array};
-use arrow_schema::ArrowError;
-use exactcmp::internal::{checkpoint, require_room};
+use arrow_schema::{ArrowError, DataType, TimeUnit};
+use exactcmp::internal::{asof_unit, checkpoint, require_room};
 use exactcmp::{JoinKind, Options};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use crate::column::Column;
-use crate::runtime::errors::to_python;
+use crate::ops::times::{parse_unit, unit_for};
+use crate::runtime::errors::{UNIT_OPTION, to_python};
 use crate::runtime::pool;
 
 type KeyColumns<'py> = Vec<Bound<'py, Column>>;
@@ -24,17 +26,42 @@ type KeyColumns<'py> = Vec<Bound<'py, Column>>;
 pub struct JoinKeys {
     sides: [Vec<ArrayRef>; 2],
     options: Options,
+    unit: Option<TimeUnit>,
 }
 
 #[pymethods]
 impl JoinKeys {
     #[new]
-    fn new(left: KeyColumns, right: KeyColumns, nan: &str) -> PyResult<Self> {
+    #[pyo3(signature = (left, right, nan, unit=None))]
+    fn new(left: KeyColumns, right: KeyColumns, nan: &str, unit: Option<&str>) -> PyResult<Self> {
+        for (left, right) in left.iter().zip(&right) {
+            unit_for(&[left.get().data_type(), right.get().data_type()], unit)?;
+        }
         let whole = |side: KeyColumns| -> PyResult<_> {
             side.iter().map(|key| key.get().whole()).collect()
         };
         let options = Options::new().with_nan(nan.parse().map_err(to_python)?);
-        Ok(Self { sides: [whole(left)?, whole(right)?], options })
+        let unit = parse_unit(unit)?;
+        Ok(Self { sides: [whole(left)?, whole(right)?], options: options.with_unit(unit), unit })
+    }
+
+    /// Each left row's partner in an as-of join on the first key. The other keys must be equal.
+    fn asof(&self, py: Python, direction: &str, tolerance: Option<&Column>) -> PyResult<Column> {
+        let direction = direction.parse().map_err(to_python)?;
+        let tolerance = tolerance.map(|limit| limit.chunks[0].as_ref());
+        let types = self.sides.each_ref().map(|side| side[0].data_type());
+        asof_unit(
+            types,
+            tolerance.map_or(&DataType::Null, Array::data_type),
+            self.unit,
+            UNIT_OPTION,
+        )
+        .map_err(PyTypeError::new_err)?;
+        self.run(py, |left, right| {
+            let by: Vec<_> = left.iter().zip(right).skip(1).map(|(&a, &b)| [a, b]).collect();
+            let rows = self.options.asof_indices(left[0], right[0], &by, direction, tolerance)?;
+            Ok(Column::new(Arc::new(rows)))
+        })
     }
 
     fn indices(&self, py: Python, how: &str) -> PyResult<(Column, Column)> {
@@ -47,7 +74,7 @@ impl JoinKeys {
     }
 
     /// Converts the first key column of each table to keys that another library can join exactly.
-    /// Both columns must be numeric.
+    /// Both columns must hold numbers or times.
     fn exact(&self, py: Python) -> PyResult<(Column, Column)> {
         let (left, right) =
             self.run(py, |left, right| self.options.join_keys(left[0], right[0]))?;

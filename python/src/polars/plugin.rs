@@ -14,7 +14,7 @@ use pyo3::prelude::*;
 use crate::export::arrow::PolarsChunk;
 use crate::polars::request::Request;
 use crate::polars::series::Series;
-use crate::runtime::errors::without_panics;
+use crate::runtime::errors::{to_python, without_panics};
 
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
@@ -43,8 +43,12 @@ unsafe extern "C" fn _polars_plugin_field_compare(
     // pickled keyword arguments.
     let (first, kwargs) = unsafe { (&*fields, slice::from_raw_parts(kwargs, kwargs_len)) };
     let schema = report(|| {
-        let no_rows = new_empty_array(&Request::parse(kwargs)?.output()?);
-        PolarsChunk::new(&no_rows)?.field(first.name().unwrap_or(""))
+        let (request, name) = (Request::parse(kwargs)?, first.name().unwrap_or(""));
+        if request.keeps_type() {
+            let same = FFI_ArrowSchema::try_new(first.format(), Vec::new(), None);
+            return same.and_then(|same| same.with_name(name)).map_err(to_python);
+        }
+        PolarsChunk::new(&new_empty_array(&request.output()?))?.field(name)
     });
     if let Some(schema) = schema {
         // SAFETY: `out` points to an empty schema.

@@ -86,7 +86,7 @@ impl PolarsInternals {
             // A name crosses as a C string.
             name.to_str().ok().filter(|name| !name.contains('\0'))?;
             let (nan, strategy) = (nan.extract().ok()?, strategy.extract().ok()?);
-            let pending = compare(operation, &read(&series)?, &other, nan, strategy).ok()?;
+            let pending = compare(operation, &read(&series)?, &other, nan, strategy, None).ok()?;
             Some((name, pending))
         };
         match plan() {

@@ -14,9 +14,11 @@ use crate::column::Column;
 use crate::column::ipc;
 use crate::column::pending::PendingColumn;
 use crate::ops::between::between;
+use crate::ops::clip::clip;
 use crate::ops::compare::compare;
 use crate::ops::isclose::isclose;
 use crate::ops::parse::parse_here;
+use crate::ops::times::parse_unit;
 use crate::ops::types::type_named;
 use crate::ops::values::{cast, hash, membership};
 use crate::polars::scalar;
@@ -69,7 +71,13 @@ impl Request {
     }
 
     fn options(&self) -> PyResult<Options> {
-        Ok(Options::new().with_nan(self.get("nan").parse().map_err(to_python)?))
+        let options = Options::new().with_nan(self.get("nan").parse().map_err(to_python)?);
+        Ok(options.with_unit(parse_unit(self.find("unit"))?))
+    }
+
+    /// Whether the result has the type of the first operand, and not that of `output`.
+    pub fn keeps_type(&self) -> bool {
+        self.get("operation") == "clip"
     }
 
     /// The result's type. Branches go out as their codes.
@@ -103,7 +111,9 @@ impl Request {
             return membership(set.clone(), &operand("a")?);
         }
         let (nan, raises) = (self.get("nan"), self.get("errors") == "raise");
+        let unit = self.find("unit");
         match self.get("operation") {
+            "clip" => clip(&operand("a")?, &operand("low")?, &operand("high")?, unit),
             "hash" => hash(&operand("a")?),
             "cast" => cast(&operand("a")?, &type_named(self.get("to"))?, raises),
             "parse" => {
@@ -113,7 +123,9 @@ impl Request {
             "join_key" => {
                 let (options, column) = (self.options()?, operand("a")?);
                 // Only the other side's type matters.
-                let other = arrow_array::new_empty_array(&type_named(self.get("other"))?.0);
+                let name = self.get("other");
+                let other = type_named(name).map(|it| it.0).or_else(|_| name.parse());
+                let other = arrow_array::new_empty_array(&other.map_err(to_python)?);
                 PendingColumn::new(vec![column], self.output()?, move |piece| {
                     let options = options.with_threading(piece.threading);
                     Ok(options.join_keys(&piece.parts[0].array, &other as &dyn Array)?.0)
@@ -121,17 +133,23 @@ impl Request {
             }
             "between" => {
                 let closed = self.get("closed");
-                between(&operand("a")?, &operand("low")?, &operand("high")?, closed, nan)
+                between(&operand("a")?, &operand("low")?, &operand("high")?, closed, nan, unit)
             }
             "isclose" => isclose(
                 &operand("left")?,
                 &operand("right")?,
                 &operand("rel_tol")?,
                 &operand("abs_tol")?,
+                unit,
             ),
-            other => {
-                compare(other, &operand("left")?, &operand("right")?, nan, self.get("strategy"))
-            }
+            other => compare(
+                other,
+                &operand("left")?,
+                &operand("right")?,
+                nan,
+                self.get("strategy"),
+                unit,
+            ),
         }
     }
 }

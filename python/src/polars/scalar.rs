@@ -1,19 +1,29 @@
 //! Encodes a scalar as text, so that a Polars plan can carry it. Polars' own literals could round
 //! it.
 
+use arrow_array::Int64Array;
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
+use arrow_cast::cast;
 use arrow_schema::DataType;
 use exactcmp::Number;
 use half::f16;
 use num_bigint::BigInt;
 use pyo3::prelude::*;
 
-use crate::column::{Column, nulls};
-use crate::runtime::errors::to_python;
+use crate::column::{Column, decoded, nulls};
+use crate::runtime::errors::{from_report, to_python};
 
-/// Encodes a scalar as `null`, `exponent:digits` or `float type:bits`. The digits are hexadecimal,
+/// Encodes a scalar as `null`, `exponent:digits`, `float type:bits` or `ticks@time type`. The digits are hexadecimal,
 /// because that conversion takes linear time at any length.
 #[pyfunction]
 pub fn scalar_text(scalar: &Column) -> PyResult<String> {
+    if exactcmp::is_time(scalar.data_type()) {
+        let time = decoded(&scalar.chunks[0]).map_err(from_report)?;
+        let ticks = cast(&time, &DataType::Int64).map_err(to_python)?;
+        let ticks = ticks.as_primitive::<Int64Type>().iter().next().flatten();
+        return Ok(ticks.map_or_else(|| "null".into(), |it| format!("{it}@{}", time.data_type())));
+    }
     let Some(number) = Number::from_row(&scalar.chunks[0], 0).map_err(to_python)? else {
         return Ok("null".into());
     };
@@ -27,9 +37,13 @@ pub fn scalar_text(scalar: &Column) -> PyResult<String> {
 
 /// Decodes the text that `scalar_text` wrote.
 pub fn read(text: &str) -> Option<Column> {
-    let column = match text.split_once(':') {
-        None => nulls(1),
-        Some((kind, digits)) => Column::new(number(kind, digits)?.to_scalar().into_inner()),
+    let column = match (text.split_once('@'), text.split_once(':')) {
+        (Some((ticks, time)), _) => {
+            let ticks = Int64Array::from(vec![ticks.parse::<i64>().ok()?]);
+            Column::new(cast(&ticks, &time.parse().ok()?).ok()?)
+        }
+        (_, None) => nulls(1),
+        (_, Some((kind, digits))) => Column::new(number(kind, digits)?.to_scalar().into_inner()),
     };
     Some(Column { is_scalar: true, ..column })
 }

@@ -71,7 +71,7 @@ pub fn explain(a: &Column, b: &Column, nan: &str) -> PyResult<Rendered> {
     rendered(|| exactcmp_tables::explain::explain(&a, &b, nan))
 }
 
-/// One column's counts of distinct values, as Spark makes them. The tuple has the column's index
+/// One column's counts of distinct values, as a cluster makes them. The tuple has the column's index
 /// among the audited ones, the three counts of a `FloatTally` for float64 and for float32, and an
 /// example of two values with the float64 that they share.
 type DistinctCounts = (usize, [[u64; 3]; 2], Option<([String; 2], String)>);

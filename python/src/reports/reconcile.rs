@@ -21,7 +21,7 @@ use crate::column::pending::PendingColumn;
 use crate::runtime::errors::{from_report, without_panics};
 use crate::runtime::interrupt;
 
-type Columns = Vec<(String, Column)>;
+pub type Columns = Vec<(String, Column)>;
 type ToleranceColumns = Vec<(Option<String>, Py<Column>)>;
 
 /// The names of the columns that an option applies to, and whether it applies to all columns.
@@ -201,7 +201,7 @@ pub fn damage_windows(parts: Vec<String>, is_single: bool) -> PyResult<String> {
     windows().map_err(from_report)
 }
 
-/// Returns the bucket numbers on which Spark joins the two tables. If `which` is 0, the result is
+/// Returns the bucket numbers on which a cluster joins the two tables. If `which` is 0, the result is
 /// each damaged ID's own bucket. If it is -1 or 1, the result is the first or the last bucket that
 /// each intact ID must be sent to.
 #[pyfunction]
@@ -217,12 +217,12 @@ pub fn damage_cells(ids: &Column, windows: &str, which: i8) -> PyResult<PendingC
     PendingColumn::ready(Column::new(Arc::new(without_panics(|| cells().map_err(from_report))?)))
 }
 
-fn detached<R: Send>(py: Python, work: impl FnOnce() -> Result<R> + Send) -> PyResult<R> {
+pub fn detached<R: Send>(py: Python, work: impl FnOnce() -> Result<R> + Send) -> PyResult<R> {
     interrupt::is_main_thread(py);
     py.detach(|| without_panics(|| work().map_err(from_report)))
 }
 
-fn gathered<'a>(
+pub fn gathered<'a>(
     fields: impl Iterator<Item = &'a Field>,
     batches: impl Iterator<Item = Result<Vec<ArrayRef>>>,
 ) -> Result<Columns> {

@@ -11,7 +11,7 @@ use arrow_array::{
     RecordBatchReader, new_empty_array,
 };
 use arrow_schema::{DataType, SchemaRef};
-use exactcmp::internal::require_room;
+use exactcmp::internal::{require_room, viewed};
 use exactcmp_batch::{Batch, Cells, Field, Text};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -141,10 +141,7 @@ pub fn viewed_as(column: &Column, data_type: &str) -> PyResult<Column> {
     let view: ArrayRef =
         match (stored.as_primitive_opt::<UInt8Type>(), stored.as_primitive_opt::<Int64Type>()) {
             (Some(bytes), _) => Arc::new(BooleanArray::from_unary(bytes, |byte| byte != 0)),
-            (_, Some(ticks)) => {
-                let data = ticks.to_data().into_builder().data_type(data_type).build();
-                arrow_array::make_array(data.map_err(to_python)?)
-            }
+            (_, Some(ticks)) => viewed(ticks, data_type).map_err(to_python)?,
             _ => return Err(PyTypeError::new_err("only uint8 and int64 have a view")),
         };
     Ok(Column::new(view))

@@ -11,13 +11,18 @@ use pyo3::prelude::*;
 
 use crate::runtime::interrupt::{Stopped, watching};
 
+/// How an error asks for the unit of a number that meets a time.
+pub const UNIT_OPTION: &str = r#"unit="s", "ms", "us" or "ns""#;
+
 pub fn to_python(error: ArrowError) -> PyErr {
     match error {
         ArrowError::MemoryError(message) => PyMemoryError::new_err(message),
         ArrowError::InvalidArgumentError(message)
         | ArrowError::CastError(message)
         | ArrowError::ParseError(message) => PyValueError::new_err(
-            message.replace("into numbers first", "into numbers first, with xc.parse"),
+            message
+                .replace("into numbers first", "into numbers first, with xc.parse")
+                .replace("Options::with_unit", UNIT_OPTION),
         ),
         other => PyValueError::new_err(other.to_string()),
     }

@@ -1,6 +1,6 @@
 """NumPy's arrays and scalars."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from exactcmp import _native
 from exactcmp._columns.base import Comparison, Kind
-from exactcmp._columns.kinds import SEQUENCE, read_objects
+from exactcmp._columns.kinds import SEQUENCE, read_cells
 from exactcmp._native import Column, PendingColumn
 
 _BRANCH_NAMES = np.array(_native.BRANCHES, dtype=object)
@@ -22,9 +22,11 @@ def read_array(values: Any, mask: Any = None) -> Column:
         return column
     dtype = values.dtype
     if dtype.kind == "O":
-        return read_objects(
+        return read_cells(
             (values if mask is None else np.where(mask, np.array(None), values)).ravel()
         )
+    if dtype.kind in "Mm":
+        return read_times(values, mask)
     if dtype.kind in "iuf" and dtype.itemsize <= 8:
         values = np.array(values, dtype=dtype.newbyteorder("="), order="C")
         column = _native.from_numpy(values, None if mask is None else np.ascontiguousarray(mask))
@@ -38,31 +40,58 @@ def _refusal(dtype: Any) -> str:
         return (
             "longdouble has more bits than exactcmp reads; convert it to Decimal or float64 first"
         )
-    for_times = "convert it to int64 in a known unit first, with NaT as null"
     for_text = "parse it first, with xc.parse"
     advice = {
         "b": "convert it to an integer type first",
-        "M": for_times,
-        "m": for_times,
         "U": for_text,
         "T": for_text,
     }.get(dtype.kind, "convert it to integers or floats first")
     return f"{dtype} is not a real number type; {advice}"
 
 
-def read_viewed(array: Any, is_utc: bool = False) -> Column:
-    """Reads an array of bools, datetimes or timedeltas as the matching Arrow type."""
+def _read_as(dtype: Any) -> Any:
+    """The dtype in which Arrow holds these times: days for dates, or else one of its units."""
+    unit, step = np.datetime_data(dtype)
+    if (unit, step, dtype.kind) == ("D", 1, "M") or (unit in _UNITS and step == 1):
+        return dtype.newbyteorder("=")
+    return np.dtype(f"{dtype.kind}8[{unit if unit in _UNITS else 's'}]")
+
+
+def read_times(values: Any, mask: Any = None, is_utc: bool = False) -> Column:
+    """Reads an array of datetimes or timedeltas as the matching Arrow type. NaT is a null."""
+    dtype = _read_as(values.dtype)
+    if dtype != values.dtype:
+        is_held = np.can_cast(values.dtype, dtype)
+        if not is_held or not np.array_equal(
+            values.astype(dtype).astype(values.dtype), values, equal_nan=True
+        ):
+            raise TypeError(f"no unit from s to ns holds its {values.dtype}; convert it first")
+        values = values.astype(dtype)
+    unit, zone = np.datetime_data(dtype)[0], ', "UTC"' if is_utc else ""
+    name = f"Timestamp({unit}{zone})" if dtype.kind == "M" else f"Duration({unit})"
+    ticks = read_array(values.view(np.int64), mask)
+    return _native.as_times(ticks, "Date32" if unit == "D" else name)
+
+
+def write_times(pending: PendingColumn, dtype: Any) -> Any:
+    """Computes times that were read from an array of this dtype, with NaT for a null."""
+    if dtype.kind not in "Mm" or _read_as(dtype) != dtype.newbyteorder("="):
+        raise TypeError(f"cannot write times as {dtype}; convert them to a unit from s to ns")
+    ticks, mask = pending.to_numpy()
+    times = ticks.view(_read_as(dtype))
+    return times if mask is None else np.where(mask, np.array("NaT", times.dtype), times)
+
+
+def read_bools(array: Any) -> Column:
     mask = np.ma.getmaskarray(array) if isinstance(array, np.ma.MaskedArray) else None
-    values = np.asarray(array)
-    if values.dtype.kind == "b":
-        return _native.viewed_as(read_array(values.view(np.uint8), mask), "Boolean")
-    unit, step = np.datetime_data(values.dtype)
-    if unit not in _UNITS or step != 1:
-        values, unit = values.astype(f"{values.dtype.kind}8[s]", casting="safe"), "s"
-    zone = ', "UTC"' if is_utc else ""
-    name = f"Timestamp({unit}{zone})" if values.dtype.kind == "M" else f"Duration({unit})"
-    nulls = np.isnat(values) if mask is None else np.isnat(values) | mask
-    return _native.viewed_as(read_array(values.astype(np.int64), nulls), name)
+    return _native.viewed_as(read_array(np.asarray(array).view(np.uint8), mask), "Boolean")
+
+
+def on_blocks(call: Callable[..., Any], is_masked: bool, *arrays: Any) -> Any:
+    """A row-wise function of arrays, as an array even if they have no dimensions."""
+    shape = np.broadcast_shapes(*map(np.shape, arrays))
+    result = call(*map(np.atleast_1d, arrays)).reshape(shape)
+    return np.ma.asarray(result) if is_masked else result
 
 
 def write_array(pending: PendingColumn) -> tuple[Any, Any]:
@@ -77,7 +106,7 @@ def write_array(pending: PendingColumn) -> tuple[Any, Any]:
     return np.array(cells, dtype=object), mask if mask.any() else None
 
 
-def _as_objects(rows: Any) -> Any:
+def as_objects(rows: Any) -> Any:
     """Nested lists as an array. Left to itself, NumPy would turn its own scalars into Python's."""
 
     def nested(item: Any) -> Any:
@@ -155,7 +184,7 @@ class _NumPy(Kind):
 
     def read_pair(self, value: Any, other: Any, other_kind: Kind) -> tuple[Column, Column, Any]:
         if other_kind is SEQUENCE and value.ndim > 1:
-            other, other_kind = _as_objects(other), self
+            other, other_kind = as_objects(other), self
         if other_kind.is_scalar(other) and value.ndim > 1:
             arrangement = arrangement_of(value)
             return _broadcast(value, arrangement), other_kind.read(other), arrangement
@@ -185,7 +214,7 @@ class _NumPy(Kind):
         return _broadcast(value, arrangement), arrangement
 
     def read_other(self, value: Any, numbers_only: bool) -> Column | None:
-        return read_viewed(value) if value.dtype.kind in "bMm" else None
+        return read_bools(value) if value.dtype.kind == "b" else None
 
     def cells(self, value: Any) -> Iterable[object]:
         return [None if cell is np.ma.masked else cell for cell in value]
@@ -197,11 +226,20 @@ class _NumPy(Kind):
             values = _BRANCH_NAMES.take(values, mode="clip")
         if mask is not None:
             values = np.ma.MaskedArray(values, mask, fill_value=False if result == "bool" else None)
-        return (
-            values.reshape(like.shape, order=like.order)
-            if isinstance(like, Arrangement)
-            else values
-        )
+        return _arranged(values, like)
+
+    def write_in_type_of(self, pending: PendingColumn, like: Any, original: Any) -> Any:
+        if original is None:
+            return super().write_in_type_of(pending, like, original)
+        if pending.result != "time":
+            values = self.write(pending, like)
+            return values.astype(object) if original.dtype == object else values
+        times = _arranged(write_times(pending, original.dtype), like)
+        return np.ma.array(times, mask=original.mask) if hasattr(original, "recordmask") else times
+
+
+def _arranged(values: Any, like: Any) -> Any:
+    return values.reshape(like.shape, order=like.order) if isinstance(like, Arrangement) else values
 
 
 NUMPY = _NumPy()

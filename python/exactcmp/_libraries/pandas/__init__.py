@@ -8,7 +8,7 @@ from pandas.api.extensions import ExtensionArray
 
 from exactcmp import _native
 from exactcmp._columns.base import Frames, Kind, Library, Role
-from exactcmp._columns.kinds import FRAME
+from exactcmp._columns.containers import FRAME
 from exactcmp._columns.types import read_type
 from exactcmp._libraries.pandas.columns import ARRAY, INDEX, SERIES
 from exactcmp._libraries.pandas.frames import FRAMES

@@ -15,7 +15,13 @@ from exactcmp import _native
 from exactcmp._columns.any_column import read_column
 from exactcmp._columns.base import Comparison, Kind
 from exactcmp._columns.kinds import read_objects
-from exactcmp._libraries.numpy.columns import read_array, read_viewed, write_array
+from exactcmp._libraries.numpy.columns import (
+    read_array,
+    read_bools,
+    read_times,
+    write_array,
+    write_times,
+)
 from exactcmp._libraries.pandas.encoded import decoded
 from exactcmp._libraries.pandas.stacking import stacked_index
 from exactcmp._native import Column, PendingColumn, UntypedColumn
@@ -37,7 +43,11 @@ def _codes(categorical: Any) -> Column:
 def _read(column: Any) -> Column:
     dtype = column.dtype
     if isinstance(dtype, np.dtype):
-        return read_array(column.values)
+        return read_array(
+            np.asarray(column) if isinstance(column, ExtensionArray) else column.values
+        )
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return read_times(np.asarray(column, dtype=f"M8[{dtype.unit}]"), is_utc=True)
     array: Any = column if isinstance(column, ExtensionArray) else column.array
     if isinstance(array, _NULLABLE_NUMBERS):
         # `_data` and `_mask` are private, but the public methods below copy both buffers.
@@ -71,8 +81,47 @@ def _write(pending: PendingColumn) -> Any:
         return values
     if values.dtype == np.float16:
         raise TypeError("pandas has no float16 with nulls; use float32")
+    return _masked(values, mask)
+
+
+def _masked(values: Any, mask: Any) -> Any:
     nullable = {"b": pd.arrays.BooleanArray, "f": pd.arrays.FloatingArray}
     return nullable.get(values.dtype.kind, pd.arrays.IntegerArray)(values, mask)
+
+
+def as_nullable(column: Any) -> Any:
+    """A Series or an Index in a dtype that holds nulls. A NaN stays NaN."""
+    dtype = column.dtype
+    if not isinstance(dtype, np.dtype) or dtype.kind not in "biuf" or dtype == np.float16:
+        return column
+    array = _masked(column.to_numpy(), np.zeros(len(column), bool))
+    if isinstance(column, pd.Index):
+        return pd.Index(array, name=column.name)
+    return pd.Series(array, index=column.index, name=column.name, copy=False)
+
+
+def _write_as(pending: PendingColumn, dtype: Any) -> Any:
+    """The values as an array of the dtype that they were read from, without any categories."""
+    if isinstance(dtype, pd.CategoricalDtype):
+        dtype = dtype.categories.dtype
+    if isinstance(dtype, pd.ArrowDtype):
+        import pyarrow as pa
+
+        return pd.arrays.ArrowExtensionArray(pa.chunked_array(pending.to_arrow()))
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        naive = pd.DatetimeIndex(write_times(pending, np.dtype(f"M8[{dtype.unit}]")), copy=False)
+        return naive.tz_localize("UTC").tz_convert(dtype.tz).array
+    if pending.result == "time":
+        return write_times(pending, dtype)
+    if dtype == np.dtype(object):
+        return np.array(pending.to_list(), dtype=object)
+    values = _write(pending)
+    is_nullable = issubclass(
+        getattr(dtype, "construct_array_type", lambda: object)(), _NULLABLE_NUMBERS
+    )
+    if is_nullable and isinstance(values, np.ndarray):
+        return _masked(values, np.zeros(len(values), bool))
+    return values
 
 
 def _with_nan_as_null(column: Column) -> Column:
@@ -101,6 +150,18 @@ class _Pandas(Kind):
     def read(self, value: Any) -> Column:
         return _read(value)
 
+    def wrapped(self, values: Any, like: Any) -> Any:
+        """An array as a column of this kind, in its own dtype."""
+        raise NotImplementedError
+
+    def write(self, pending: PendingColumn, like: Any) -> Any:
+        return self.wrapped(_write(pending), like)
+
+    def write_in_type_of(self, pending: PendingColumn, like: Any, original: Any) -> Any:
+        if original is None:
+            return super().write_in_type_of(pending, like, original)
+        return self.wrapped(_write_as(pending, original.dtype), like)
+
     def concatenated(self, columns: list[Column]) -> Column:
         try:
             return super().concatenated(columns)
@@ -116,9 +177,7 @@ class _Pandas(Kind):
         if isinstance(dtype, pd.CategoricalDtype):
             categories = read_column(dtype.categories, numbers_only)
             return categories.at(_codes(_array(value))) if isinstance(categories, Column) else None
-        if isinstance(dtype, pd.DatetimeTZDtype):
-            return read_viewed(np.asarray(value, dtype=f"M8[{dtype.unit}]"), is_utc=True)
-        return read_viewed(value) if str(dtype) == "bool" or dtype.kind in ("M", "m") else None
+        return read_bools(value) if str(dtype) == "bool" else None
 
     def cells(self, value: Any) -> Iterable[object]:
         value = decoded(value)
@@ -151,12 +210,16 @@ class _Series(_Pandas):
     def read_pair(self, value: Any, other: Any, other_kind: Kind) -> tuple[Column, Column, Any]:
         index, name = value.index, value.name
         if other_kind is self:
-            if len(index) != len(other):
-                raise ValueError(f"the lengths differ, {len(index)} and {len(other)} rows")
-            if not _same_index(index, other.index):
-                raise ValueError("their indexes differ; align them, or pass one's `.array`")
+            _require_aligned(value, other)
             name = name if _same_name(name, other.name) else None
         return _read(value), other_kind.read(other), Labels(index, name)
+
+    def read_with(self, value: Any, operands: list[tuple[Any, Kind]]) -> tuple[list[Column], Any]:
+        # `read_pair` would read `value` again for each operand.
+        for other, kind in operands:
+            if kind is self and other is not value:
+                _require_aligned(value, other)
+        return [kind.read(each) for each, kind in operands], Labels(value.index, value.name)
 
     def like(self, values: list[Any]) -> Any:
         name = values[0].name
@@ -168,12 +231,11 @@ class _Series(_Pandas):
     def read_alone(self, value: Any) -> tuple[Column, Any]:
         return _read(value), Labels(value.index, value.name)
 
-    def write(self, pending: PendingColumn, like: Any) -> Any:
+    def wrapped(self, values: Any, like: Any) -> Any:
         index, name = like or (None, None)
-        values = _write(pending)
-        if index is not None and pending.result == "bool":
+        if index is not None and values.dtype.kind == "b":
             return _mask_series(values, index, name)
-        return pd.Series(values, index=index, name=name, copy=False)
+        return pd.Series(values, index=index, name=name, dtype=values.dtype, copy=False)
 
 
 def _mask_series(mask: Any, index: Any, name: Any) -> Any:
@@ -191,6 +253,13 @@ def _mask_series(mask: Any, index: Any, name: Any) -> Any:
     return series
 
 
+def _require_aligned(a: Any, b: Any) -> None:
+    if len(a) != len(b):
+        raise ValueError(f"the lengths differ, {len(a)} and {len(b)} rows")
+    if not same_index(a.index, b.index):
+        raise ValueError("their indexes differ; align them, or pass one's `.array`")
+
+
 def _is_aligned(a: Any, b: Any) -> bool:
     """Whether the two indexes are known to be equal, without reading their labels."""
     left, right = a.index, b.index
@@ -199,12 +268,12 @@ def _is_aligned(a: Any, b: Any) -> bool:
     )
 
 
-def _same_index(left: Any, right: Any) -> bool:
+def same_index(left: Any, right: Any) -> bool:
     if not left.equals(right):
         return False
     if isinstance(left, pd.MultiIndex) and isinstance(right, pd.MultiIndex):
         levels = range(left.nlevels)
-        return all(_same_index(left.get_level_values(n), right.get_level_values(n)) for n in levels)
+        return all(same_index(left.get_level_values(n), right.get_level_values(n)) for n in levels)
     stored = [getattr(index.dtype, "categories", index).dtype for index in (left, right)]
     if stored[0] == stored[1] or any(dtype.kind not in "iuf" for dtype in stored):
         return True
@@ -222,14 +291,13 @@ def _same_name(left: object, right: object) -> bool:
 
 
 class _Index(_Pandas):
-    def write(self, pending: PendingColumn, like: Any) -> Any:
-        return pd.Index(_write(pending), name=getattr(like, "name", None), copy=False)
+    def wrapped(self, values: Any, like: Any) -> Any:
+        return pd.Index(values, name=getattr(like, "name", None), copy=False)
 
 
 class _Array(_Pandas):
-    def write(self, pending: PendingColumn, like: Any) -> Any:
-        values = _write(pending)
-        return pd.array(values, dtype=object if pending.result == "object" else None, copy=False)
+    def wrapped(self, values: Any, like: Any) -> Any:
+        return pd.array(values, dtype=object if values.dtype == object else None, copy=False)
 
 
 SERIES = _Series()

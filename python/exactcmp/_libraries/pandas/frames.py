@@ -1,16 +1,22 @@
 """pandas' frames."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from exactcmp import _native
 from exactcmp._columns.base import Frames
 from exactcmp._common.names import unused_names
-from exactcmp._libraries.pandas.columns import index_of_all
+from exactcmp._libraries.pandas.columns import SERIES, index_of_all, same_index
 from exactcmp._libraries.pandas.encoded import decoded, restored, with_row_numbers
 from exactcmp._libraries.pandas.stacking import chained
+from exactcmp._native import Column
+
+#: Up to this many rows, a call for each column takes longer than a copy of the frame.
+_SHORT_COLUMN = 2**14
 
 
 def _key_frame(keys: list[Any], names: list[str], null_mark: int | None) -> pd.DataFrame:
@@ -30,16 +36,26 @@ def _key_frame(keys: list[Any], names: list[str], null_mark: int | None) -> pd.D
     return pd.DataFrame(dict(zip(names, plain, strict=False)), copy=False)
 
 
+def _nullable_dtype(dtype: Any) -> Any:
+    """A nullable dtype, if an unmatched row would turn this one into floats or objects."""
+    stored = getattr(dtype, "subtype", dtype)
+    if not (isinstance(stored, np.dtype) and stored.kind in "iub"):
+        return None
+    return object if isinstance(dtype, pd.IntervalDtype) else pd.array(np.empty(0, stored)).dtype
+
+
 def _nullable_dtypes(frame: pd.DataFrame) -> dict[str, Any]:
-    """A nullable dtype for each column that an unmatched row would turn into floats or objects."""
-    stored = {str(name): getattr(dtype, "subtype", dtype) for name, dtype in frame.dtypes.items()}
-    return {
-        name: object
-        if isinstance(frame[name].dtype, pd.IntervalDtype)
-        else pd.array(np.empty(0, dtype)).dtype
-        for name, dtype in stored.items()
-        if isinstance(dtype, np.dtype) and dtype.kind in "iub"
-    }
+    dtypes = {str(name): _nullable_dtype(dtype) for name, dtype in frame.dtypes.items()}
+    return {name: dtype for name, dtype in dtypes.items() if dtype is not None}
+
+
+def able_to_miss(frame: Any, places: Iterable[int]) -> Any:
+    """The frame with the columns at these places in dtypes that can gain a missing row."""
+    frame, dtypes = frame.copy(deep=False), list(frame.dtypes)
+    for place in places:
+        if (dtype := _nullable_dtype(dtypes[place])) is not None:
+            frame.isetitem(place, frame.iloc[:, place].astype(dtype))
+    return frame
 
 
 class _Frames(Frames):
@@ -51,6 +67,66 @@ class _Frames(Frames):
     def select(self, frame: Any, names: list[Hashable]) -> Any:
         # By position, since pandas takes a list of `bool` labels for a mask.
         return frame.iloc[:, [self.names(frame).index(name) for name in names]]
+
+    def without(self, frame: Any, names: list[Hashable]) -> Any:
+        kept = [at for at, name in enumerate(frame.columns) if name not in names]
+        return frame.iloc[:, kept] if names else frame
+
+    def columns(self, frame: Any) -> list[Any]:
+        return [column for _, column in frame.items()]
+
+    def with_values(self, frame: Any, columns: list[Any]) -> Any:
+        # The columns' own index may have repeats, by which pandas cannot align them.
+        arrays = (it.to_numpy() if isinstance(it.dtype, np.dtype) else it.array for it in columns)
+        result = pd.DataFrame(dict(enumerate(arrays)), frame.index, copy=False)
+        result.columns = frame.columns
+        return result
+
+    def require_same_labels(self, frame: Any, other: Any) -> None:
+        if not frame.columns.equals(other.columns) or not same_index(frame.index, other.index):
+            raise ValueError("the frames' labels differ; align them first, as pandas' == needs")
+
+    def mapped_at_once(self, call: Callable[..., Any], frames: list[Any]) -> Any:
+        if len(frames[0]) > _SHORT_COLUMN or frames[0].empty:
+            return None
+        for frame in frames:
+            dtype, *others = set(frame.dtypes.to_numpy())
+            if others or not isinstance(dtype, np.dtype) or dtype.kind not in "iuf":
+                return None
+        try:
+            values = call(*(frame.to_numpy() for frame in frames))
+        except ValueError:
+            return None  # The other way names the column.
+        if type(values) is not np.ndarray or values.dtype.kind == "O":
+            return None
+        return pd.DataFrame(values, frames[0].index, frames[0].columns, copy=False)
+
+    def beside(self, left: Any, right: Any, rows: Column) -> Any:
+        numbered, has_gaps = with_row_numbers(right), rows.has_nulls
+
+        @cache
+        def places() -> Any:
+            found, is_missing = rows.pending().to_numpy()
+            return found if is_missing is None else np.where(is_missing, -1, found)
+
+        def gathered(column: Any) -> Any:
+            is_word = str(column.dtype) in ("int64", "uint64", "float64")
+            words = _native.gather(SERIES.read(column), rows) if is_word else None
+            if words is None:
+                dtype = _nullable_dtype(column.dtype) if has_gaps else None
+                column = column if dtype is None else column.astype(dtype)
+                return column.array.take(places(), allow_fill=has_gaps)
+            values, is_missing = words.pending().to_numpy()
+            if is_missing is None:
+                return values
+            if values.dtype.kind == "f":
+                return np.where(is_missing, np.nan, values)
+            return pd.arrays.IntegerArray(values, is_missing)
+
+        arrays = [gathered(column) for _, column in numbered.items()]
+        taken = pd.DataFrame(dict(enumerate(arrays)), pd.RangeIndex(len(left)), copy=False)
+        taken = restored(taken, right).set_axis(right.columns, axis="columns")
+        return pd.concat([left.reset_index(drop=True), taken], axis="columns")
 
     def renamed(self, frame: Any, names: list[Hashable]) -> Any:
         return frame.set_axis(names, axis="columns")

@@ -7,7 +7,7 @@ import polars as pl
 
 from exactcmp import _native
 from exactcmp._columns.base import Filter, Frames, Kind, Library
-from exactcmp._columns.kinds import FRAME
+from exactcmp._columns.containers import FRAME
 from exactcmp._columns.registry import packages_of
 from exactcmp._libraries.polars.columns import SERIES
 from exactcmp._libraries.polars.expressions import EXPRESSION
@@ -36,6 +36,8 @@ class _Polars(Library):
         return next((kind for base, kind in _KINDS.items() if issubclass(cls, base)), None)
 
     def read_type(self, dtype: Any) -> _native.Type:
+        if dtype in (pl.Datetime, pl.Duration, pl.Date):
+            return _native.type_of_column(SERIES.read(pl.Series(dtype=dtype)))
         if isinstance(dtype, pl.Decimal):
             return _native.type_named(f"decimal({dtype.precision}, {dtype.scale})")
         return _native.type_named((dtype if isinstance(dtype, type) else type(dtype)).__name__)

@@ -9,7 +9,7 @@ import polars as pl
 
 from exactcmp import _native
 from exactcmp._columns.base import Comparison, Kind
-from exactcmp._columns.kinds import read_objects
+from exactcmp._columns.kinds import read_cells
 from exactcmp._common.versions import require_version
 from exactcmp._native import Column, PendingColumn
 
@@ -67,7 +67,7 @@ class _Series(Kind):
 
     def read(self, value: Any) -> Column:
         if type(value.dtype) is pl.Object:
-            return read_objects(value.to_list())
+            return read_cells(value.to_list())
         try:
             # Polars panics on exporting such a name.
             return _native.from_polars(value.alias("") if "\0" in value.name else value)

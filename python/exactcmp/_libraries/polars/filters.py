@@ -31,7 +31,11 @@ def predicate(name: str, dtype: Any, condition: Condition, nan: NanRule) -> Any:
         null = pl.lit(None, dtype=pl.Boolean)
         return column.is_not_null() | null if condition else column.is_null() & null
     symbol, value = condition
-    test = OPERATORS[symbol](column, pl.lit(value, dtype=dtype))
+    # A time comes as its ticks.
+    limit = (
+        pl.lit(value, pl.Int64).cast(dtype) if dtype.is_temporal() else pl.lit(value, dtype=dtype)
+    )
+    test = OPERATORS[symbol](column, limit)
     if not dtype.is_float():
         return test
     if holds_for_nan(symbol, value, nan):

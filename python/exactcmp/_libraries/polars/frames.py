@@ -1,14 +1,18 @@
 """Polars' frames."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from functools import cache
 from typing import Any
 
 import polars as pl
 
+from exactcmp import _native
 from exactcmp._columns.base import Frames, Request
 from exactcmp._common.names import unused_names
+from exactcmp._libraries.polars.columns import SERIES
 from exactcmp._libraries.polars.expressions import EXPRESSION
 from exactcmp._libraries.polars.filters import column_named
+from exactcmp._native import Column
 
 
 def _frame(columns: list[pl.Series]) -> pl.DataFrame:
@@ -32,6 +36,7 @@ def _joined(left: pl.LazyFrame, right: pl.LazyFrame, keys: list[str], how: str) 
 
 class _Frames(Frames):
     name = "Polars"
+    nearest = "last_nearest"
 
     def names(self, frame: Any) -> list[Hashable]:
         return list(frame.columns)
@@ -41,6 +46,27 @@ class _Frames(Frames):
 
     def select(self, frame: Any, names: list[Hashable]) -> Any:
         return _frame([frame.get_column(name) for name in names])
+
+    def without(self, frame: Any, names: list[Hashable]) -> Any:
+        return self.select(frame, [name for name in frame.columns if name not in names])
+
+    def columns(self, frame: Any) -> list[Any]:
+        return list(frame.get_columns())
+
+    def with_values(self, frame: Any, columns: list[Any]) -> Any:
+        return pl.DataFrame(dict(zip(frame.columns, columns, strict=True)))
+
+    def beside(self, left: Any, right: Any, rows: Column) -> Any:
+        places = cache(lambda: SERIES.write(rows.pending(), None).cast(pl.get_index_type()))
+
+        def gathered(column: pl.Series) -> Any:
+            is_word = column.dtype in (pl.Int64, pl.UInt64, pl.Float64, pl.Datetime)
+            words = _native.gather(SERIES.read(column), rows) if is_word else None
+            return (
+                column.gather(places()) if words is None else SERIES.write(words.pending(), column)
+            )
+
+        return _frame([*left, *map(gathered, right)])
 
     def renamed(self, frame: Any, names: list[Hashable]) -> Any:
         return pl.DataFrame(dict(zip(map(str, names), frame.get_columns(), strict=True)))
@@ -94,6 +120,16 @@ class _LazyFrames(Frames):
 
     def select(self, frame: Any, names: list[Hashable]) -> Any:
         return frame.select(column_named(str(name)) for name in names)
+
+    def columns(self, frame: Any) -> list[Any]:
+        return [column_named(name) for name in frame.collect_schema()]
+
+    def with_values(self, frame: Any, columns: list[Any]) -> Any:
+        return frame.select(map(pl.Expr.alias, columns, frame.collect_schema()))
+
+    def mapped_at_once(self, call: Callable[..., Any], frames: list[Any]) -> Any:
+        """Only tries the function on no rows, so that a column's type is refused now, by name."""
+        call(pl.DataFrame(schema=frames[0].collect_schema()))
 
     def deferred_key(self, column: Any, request: Request | None, other: Any) -> Any:
         if column.dtype == pl.Object:

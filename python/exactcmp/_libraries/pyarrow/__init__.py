@@ -5,7 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 from exactcmp._columns.base import Filter, Frames, Kind, Library
-from exactcmp._columns.kinds import FRAME
+from exactcmp._columns.containers import FRAME
 from exactcmp._common.versions import require_version
 from exactcmp._libraries.pyarrow.columns import ARRAY, CHUNKED, SCALAR
 from exactcmp._native import Column

@@ -7,10 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import acero
 
+from exactcmp import _native
 from exactcmp._columns.base import Frames
 from exactcmp._common.names import unused_names
 from exactcmp._common.versions import require_version
 from exactcmp._libraries.pyarrow.rows import decoded, take
+from exactcmp._native import Column
 
 _JOIN_TYPES = {
     "inner": "inner",
@@ -82,6 +84,24 @@ class _Frames(Frames):
 
     def select(self, frame: Any, names: list[Hashable]) -> Any:
         return frame.select(names)
+
+    def without(self, frame: Any, names: list[Hashable]) -> Any:
+        return frame.drop_columns(names)
+
+    def columns(self, frame: Any) -> list[Any]:
+        return list(frame.columns)
+
+    def with_values(self, frame: Any, columns: list[Any]) -> Any:
+        return pa.table(columns, names=frame.column_names)
+
+    def beside(self, left: Any, right: Any, rows: Column) -> Any:
+        places = pa.array(rows.pending().to_arrow())
+        for field, column in zip(right.schema, right.columns, strict=True):
+            is_word = pa.types.is_primitive(field.type)
+            words = _native.gather(_native.from_arrow_any(column), rows) if is_word else None
+            taken = take(column, places) if words is None else pa.array(words.pending().to_arrow())
+            left = left.append_column(field.with_nullable(True), taken)
+        return left
 
     def renamed(self, frame: Any, names: list[Hashable]) -> Any:
         return frame.rename_columns(names)

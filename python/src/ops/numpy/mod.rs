@@ -5,12 +5,14 @@
 mod strided;
 
 use std::mem::MaybeUninit;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use exactcmp::internal::{apply_into_bytes, require_room, unpack_bits};
 use exactcmp::{Operator, Options, Threading, slice};
 use exactcmp_batch::parallel;
 use numpy::ndarray::{ArrayD, ShapeBuilder};
-use numpy::{PyArray, PyUntypedArray};
+use numpy::{PyArray, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt, PyString};
 
@@ -23,6 +25,8 @@ use crate::runtime::pool;
 const BRIEF_ROWS: usize = 1 << 14;
 /// The most dimensions that the `numpy` crate supports.
 const MAX_DIMENSIONS: usize = 32;
+/// Times are searched for NaT so many at a time, while they are in the cache.
+const TIME_ROWS: usize = 1 << 13;
 
 enum Operand<'a, 'py> {
     Array(&'a Bound<'py, PyUntypedArray>),
@@ -41,9 +45,9 @@ impl<'a, 'py> Operand<'a, 'py> {
         }
     }
 
-    fn side(&self) -> Option<StridedArray<'_>> {
+    fn side(&self, as_ticks: bool) -> Option<StridedArray<'_>> {
         match self {
-            Self::Array(array) => StridedArray::of_array(array),
+            Self::Array(array) => StridedArray::of_array(array, as_ticks),
             Self::Float(float) => Some(StridedArray::of_scalar(float)),
             Self::Integer(integer) => Some(StridedArray::of_scalar(integer)),
         }
@@ -83,7 +87,8 @@ fn mask<'py>(
         .with_strategy(strategy.cast::<PyString>().ok()?.to_str().ok()?.parse().ok()?)
         .with_threading(Threading::Single);
     let operands = [Operand::new(left)?, Operand::new(right)?];
-    let sides = [operands[0].side()?, operands[1].side()?];
+    let are_times = are_times_of_one_unit(&operands);
+    let sides = [operands[0].side(are_times)?, operands[1].side(are_times)?];
     // Columns of a matrix lie in Fortran order, and the result follows them.
     let is_fortran = sides.iter().all(|side| side.is_fortran);
     let pair = BroadcastPair::new(sides, is_fortran)?;
@@ -91,7 +96,8 @@ fn mask<'py>(
         Some(pair.dimensions()).filter(|count| (1..=MAX_DIMENSIONS).contains(count))?;
     let shape = (dimensions > 1).then(|| pair.shape());
     let py = left.py();
-    Some(compute_mask(py, &pair, operator, &options).map(|mask| match shape {
+    let mask = compute_mask(py, &pair, operator, &options, are_times).transpose()?;
+    Some(mask.map(|mask| match shape {
         None => PyArray::from_vec(py, mask).into_any(),
         Some(shape) => {
             let mask = ArrayD::from_shape_vec(shape.set_f(is_fortran), mask);
@@ -100,22 +106,39 @@ fn mask<'py>(
     }))
 }
 
+/// Such times compare as their ticks do, unless one is NaT.
+fn are_times_of_one_unit(operands: &[Operand; 2]) -> bool {
+    let [Operand::Array(left), Operand::Array(right)] = operands else { return false };
+    let dtype = left.dtype();
+    matches!(dtype.kind(), b'M' | b'm') && dtype.is_equiv_to(&right.dtype())
+}
+
 /// Applies `operator` to every row. If `operator` is `None`, it computes `eq_rounded` instead.
+/// Returns `None` if the operands are times and one is NaT.
 fn compute_mask(
     py: Python,
     pair: &BroadcastPair,
     operator: Option<Operator>,
     options: &Options,
-) -> PyResult<Vec<bool>> {
+    are_times: bool,
+) -> PyResult<Option<Vec<bool>>> {
+    let has_nat = AtomicBool::new(false);
+    let longest = if are_times { TIME_ROWS } else { usize::MAX };
     let fill = |mut start: usize, mut out: &mut [MaybeUninit<u8>]| {
-        while !out.is_empty() {
-            let ([left, right], rows) = pair.tile(start..start + out.len());
+        while !out.is_empty() && !has_nat.load(Relaxed) {
+            let ([left, right], rows) = pair.tile(start..start + out.len().min(longest));
             let out = out.split_off_mut(..rows).unwrap_or_default();
             match operator {
                 Some(operator) => apply_into_bytes(operator, left, right, options, out),
                 None => slice::eq_rounded(left, right, options).map(|bits| unpack_bits(&bits, out)),
             }
             .map_err(to_python)?;
+            for ticks in are_times.then(|| pair.tile(start..start + rows).0).into_iter().flatten() {
+                let is_nat = slice::apply(Operator::Eq, ticks, i64::MIN, options);
+                if is_nat.map_err(to_python)?.count_set_bits() > 0 {
+                    has_nat.store(true, Relaxed);
+                }
+            }
             start += rows;
         }
         Ok(())
@@ -134,7 +157,10 @@ fn compute_mask(
         let all = || parallel::map(pool, pieces.collect(), step).into_iter().collect();
         py.detach(|| without_panics::<()>(all))?;
     }
+    if has_nat.into_inner() {
+        return Ok(None);
+    }
     // SAFETY: every row was set to 0 or 1.
     unsafe { mask.set_len(pair.rows) };
-    Ok(mask)
+    Ok(Some(mask))
 }

@@ -42,8 +42,8 @@ pub struct StridedArray<'a> {
 
 impl<'a> StridedArray<'a> {
     /// Returns `None` unless the array is aligned and in native byte order, and the core has its
-    /// type.
-    pub fn of_array(array: &'a Bound<PyUntypedArray>) -> Option<Self> {
+    /// type. With `as_ticks`, times are read as integers.
+    pub fn of_array(array: &'a Bound<PyUntypedArray>, as_ticks: bool) -> Option<Self> {
         let dtype = array.dtype();
         let read: Read = match (dtype.kind(), dtype.itemsize()) {
             (b'f', 2) => BroadcastPair::read::<f16>,
@@ -57,6 +57,7 @@ impl<'a> StridedArray<'a> {
             (b'u', 2) => BroadcastPair::read::<u16>,
             (b'u', 4) => BroadcastPair::read::<u32>,
             (b'u', 8) => BroadcastPair::read::<u64>,
+            (b'M' | b'm', 8) if as_ticks => BroadcastPair::read::<i64>,
             _ => return None,
         };
         // SAFETY: `array` is a live ndarray, and the GIL is held.

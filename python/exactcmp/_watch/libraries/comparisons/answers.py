@@ -30,7 +30,7 @@ def _array(value: Any) -> Any:
     """Any library's numbers, exactly, with its nulls masked."""
     if isinstance(value, np.ndarray | np.generic):
         return np.atleast_1d(value)
-    pending = kind_of(value).read(value).pending()
+    pending = kind_of(value).read(value).numbers().pending()
     try:
         values, nulls = pending.to_numpy()
     except TypeError:
