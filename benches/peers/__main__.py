@@ -6,8 +6,11 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from . import (
+    asof,
+    clipping,
     command,
     growth,
+    in_dask,
     in_duckdb,
     in_spark,
     joins,
@@ -16,15 +19,19 @@ from . import (
     reconciling,
     report,
     sizes,
+    times,
     watching,
+    whole_frames,
 )
 from .harness import WrongAnswerError
 
 FUNCTIONS = [case for module in (sizes, reconciling, keys, joins, loading) for case in module.CASES]
+PIPELINES = [case for it in (times, asof, clipping, whole_frames, in_dask) for case in it.CASES]
 
 TABLES: dict[str, Callable[[argparse.Namespace], Iterable[str]]] = {
     "sizes": lambda arguments: sizes.table(arguments.chart),
     "functions": lambda _: report.table("Python", FUNCTIONS),
+    "pipelines": lambda _: report.table("Python", PIPELINES),
     "watch": lambda _: report.table("The watch", watching.CASES),
     "duckdb": lambda _: report.table("DuckDB", in_duckdb.CASES),
     "spark": lambda _: report.table("Spark", in_spark.CASES),
