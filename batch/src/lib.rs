@@ -11,6 +11,7 @@ pub mod layouts;
 pub mod memory;
 pub mod moments;
 pub mod parallel;
+pub mod postgres;
 pub mod spelling;
 pub mod terminal;
 mod text;

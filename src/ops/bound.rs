@@ -68,7 +68,8 @@ impl Options {
         let value = if target.has_exponents && value.head().is_some() {
             value.clone()
         } else {
-            match limit_in(predicate, value, &target, data_type) {
+            let day = (*data_type == DataType::Date32).then_some(SECONDS_IN_DAY);
+            match limit_in(predicate, value, &target, day) {
                 Some(Limit::Always(answer)) => return Ok(Bound::Always(answer)),
                 Some(Limit::Scalar(scalar)) => scalar.number(0),
                 None => {
@@ -83,27 +84,27 @@ impl Options {
     }
 }
 
-/// [`limit`] in `target`, which holds the numbers of the plain type `own`. A `Date32` is held as
-/// seconds, and its limit is a whole day.
+/// [`limit`] in `target`. If that holds dates, `day` is its ticks in a day, and the limit is a whole
+/// day.
 pub(super) fn limit_in(
     predicate: Predicate,
     value: &Number,
     target: &Target,
-    own: &DataType,
+    day: Option<i64>,
 ) -> Option<Limit> {
-    let seconds = match limit(predicate, value, target.kind, target.scale)? {
-        Limit::Scalar(seconds) if *own == DataType::Date32 => seconds.stored_i128(0)?,
-        other => return Some(other),
+    let (ticks, day) = match (limit(predicate, value, target.kind, target.scale)?, day) {
+        (Limit::Scalar(ticks), Some(day)) => (ticks.stored_i128(0)?, day),
+        (other, _) => return Some(other),
     };
-    let in_days = |seconds: i128| {
-        let (days, rest) = seconds.div_mod_floor(&SECONDS_IN_DAY.into());
+    let in_days = |ticks: i128| {
+        let (days, rest) = ticks.div_mod_floor(&day.into());
         // A part of a day is as good as any other.
         Number::decimal((10 * days + i128::from(rest != 0)).into(), -1)
     };
-    Some(match limit(predicate, &in_days(seconds), Kind::I32, 0)? {
+    Some(match limit(predicate, &in_days(ticks), Kind::I32, 0)? {
         Limit::Scalar(days) => {
-            let seconds = days.stored_i128(0)? as i64 * SECONDS_IN_DAY;
-            Limit::Scalar(Column::new(vec![seconds]).repeated().with_scale(target.scale))
+            let ticks = days.stored_i128(0)? as i64 * day;
+            Limit::Scalar(Column::new(vec![ticks]).repeated().with_scale(target.scale))
         }
         always => always,
     })

@@ -17,5 +17,7 @@
 mod pool;
 mod stream;
 
+pub use rayon::ThreadPool;
+
 pub use self::pool::map;
 pub use self::stream::{Emit, Limits, Stream, in_order};

@@ -37,13 +37,14 @@ pub use self::format::Format;
 pub use self::json::unquoted;
 pub use self::monitor::Monitor;
 pub use self::names::{align_names, find, simplified};
-pub use self::options::{ReadOptions, Separator, apply_types};
+pub use self::options::{ReadOptions, Separator, apply_type, apply_types};
 pub use self::parquet::ParquetStyle;
 use self::request::Plan;
 pub use self::request::Request;
 use self::scan::Pieces;
 pub use self::scan::{Observed, Scan};
 pub use self::text::{DecimalMark, Reading, TextType, TypeOverride, is_null_word};
+pub use self::typed::read_as;
 
 #[derive(Clone, Copy)]
 pub enum Origin<'a> {
@@ -83,6 +84,7 @@ pub struct Source {
     pub notes: Vec<String>,
     decimal_mark: Option<DecimalMark>,
     unit: Option<TimeUnit>,
+    literal_has_zone: Option<bool>,
     monitor: Arc<dyn Monitor>,
     reader: Box<dyn Reader>,
 }
@@ -174,6 +176,7 @@ impl Source {
             fields,
             decimal_mark: options.decimal_mark,
             unit: None,
+            literal_has_zone: None,
             monitor: options.monitor.clone(),
             reader,
         })
@@ -226,8 +229,16 @@ impl Source {
                 Side::Literal(data_type) => data_type,
             });
             let common = common_unit(&types, unit, "--unit s, ms, us or ns").map_err(|cause| {
-                anyhow!("{}: cannot compare {left} with {right}: {cause}", self.name)
+                let is_text = |index: usize| self.fields[index].data_type.is_none();
+                let hint = match sides.iter().filter_map(Side::column).any(is_text) {
+                    true => ". With any unit, timestamps in text are read too",
+                    false => "",
+                };
+                anyhow!("{}: cannot compare {left} with {right}: {cause}{hint}", self.name)
             })?;
+            if let Side::Literal(DataType::Timestamp(_, zone)) = &sides[1] {
+                self.literal_has_zone = Some(zone.is_some());
+            }
             self.unit = unit.or(common);
             return Ok(self.unit);
         };

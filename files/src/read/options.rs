@@ -4,10 +4,12 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use exactcmp_batch::layouts::is_bytes;
 use exactcmp_batch::terminal::quoted;
+use exactcmp_batch::{Field, postgres};
 
-use super::text::{DecimalMark, TypeOverride};
-use super::{Monitor, Source};
+use super::text::{DecimalMark, TextType, TypeOverride};
+use super::{FileLayout, Monitor, Source};
 
 /// What stands between the cells of a CSV file's row.
 #[derive(Clone, Copy)]
@@ -61,34 +63,45 @@ impl ReadOptions {
     }
 }
 
-/// Applies each `--type` to every source that has that column as text. It is an error if a type
-/// applies to none of them.
-pub fn apply_types(types: &[TypeOverride], sources: &mut [Source]) -> Result<()> {
-    for requested in types {
-        let outcomes: Vec<_> = sources.iter_mut().map(|source| apply(requested, source)).collect();
-        outcomes.into_iter().reduce(|first, second| second.or(first)).transpose()?;
+/// Applies each `--type` to a source.
+pub fn apply_types(types: &[TypeOverride], source: &mut Source) -> Result<()> {
+    for TypeOverride { column, text_type } in types {
+        let index = source.find(column)?;
+        apply_type(*text_type, &mut source.fields[index], &mut source.text_types[index])
+            .with_context(|| source.name.clone())?;
     }
     Ok(())
 }
 
-fn apply(requested: &TypeOverride, source: &mut Source) -> Result<()> {
-    let index = source.find(&requested.column)?;
-    let (field, earlier) = (&mut source.fields[index], &mut source.text_types[index]);
-    let mut check = || {
-        ensure!(
-            field.data_type.as_ref().is_none_or(exactcmp_batch::layouts::is_bytes),
-            "--type says how to read text, but column {} is stored as {}",
-            quoted(&field.name),
-            field.type_name()
-        );
-        ensure!(
-            earlier.replace(requested.text_type).is_none_or(|other| other == requested.text_type),
-            "--type gives column {} two different types; give it only one",
-            quoted(&field.name)
-        );
-        Ok(())
-    };
-    check().with_context(|| source.name.clone())?;
+/// Has a column of text read as a type. `given` is the type that it has so far.
+pub fn apply_type(
+    text_type: TextType,
+    field: &mut Field,
+    given: &mut Option<TextType>,
+) -> Result<()> {
+    ensure!(
+        field.data_type.as_ref().is_none_or(|it| is_bytes(it) || *it == Field::objects_type()),
+        "--type says how to read text, but column {} is stored as {}",
+        quoted(&field.name),
+        field.type_name()
+    );
+    ensure!(
+        given.replace(text_type).is_none_or(|other| other == text_type),
+        "--type gives column {} two different types; give it only one",
+        quoted(&field.name)
+    );
     field.data_type = None;
     Ok(())
+}
+
+impl Source {
+    /// Has the strings that a file marks as PostgreSQL's NUMERIC read as decimals.
+    pub fn read_postgres_numerics(&mut self) {
+        let FileLayout::Typed(schema, _) = self.layout() else { return };
+        let columns = self.fields.iter_mut().zip(&mut self.text_types).zip(schema.fields());
+        for ((field, text_type), _) in columns.filter(|it| postgres::is_numeric_field(it.1)) {
+            field.data_type = None;
+            text_type.get_or_insert(TextType::Decimal);
+        }
+    }
 }

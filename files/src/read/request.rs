@@ -68,6 +68,7 @@ impl Plan {
                 decimal_mark: source.decimal_mark,
                 points_are_ambiguous,
                 unit: source.unit,
+                other_has_zone: source.literal_has_zone,
             };
             PlannedColumn {
                 index,

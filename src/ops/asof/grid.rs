@@ -10,7 +10,6 @@ use arrow_schema::ArrowError;
 use num_bigint::{BigInt, BigUint};
 use num_traits::ToPrimitive;
 
-use super::keys::Key;
 use crate::Result;
 use crate::column::operand::Operand;
 use crate::column::{Column, Values};
@@ -146,7 +145,7 @@ impl Grid {
     }
 
     /// The greatest distance within a tolerance, or `None` if every distance is.
-    pub(super) fn limit<T: Key>(&self, tolerance: &Number) -> Option<T::Distance> {
+    pub(super) fn limit<D: TryFrom<BigUint>>(&self, tolerance: &Number) -> Option<D> {
         let (head, beyond_all) = (tolerance.head()?, BigUint::from(2_u8) << self.finite_bits());
         let limit = match head.log2() {
             _ if head.sign == 0 => BigUint::ZERO,
@@ -154,7 +153,7 @@ impl Grid {
             log2 if log2 > self.log2 + 4.0 => beyond_all,
             _ => self.integer(tolerance).magnitude().clone().min(beyond_all),
         };
-        T::Distance::try_from(limit).ok()
+        D::try_from(limit).ok()
     }
 
     /// Fills `out` with the keys' integers, which must fit it. NaN gives any value.

@@ -6,7 +6,6 @@ use std::ops::Range;
 use num_bigint::{BigInt, BigUint};
 
 use super::grid::Grid;
-use super::rows::Rows;
 use crate::column::Column;
 use crate::column::operand::Operand;
 use crate::exec::context::{Context, Grain};
@@ -21,10 +20,20 @@ pub(super) enum Keys<'a, T> {
 }
 
 impl<'a, T: Key> Keys<'a, T> {
-    pub(super) fn new(context: Context, grid: Grid, side: &'a Operand, rows: &Rows) -> Self {
-        match side.plain() {
-            Some(column) if rows.are_in_place() => Self::Plain(column, grid, context.token),
-            _ => Self::Listed(rows.arranged(T::of_rows(context, &grid, side))),
+    /// `order` has the row at each place, unless every row is at its own.
+    pub(super) fn new(
+        context: Context,
+        grid: Grid,
+        side: &'a Operand,
+        order: Option<&[usize]>,
+    ) -> Self {
+        match (side.plain(), order) {
+            (Some(column), None) => Self::Plain(column, grid, context.token),
+            (None, None) => Self::Listed(T::of_rows(context, &grid, side)),
+            (_, Some(order)) => {
+                let keys = T::of_rows(context, &grid, side);
+                Self::Listed(order.iter().map(|&row| keys[row].clone()).collect())
+            }
         }
     }
 

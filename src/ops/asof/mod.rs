@@ -92,6 +92,7 @@ pub fn asof_unit(
     let of_keys = common_unit(&keys, unit, option)?;
     let distance = of_keys.map_or(DataType::Int64, DataType::Duration);
     common_unit(&[&distance, tolerance], unit, option)
+        .map_err(|it| format!("in the tolerance, {it}"))
 }
 
 impl Options {
@@ -152,8 +153,9 @@ struct Join<'a> {
 impl Join<'_> {
     /// Each left row's partner, or -1.
     fn run<T: Key>(&self) -> Result<Vec<i64>> {
-        let keys = [0, 1]
-            .map(|at| Keys::<T>::new(self.context, self.grid, &self.sides[at], &self.rows[at]));
+        let keys = [0, 1].map(|at| {
+            Keys::<T>::new(self.context, self.grid, &self.sides[at], self.rows[at].order())
+        });
         let sides = self.rows.iter().zip(&keys).zip(["left", "right"]);
         for ((rows, keys), name) in sides.filter(|_| self.grid.may_descend) {
             if let Some([earlier, row]) = rows.first_descent(self.context, keys) {
@@ -162,7 +164,7 @@ impl Join<'_> {
                 )));
             }
         }
-        let limit = self.tolerance.as_ref().and_then(|limit| self.grid.limit::<T>(limit));
+        let limit = self.tolerance.as_ref().and_then(|limit| self.grid.limit(limit));
         let search =
             search::Search { keys: &keys, rows: &self.rows, direction: self.direction, limit };
         Ok(self.rows[0].restored(search.run(self.context), self.sides[0].len()))

@@ -88,8 +88,8 @@ impl Rows {
         self.starts[self.starts.len() - 1]
     }
 
-    pub(super) fn are_in_place(&self) -> bool {
-        self.order.is_none()
+    pub(super) fn order(&self) -> Option<&[usize]> {
+        self.order.as_deref()
     }
 
     #[inline]
@@ -112,14 +112,6 @@ impl Rows {
             (group, own.start.max(places.start)..own.end.min(places.end))
         });
         groups.take_while(move |(_, own)| own.start < places.end).filter(|(_, own)| !own.is_empty())
-    }
-
-    /// The value at each place, from that of each row.
-    pub(super) fn arranged<T: Clone>(&self, values: Vec<T>) -> Vec<T> {
-        match &self.order {
-            Some(order) => order.iter().map(|&row| values[row].clone()).collect(),
-            None => values,
-        }
     }
 
     /// The partner of each of `len` rows, from that at each place. Other rows get -1.

@@ -58,8 +58,8 @@ impl<T: Key> Search<'_, T> {
             right.last().filter(|_| self.direction == Direction::LastNearest).map_or(0, |last| {
                 keys.first_not(places.end..group.end, |theirs| theirs == last) - places.end
             });
-        if let (Direction::Backward, None, true) =
-            (self.direction, &self.limit, self.rows[1].are_in_place())
+        if let (Direction::Backward, None, None) =
+            (self.direction, &self.limit, self.rows[1].order())
         {
             return out.iter_mut().for_each(|count| *count += places.start as i64 - 1);
         }

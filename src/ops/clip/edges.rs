@@ -6,7 +6,7 @@ use arrow_schema::{ArrowError, DataType};
 use crate::Result;
 use crate::column::operand::Operand;
 use crate::column::plain_type;
-use crate::column::time::is_time;
+use crate::column::time::{SECONDS_IN_DAY, is_time};
 use crate::compare::limit::Limit;
 use crate::exec::context::Context;
 use crate::number::Number;
@@ -44,12 +44,21 @@ impl<'a> Edges<'a> {
         Self { context, target, too_large, own: plain_type(own) }
     }
 
+    /// The ticks in a day, if the column holds dates.
+    pub(super) fn day(&self) -> Option<i64> {
+        match self.own {
+            DataType::Date32 => Some(SECONDS_IN_DAY),
+            DataType::Date64 => Some(1000 * SECONDS_IN_DAY),
+            _ => None,
+        }
+    }
+
     pub(super) fn inward(&self, bound: Option<&Number>, is_low: bool) -> Result<Edge> {
         let Some(bound) = bound else { return Ok(Edge::Open) };
         let target = self.target.as_ref().filter(|it| !it.has_exponents || bound.head().is_none());
         let Some(target) = target else { return Ok(Edge::At(bound.clone())) };
         let within = if is_low { Operator::GtEq } else { Operator::LtEq };
-        match limit_in(Predicate::new(within, NanRule::Ieee), bound, target, self.own) {
+        match limit_in(Predicate::new(within, NanRule::Ieee), bound, target, self.day()) {
             Some(Limit::Always(true)) => Ok(Edge::Open),
             Some(Limit::Always(false)) => Ok(Edge::Beyond),
             Some(Limit::Scalar(scalar)) => Ok(self.within_precision(scalar.number(0), is_low)),
@@ -86,7 +95,7 @@ impl<'a> Edges<'a> {
 
     /// Like [`written`](Self::written), if a cast can tell which of these bounds need not move.
     pub(super) fn held(&self, bounds: &ArrayRef) -> Result<Option<ArrayRef>> {
-        let is_plain_cast = self.too_large.is_none() && *self.own != DataType::Date32;
+        let is_plain_cast = self.too_large.is_none() && self.day().is_none();
         if is_plain_cast { self.written(bounds) } else { Ok(None) }
     }
 }

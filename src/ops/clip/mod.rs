@@ -15,7 +15,7 @@ use arrow_select::interleave::interleave;
 use self::edges::{Edge, Edges};
 use crate::Result;
 use crate::column::operand::Operand;
-use crate::column::time::{number_as_time, time_as_number};
+use crate::column::time::{is_time, number_as_time, time_as_number};
 use crate::column::{ColumnBuilder, plain_type, type_name};
 use crate::exec::context::Context;
 use crate::exec::limits::require_room;
@@ -100,7 +100,8 @@ impl Options {
         }
         let options = self.with_nan(NanRule::Ieee);
         let edges = Edges::new(Context::new(self)?, numbers.data_type(), types[0]);
-        let clip = Clip { options, numbers: edges.plain(numbers)?, limits, edges, own: types[0] };
+        let clip =
+            Clip { options, numbers: edges.plain(numbers)?, limits, edges, own: types[0], unit };
         number_as_time(clip.run()?, types[0])
     }
 }
@@ -113,6 +114,8 @@ struct Clip<'a> {
     edges: Edges<'a>,
     /// The column's type as it was given.
     own: &'a DataType,
+    /// What times are counted in.
+    unit: TimeUnit,
 }
 
 impl Clip<'_> {
@@ -186,7 +189,13 @@ impl Clip<'_> {
             let word = if limit.is_low { "at least" } else { "at most" };
             bounds.extend(limit.at(row.unwrap_or(0))?.map(|it| format!("{word} {}", it.excerpt())));
         }
-        let cause = format!("no value of {} is {}", type_name(self.own), bounds.join(" and "));
+        let unit = if is_time(self.own) {
+            format!(", counted in {:?}s", self.unit).to_lowercase()
+        } else {
+            String::new()
+        };
+        let cause =
+            format!("no value of {} is {}{unit}", type_name(self.own), bounds.join(" and "));
         Err(ArrowError::CastError(match row {
             Some(row) => format!("row {row} cannot be clipped: {cause}"),
             None => cause,

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use arrow_array::{Array, ArrayRef, make_array};
 use arrow_buffer::{ArrowNativeType, Buffer};
-use arrow_schema::DataType;
 use rayon::prelude::*;
 
 use super::Limit;
@@ -27,6 +26,7 @@ pub(super) fn clip(
 ) -> Result<Option<ArrayRef>> {
     let words = Words { edges, numbers, limits, scalars };
     match edges.target.as_ref().map(|target| target.kind) {
+        _ if edges.day().is_some() => Ok(None),
         Some(Kind::I64) => words.run([i64::MIN, i64::MAX], whole_bounds),
         Some(Kind::U64) => words.run([0, u64::MAX], |_, _, _| None),
         Some(Kind::F64) => words.run([f64::NEG_INFINITY, f64::INFINITY], |_, _, _| None),
@@ -104,7 +104,7 @@ impl Words<'_> {
         is_low: bool,
         from_floats: FromFloats<T>,
     ) -> Option<Bound<'a, T>> {
-        let is_any_word_held = !self.edges.own.is_decimal() && *self.edges.own != DataType::Date32;
+        let is_any_word_held = !self.edges.own.is_decimal();
         let leaf = given.plain().filter(|leaf| leaf.scale == scale && is_any_word_held)?;
         given.nulls(given.len()).is_none().then_some(())?;
         match T::unwrap(&leaf.values) {

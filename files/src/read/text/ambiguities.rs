@@ -14,6 +14,8 @@ pub struct Ambiguities {
     /// number. The error is dropped if the column turns out to hold words.
     pub separated_number: Option<String>,
     pub has_words: bool,
+    /// Whether some time that is compared has no zone, and whether some has one.
+    pub zones: [bool; 2],
 }
 
 impl Ambiguities {
@@ -22,10 +24,14 @@ impl Ambiguities {
         self.separated_number = self.separated_number.take().or(later.separated_number);
         self.has_decimal_point |= later.has_decimal_point;
         self.has_words |= later.has_words;
+        self.zones = [0, 1].map(|at| self.zones[at] | later.zones[at]);
     }
 
     /// Returns an error if some cell is still ambiguous after the whole file has been read.
     pub fn check(columns: &[Self]) -> Result<()> {
+        if (0..2).all(|at| columns.iter().any(|column| column.zones[at])) {
+            bail!("one time has a zone and another has none; give them all their zones first");
+        }
         let mut of_numbers = columns.iter().filter(|column| !column.has_words);
         if let Some(refusal) = of_numbers.find_map(|column| column.separated_number.as_ref()) {
             bail!("{refusal}; if the column is text, pass --type COLUMN=text");

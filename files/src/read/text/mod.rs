@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use arrow_schema::TimeUnit;
 use exactcmp::ColumnBuilder;
 use exactcmp::internal::{SAFE_DIGITS, as_written};
-use exactcmp_batch::moments::count_moment;
+use exactcmp_batch::moments::{count_moment, has_zone};
 pub use exactcmp_batch::spelling::is_null_word;
 use exactcmp_batch::spelling::{is_code, is_plain_number, is_printed_float};
 use exactcmp_batch::terminal::quoted;
@@ -55,6 +55,8 @@ pub struct TextStyle {
     pub points_are_ambiguous: bool,
     /// If it is given, a date or a timestamp among `Numbers` is read as its count of this unit.
     pub unit: Option<TimeUnit>,
+    /// If the column is compared with one time, whether that has a zone.
+    pub other_has_zone: Option<bool>,
 }
 
 /// Describes where a cell is, such as `line 3, column "id"`. It is called only to build a message.
@@ -264,6 +266,9 @@ impl TextColumn {
                 "{} is a time, not a number; {advice}",
                 quoted(cell)
             );
+            for has_zone in [has_zone(text)].into_iter().chain(self.style.other_has_zone) {
+                self.ambiguities.zones[usize::from(has_zone)] = true;
+            }
             self.numbers.push(count);
             return Ok(());
         }

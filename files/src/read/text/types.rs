@@ -1,5 +1,6 @@
 //! The types that `--type` reads text as.
 
+use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -19,24 +20,28 @@ pub enum TextType {
     Text,
 }
 
+const NAMES: [(TextType, &str); 7] = [
+    (TextType::Integer, "integer"),
+    (TextType::Int64, "int64"),
+    (TextType::Uint64, "uint64"),
+    (TextType::Float32, "float32"),
+    (TextType::Float64, "float64"),
+    (TextType::Decimal, "decimal"),
+    (TextType::Text, "text"),
+];
+
 impl FromStr for TextType {
     type Err = &'static str;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Ok(match name.to_ascii_lowercase().as_str() {
-            "integer" => Self::Integer,
-            "int64" => Self::Int64,
-            "uint64" => Self::Uint64,
-            "float32" => Self::Float32,
-            "float64" => Self::Float64,
-            "decimal" => Self::Decimal,
-            "text" => Self::Text,
-            _ => {
-                return Err(
-                    "the types are integer, int64, uint64, float32, float64, decimal and text",
-                );
-            }
-        })
+        let found = NAMES.iter().find(|(_, own)| own.eq_ignore_ascii_case(name)).map(|it| it.0);
+        found.ok_or("the types are integer, int64, uint64, float32, float64, decimal and text")
+    }
+}
+
+impl Display for TextType {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        NAMES.iter().filter(|it| it.0 == *self).try_for_each(|it| f.write_str(it.1))
     }
 }
 

@@ -4,17 +4,17 @@ pub mod convert;
 pub mod leaves;
 pub mod pandas;
 
-use anyhow::Result;
-use arrow_array::ArrayRef;
+use anyhow::{Result, ensure};
+use arrow_array::{ArrayRef, LargeBinaryArray};
 use arrow_schema::Schema;
 use exactcmp_batch::layouts::is_bytes;
 use exactcmp_batch::terminal::quoted;
-use exactcmp_batch::{Batch, Field, formatting};
+use exactcmp_batch::{Batch, Cells, Field, formatting};
 
 use super::Reading;
 use super::request::Plan;
 use super::scan::DecodedBatch;
-use super::text::TextColumn;
+use super::text::{Ambiguities, TextColumn, TextStyle, TextType};
 
 const BATCH_BYTES: u64 = 4 << 20;
 
@@ -55,15 +55,7 @@ pub fn rows(
     for (planned, stored) in plan.columns.iter().zip(columns) {
         let is_parsed = planned.is_untyped && planned.style.reading != Reading::Verbatim;
         let (cells, ambiguities) = if is_parsed && is_bytes(stored.data_type()) {
-            let mut column = TextColumn::new(planned.style);
-            for (row, cell) in (first_row..).zip(&formatting::as_text(&stored)?) {
-                let place = || format!("row {row}, column {}", quoted(&planned.name));
-                match cell {
-                    Some(cell) => column.push(cell, &place)?,
-                    None => column.push_null(),
-                }
-            }
-            column.finish()
+            parsed(planned.style, &formatting::as_text(&stored)?, &planned.name, first_row)?
         } else {
             (stored.into(), Default::default())
         };
@@ -71,4 +63,42 @@ pub fn rows(
         rows.observed.ambiguities.push(ambiguities);
     }
     Ok(rows)
+}
+
+fn parsed(
+    style: TextStyle,
+    strings: &LargeBinaryArray,
+    name: &str,
+    first_row: u64,
+) -> Result<(Cells, Ambiguities)> {
+    let mut column = TextColumn::new(style);
+    for (row, cell) in (first_row..).zip(strings) {
+        let place = || format!("row {row}, column {}", quoted(name));
+        match cell {
+            Some(cell) => column.push(cell, &place)?,
+            None => column.push_null(),
+        }
+    }
+    Ok(column.finish())
+}
+
+/// Reads the strings in a frame's column as a file's are read with `--type`.
+pub fn read_as(text_type: TextType, cells: &Cells, name: &str, first_row: u64) -> Result<Cells> {
+    let strings = match &cells.text {
+        Some(text) => {
+            let cause = "holds numbers too, and a type says only how to read text";
+            ensure!(!cells.has_numbers(), "column {} {cause}", quoted(name));
+            text.written.clone()
+        }
+        None => formatting::as_text(&cells.values)?,
+    };
+    let style = TextStyle {
+        reading: if text_type == TextType::Text { Reading::Words } else { Reading::Numbers },
+        text_type: Some(text_type),
+        decimal_mark: None,
+        points_are_ambiguous: false,
+        unit: None,
+        other_has_zone: None,
+    };
+    Ok(parsed(style, &strings, name, first_row)?.0)
 }
