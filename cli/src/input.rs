@@ -8,12 +8,21 @@ use clap::{Args, ValueEnum};
 use exactcmp_files::{
     DecimalMark, Format, Origin, ReadOptions, Separator, Source, TypeOverride, Wanted, apply_types,
 };
+use exactcmp_tables::inputs::ColumnOptions;
 
 use crate::output;
 use crate::progress::Bar;
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
+}
+
+/// Parses the argument of `--rename`.
+pub fn parse_pair(text: &str) -> Result<(String, String), &'static str> {
+    match text.split('=').collect::<Vec<_>>()[..] {
+        [first, second] => Ok((first.to_owned(), second.to_owned())),
+        _ => Err("expected two names with one = between them, such as order_id=OrderNo"),
+    }
 }
 
 #[derive(Args)]
@@ -49,9 +58,19 @@ enum Mark {
 
 impl ReadFlags {
     pub fn open(&self, path: &Path, wanted: Wanted) -> Result<Source> {
-        let mut sources = [self.open_nth(0, path, wanted)?];
-        self.apply(&mut sources)?;
-        let [source] = sources;
+        let mut source = self.open_for_report(path, wanted)?;
+        apply_types(&self.types, &mut source)?;
+        Ok(source)
+    }
+
+    /// What a report applies itself, to the files from `open_for_report` and `open_pair`.
+    pub fn column_options(&self, rename: &[(String, String)]) -> ColumnOptions {
+        ColumnOptions { rename: rename.to_vec(), types: self.types.clone() }
+    }
+
+    pub fn open_for_report(&self, path: &Path, wanted: Wanted) -> Result<Source> {
+        let source = self.open_nth(0, path, wanted)?;
+        self.check_sheets(std::slice::from_ref(&source))?;
         Ok(source)
     }
 
@@ -60,12 +79,12 @@ impl ReadFlags {
             bail!("only one of the two files can be standard input");
         }
         let open = |file| self.open_nth(file, paths[file], wanted);
-        let mut sources = [open(0)?, open(1)?];
-        self.apply(&mut sources)?;
+        let sources = [open(0)?, open(1)?];
+        self.check_sheets(&sources)?;
         Ok(sources)
     }
 
-    fn apply(&self, sources: &mut [Source]) -> Result<()> {
+    fn check_sheets(&self, sources: &[Source]) -> Result<()> {
         ensure!(
             self.sheet.len() <= sources.len(),
             "--sheet is given more often than there are files; give it at most once for each file"
@@ -74,7 +93,7 @@ impl ReadFlags {
             self.sheet.is_empty() || sources.iter().any(|source| source.format == Format::Xlsx),
             "--sheet names a sheet, but no file is an .xlsx workbook"
         );
-        apply_types(&self.types, sources)
+        Ok(())
     }
 
     fn open_nth(&self, file: usize, path: &Path, wanted: Wanted) -> Result<Source> {

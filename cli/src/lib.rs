@@ -8,6 +8,7 @@
 #[allow(unsafe_code)]
 mod abrupt_exit;
 mod commands;
+mod html;
 mod input;
 mod memory;
 mod output;

@@ -15,6 +15,8 @@ pub mod page;
 pub mod recover;
 mod sort;
 
+pub use sort::spill::{EncodedBatch, SpillFile};
+
 /// How many rows a report shows of each kind of finding in a column.
 const EXAMPLES: usize = 3;
 

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use exactcmp_files::Wanted;
-use exactcmp_tables::inputs;
+use exactcmp_tables::inputs::{self, InputTable};
 
 use super::{FIRST_ROW, Verdict};
+use crate::html::HtmlFlag;
 use crate::input::ReadFlags;
 use crate::memory::MemoryFlag;
 use crate::output;
@@ -31,6 +32,8 @@ pub struct Audit {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    html: HtmlFlag,
+    #[command(flatten)]
     memory: MemoryFlag,
     #[command(flatten)]
     read_flags: ReadFlags,
@@ -38,9 +41,11 @@ pub struct Audit {
 
 impl Audit {
     pub fn run(&self) -> Result<Verdict> {
-        let wanted = Wanted::EVERY_NUMBER;
-        let audit =
-            inputs::audit(self.read_flags.open(&self.file, wanted)?, FIRST_ROW, self.memory.bytes)?;
+        let source = self.read_flags.open_for_report(&self.file, Wanted::EVERY_NUMBER)?;
+        let (page, options) = (self.html.open(&[&self.file])?, self.read_flags.column_options(&[]));
+        let table = InputTable::File(source);
+        let audit = inputs::audit(table, &options, FIRST_ROW, self.memory.bytes, None)?.concluded();
+        page.write(&audit)?;
         output::report_with_notes(&audit, self.json, &audit.notes)?;
         Ok(Verdict::of(audit.ok))
     }

@@ -11,7 +11,8 @@ use exactcmp_tables::diff::{Columns, Gate, Settings};
 use exactcmp_tables::inputs::{self, InputTable};
 
 use super::{FIRST_ROW, Verdict};
-use crate::input::ReadFlags;
+use crate::html::HtmlFlag;
+use crate::input::{ReadFlags, parse_pair};
 use crate::memory::MemoryFlag;
 use crate::output;
 
@@ -28,6 +29,8 @@ Examples:
     exactcmp diff old.parquet new.csv --on id --ignore loaded_at --abs-tol price=0.01 -o bad.csv
   Accept prices that became doubles, unless one has lost digits:
     exactcmp diff old.parquet new.parquet --on id --as-printed price
+  Pair a column that was renamed, and write a page to hand over:
+    exactcmp diff old.parquet new.parquet --on id --rename id=OrderNo --html report.html
   One sheet of a workbook against its source, for programs:
     exactcmp diff orders.parquet report.xlsx --sheet Orders --json
 
@@ -40,6 +43,9 @@ pub struct Diff {
     /// Pair rows by these columns, and not by position
     #[arg(long, value_name = "KEY", num_args = 1..)]
     on: Vec<String>,
+    /// Pair a column of A with one of another name in B (repeatable)
+    #[arg(long, value_name = "LEFT=RIGHT", value_parser = parse_pair)]
+    rename: Vec<(String, String)>,
     /// Leave a column out (repeatable)
     #[arg(long, value_name = "COLUMN")]
     ignore: Vec<String>,
@@ -65,6 +71,8 @@ pub struct Diff {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    html: HtmlFlag,
+    #[command(flatten)]
     memory: MemoryFlag,
     #[command(flatten)]
     read_flags: ReadFlags,
@@ -72,10 +80,13 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(&self) -> Result<Verdict> {
-        let names: Vec<_> = self.on.iter().map(String::as_str).collect();
+        let options = self.read_flags.column_options(&self.rename);
+        let names = options.names_of(&Vec::from_iter(self.on.iter().map(String::as_str)));
         let wanted = Wanted::columns(&names, true);
         let sources = self.read_flags.open_pair([&self.a, &self.b], wanted)?;
         let output = self.output.as_deref().map(output::table_file).transpose()?;
+        let tables = [&self.a, &self.b].into_iter().chain(&self.output).map(PathBuf::as_path);
+        let page = self.html.open(&Vec::from_iter(tables))?;
         let gate = Gate {
             ignore: self.ignore.clone(),
             rel_tol: self.rel_tol.clone(),
@@ -86,7 +97,8 @@ impl Diff {
         };
         let (on, memory, lists) = (self.on.clone(), self.memory.bytes, output.is_some());
         let settings = Settings { on, gate, first_row: FIRST_ROW, memory, lists };
-        let (diff, mut differences) = inputs::diff(sources.map(InputTable::File), settings)?;
+        let (diff, mut differences) =
+            inputs::diff(sources.map(InputTable::File), &options, settings)?;
         if let Some((format, mut target)) = output {
             let mut writer = Writer::new(&mut target, format, &differences.schema)?;
             differences.batches.try_for_each(|batch| writer.write(&batch?))?;
@@ -94,6 +106,7 @@ impl Diff {
             target.commit()?;
         }
         let diff = diff.concluded();
+        page.write(&diff)?;
         output::report_with_notes(&diff, self.json, &diff.notes)?;
         Ok(Verdict::of(diff.ok))
     }

@@ -8,7 +8,7 @@ use exactcmp_files::{AddedColumns, Format, Wanted, copy_with};
 use exactcmp_tables::inputs::{self, InputTable};
 
 use super::{FIRST_ROW, Verdict};
-use crate::input::ReadFlags;
+use crate::input::{ReadFlags, parse_pair};
 use crate::memory::MemoryFlag;
 use crate::output;
 
@@ -35,6 +35,9 @@ pub struct Recover {
     /// Other columns that must be equal for two rows to match
     #[arg(long, value_name = "COLUMN", num_args = 1..)]
     also: Vec<String>,
+    /// Pair a column of DAMAGED with one of another name in INTACT (repeatable)
+    #[arg(long, value_name = "DAMAGED=INTACT", value_parser = parse_pair)]
+    rename: Vec<(String, String)>,
     /// Write DAMAGED's rows to this file, with the columns KEY_recovered and candidates
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -50,7 +53,9 @@ pub struct Recover {
 impl Recover {
     pub fn run(&self) -> Result<Verdict> {
         let names: Vec<_> = [&self.on].into_iter().chain(&self.also).map(String::as_str).collect();
-        let wanted = Wanted::columns(&names, self.output.is_some());
+        let options = self.read_flags.column_options(&self.rename);
+        let headers = options.names_of(&names);
+        let wanted = Wanted::columns(&headers, self.output.is_some());
         let [mut damaged, intact] =
             self.read_flags.open_pair([&self.damaged, &self.intact], wanted)?;
         let output = self.output.as_deref().map(output::table_file).transpose()?;
@@ -58,7 +63,14 @@ impl Recover {
             damaged.make_rereadable()?;
         }
         let mut sides = [damaged, intact].map(InputTable::File);
-        let recovered = inputs::recover(&mut sides, &names, FIRST_ROW, self.memory.bytes)?;
+        let recovered = inputs::recover(
+            &mut sides,
+            &names,
+            &options,
+            FIRST_ROW,
+            self.memory.bytes,
+            (None, None),
+        )?;
         let [InputTable::File(damaged), _] = sides else { unreachable!("both sides are files") };
         if let Some((format, mut target)) = output {
             let format = match (format, damaged.format) {

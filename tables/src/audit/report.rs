@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::damage::{Damage, Traces};
+use crate::page::About;
 use crate::{EXAMPLES, merge_type_names};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -18,6 +19,8 @@ pub struct Audit {
     pub columns: IndexMap<String, ColumnAudit>,
     pub not_numeric: Vec<String>,
     pub notes: Vec<String>,
+    #[serde(default, skip_serializing_if = "About::is_left_out")]
+    pub about: About,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -122,6 +125,7 @@ impl Audit {
 
     /// Draws the conclusions, once every count is in.
     pub fn concluded(mut self) -> Self {
+        self.about.is_concluded = true;
         let typed_otherwise: HashSet<_> = self.not_numeric.iter().cloned().collect();
         for (name, mut column) in std::mem::take(&mut self.columns) {
             let traces = column.traces.take().unwrap_or_default();

@@ -7,7 +7,7 @@ use exactcmp_batch::terminal::Align::{Left, Right};
 use exactcmp_batch::terminal::{counted, grouped, listed, shorten};
 
 use super::report::{Audit, Collision, ColumnAudit, Finding};
-use crate::page::{Page, ToPage};
+use crate::page::{Html, Page, ToPage, type_in_words};
 
 impl ToPage for Audit {
     fn to_page(&self) -> Page {
@@ -72,6 +72,34 @@ impl ToPage for Audit {
         }
         page
     }
+
+    fn to_html(&self) -> Html {
+        let names = |test: fn(&ColumnAudit) -> bool| {
+            Vec::from_iter(self.columns.iter().filter(|it| test(it.1)).map(|it| it.0))
+        };
+        let damaged = names(|column| column.looks_rounded || column.damage.is_some());
+        let at_risk = names(|column| column.lost_in_float64 > 0);
+        let title = match (self.ok, damaged.is_empty()) {
+            (true, _) => "No damage was found, and a float would lose no value.",
+            (false, true) => "A float would lose some of these values.",
+            (false, false) => "Some values seem to have lost digits already.",
+        };
+        let kinds = [("Damaged", damaged), ("Must not become floats", at_risk)];
+        let kinds = kinds.iter().filter(|(_, names)| !names.is_empty());
+        let lines =
+            Vec::from_iter(kinds.map(|(kind, names)| format!("{kind}: {}.", listed(names))));
+        let mut html = Html::default();
+        html.verdict(self.ok, title, &lines)
+            .element("h2", "What was audited")
+            .facts(&Vec::from_iter(self.about.tables.iter().map(|it| ("Table", it.as_str()))))
+            .list("Rules", &self.about.rules)
+            .element("h2", "Columns");
+        for (name, column) in &self.columns {
+            html.within("section", |html| column.lay_out(name, html));
+        }
+        html.element("h2", "Findings").page(&self.to_page()).list("Notes", &self.notes);
+        html
+    }
 }
 
 impl Display for Audit {
@@ -81,6 +109,24 @@ impl Display for Audit {
 }
 
 impl ColumnAudit {
+    fn lay_out(&self, name: &str, html: &mut Html) {
+        html.within("h3", |html| {
+            html.text(&shorten(name)).text(" ").element("small", type_in_words(&self.r#type));
+        });
+        let (changed, lost) = (self.changed_by_float64, self.lost_in_float64);
+        html.bar(&[
+            ("equal", "that a float64 holds", self.exact_values - changed.max(lost)),
+            ("rounded", "that it would round, with nothing lost", changed.saturating_sub(lost)),
+            ("lost", "that it would lose", lost),
+            ("tolerated", "floats", self.floats - self.beyond_exact_range),
+            ("different", "floats so large that they skip integers", self.beyond_exact_range),
+            ("null", "null or text", self.null + self.text),
+        ]);
+        if let Some(damage) = self.damage {
+            html.element("p", damage.in_plain_words());
+        }
+    }
+
     fn write_findings(&self, name: &str, page: &mut Page) {
         let name = shorten(name);
         if self.lost_in_float64 > 0 {

@@ -80,6 +80,17 @@ impl Damage {
         };
         format!("{self} ({how})")
     }
+
+    /// The cause, for a reader who does not know about floats.
+    pub fn in_plain_words(self) -> String {
+        match self {
+            Self::Float64 => "The values passed through a 64-bit float (DOUBLE), which keeps only about 16 digits.".to_owned(),
+            Self::Float32 => "The values passed through a 32-bit float (REAL), which keeps only about 7 digits.".to_owned(),
+            Self::ShortestDigits => "The values were printed from a 64-bit float, as JavaScript does, so zeros replaced their last digits.".to_owned(),
+            Self::Digits(kept @ (MIN_KEPT_DIGITS | SPREADSHEET_DIGITS)) => format!("Only the first {kept} digits of the values were kept, as in a spreadsheet."),
+            Self::Digits(kept) => format!("Only the first {kept} digits of the values were kept."),
+        }
+    }
 }
 
 impl Display for Damage {

@@ -77,34 +77,45 @@ pub struct TimeCauses([FloatCounts; FLOATS.len()]);
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct FloatCounts {
     explained: u64,
-    /// The explained pairs whose damaged side is no round time, as a coarse clock would give.
+    /// The explained pairs whose damaged side is no reading of a coarse clock.
     hits: u64,
+    /// The evidence in the hits, in bits, that they do not lie on the float's grid by luck.
+    bits: u64,
     /// The pairs that are about as near as the float's rounding, but that it does not explain.
     misses: u64,
 }
+
+/// The evidence needed where the originals are known too.
+const PROOF_WITH_ORIGINALS: u64 = 12;
+/// For each float, a tick in nanoseconds of which its grid and common clocks share many multiples.
+const SHARED_TICKS: [u128; FLOATS.len()] = [125, 60_000_000_000];
 
 impl TimeCauses {
     /// Either side may be the damaged one.
     pub fn add(&mut self, left: i128, right: i128) {
         let (apart, sides) = (left.abs_diff(right) as f64, [left, right].map(i128::unsigned_abs));
-        let round_ticks: [u128; 2] = [1_000, 60_000_000_000];
-        for ((counts, (_, digits)), round) in self.0.iter_mut().zip(FLOATS).zip(round_ticks) {
+        for ((counts, (_, digits)), tick) in self.0.iter_mut().zip(FLOATS).zip(SHARED_TICKS) {
             if apart > sides[0] as f64 * 2_f64.powi(3 - digits.cast_signed()) {
                 continue;
             }
-            let is_copy = |&time: &u128| {
-                UNITS.into_iter().any(|(unit, _)| {
-                    // A time may be rounded up to three times on its way. The grid of microseconds
-                    // has every coarser clock's readings on it, so it is held to less.
-                    let reach = if unit == 1_000 { 1.05 } else { 1.7 };
-                    Nearest::to(time, unit, digits)
-                        .is_some_and(|it| it.distance < 2.0 && apart <= reach * it.spacing)
-                })
+            // A time may be rounded up to three times on its way.
+            let spacing_if_copy = |time: u128| {
+                let floats =
+                    UNITS.into_iter().filter_map(|(unit, _)| Nearest::to(time, unit, digits));
+                let mut near = floats.filter(|it| it.distance < 2.0 && apart <= 1.7 * it.spacing);
+                near.next().map(|float| (time, float.spacing))
             };
-            let copies: Vec<_> = sides.into_iter().filter(is_copy).collect();
+            let copies: Vec<_> = sides.into_iter().filter_map(spacing_if_copy).collect();
             counts.explained += u64::from(!copies.is_empty());
-            counts.hits += u64::from(copies.iter().any(|&time| !time.is_multiple_of(round)));
             counts.misses += u64::from(copies.is_empty());
+            if let [(time, spacing)] = copies[..]
+                && !time.is_multiple_of(tick)
+            {
+                let zeros = (1..=9).take_while(|&zeros| time.is_multiple_of(10_u128.pow(zeros)));
+                let places_for_luck = spacing / (4.0 * 10_f64.powi(zeros.count() as i32));
+                counts.hits += 1;
+                counts.bits += places_for_luck.log2().round() as u64;
+            }
         }
     }
 
@@ -112,13 +123,15 @@ impl TimeCauses {
         for (ours, theirs) in self.0.iter_mut().zip(other.0) {
             ours.explained += theirs.explained;
             ours.hits += theirs.hits;
+            ours.bits += theirs.bits;
             ours.misses += theirs.misses;
         }
     }
 
     /// The float that explains most of the near pairs, and how many pairs it explains.
     pub fn verdict(&self) -> Option<(Damage, u64)> {
-        let proven = self.0.iter().zip(FLOATS).filter(|(counts, _)| counts.hits > counts.misses);
+        let is_proven = |it: &FloatCounts| it.hits > it.misses && it.bits >= PROOF_WITH_ORIGINALS;
+        let proven = self.0.iter().zip(FLOATS).filter(|(counts, _)| is_proven(counts));
         proven.map(|(counts, (damage, _))| (damage, counts.explained)).max_by_key(|it| it.1)
     }
 }

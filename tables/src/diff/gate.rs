@@ -113,6 +113,33 @@ impl Gate {
         Ok(())
     }
 
+    /// A sentence for each option that is in force.
+    pub(super) fn rules(&self) -> Vec<String> {
+        // A list of names would be cut short, and each must be seen.
+        let ignored = |name: &String| format!("{} is ignored.", quoted(name));
+        let mut rules = Vec::from_iter(self.ignore.iter().map(ignored));
+        for (limits, of) in [(&self.abs_tol, ""), (&self.rel_tol, " times the larger")] {
+            for (name, limit) in limits.iter().filter(|(_, limit)| *limit != 0.into()) {
+                let place =
+                    name.as_deref().map_or("any column but those of integers".into(), quoted);
+                rules.push(format!("In {place}, two numbers may differ by {limit}{of}."));
+            }
+        }
+        for (columns, rule) in [
+            (&self.as_printed, "a float passes if it prints as the other side"),
+            (
+                &self.allow_rounded,
+                "a float passes if it is the other side rounded, even with digits lost",
+            ),
+        ] {
+            let places = columns.named.iter().map(|name| quoted(name));
+            let places = places.chain(columns.all.then(|| "every column".to_owned()));
+            rules.extend(places.map(|place| format!("In {place}, {rule}.")));
+        }
+        rules.extend(self.empty_is_null.then(|| "An empty string counts as a null.".to_owned()));
+        rules
+    }
+
     pub(super) fn allowed(&self, name: &str) -> Allowed {
         match (self.allow_rounded.has(name), self.as_printed.has(name)) {
             (true, _) => Allowed::AllRounded,

@@ -9,6 +9,7 @@
 //! - `tally` counts the findings and keeps examples. If every difference is wanted, `listing`
 //!   collects them as a table. `shown` gives the cells' text for both.
 //! - `report` holds the totals and draws the conclusions, and `wording` writes them for people.
+//!   `page` lays them out as HTML, with the `marks` of the characters that differ.
 
 mod by_key;
 mod by_position;
@@ -18,16 +19,18 @@ mod finding;
 mod gate;
 mod keys;
 mod listing;
+mod marks;
+mod page;
 mod report;
 mod shown;
 mod tally;
 mod wording;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use arrow_schema::DataType;
 use exactcmp::internal::{plain_type, require_room};
 use exactcmp_batch::memory::BYTES_PER_FIELD;
-use exactcmp_batch::terminal::{listed, quoted};
+use exactcmp_batch::terminal::quoted;
 use exactcmp_batch::{Batch, Field};
 use indexmap::{IndexMap, IndexSet};
 
@@ -42,6 +45,7 @@ pub use self::listing::Differences;
 pub use self::report::Diff;
 use self::report::{ColumnDiff, SIDES};
 use self::tally::DiffTally;
+pub(crate) use self::wording::suggested_pairs;
 use crate::sort::{Sorter, piece_bytes};
 
 /// The options of a diff.
@@ -83,7 +87,7 @@ pub struct Differ {
 }
 
 impl Differ {
-    /// Checks the settings against the columns, and prepares a diff. Also returns, for each table,
+    /// Checks the settings against the columns, which must include the keys, and prepares a diff. Also returns, for each table,
     /// the indices of the columns that its batches must have, in that order.
     pub fn new(tables: [&[Field]; 2], settings: Settings) -> Result<(Self, [Vec<usize>; 2])> {
         let Settings { on, gate, first_row, memory, lists } = settings;
@@ -92,12 +96,6 @@ impl Differ {
         let mut places = tables.each_ref().map(|fields| -> IndexMap<_, _> {
             fields.iter().enumerate().map(|(index, field)| (field.name.as_str(), index)).collect()
         });
-        for (side, places) in SIDES.iter().zip(&places) {
-            if let Some(key) = on.iter().find(|key| !places.contains_key(key.as_str())) {
-                let names = listed(&places.keys().collect::<Vec<_>>());
-                bail!("the {side} table has no column {}; its columns are {names}", quoted(key));
-            }
-        }
         let all: IndexSet<_> = places.iter().flat_map(IndexMap::keys).copied().collect();
         let is_key = |name: &str| on.iter().any(|key| key == name);
         let is_ignored =
@@ -106,6 +104,7 @@ impl Differ {
 
         let ignored = all.iter().filter(|name| is_ignored(name)).map(|&name| name.to_owned());
         let mut report = Diff { on: on.clone(), ignored: ignored.collect(), ..Diff::default() };
+        report.about.rules = gate.rules();
         for (ours, theirs) in [(0, 1), (1, 0)] {
             for &name in places[ours].keys().filter(|name| !places[theirs].contains_key(*name)) {
                 match is_unnamed_index(name) {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::{Allowed, Finding};
 use crate::damage::{Causes, Damage, KeySample};
+use crate::page::About;
 use crate::{EXAMPLES, merge_type_names};
 
 pub const SIDES: [&str; 2] = ["left", "right"];
@@ -26,6 +27,8 @@ pub struct Diff {
     pub ignored: Vec<String>,
     pub key_damage: Option<KeyDamage>,
     pub notes: Vec<String>,
+    #[serde(default, skip_serializing_if = "About::is_left_out")]
+    pub about: About,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -72,6 +75,9 @@ pub struct ColumnDiff {
     pub examples: Vec<Example>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) pending: Option<Pending>,
+    /// Whether every cell is equal or accepted.
+    #[serde(skip)]
+    pub(super) passes: bool,
 }
 
 /// The data from which `Diff::concluded` draws a column's conclusions. A finished report has none.
@@ -118,11 +124,13 @@ impl Diff {
                 .columns
                 .values()
                 .all(|column| column.different + column.null_against_value == 0);
-        self.ok = self.ok_if_rounded;
+        (self.ok, self.about.is_concluded) = (self.ok_if_rounded, true);
         for column in self.columns.values_mut() {
             let Pending { allowed, causes } = column.pending.take().unwrap_or_default();
-            self.ok &= (column.lost == 0 || allowed.passes(Finding::Lost))
+            column.passes = column.different + column.null_against_value == 0
+                && (column.lost == 0 || allowed.passes(Finding::Lost))
                 && (column.rounded == 0 || allowed.passes(Finding::Rounded));
+            self.ok &= column.passes;
             let verdict = causes.verdict().filter(|_| column.equal < self.rows_compared);
             (column.damage, column.damaged) = verdict.map_or((None, 0), |it| (Some(it.0), it.1));
             column.choose_examples();

@@ -7,15 +7,12 @@ use exactcmp_batch::terminal::{counted, grouped, listed, quoted, shorten};
 use itertools::Itertools;
 
 use super::report::{ColumnDiff, Diff, Example, Key, KeyDamage, RowExample, SIDES, SideDiff};
-use crate::page::{Page, ToPage};
+use crate::page::{Html, Page, ToPage};
 
 impl ToPage for Diff {
     fn to_page(&self) -> Page {
         let mut page = Page::default();
-        let (place, pairing) = match self.on.is_empty() {
-            true => ("row", "by position".to_owned()),
-            false => ("key", format!("on {}", listed(&self.on))),
-        };
+        let (place, pairing) = self.pairing();
         page.line(format!(
             "{} on the left, {} on the right, {} paired {pairing}",
             counted(self.left.rows, "row"),
@@ -59,34 +56,76 @@ impl ToPage for Diff {
         }
 
         page.paragraph();
-        for (side, name) in [&self.left, &self.right].into_iter().zip(SIDES) {
-            for line in side.findings(name, place) {
-                page.line(line);
-            }
+        self.side_findings(place).iter().for_each(|line| _ = page.line(line));
+        if !self.ok && !self.ignored.is_empty() {
+            page.line(format!("Ignored: {}", listed(&self.ignored)));
         }
+        page.line(
+            self.verdict().to_owned() + &if self.ok { self.allowances() } else { String::new() },
+        );
+        page
+    }
+
+    fn to_html(&self) -> Html {
+        self.laid_out()
+    }
+}
+
+/// Advice to pair the names that differ only in letter case or punctuation, if any do.
+pub fn suggested_pairs(left: &[String], right: &[String]) -> Option<String> {
+    let letters = |name: &&String| -> String {
+        name.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    };
+    let [ours, theirs] = [left, right].map(|names| names.iter().into_group_map_by(letters));
+    let pairs = Vec::from_iter(left.iter().filter_map(|name| {
+        let key = Some(letters(&name)).filter(|key| !key.is_empty())?;
+        let ([_], [other]) = (&ours[&key][..], &theirs.get(&key)?[..]) else { return None };
+        Some(format!("{} with {}", quoted(name), quoted(other)))
+    }));
+    (!pairs.is_empty()).then(|| {
+        format!(
+            "These names differ only in letter case or punctuation: {}. To pair them, give \
+             --rename LEFT=RIGHT (in Python, rename={{left: right}}).",
+            pairs.join(", ")
+        )
+    })
+}
+
+impl Diff {
+    pub(super) fn verdict(&self) -> &'static str {
+        match (self.ok, self.ok_if_rounded) {
+            (true, _) => "The tables are equal.",
+            (false, true) => "The tables differ, by rounding alone.",
+            (false, false) => "The tables differ.",
+        }
+    }
+
+    /// What identifies a row, and how rows were paired.
+    pub(super) fn pairing(&self) -> (&'static str, String) {
+        match self.on.is_empty() {
+            true => ("row", "by position".to_owned()),
+            false => ("key", format!("on {}", listed(&self.on))),
+        }
+    }
+
+    /// Sentences on the rows and columns that have no partner.
+    pub(super) fn side_findings(&self, place: &str) -> Vec<String> {
+        let sides = [&self.left, &self.right].into_iter().zip(SIDES);
+        let mut lines = Vec::from_iter(sides.flat_map(|(side, name)| side.findings(name, place)));
+        lines.extend(suggested_pairs(&self.left.extra_columns, &self.right.extra_columns));
         if let Some(KeyDamage { column, side, damage }) = &self.key_damage {
-            page.line(format!(
+            lines.push(format!(
                 "The key {} is damaged on the {side}: {}. `recover` can give it its true values back.",
                 quoted(column),
                 damage.explained()
             ));
         }
-        if !self.ok && !self.ignored.is_empty() {
-            page.line(format!("Ignored: {}", listed(&self.ignored)));
-        }
-        page.line(match (self.ok, self.ok_if_rounded) {
-            (true, _) => format!("The tables are equal.{}", self.allowances()),
-            (false, true) => "The tables differ, by rounding alone.".to_owned(),
-            (false, false) => "The tables differ.".to_owned(),
-        });
-        page
+        lines
     }
-}
 
-impl Diff {
     /// Names the columns that passed only because an option allowed it, with a sentence for each
     /// kind of option. Each sentence starts with a space.
-    fn allowances(&self) -> String {
+    pub(super) fn allowances(&self) -> String {
         let columns_with = |count: fn(&ColumnDiff) -> u64| {
             let columns = self.columns.iter().filter(|(_, column)| count(column) > 0);
             columns.map(|(name, _)| name.clone()).collect()
@@ -154,17 +193,21 @@ impl ColumnDiff {
     }
 }
 
-/// Quotes text that could pass for a null, or whose ends would not show.
+/// Whether the text could pass for a null, or its ends would not show.
+pub(super) fn is_unclear(text: &str) -> bool {
+    matches!(text, "" | "null") || text.trim() != text
+}
+
 fn cell(cell: &Option<String>) -> String {
     match cell.as_deref() {
         None => "null".to_owned(),
-        Some(text) if matches!(text, "" | "null") || text.trim() != text => quoted(text),
+        Some(text) if is_unclear(text) => quoted(text),
         Some(text) => shorten(text),
     }
 }
 
 /// Identifies a row to the reader: by its key if it has one, and otherwise by its number.
-fn place_of(key: Option<&Key>, row: Option<u64>) -> String {
+pub(super) fn place_of(key: Option<&Key>, row: Option<u64>) -> String {
     match key.map(Vec::as_slice) {
         Some([only]) => cell(only),
         Some(cells) => format!("({})", cells.iter().map(cell).join(", ")),

@@ -1,67 +1,63 @@
-//! Runs audits, diffs and recoveries on files: chooses the columns to read and how to read them,
-//! and adds the readers' notes to the report. In a diff or a recovery, either table may be a frame
-//! instead.
+//! Runs audits, diffs and recoveries on their inputs: chooses the columns to read and how to read
+//! them, and adds the readers' notes to the report.
+
+mod columns;
+mod table;
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use exactcmp_batch::terminal::counted;
+use anyhow::Result;
+use exactcmp_batch::parallel::{self, ThreadPool};
+use exactcmp_batch::terminal::{counted, quoted};
 use exactcmp_batch::{Batch, Field};
 use exactcmp_files::{Format, Reading, Request, Scan, Source, align_names, find};
+use itertools::Itertools;
 
+pub use self::columns::ColumnOptions;
+use self::columns::{takes_any_spelling, unify_spellings};
+use self::table::OpenTable;
+pub use self::table::{Batches, Frame, InputTable};
 use crate::audit::{Audit, Auditor};
+use crate::damage::Windows;
 use crate::diff::{Diff, Differ, Differences, FormatQuirks, Settings};
-use crate::recover::{Recovered, Recoverer};
+use crate::page::About;
+use crate::recover::{Doubts, Recovered, Recoverer};
 
-/// Audits a file. The report numbers the rows from `first_row`.
-pub fn audit(mut source: Source, first_row: u64, memory: usize) -> Result<Audit> {
-    let (auditor, needed) = Auditor::new(&source.fields);
-    let columns = needed.into_iter().map(|index| (index, Reading::Mixed)).collect();
-    let request = Request { columns, results_are_small: true, ..Request::default() };
+/// How many batches of a frame an audit measures at once.
+const BATCHES_AT_ONCE: usize = 32;
 
-    let auditor = Arc::new(auditor);
-    let shared = auditor.clone();
-    let mut scan = source.scan(request, move |batch| shared.measure(&batch))?;
-    let audit = auditor.total(&mut scan, first_row, memory)?.concluded();
-    Ok(Audit { notes: [source.notes, audit.notes].concat(), ..audit })
-}
-
-pub type Batches = Box<dyn Iterator<Item = Result<Batch>>>;
-
-/// One of the two tables of a diff or a recovery.
-pub enum InputTable<'a> {
-    File(Source),
-    /// A table from Python. `batches` takes the indices of columns, and yields batches of those
-    /// columns.
-    Frame {
-        name: &'a str,
-        fields: Vec<Field>,
-        batches: Box<dyn Fn(Vec<usize>) -> Batches + 'a>,
-    },
-}
-
-/// An input table whose batches are being read.
-enum OpenTable {
-    File(Scan<Batch>),
-    Frame(Batches),
-}
-
-/// Finds each of `names` in both tables, in any spelling, and renames the right table's column to
-/// match the left's. Returns the left table's spellings, without repeats.
-fn unify_spellings(
-    [left, right]: &mut [InputTable; 2],
-    names: &[impl AsRef<str>],
-) -> Result<Vec<String>> {
-    let mut spellings = Vec::new();
-    for name in names {
-        let (on_left, on_right) = (left.find(name.as_ref())?, right.find(name.as_ref())?);
-        let spelling = left.fields()[on_left].name.clone();
-        right.fields()[on_right].name.clone_from(&spelling);
-        if !spellings.contains(&spelling) {
-            spellings.push(spelling);
+/// Audits a table. The report numbers the rows from `first_row`, and the caller must still call
+/// `Audit::concluded` on it. A frame is measured in `pool`.
+pub fn audit(
+    mut table: InputTable,
+    options: &ColumnOptions,
+    first_row: u64,
+    memory: usize,
+    pool: Option<&ThreadPool>,
+) -> Result<Audit> {
+    let rules = options.apply(std::slice::from_mut(&mut table))?;
+    let about = About { tables: vec![table.description()], rules, ..About::default() };
+    let (auditor, needed) = Auditor::new(table.fields());
+    let (audit, notes) = match table {
+        InputTable::File(mut source) => {
+            let columns = needed.into_iter().map(|index| (index, Reading::Mixed)).collect();
+            let request = Request { columns, results_are_small: true, ..Request::default() };
+            let auditor = Arc::new(auditor);
+            let shared = auditor.clone();
+            let mut scan = source.scan(request, move |batch| shared.measure(&batch))?;
+            (auditor.total(&mut scan, first_row, memory)?, source.notes)
         }
-    }
-    Ok(spellings)
+        InputTable::Frame(frame) => {
+            let rounds = frame.open(&needed).chunks(BATCHES_AT_ONCE);
+            let measure = |batch: Result<_>| auditor.measure(&batch?);
+            let parts =
+                rounds.into_iter().flat_map(|it| parallel::map(pool, it.collect(), measure));
+            let audit = auditor.total(parts, first_row, memory)?;
+            let notes = Vec::from_iter(frame.note_if_spent(audit.rows));
+            (audit, notes)
+        }
+    };
+    Ok(Audit { notes, about, ..audit })
 }
 
 fn quirks(sides: [&InputTable; 2]) -> FormatQuirks {
@@ -73,18 +69,23 @@ fn quirks(sides: [&InputTable; 2]) -> FormatQuirks {
 }
 
 /// Recovers the IDs of `sides[0]`, the damaged table, from `sides[1]`, the intact one. `names` has
-/// the ID column first, and then the columns that must be equal, in any spelling.
+/// the ID column first, and then the columns that must be equal. If the tables are parts of larger
+/// ones, `of_whole` has what is known of those.
 pub fn recover(
     sides: &mut [InputTable; 2],
     names: &[&str],
+    options: &ColumnOptions,
     first_row: u64,
     memory: usize,
+    of_whole: (Option<Windows>, Option<Doubts>),
 ) -> Result<Recovered> {
+    options.apply(sides)?;
     let mut spellings = unify_spellings(sides, &names[..1])?;
     spellings.extend(unify_spellings(sides, &names[1..])?);
     let fields = sides.each_mut().map(|side| side.fields().to_vec());
-    let (recoverer, needed) =
+    let (mut recoverer, needed) =
         Recoverer::new([&fields[0], &fields[1]], &spellings[0], &spellings[1..], first_row)?;
+    (recoverer.windows, recoverer.doubts) = of_whole;
     // The ID column is always read for its numbers, whatever its type in the other table.
     let untyped = Field { name: String::new(), data_type: None };
     let mut opened = Vec::new();
@@ -115,16 +116,28 @@ pub fn recover(
     Ok(recovered)
 }
 
-/// Compares two tables. Column names match in any spelling, and the report uses the left table's.
-/// The caller must still call `Diff::concluded` on the report.
-pub fn diff(mut sides: [InputTable; 2], mut settings: Settings) -> Result<(Diff, Differences)> {
+/// Compares two tables. The report uses the left table's names for the columns. The caller must
+/// still call `Diff::concluded` on it.
+pub fn diff(
+    mut sides: [InputTable; 2],
+    options: &ColumnOptions,
+    mut settings: Settings,
+) -> Result<(Diff, Differences)> {
+    let tables = Vec::from(sides.each_ref().map(InputTable::description));
+    let own_names = Vec::from_iter(sides[1].fields().iter().map(|field| field.name.clone()));
+    let (mut rules, any_spelling) = (options.apply(&mut sides)?, takes_any_spelling(&sides));
     let keys = unify_spellings(&mut sides, &settings.on)?;
     settings.on.clone_from(&keys);
     let [mut left, mut right] = sides;
-    align_names(left.fields(), right.fields());
+    if any_spelling {
+        align_names(left.fields(), right.fields());
+    }
 
     let fields = [left.fields().to_vec(), right.fields().to_vec()];
-    for name in settings.gate.names_mut() {
+    for (own, field) in own_names.iter().zip(&fields[1]).filter(|it| *it.0 != it.1.name) {
+        rules.push(format!("The right table's {} counts as {}.", quoted(own), quoted(&field.name)));
+    }
+    for name in settings.gate.names_mut().filter(|_| any_spelling) {
         if let Some(found) = fields.iter().find_map(|side| Some(&side[find(side, name).ok()?])) {
             name.clone_from(&found.name);
         }
@@ -135,9 +148,16 @@ pub fn diff(mut sides: [InputTable; 2], mut settings: Settings) -> Result<(Diff,
         |side: usize| -> Vec<_> { needed[side].iter().map(|&at| &fields[side][at]).collect() };
     let mut left_open = left.open(&needed[0], &counterparts(1))?;
     let mut right_open = right.open(&needed[1], &counterparts(0))?;
-    let (diff, differences) = differ.run(left_open.batches(), right_open.batches())?;
+    let (mut diff, differences) = differ.run(left_open.batches(), right_open.batches())?;
+    diff.about.tables = tables;
+    diff.about.rules.extend(rules);
 
     let mut notes = diff.notes.clone();
+    for (side, rows) in [(&left, diff.left.rows), (&right, diff.right.rows)] {
+        if let InputTable::Frame(frame) = side {
+            notes.extend(frame.note_if_spent(rows));
+        }
+    }
     let blank_rows = [&left_open, &right_open].map(|open| match open {
         OpenTable::File(scan) => Some(scan.observed.blank_rows),
         OpenTable::Frame(_) => None,
@@ -157,50 +177,4 @@ fn note_on_blank_rows(source: &Source, scan: &Scan<Batch>) -> Option<String> {
     let rows = counted(scan.observed.blank_rows, "blank row");
     let advice = "if they are rows of nulls, pass --keep-blank-rows";
     (scan.observed.blank_rows > 0).then(|| format!("skipped {rows} in {}; {advice}", source.name))
-}
-
-impl InputTable<'_> {
-    fn fields(&mut self) -> &mut [Field] {
-        match self {
-            Self::File(Source { fields, .. }) | Self::Frame { fields, .. } => fields,
-        }
-    }
-
-    fn format(&self) -> Option<Format> {
-        match self {
-            Self::File(source) => Some(source.format),
-            Self::Frame { .. } => None,
-        }
-    }
-
-    fn find(&self, column: &str) -> Result<usize> {
-        match self {
-            Self::File(source) => source.find(column),
-            Self::Frame { name, fields, .. } => find(fields, column).context((*name).to_owned()),
-        }
-    }
-
-    /// Starts reading the columns at `needed`. `counterparts` are the other table's matching
-    /// columns: text is parsed as numbers only if its counterpart may hold numbers.
-    fn open(&mut self, needed: &[usize], counterparts: &[&Field]) -> Result<OpenTable> {
-        let source = match self {
-            Self::File(source) => source,
-            Self::Frame { batches, .. } => return Ok(OpenTable::Frame(batches(needed.to_vec()))),
-        };
-        let reading = |other: &&Field| match other.may_hold_numbers() {
-            true => Reading::Exact,
-            false => Reading::Words,
-        };
-        let columns = needed.iter().copied().zip(counterparts.iter().map(reading)).collect();
-        source.scan(Request { columns, ..Request::default() }, Ok).map(OpenTable::File)
-    }
-}
-
-impl OpenTable {
-    fn batches(&mut self) -> &mut dyn Iterator<Item = Result<Batch>> {
-        match self {
-            Self::File(scan) => scan,
-            Self::Frame(batches) => batches,
-        }
-    }
 }

@@ -1,13 +1,23 @@
-//! The readable form of a report. A report builds a `Page` once, and the page is then written as
-//! text for a terminal or as HTML for a notebook.
+//! The readable forms of a report: a `Page` of lines and tables for a terminal, and `Html`.
+
+mod html;
 
 use std::fmt::{self, Display, Formatter};
 
 use exactcmp_batch::terminal::{Align, Grid, escape};
 
+pub(crate) use self::html::type_in_words;
+pub use self::html::{About, Html, whole_page};
+
 /// A report that people can read.
 pub trait ToPage {
     fn to_page(&self) -> Page;
+
+    fn to_html(&self) -> Html {
+        let mut html = Html::default();
+        html.page(&self.to_page());
+        html
+    }
 }
 
 /// Paragraphs of lines and tables. A page takes any text and escapes it. `Display` writes the page
@@ -55,11 +65,6 @@ impl Page {
         let grid = Grid::new(alignments, [headings].into_iter().chain(rows));
         self.blocks.push(Block::Table { grid, has_headings: true });
     }
-
-    /// The page as an HTML fragment, for a notebook.
-    pub fn html(&self) -> impl Display {
-        Html(self)
-    }
 }
 
 impl Display for Page {
@@ -70,48 +75,4 @@ impl Display for Page {
             Block::Table { grid, .. } => grid.fmt(f),
         })
     }
-}
-
-struct Html<'a>(&'a Page);
-
-impl Display for Html<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        // Without these classes, a notebook typesets what stands between two dollar signs.
-        writeln!(f, r#"<div class="tex2jax_ignore mathjax_ignore">"#)?;
-        for block in &self.0.blocks {
-            match block {
-                Block::Gap => writeln!(f, "<br>")?,
-                Block::Line(text) => write_element("div", Align::Left, text, f)?,
-                Block::Table { grid, has_headings } => write_table(grid, *has_headings, f)?,
-            }
-        }
-        writeln!(f, "</div>")
-    }
-}
-
-fn write_table(grid: &Grid, has_headings: bool, f: &mut Formatter<'_>) -> fmt::Result {
-    let (head, body) = grid.rows.split_at(usize::from(has_headings));
-    writeln!(f, "<table>")?;
-    for (group, tag, rows) in [("thead", "th", head), ("tbody", "td", body)] {
-        writeln!(f, "<{group}>")?;
-        for row in rows {
-            writeln!(f, "<tr>")?;
-            for (cell, &alignment) in row.iter().zip(&grid.alignments) {
-                write_element(tag, alignment, cell, f)?;
-            }
-            writeln!(f, "</tr>")?;
-        }
-        writeln!(f, "</{group}>")?;
-    }
-    writeln!(f, "</table>")
-}
-
-/// The one place where a report's text enters HTML. Spaces are kept, as they may be the difference.
-fn write_element(tag: &str, alignment: Align, text: &str, f: &mut Formatter<'_>) -> fmt::Result {
-    let side = match alignment {
-        Align::Left => "left",
-        Align::Right => "right",
-    };
-    let text = html_escape::encode_quoted_attribute(text);
-    writeln!(f, r#"<{tag} style="text-align: {side}; white-space: pre-wrap">{text}</{tag}>"#)
 }

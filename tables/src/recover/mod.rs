@@ -18,7 +18,7 @@ mod report;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ahash::RandomState;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use arrow_array::cast::AsArray;
 use arrow_array::types::UInt8Type;
 use arrow_array::{Array, ArrayRef, Decimal128Array, UInt32Array, UInt64Array};
@@ -27,7 +27,7 @@ use arrow_select::nullif::nullif;
 use exactcmp::internal::plain_type;
 use exactcmp_batch::layouts::{is_bytes, leaves};
 use exactcmp_batch::parallel::in_order;
-use exactcmp_batch::terminal::{listed, quoted};
+use exactcmp_batch::terminal::quoted;
 use exactcmp_batch::{Batch, Cells, Field, engine};
 
 pub use self::doubt::{Doubts, RecoveryTally};
@@ -75,12 +75,8 @@ impl Recoverer {
         let tables = tables.map(Field::with_unique_names);
         let mut needed = [Vec::new(), Vec::new()];
         for ((fields, needed), side) in tables.iter().zip(&mut needed).zip(SIDES) {
-            let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
             for name in [on].into_iter().chain(also.iter().map(String::as_str)) {
-                needed.push(names.iter().position(|other| *other == name).with_context(|| {
-                    let (name, names) = (quoted(name), listed(&names));
-                    format!("the {side} table has no column {name}; its columns are {names}")
-                })?);
+                needed.extend(fields.iter().position(|field| field.name == name));
             }
             let key = &fields[needed[0]];
             ensure!(

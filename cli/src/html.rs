@@ -1,0 +1,43 @@
+//! `--html`, which writes a report as a page.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use exactcmp_files::Target;
+use exactcmp_tables::page::{ToPage, whole_page};
+
+#[derive(Args)]
+pub struct HtmlFlag {
+    /// Also write the report to this file, as a page that needs no network
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
+
+/// The page's file, if one is wanted.
+pub struct PageFile(Option<Target>);
+
+impl HtmlFlag {
+    /// Opens the file before the work starts. It must be none of the command's `other_files`.
+    pub fn open(&self, other_files: &[&Path]) -> Result<PageFile> {
+        let Some(path) = &self.html else { return Ok(PageFile(None)) };
+        let is_same =
+            |other: &&Path| other == path || same_file::is_same_file(path, other).unwrap_or(false);
+        ensure!(
+            !other_files.iter().any(is_same),
+            "--html would overwrite the table {}; give the page another name",
+            path.display()
+        );
+        Ok(PageFile(Some(Target::file(path)?)))
+    }
+}
+
+impl PageFile {
+    pub fn write(self, report: &impl ToPage) -> Result<()> {
+        let Some(mut target) = self.0 else { return Ok(()) };
+        let page = whole_page(&report.to_html().fragment());
+        target.write_all(page.as_bytes()).context("cannot write the page")?;
+        Ok(target.commit()?)
+    }
+}
