@@ -34,9 +34,9 @@ mod _native {
     #[pymodule_export]
     use crate::export::arrow::{ArrowColumn, PolarsChunk};
     #[pymodule_export]
-    use crate::import::arrow::{from_arrow_any, from_arrow_array, from_arrow_stream, from_duckdb};
+    use crate::export::duckdb::duckdb_footer;
     #[pymodule_export]
-    use crate::import::duckdb::duckdb_footer;
+    use crate::import::arrow::{from_arrow_any, from_arrow_array, from_arrow_stream, from_duckdb};
     #[pymodule_export]
     use crate::import::numpy::{as_times, from_numpy};
     #[pymodule_export]
@@ -78,19 +78,27 @@ mod _native {
     #[pymodule_export]
     use crate::reports::buckets::{exact_values, key_hashes};
     #[pymodule_export]
+    use crate::reports::cells::{
+        UntypedColumn, binary_column, decimal_column, list_column, string_column, untyped_column,
+        uuid_column, viewed_as,
+    };
+    #[pymodule_export]
+    use crate::reports::exchange::whole_page;
+    #[pymodule_export]
+    use crate::reports::parts::table_of_parts;
+    #[pymodule_export]
     use crate::reports::reconcile::{
         damage_cells, damage_traces, damage_windows, diff, differences, merge_diffs, recover,
         recovery_doubts,
     };
     #[pymodule_export]
-    use crate::reports::table::{
-        Table, UntypedColumn, binary_column, string_column, table_of_columns, table_of_stream,
-        untyped_column, viewed_as,
-    };
+    use crate::reports::table::{Table, table_of_columns, table_of_stream};
     #[pymodule_export]
     use crate::runtime::allocator::allocated_bytes;
     #[pymodule_export]
     use crate::runtime::command::run_command;
+    #[pymodule_export]
+    use crate::runtime::progress::amounts_read;
     #[pymodule_export]
     use crate::watch::copies::may_lose;
     #[pymodule_export]

@@ -1,7 +1,7 @@
 """Runs the examples in the docstrings and the manual, and follows the manual's links."""
 
 import doctest
-import importlib
+import importlib.util
 import os
 import pkgutil
 import re
@@ -21,11 +21,16 @@ CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # A command after its prompt, with its here-document if it has one, and then its output.
 COMMAND = re.compile(r"^\$ (.*<<'EOF'\n(?:.*\n)*?EOF\n|.*\n)((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
-# An adapter imports its library, which the oldest environment may lack.
+# The oldest environment lacks these, and an adapter or an example imports its library.
+MISSING = [
+    name
+    for name in ("dask", "deltalake", "pyiceberg", "sqlalchemy", "xarray")
+    if not importlib.util.find_spec(name)
+]
 MODULES = ["exactcmp"] + [
     module.name
     for module in pkgutil.walk_packages(exactcmp.__path__, "exactcmp.")
-    if not module.name.startswith(("exactcmp._libraries.dask", "exactcmp._libraries.xarray"))
+    if not set(module.name.split(".")) & set(MISSING)
 ]
 DOCSTRINGS = [
     test
@@ -117,6 +122,8 @@ def test_page(page, tmp_path):
             (tmp_path / sample).parent.mkdir()
             shutil.copy(ROOT / sample, tmp_path / sample)
     text = page.read_text(encoding="utf-8")
+    for name in set(re.findall(r">>> (?:import|from) (\w+)", text)) & set(MISSING):
+        pytest.skip(f"needs {name}")
     names = {"shell": Shell()}
     run(doctest.DocTest(list(page_examples(text)), names, page.name, str(page), 0, text))
 

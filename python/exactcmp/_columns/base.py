@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeAlias
 
 from exactcmp import _native
 from exactcmp._columns.clusters import Engine
+from exactcmp._columns.streams import Cursor, Stream
 from exactcmp._common.conditions import Condition, NanRule
 from exactcmp._native import Column, PendingColumn, UntypedColumn
 
@@ -261,16 +262,16 @@ class Library:
         """A frame's names and columns. `None` asks the caller to read it as an Arrow stream."""
         return None
 
+    def stream_of(self, table: Any) -> Stream | Cursor | None:
+        """A table that is not in memory, ready to be read."""
+        return None
+
     def column_from(self, column: Column) -> Any:
         """Converts a column of the core, numeric or not, to the library's own, for `frame_from`."""
         raise NotImplementedError
 
     def frame_from(self, columns: dict[str, Any]) -> Any:
         raise NotImplementedError
-
-    def collected(self, table: Any) -> Any:
-        """Runs a lazy frame or drains a stream, to give a frame that can be read twice."""
-        return table
 
     def extended(self, frame: Any, columns: dict[str, Any]) -> Any:
         """The frame with more columns, each from `column_from`."""

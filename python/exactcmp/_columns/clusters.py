@@ -21,7 +21,7 @@ CellOf: TypeAlias = Callable[[int, Column], PendingColumn]
 class Pair(Protocol):
     """Two frames, in buckets: the rows of both whose keys have the same hash are in one bucket."""
 
-    #: The keys' names, as the parts have them.
+    #: The keys' names, as the left parts have them.
     keys: list[str]
 
     def no_rows(self) -> list[Any]:
@@ -68,8 +68,8 @@ class Audited(Protocol):
 class Engine(Protocol):
     def audited(self, frame: Any) -> Audited: ...
 
-    def pair(self, frames: Sequence[Any], keys: list[str], places: Sequence[str]) -> Pair:
-        """`places` has a phrase for each frame, such as "the left frame", for errors."""
+    def pair(self, frames: Sequence[Any], keys: Sequence[list[str]], places: Sequence[str]) -> Pair:
+        """For each frame, `keys` has its keys' names and `places` a phrase, as "the left frame"."""
 
 
 def collision(nearest: float, *values: str) -> tuple[list[str], str]:

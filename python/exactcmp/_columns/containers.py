@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from exactcmp._columns.base import Kind
+from exactcmp._columns.kinds import kind_of
 from exactcmp._columns.registry import ask
 from exactcmp._common.errors import attempting
 from exactcmp._native import Column
@@ -68,7 +69,10 @@ class _Frame(Container):
         libraries = [ask(type(it), partial(_frames_for, it)) for it in operands]
         frames = libraries[0]
         if frames is None or any(other is not frames for other in libraries):
-            raise TypeError("a frame goes with a scalar, or with a frame of the same library")
+            given = " with a ".join(kind_of(it).describe(it) for it in operands)
+            raise TypeError(
+                f"cannot take a {given}: a frame goes with a scalar, or a frame of its own library"
+            )
         first, *others = operands = list(map(frames.frame, operands))
         for other in others:
             frames.require_same_labels(first, other)

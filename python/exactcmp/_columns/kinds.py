@@ -75,7 +75,9 @@ def read_tolerance(name: str, limit: object) -> Column:
     kind = kind_of(limit)
     if limit is None or isinstance(limit, str | bool) or not kind.is_scalar(limit):
         raise TypeError(f"{name} must be a number, not {kind.describe(limit)}")
-    return kind.read(limit).numbers()
+    if (column := kind.read(limit)).is_time:
+        raise TypeError(f"{name} must be a number that counts `unit`, not {kind.describe(limit)}")
+    return column
 
 
 def _plain_cell(cell: Any) -> object:
@@ -98,7 +100,7 @@ def _plain_cell(cell: Any) -> object:
         return kind.read(cell).numbers()
     advice = "pass an int, a float or a Decimal"
     if isinstance(cell, str):
-        advice = "parse it first, with xc.parse"
+        advice = "parse it first, with xc.parse, or for a time with pandas or datetime"
     elif time_class(cell):
         advice = "a column of times holds only dates, only datetimes or only timedeltas"
     raise TypeError(f"{type(cell).__name__} is not a number that exactcmp reads; {advice}")

@@ -13,7 +13,17 @@ from typing import Any, TypeVar
 
 from exactcmp._columns.base import Library, Role
 
-LIBRARIES = ("numpy", "pandas", "polars", "pyarrow", "dask", "xarray")
+LIBRARIES = (
+    "numpy",
+    "pandas",
+    "polars",
+    "pyarrow",
+    "dask",
+    "xarray",
+    "sqlalchemy",
+    "deltalake",
+    "pyiceberg",
+)
 
 _Answer = TypeVar("_Answer")
 

@@ -1,5 +1,6 @@
 """Reads Python's dates, times and timedeltas, and pandas' subclasses of them."""
 
+import math
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
@@ -8,6 +9,8 @@ from exactcmp._native import Column
 
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
+#: The nanoseconds in each unit, from the most usual unit to the least.
+_TICKS = {"us": 10**3, "ns": 1, "ms": 10**6, "s": 10**9}
 #: The Arrow type for each class of time, with a place for its unit.
 TIME_TYPES = {
     "date": "Date64",
@@ -44,8 +47,10 @@ def nanoseconds(cell: Any) -> int:
         cell = cell - epoch
     elif isinstance(cell, date):
         cell = cell - _EPOCH.date()
-    span = timedelta(cell.days, cell.seconds, cell.microseconds)
-    return span // _MICROSECOND * 1000 + finer
+    if hasattr(cell, "asm8"):
+        # A pandas duration may have more days than Python's can.
+        return int(cell.asm8.view("i8")) * _TICKS[cell.unit]
+    return int(cell // _MICROSECOND) * 1000 + finer
 
 
 def viewed(integers: list[int | None], storage: str, arrow_type: str) -> Column:
@@ -56,8 +61,10 @@ def viewed(integers: list[int | None], storage: str, arrow_type: str) -> Column:
 
 
 def of_nanoseconds(counts: list[int | None], cell_class: str) -> Column:
-    # Use microseconds unless a value needs nanoseconds, which reach only the years 1677 to 2262.
-    unit, tick = ("ns", 1) if any(count and count % 1000 for count in counts) else ("us", 1000)
-    tick = 10**6 if cell_class == "date" else tick
-    ticks = [None if count is None else count // tick for count in counts]
-    return viewed(ticks, "int64", TIME_TYPES[cell_class].format(unit))
+    given = [count for count in counts if count]
+    step, largest = math.gcd(*given), max(map(abs, given), default=0)
+    for unit, tick in ({"ms": 10**6} if cell_class == "date" else _TICKS).items():
+        if step % tick == 0 and largest // tick < 2**63:
+            ticks = [None if count is None else count // tick for count in counts]
+            return viewed(ticks, "int64", TIME_TYPES[cell_class].format(unit))
+    raise ValueError("no one unit holds these times in 64 bits; round them to a coarser one")

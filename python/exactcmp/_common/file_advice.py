@@ -5,7 +5,7 @@ The readers are shared with the command, so their messages name its flags, as in
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 _ARGUMENTS = {
@@ -18,9 +18,21 @@ _ARGUMENTS = {
     r"(?<=pass )--header-line": "header_line=",
     r"(?<=with )--sheet$": "sheet=",
 }
-_NAMES_AN_ARGUMENT = re.compile(r"(pass|with) (types|decimal_mark|separator|header_line|sheet)=")
+_NAMES_AN_ARGUMENT = re.compile(r"(pass|with) (decimal_mark|separator|header_line|sheet)=")
 # The native module ends a message with this if the message advises a flag.
 _FOR_THE_COMMAND = " (to the command, python -m exactcmp)"
+
+
+def type_names(types: Mapping[str, str] | None) -> list[tuple[str, str]]:
+    """The option `types`, as pairs of a column's name and its type's."""
+    if not isinstance(types, Mapping | None):
+        raise TypeError(f"types must be a dict of names, not a {type(types).__name__}")
+    for name, text_type in (types or {}).items():
+        if not isinstance(text_type, str):
+            raise TypeError(
+                f"the type of {name!r} must be a name such as 'int64', not {text_type!r}"
+            )
+    return [(str(name), text_type) for name, text_type in (types or {}).items()]
 
 
 def with_python_arguments(message: str) -> str:
@@ -33,12 +45,14 @@ def with_python_arguments(message: str) -> str:
 
 @contextmanager
 def advising_read() -> Iterator[None]:
-    """Has an error's advice name `xc.read`, since a report has no options for reading a path."""
+    """Has an error's advice name `xc.read`, for the options that a report does not have."""
     try:
         yield
     except ValueError as error:
         message = with_python_arguments(str(error))
-        if not _NAMES_AN_ARGUMENT.search(message):
+        if message == str(error):
             raise
+        if not _NAMES_AN_ARGUMENT.search(message):
+            raise ValueError(message) from None
         advice = "give that to xc.read(path, ...), and use the frame in place of the path"
         raise ValueError(f"{message} ({advice})") from None

@@ -86,7 +86,7 @@ def isin(a: object, values: object, *, nan: NanRule | None = None, unit: Unit | 
             if given not in (None, own):
                 raise ValueError(
                     f"the ValueSet was made with {name}={own!r}, not {given!r}; "
-                    f"leave {name} out, or make another ValueSet"
+                    f"leave {name} out, or make it with ValueSet(values, {name}={given!r})"
                 )
     rule = "ieee" if nan is None else nan
     if holds_columns(a):

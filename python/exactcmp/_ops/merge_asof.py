@@ -100,8 +100,8 @@ def merge_asof(
     with attempting(f"join {names[0][0]!r} with {names[1][0]!r}"):
         for column in (left_keys[0], right_keys[0]):
             kind_of(column).read(column)
-        if not kind_of(tolerance).is_scalar(tolerance):
-            raise TypeError("the tolerance must be one number or duration")
+        if isinstance(tolerance, str) or not kind_of(tolerance).is_scalar(tolerance):
+            raise TypeError("the tolerance must be one number or duration, such as a timedelta")
         limit = None if tolerance is None else kind_of(tolerance).read(tolerance)
         rows = keys.asof(library.nearest if direction == "nearest" else direction, limit)
     payload = library.without(right, groups)

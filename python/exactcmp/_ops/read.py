@@ -8,7 +8,7 @@ from typing import Any, Literal
 from exactcmp import _native
 from exactcmp._columns.registry import library_named
 from exactcmp._common.errors import attempting
-from exactcmp._common.file_advice import with_python_arguments
+from exactcmp._common.file_advice import type_names, with_python_arguments
 from exactcmp._ops.signatures import gives_frame
 
 # Arrow's name for the strings that each library takes without a copy.
@@ -53,18 +53,11 @@ def read(
     if header_line is not None and header_line < 0:
         raise ValueError(f"header_line counts from 1, or is 0 for no header, not {header_line}")
     names = [columns] if isinstance(columns, str) else None if columns is None else list(columns)
-    for name, text_type in (types or {}).items():
-        if not isinstance(text_type, str):
-            raise TypeError(
-                f"the type of {name!r} must be a name such as 'int64', not {text_type!r}"
-            )
     library = library_named(into)
     file = os.path.expanduser(os.fsdecode(path))
     layout = sheet, header_line, decimal_mark and decimal_mark == "comma", separator
     try:
-        contents, notes = _native.read(
-            file, names, list((types or {}).items()), _TEXT_TYPES[into], layout
-        )
+        contents, notes = _native.read(file, names, type_names(types), _TEXT_TYPES[into], layout)
     except ValueError as error:
         raise ValueError(with_python_arguments(str(error))) from None
     for note in notes:

@@ -1,5 +1,6 @@
 """`diff`, `differences` and `assert_frame_equal`: how two tables differ."""
 
+import sys
 from typing import Any
 
 from exactcmp import _native
@@ -7,22 +8,27 @@ from exactcmp._columns.registry import library_named, packages_of
 from exactcmp._common.file_advice import advising_read
 from exactcmp._common.names import Keys
 from exactcmp._reports.engines import engine_for
+from exactcmp._reports.progress import showing_progress
 from exactcmp._tables import spread
 from exactcmp._tables.gate import Columns, Gate, Tolerance
-from exactcmp._tables.inputs import read_input, result_library
+from exactcmp._tables.inputs import Opened, read_input, result_library
+from exactcmp._tables.matching import Matching, Renames, Types
 from exactcmp._tables.report_types import DiffReport
 
 
-def _read_both(left: object, right: object) -> tuple[_native.Table | str, _native.Table | str]:
-    left_table = read_input(left)
-    # A DuckDB connection serves one result at a time, so opening the right table could cut the left
-    # one short. A lazy frame may be a query on that connection too. In those cases, and if both
-    # sides are the same stream, read the whole left table first.
-    may_query = "duckdb" in packages_of(right) or hasattr(type(right), "collect")
-    must_finish = ("duckdb" in packages_of(left) and may_query) or left is right
-    if must_finish and isinstance(left_table, _native.Table):
-        left_table = left_table.collected()
-    return left_table, read_input(right)
+def _may_query_duckdb(table: object) -> bool:
+    is_lazy = hasattr(type(table), "collect")
+    return "duckdb" in packages_of(table) or (is_lazy and "duckdb" in sys.modules)
+
+
+def _read_both(left: object, right: object) -> tuple[Opened | str, Opened | str]:
+    opened = read_input(left)
+    # A DuckDB connection serves one result at a time, so reading the right table could cut the left
+    # one short. Then, and if both sides are one object, read the whole left table first.
+    must_finish = (_may_query_duckdb(left) and _may_query_duckdb(right)) or left is right
+    if must_finish and isinstance(opened, Opened) and opened.is_streamed:
+        opened = opened._replace(table=opened.table.collected())
+    return opened, read_input(right)
 
 
 def diff(
@@ -36,6 +42,8 @@ def diff(
     allow_rounded: bool | Columns = False,
     as_printed: bool | Columns = False,
     empty_is_null: bool = False,
+    rename: Renames = None,
+    types: Types = None,
 ) -> DiffReport:
     """How two tables differ. Numbers compare exactly, and NaN matches NaN.
 
@@ -50,16 +58,22 @@ def diff(
         as_printed: Like `allow_rounded`, but only if the float prints as the other side's value.
             That accepts 19.99 held as a float, but no ID that has lost digits.
         empty_is_null: Counts an empty string as a null.
+        rename: `{left name: right name}`, for columns and keys whose names differ. The other
+            arguments and the report use the left names.
+        types: How to read some columns of text, as for `read`.
 
     >>> column = diff({"id": [1, 2**60 + 1]}, {"id": [1.0, 2.0**60]})["columns"]["id"]
     >>> column["equal"], column["rounded"], column["different"], column["damage"]
     (1, 1, 0, 'float64')
     """
     gate = Gate.of(ignore, rel_tol, abs_tol, allow_rounded, as_printed, empty_is_null)
+    matching = Matching.of(rename, types)
     if engine := engine_for(left, right):
-        return spread.diff(engine, left, right, on, gate)
-    with advising_read():
-        return DiffReport._of(_native.diff(*_read_both(left, right), gate.rules(on), True))
+        return spread.diff(engine, left, right, on, gate, matching)
+    with advising_read(), showing_progress("diff"):
+        return DiffReport._of(
+            _native.diff(*_read_both(left, right), gate.rules(on), matching, True)
+        )
 
 
 def differences(
@@ -73,6 +87,8 @@ def differences(
     allow_rounded: bool | Columns = False,
     as_printed: bool | Columns = False,
     empty_is_null: bool = False,
+    rename: Renames = None,
+    types: Types = None,
 ) -> Any:
     """A frame with a row for each cell, row and column that makes `diff` not `ok`.
 
@@ -85,11 +101,12 @@ def differences(
       'right': '1152921504606846976'}]
     """
     gate = Gate.of(ignore, rel_tol, abs_tol, allow_rounded, as_printed, empty_is_null)
+    matching = Matching.of(rename, types)
     if engine := engine_for(left, right):
-        return spread.differences(engine, left, right, on, gate)
+        return spread.differences(engine, left, right, on, gate, matching)
     library = library_named(result_library(left, right))
-    with advising_read():
-        columns = _native.differences(*_read_both(left, right), gate.rules(on))
+    with advising_read(), showing_progress("differences"):
+        columns = _native.differences(*_read_both(left, right), gate.rules(on), matching)
     return library.frame_from({name: library.column_from(column) for name, column in columns})
 
 
@@ -104,6 +121,8 @@ def assert_frame_equal(
     allow_rounded: bool | Columns = False,
     as_printed: bool | Columns = False,
     empty_is_null: bool = False,
+    rename: Renames = None,
+    types: Types = None,
 ) -> None:
     """Raises `AssertionError`, with the report, unless `diff` with these arguments is `ok`.
 
@@ -122,6 +141,8 @@ def assert_frame_equal(
         allow_rounded=allow_rounded,
         as_printed=as_printed,
         empty_is_null=empty_is_null,
+        rename=rename,
+        types=types,
     )
     if not report["ok"]:
         raise AssertionError(str(report))

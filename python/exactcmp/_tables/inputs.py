@@ -1,15 +1,18 @@
-"""Reads a frame of any library, with columns of any type, for the reports."""
+"""Opens a table of any kind, with columns of any type, for the reports."""
 
 import os
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactcmp import _native
 from exactcmp._columns.any_column import read_column
 from exactcmp._columns.kinds import kind_of
 from exactcmp._columns.registry import ask, packages_of
+from exactcmp._columns.streams import Cursor, Stream
 from exactcmp._common.errors import attempting
+from exactcmp._tables.cursors import Rows
+from exactcmp._tables.sources import describe, may_be_spent, source_of
 
 # DuckDB's export of these types to Arrow can make unequal values equal, so a diff refuses them.
 _LOSSY = re.compile(r"\bTIME WITH TIME ZONE|\bUHUGEINT[\[,)]")
@@ -24,11 +27,36 @@ def result_library(*tables: object) -> str:
     return next(names, "pyarrow")
 
 
-def read_input(table: object, numbers_only: bool = False) -> _native.Table | str:
-    """A frame as the native module's table. A path stays a path, which the report opens."""
+class Opened(NamedTuple):
+    """A table as the native module takes it."""
+
+    table: _native.Table
+    #: What a page calls it.
+    description: str
+    #: Whether its rows are not in memory yet, so that the report must keep to its budget.
+    is_streamed: bool = False
+    may_be_spent: bool = False
+
+
+def read_input(table: object, numbers_only: bool = False) -> Opened | str:
+    """A path stays a path, which the report opens."""
     if isinstance(table, str | os.PathLike):
         return os.path.expanduser(os.fsdecode(table))
-    return read_table(table, numbers_only)
+    source = source_of(table)
+    if source is None:
+        is_in_memory = isinstance(table, Mapping) or kind_of(table).depth > 0
+        return Opened(read_table(table, numbers_only), describe(table), not is_in_memory)
+    read = Rows.of(source).table() if isinstance(source, Cursor) else _of(source, numbers_only)
+    return Opened(read, source.description, True, may_be_spent(table))
+
+
+def _of(stream: Stream, numbers_only: bool) -> _native.Table:
+    head = read_table(stream.head, numbers_only)
+    if stream.parts is None:
+        return head
+    return _native.table_of_parts(
+        head, (read_table(it, numbers_only) for it in stream.parts), False
+    )
 
 
 def columns_of(frame: Any) -> dict[str, Any]:
@@ -56,7 +84,7 @@ def read_table(frame: Any, numbers_only: bool = False) -> _native.Table:
         return _native.table_of_stream(frame, uhugeint)
     raise TypeError(
         f"{type(frame).__name__} is not a table; pass a pandas, Polars or pyarrow frame, "
-        "a DuckDB relation, a dict of columns or a file's path"
+        "a cursor, a DuckDB relation, a dict of columns or a file's path"
     )
 
 

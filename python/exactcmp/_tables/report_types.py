@@ -3,6 +3,8 @@
 import json
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict, overload
 
+from exactcmp import _native
+
 
 class Report(dict[str, Any]):
     """A dict with the keys of the command's JSON, which prints as the command's text."""
@@ -15,6 +17,10 @@ class Report(dict[str, Any]):
 
     def _repr_html_(self) -> str | None:
         return self._html
+
+    def to_html(self) -> str:
+        """The report as a whole page, which needs no network and no script. Save it as UTF-8."""
+        return _native.whole_page(self._html or "")
 
     @classmethod
     def _of(cls, rendered: tuple[str, str, str]) -> Self:

@@ -18,6 +18,7 @@ from exactcmp._common.names import Keys
 from exactcmp._common.versions import require_version
 from exactcmp._tables import spread
 from exactcmp._tables.gate import Gate
+from exactcmp._tables.matching import Matching
 from exactcmp._tables.report_types import AuditReport, DiffReport
 from exactcmp.spark._audit import Audited
 from exactcmp.spark._columns import core_function, numbered, position, require_frames
@@ -37,12 +38,12 @@ _Work = Callable[[pa.Table, pa.Table], Columns]
 
 def audit(frame: DataFrame) -> AuditReport:
     """`exactcmp.audit`, computed on the executors. Examples have no row numbers."""
-    return spread.audit(ENGINE, frame)
+    return spread.audit(ENGINE, frame, Matching.of())
 
 
 def diff(left: DataFrame, right: DataFrame, on: Keys) -> DiffReport:
     """`exactcmp.diff` by key, computed on the executors. Examples have no row numbers."""
-    return spread.diff(ENGINE, left, right, on, Gate.of())
+    return spread.diff(ENGINE, left, right, on, Gate.of(), Matching.of())
 
 
 @dataclass
@@ -127,7 +128,7 @@ class _Pair:
             ),
         ]
         places = [[own, at] for at, (own, _) in enumerate(self.places)]
-        names = [self.names[0], self.keys]
+        names = [self.names[0], [self.names[1][at] for _, at in self.places]]
         return replace(
             self, sides=sides, names=names, places=places, cells=("own_cell", "near_cell")
         )
@@ -157,15 +158,17 @@ class _Engine:
         require_frames(frame)
         return Audited(frame)
 
-    def pair(self, frames: Sequence[DataFrame], keys: list[str], places: Sequence[str]) -> _Pair:
+    def pair(
+        self, frames: Sequence[DataFrame], keys: Sequence[list[str]], places: Sequence[str]
+    ) -> _Pair:
         require_frames(*frames)
         require_version(pyspark, "3.5", "a report on two frames")
-        sides = list(zip(frames, places, strict=True))
-        at = [[position(frame, key, place) for frame, place in sides] for key in keys]
+        pairs = list(zip(*keys, strict=True))
+        at = [list(map(position, frames, pair, places)) for pair in pairs]
         # Spark finds a name in any letter case, and the core needs one spelling.
         names = [list(frame.columns) for frame in frames]
-        for on_left, on_right in at:
-            names[1][on_right] = names[0][on_left]
+        for (on_left, on_right), (left, right) in zip(at, pairs, strict=True):
+            names[1][on_right] = names[0][on_left] if left == right else right
         ordered = list(map(in_order, map(numbered, frames, ("left_", "right_"))))
         return _Pair(ordered, names, [names[0][on_left] for on_left, _ in at], at)
 

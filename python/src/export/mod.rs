@@ -2,6 +2,7 @@
 //! result, and `methods` has the methods through which Python asks for them.
 
 pub mod arrow;
+pub mod duckdb;
 mod methods;
 pub mod numpy;
 pub mod objects;

@@ -6,14 +6,15 @@ use arrow_array::types::RunEndIndexType;
 use arrow_array::{Array, ArrayRef, PrimitiveArray, RunArray, downcast_run_array};
 use arrow_data::ArrayData;
 use arrow_schema::{ArrowError, Field, FieldRef};
+use exactcmp_batch::postgres;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use pyo3_arrow::{PyArray, PyChunkedArray};
 
 use crate::column::Column;
-use crate::import::duckdb;
-use crate::runtime::errors::{importing, to_python};
+use crate::import::extensions;
+use crate::runtime::errors::{from_report, importing, to_python};
 
 /// Imports numbers or times from an object with `__arrow_c_array__`.
 #[pyfunction]
@@ -38,7 +39,11 @@ pub fn from_arrow_any(source: &Bound<PyAny>) -> PyResult<Column> {
         return validated(Column::new(importing(|| source.extract::<PyArray>())?.into_inner().0));
     }
     let (chunks, field) = chunks_of(source)?;
-    validated(Column::chunked(chunks, field.data_type()))
+    let column = validated(Column::chunked(chunks, field.data_type()))?;
+    match postgres::is_numeric_field(&field) {
+        true => postgres::decimals(&column.whole()?).map(Column::new).map_err(from_report),
+        false => Ok(column),
+    }
 }
 
 /// Imports a numeric column that DuckDB passed to a Python function.
@@ -46,7 +51,8 @@ pub fn from_arrow_any(source: &Bound<PyAny>) -> PyResult<Column> {
 pub fn from_duckdb(source: &Bound<PyAny>, is_uhugeint: bool) -> PyResult<Column> {
     let (chunks, field) = chunks_of(source)?;
     let column = validated(Column::chunked(chunks, field.data_type()))?.whole()?;
-    Column::new(duckdb::decoded(&field, &column, is_uhugeint).map_err(to_python)?).require_numbers()
+    Column::new(extensions::decoded(&field, &column, is_uhugeint).map_err(to_python)?)
+        .require_numbers()
 }
 
 fn chunks_of(source: &Bound<PyAny>) -> PyResult<(Vec<ArrayRef>, FieldRef)> {

@@ -2,7 +2,7 @@
 //! from one kind of source. `duckdb` decodes DuckDB's own types, and `files` opens files.
 
 pub mod arrow;
-pub mod duckdb;
+pub mod extensions;
 pub mod files;
 pub mod numpy;
 pub mod objects;

@@ -10,7 +10,6 @@ use exactcmp_files::DecimalMark;
 use exactcmp_files::Format;
 use exactcmp_files::Loaded;
 use exactcmp_files::ReadOptions;
-use exactcmp_files::TypeOverride;
 use exactcmp_files::Wanted;
 use exactcmp_files::apply_types;
 use exactcmp_files::load;
@@ -41,11 +40,7 @@ pub fn read(
 ) -> PyResult<Contents> {
     let text: DataType = text.parse().map_err(to_python)?;
     let scan = || -> Result<_> {
-        let mut overrides = Vec::new();
-        for (column, name) in &types {
-            let text_type = name.parse().map_err(|cause| anyhow!("no type {name:?}: {cause}"))?;
-            overrides.push(TypeOverride { column: column.clone(), text_type });
-        }
+        let overrides = files::text_types(&types)?;
         let names: Vec<_> = columns.iter().flatten().map(String::as_str).collect();
         let (sheet, header_line, is_comma, separator) = layout;
         let parse =
@@ -60,14 +55,13 @@ pub fn read(
             keeps_blank_rows_if_one_column: true,
             ..files::options()
         };
-        let mut sources = [files::open(&path, Wanted::columns(&names, true), &options)?];
+        let mut source = files::open(&path, Wanted::columns(&names, true), &options)?;
         ensure!(
-            options.sheet.is_none() || sources[0].format == Format::Xlsx,
+            options.sheet.is_none() || source.format == Format::Xlsx,
             "a sheet is named, but {} is not an .xlsx workbook",
             path.display()
         );
-        apply_types(&overrides, &mut sources)?;
-        let [source] = sources;
+        apply_types(&overrides, &mut source)?;
         load(source, columns.is_some().then_some(&names), &text)
     };
     interrupt::is_main_thread(py);

@@ -4,56 +4,26 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use arrow_schema::DataType;
-use exactcmp_batch::parallel;
 use exactcmp_files::Wanted;
-use exactcmp_tables::audit::{Audit, Auditor, Collision, FloatTally};
+use exactcmp_tables::audit::{Audit, Collision, FloatTally};
 use exactcmp_tables::inputs;
 use pyo3::prelude::*;
 
-use super::exchange::{FIRST_ROW, Input, Rendered, memory_for, merged, rendered, warn};
+use super::exchange::{FIRST_ROW, Input, Matching, Rendered, memory_for, merged, rendered, warn};
 use crate::column::Column;
 use crate::column::pending::PendingColumn;
-use crate::import::files;
-use crate::reports::table::Table;
 use crate::runtime::errors::to_python;
-use crate::runtime::{interrupt, pool};
+use crate::runtime::pool;
 
-const BATCHES_AT_ONCE: usize = 64;
-
-/// Audits a frame or a file. If `concludes` is false, a frame's result is a partial report for
+/// Audits a frame or a file. If `concludes` is false, the result is a partial report for
 /// `merge_audits`.
 #[pyfunction]
-pub fn audit(py: Python, input: Input, concludes: bool) -> PyResult<Rendered> {
-    interrupt::is_main_thread(py);
-    let memory = memory_for(&[&input]);
-    let path = match input {
-        Input::Frame(table) => return audit_frame(py, table.get(), memory, concludes),
-        Input::File(path) => path,
-    };
+pub fn audit(py: Python, input: Input, matching: Matching, concludes: bool) -> PyResult<Rendered> {
+    let (pool, memory) = (pool::current(py), memory_for(&[&input]));
     py.detach(|| {
         rendered(|| {
-            let audit = inputs::audit(
-                files::open(&path, Wanted::EVERY_NUMBER, &files::options())?,
-                FIRST_ROW,
-                memory,
-            )?;
-            warn(&audit.notes)?;
-            Ok(audit)
-        })
-    })
-}
-
-fn audit_frame(py: Python, table: &Table, memory: usize, concludes: bool) -> PyResult<Rendered> {
-    let (pool, (auditor, needed)) = (pool::current(py), Auditor::new(&table.fields));
-    py.detach(|| {
-        let mut batches = table.batches(needed);
-        let rounds = std::iter::from_fn(|| {
-            let round: Vec<_> = batches.by_ref().take(BATCHES_AT_ONCE).collect();
-            let measure = |batch: Result<_>| auditor.measure(&batch?);
-            (!round.is_empty()).then(|| parallel::map(pool, round, measure))
-        });
-        rendered(|| {
-            let audit = auditor.total(rounds.flatten(), FIRST_ROW, memory)?;
+            let table = input.side("the table", Wanted::EVERY_NUMBER)?;
+            let audit = inputs::audit(table, &matching.options()?, FIRST_ROW, memory, pool)?;
             if concludes { conclude(audit) } else { Ok(audit) }
         })
     })

@@ -13,10 +13,11 @@ use exactcmp_batch::{Cells, engine, formatting};
 use exactcmp_tables::audit::Auditor;
 use pyo3::prelude::*;
 
-use super::reconcile::{Columns, detached, gathered};
+use super::reconcile::{Columns, gathered};
 use crate::column::Column;
 use crate::ops::times::parse_unit;
 use crate::reports::table::Table;
+use crate::runtime::errors::detached;
 
 /// A hash of each row of `keys`. Keys that a join or a diff takes for equal hash alike, whatever
 /// their types, and in every process. Times count `unit`.

@@ -5,6 +5,8 @@
 
 pub mod audit;
 pub mod buckets;
-mod exchange;
+pub mod cells;
+pub mod exchange;
+pub mod parts;
 pub mod reconcile;
 pub mod table;

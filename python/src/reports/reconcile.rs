@@ -7,18 +7,19 @@ use arrow_array::{ArrayRef, Int64Array};
 use arrow_schema::{DataType, Field};
 use exactcmp::Number;
 use exactcmp::internal::prints_as;
+use exactcmp_files::Wanted;
 use exactcmp_tables::damage::{Traces, Windows, numbers_in, wholes};
 use exactcmp_tables::diff::{
-    Columns as ColumnChoice, Diff, Differ, Differences, Gate, Settings, Tolerances,
+    Columns as ColumnChoice, Diff, Differences, Gate, Settings, Tolerances,
 };
-use exactcmp_tables::inputs::{self, InputTable};
-use exactcmp_tables::recover::{Recovered, Recoverer, RecoveryTally};
+use exactcmp_tables::inputs;
+use exactcmp_tables::recover::{Recovered, RecoveryTally};
 use pyo3::prelude::*;
 
-use super::exchange::{FIRST_ROW, Input, Rendered, memory_for, merged, rendered, warn};
+use super::exchange::{FIRST_ROW, Input, Matching, Rendered, memory_for, merged, rendered, warn};
 use crate::column::Column;
 use crate::column::pending::PendingColumn;
-use crate::runtime::errors::{from_report, without_panics};
+use crate::runtime::errors::{detached, from_report, without_panics};
 use crate::runtime::interrupt;
 
 pub type Columns = Vec<(String, Column)>;
@@ -67,18 +68,19 @@ fn as_typed(tolerance: Number) -> Number {
     if printed > tolerance { printed } else { tolerance }
 }
 
-fn compared([left, right]: [&Input; 2], settings: Settings) -> Result<(Diff, Differences)> {
-    // The column names of two frames must match exactly. If either table is a file, any spelling
-    // matches.
-    if let (Input::Frame(left), Input::Frame(right)) = (left, right) {
-        let (left, right) = (left.get(), right.get());
-        let (differ, [on_left, on_right]) = Differ::new([&left.fields, &right.fields], settings)?;
-        return differ.run(&mut left.batches(on_left), &mut right.batches(on_right));
+fn compared(
+    [left, right]: [&Input; 2],
+    matching: &Matching,
+    settings: Settings,
+) -> Result<(Diff, Differences)> {
+    let options = matching.options()?;
+    let keys = options.names_of(&Vec::from_iter(settings.on.iter().map(String::as_str)));
+    let wanted = Wanted::columns(&keys, true);
+    let sides = [left.side("the left table", wanted)?, right.side("the right table", wanted)?];
+    let (diff, differences) = inputs::diff(sides, &options, settings)?;
+    if !(left.is_in_memory() && right.is_in_memory()) {
+        warn(&diff.notes)?;
     }
-    let keys: Vec<_> = settings.on.iter().map(String::as_str).collect();
-    let sides = [left.side("the left table", &keys)?, right.side("the right table", &keys)?];
-    let (diff, differences) = inputs::diff(sides, settings)?;
-    warn(&diff.notes)?;
     Ok((diff, differences))
 }
 
@@ -89,12 +91,13 @@ pub fn diff(
     left: Input,
     right: Input,
     rules: Rules,
+    matching: Matching,
     concludes: bool,
 ) -> PyResult<Rendered> {
     let settings = rules.settings([&left, &right], false)?;
     interrupt::is_main_thread(py);
     let run = || {
-        let (diff, _) = compared([&left, &right], settings)?;
+        let (diff, _) = compared([&left, &right], &matching, settings)?;
         Ok(if concludes { diff.concluded() } else { diff })
     };
     py.detach(|| rendered(run))
@@ -111,10 +114,16 @@ pub fn merge_diffs(empty: &str, parts: &Bound<PyAny>, concludes: bool) -> PyResu
 }
 
 #[pyfunction]
-pub fn differences(py: Python, left: Input, right: Input, rules: Rules) -> PyResult<Columns> {
+pub fn differences(
+    py: Python,
+    left: Input,
+    right: Input,
+    rules: Rules,
+    matching: Matching,
+) -> PyResult<Columns> {
     let settings = rules.settings([&left, &right], true)?;
     detached(py, || {
-        let (_, Differences { schema, batches }) = compared([&left, &right], settings)?;
+        let (_, Differences { schema, batches }) = compared([&left, &right], &matching, settings)?;
         let batches = batches.map(|batch| Ok(batch?.columns().to_vec()));
         gathered(schema.fields().iter().map(AsRef::as_ref), batches)
     })
@@ -129,30 +138,24 @@ pub fn recover(
     damaged: Input,
     intact: Input,
     names: Vec<String>,
+    matching: Matching,
     windows: Option<&str>,
     doubts: Option<&str>,
 ) -> PyResult<(Columns, String)> {
     let memory = memory_for(&[&damaged, &intact]);
     detached(py, || {
-        let Recovered { report, tally, fields, batches } = match (&damaged, &intact) {
-            (Input::Frame(damaged), Input::Frame(intact)) => {
-                let (damaged, intact) = (damaged.get(), intact.get());
-                let fields = [&damaged.fields[..], &intact.fields];
-                let (mut recoverer, [ours, theirs]) =
-                    Recoverer::new(fields, &names[0], &names[1..], FIRST_ROW)?;
-                recoverer.windows = windows.map(serde_json::from_str).transpose()?;
-                recoverer.doubts = doubts.map(serde_json::from_str).transpose()?;
-                recoverer.run(&mut damaged.batches(ours), &mut intact.batches(theirs), memory)?
-            }
-            _ => {
-                let names: Vec<_> = names.iter().map(String::as_str).collect();
-                let mut sides: [InputTable; 2] = [
-                    damaged.side("the damaged table", &names)?,
-                    intact.side("the intact table", &names)?,
-                ];
-                inputs::recover(&mut sides, &names, FIRST_ROW, memory)?
-            }
-        };
+        let (options, names) =
+            (matching.options()?, Vec::from_iter(names.iter().map(String::as_str)));
+        let headers = options.names_of(&names);
+        let wanted = Wanted::columns(&headers, true);
+        let mut sides =
+            [damaged.side("the damaged table", wanted)?, intact.side("the intact table", wanted)?];
+        let of_whole = (
+            windows.map(serde_json::from_str).transpose()?,
+            doubts.map(serde_json::from_str).transpose()?,
+        );
+        let Recovered { report, tally, fields, batches } =
+            inputs::recover(&mut sides, &names, &options, FIRST_ROW, memory, of_whole)?;
         warn(&report.notes)?;
         Ok((gathered(fields.iter(), batches)?, serde_json::to_string(&tally)?))
     })
@@ -215,11 +218,6 @@ pub fn damage_cells(ids: &Column, windows: &str, which: i8) -> PyResult<PendingC
     let cells =
         || -> Result<Int64Array> { Ok(wholes(&numbers_in(&ids.whole()?.into())?)?.unary(bucket)) };
     PendingColumn::ready(Column::new(Arc::new(without_panics(|| cells().map_err(from_report))?)))
-}
-
-pub fn detached<R: Send>(py: Python, work: impl FnOnce() -> Result<R> + Send) -> PyResult<R> {
-    interrupt::is_main_thread(py);
-    py.detach(|| without_panics(|| work().map_err(from_report)))
 }
 
 pub fn gathered<'a>(

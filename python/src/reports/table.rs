@@ -1,28 +1,23 @@
 //! Turns a Python frame into the fields and batches that the reports read.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
-use arrow_array::builder::LargeBinaryBuilder;
-use arrow_array::cast::AsArray;
-use arrow_array::types::{Int64Type, UInt8Type};
-use arrow_array::{
-    Array, ArrayRef, BooleanArray, LargeBinaryArray, LargeStringArray, RecordBatch,
-    RecordBatchReader, new_empty_array,
-};
-use arrow_schema::{DataType, SchemaRef};
-use exactcmp::internal::{require_room, viewed};
-use exactcmp_batch::{Batch, Cells, Field, Text};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader, new_empty_array};
+use arrow_schema::SchemaRef;
+use exactcmp_batch::{Batch, Cells, Field, postgres};
+use exactcmp_tables::{EncodedBatch, SpillFile};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyString};
 use pyo3_arrow::PyRecordBatchReader;
 
+use super::cells::UntypedColumn;
 use crate::column::Column;
 use crate::import::arrow::Validator;
-use crate::import::duckdb::decoded;
-use crate::runtime::errors::{from_report, to_python, without_panics};
-use crate::runtime::interrupt;
+use crate::import::extensions::decoded;
+use crate::runtime::errors::{detached, from_report};
+use crate::runtime::{interrupt, progress};
 
 const BATCH_ROWS: usize = 1 << 15;
 const BATCH_BYTES: usize = 4 << 20;
@@ -30,7 +25,7 @@ const BATCH_BYTES: usize = 4 << 20;
 /// that spreads each column's fixed cost over several rows.
 const BYTES_PER_COLUMN: usize = 2048;
 
-type Chunks = Box<dyn Iterator<Item = Result<Vec<Cells>>> + Send>;
+pub type Chunks = Box<dyn Iterator<Item = Result<Vec<Cells>>> + Send>;
 
 /// A frame's columns, as a stream of chunks that can be read only once.
 #[pyclass(frozen, module = "exactcmp._native")]
@@ -41,11 +36,11 @@ pub struct Table {
 }
 
 impl Table {
-    fn new(fields: Vec<Field>, chunks: Chunks) -> Self {
+    pub fn new(fields: Vec<Field>, chunks: Chunks) -> Self {
         Self { fields, chunks: Mutex::new(Some(chunks)) }
     }
 
-    fn take(&self) -> Chunks {
+    pub fn take(&self) -> Chunks {
         let chunks = self.chunks.lock().unwrap_or_else(PoisonError::into_inner).take();
         chunks.unwrap_or_else(|| Box::new(std::iter::empty()))
     }
@@ -71,6 +66,7 @@ impl Table {
                 batch = rest.slice(0, rows);
             }
             rest = rest.slice(batch.rows, rest.rows - batch.rows);
+            progress::FRAME_ROWS.fetch_add(batch.rows as u64, Relaxed);
             Ok(Some(batch))
         };
         std::iter::from_fn(move || next().transpose())
@@ -79,72 +75,43 @@ impl Table {
 
 #[pymethods]
 impl Table {
-    /// Reads the whole stream into memory. A database connection serves one stream at a time, so
-    /// one of two tables from it must be read first.
+    /// Reads the whole stream now. A database connection serves one stream at a time, so one of two
+    /// tables from it must be read first.
     fn collected(&self, py: Python) -> PyResult<Self> {
-        interrupt::is_main_thread(py);
-        let read = || Ok(self.take().inspect(|_| interrupt::checkpoint()).collect());
-        let chunks: Vec<_> = py.detach(|| without_panics(read))?;
-        Ok(Self::new(self.fields.clone(), Box::new(chunks.into_iter())))
+        detached(py, || {
+            let mut read = ReadAhead::default();
+            self.take().try_for_each(|chunk| read.push(chunk?))?;
+            Ok(Self::new(self.fields.clone(), Box::new(read.chunks())))
+        })
     }
 }
 
-/// A column of objects, each a number or a word.
-#[pyclass(frozen, module = "exactcmp._native")]
-pub struct UntypedColumn(Cells);
-
-#[pyfunction]
-pub fn untyped_column(numbers: &Column, words: &Bound<PyList>) -> PyResult<UntypedColumn> {
-    Ok(UntypedColumn(Cells {
-        values: numbers.whole()?,
-        text: Some(Text::of_strings(packed(words)?)),
-    }))
+/// Chunks that were read early. The first ones stay in memory, and the rest go to a temporary file.
+#[derive(Default)]
+pub struct ReadAhead {
+    held: Vec<Vec<Cells>>,
+    bytes: usize,
+    spilled: Option<SpillFile>,
 }
 
-#[pyfunction]
-pub fn string_column(cells: &Bound<PyList>) -> PyResult<Column> {
-    let strings = LargeStringArray::try_from_binary(packed(cells)?).map_err(to_python)?;
-    Ok(Column::new(Arc::new(strings)))
-}
+impl ReadAhead {
+    const HELD_BYTES: usize = 64 << 20;
 
-#[pyfunction]
-pub fn binary_column(cells: &Bound<PyList>) -> PyResult<Column> {
-    Ok(Column::new(Arc::new(packed(cells)?)))
-}
-
-/// Packs a list of strings, bytes and `None`s into an array. They are measured first, so that the
-/// array is allocated once.
-fn packed(cells: &Bound<PyList>) -> PyResult<LargeBinaryArray> {
-    let visit = |take: &mut dyn FnMut(Option<&[u8]>)| -> PyResult<()> {
-        for cell in cells {
-            cell.py().check_signals()?;
-            match cell.cast::<PyString>() {
-                Ok(text) => take(Some(text.to_str()?.as_bytes())),
-                Err(_) => take(cell.extract::<Option<Vec<u8>>>()?.as_deref()),
-            }
+    pub fn push(&mut self, columns: Vec<Cells>) -> Result<()> {
+        interrupt::checkpoint();
+        if self.bytes <= Self::HELD_BYTES {
+            self.bytes += columns.iter().map(Cells::bytes).sum::<usize>();
+            self.held.push(columns);
+            return Ok(());
         }
-        Ok(())
-    };
-    let mut bytes = 0;
-    visit(&mut |cell| bytes += cell.map_or(0, <[u8]>::len))?;
-    require_room(bytes + 9 * cells.len()).map_err(to_python)?;
-    let mut builder = LargeBinaryBuilder::with_capacity(cells.len(), bytes);
-    visit(&mut |cell| builder.append_option(cell))?;
-    Ok(builder.finish())
-}
+        let file = self.spilled.take().map_or_else(SpillFile::new, Ok)?;
+        self.spilled.insert(file).write(EncodedBatch::new(&Batch { columns, ..Batch::default() })?)
+    }
 
-/// Gives uint8 or int64 storage the type that Arrow calls `data_type`, such as `Timestamp(ns)`.
-#[pyfunction]
-pub fn viewed_as(column: &Column, data_type: &str) -> PyResult<Column> {
-    let (stored, data_type): (_, DataType) =
-        (column.whole()?, data_type.parse().map_err(to_python)?);
-    let view: ArrayRef =
-        match (stored.as_primitive_opt::<UInt8Type>(), stored.as_primitive_opt::<Int64Type>()) {
-            (Some(bytes), _) => Arc::new(BooleanArray::from_unary(bytes, |byte| byte != 0)),
-            (_, Some(ticks)) => viewed(ticks, data_type).map_err(to_python)?,
-            _ => return Err(PyTypeError::new_err("only uint8 and int64 have a view")),
-        };
-    Ok(Column::new(view))
+    pub fn chunks(mut self) -> impl Iterator<Item = Result<Vec<Cells>>> {
+        let spilled = std::iter::from_fn(move || self.spilled.as_mut()?.read().transpose());
+        self.held.into_iter().map(Ok).chain(spilled.map(|batch| Ok(batch?.columns)))
+    }
 }
 
 #[pyfunction]
@@ -208,7 +175,10 @@ pub fn table_of_stream(source: PyRecordBatchReader, uhugeint: Vec<usize>) -> PyR
     let empty = columns(&schema, &empty).map_err(from_report)?;
     let fields = schema.fields().iter().zip(empty).map(|(field, cells)| Field {
         name: field.name().clone(),
-        data_type: Some(cells.values.data_type().clone()),
+        data_type: Some(match postgres::is_numeric_field(field) {
+            true => postgres::any_decimal(),
+            false => cells.values.data_type().clone(),
+        }),
     });
     let fields = fields.collect();
     let chunks =

@@ -9,7 +9,7 @@ use pyo3::exceptions::{
 };
 use pyo3::prelude::*;
 
-use crate::runtime::interrupt::{Stopped, watching};
+use crate::runtime::interrupt::{Stopped, is_main_thread, watching};
 
 /// How an error asks for the unit of a number that meets a time.
 pub const UNIT_OPTION: &str = r#"unit="s", "ms", "us" or "ns""#;
@@ -72,6 +72,15 @@ pub fn importing<T>(import: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
 /// bug, and Ctrl-C can stop the work.
 pub fn without_panics<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     watching(|| catching_panics(work))
+}
+
+/// Runs a report's work without the GIL, as `without_panics` does.
+pub fn detached<R: Send>(
+    py: Python,
+    work: impl FnOnce() -> anyhow::Result<R> + Send,
+) -> PyResult<R> {
+    is_main_thread(py);
+    py.detach(|| without_panics(|| work().map_err(from_report)))
 }
 
 /// Like `without_panics`, for work that is too brief for Ctrl-C to need to stop it.

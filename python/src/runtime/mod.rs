@@ -9,3 +9,4 @@ pub mod command;
 pub mod errors;
 pub mod interrupt;
 pub mod pool;
+pub mod progress;

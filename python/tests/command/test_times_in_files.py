@@ -78,3 +78,10 @@ def test_times_of_two_units_need_none(tmp_path):
     assert kept_rows(str(path), "day", "gt", "time") == [0]
     assert kept_rows(str(path), "zoned", "eq", "1970-01-01T01:00:00+01:00") == [0, 1, 2]
     assert "one time has a zone" in run("compare", str(path), "time", "zoned").stderr
+
+
+@pytest.mark.parametrize("question", [("compare", "a", "b"), ("filter", "a", "eq", "2020-01-01")])
+def test_text_with_a_zone_against_text_without(question):
+    text = "a,b\n2020-01-01T00:00:00Z,2020-01-01T00:00:00\n"
+    done = run(question[0], "-", *question[1:], "--unit", "s", text=text)
+    assert done.returncode == 2 and "one time has a zone" in done.stderr

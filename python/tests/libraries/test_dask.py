@@ -195,3 +195,27 @@ def test_recover(table, also):
     right = xc.recover(damaged, table[["id", "key"]], "id", also=also)
     assert right["id_recovered"].count() > 1000
     pd.testing.assert_frame_equal(found, right, check_dtype=False, check_exact=True)
+
+
+def test_series_from_files_whose_partitions_dask_would_merge(tmp_path):
+    ids = pd.DataFrame({"id": 2**60 + np.arange(60)})
+    tables = {"wide": ids.assign(x=1, y=2, z=3), "narrow": ids.astype(float)}
+    for name, frame in tables.items():
+        spread(frame, 6).to_parquet(tmp_path / name)
+    wide, narrow = (dd.read_parquet(tmp_path / it, calculate_divisions=True) for it in tables)
+    assert xc.eq(wide["id"], narrow["id"]).compute().tolist() == [True] + [False] * 59
+
+
+def test_renamed_keys_and_a_missing_column(table):
+    left = table[["id", "key", "small"]]
+    right = left.drop(columns="small").rename(columns={"id": "ID"}).iloc[1:]
+    found = xc.differences(spread(left), spread(right), "id", rename={"id": "ID"})
+    parts = [part.compute()["finding"].tolist() for part in found.partitions]
+    assert [it for part in parts for it in part] == ["only_left", "only_left"]
+    report = xc.diff(spread(left), right, "id", ignore="small", rename={"id": "ID"})
+    assert report["columns"]["key"]["equal"] == len(right)
+    assert "dask DataFrame" in report.to_html()
+    damaged = pd.DataFrame({"n": [2.0**60, 2.0**61]})
+    intact = pd.DataFrame({"N": [2**60 + 1, 2**61 + 1]})
+    mended = xc.recover(spread(damaged, 2), intact, "n", rename={"n": "N"}).compute()
+    assert mended["n_recovered"].tolist() == intact["N"].tolist()

@@ -2,6 +2,7 @@
 
 import exactcmp as xc
 import numpy as np
+import pandas as pd
 import pytest
 from support import P
 from times import numpy_times
@@ -72,3 +73,25 @@ def test_refusals_say_what_to_pass():
         xc.audit(IDS)
     with pytest.raises(TypeError, match="no variable of the Dataset has all its dimensions"):
         xc.audit(xr.Dataset({"a": ("x", [1, 2]), "b": ("y", [1, 2])}))
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "int64[pyarrow]"])
+def test_nullable_integers_are_not_rounded(dtype):
+    def dataset(first):
+        return xr.Dataset.from_dataframe(pd.DataFrame({"id": pd.array([first, None], dtype)}))
+
+    ids = dataset(P + 1)
+    assert xc.eq(ids["id"], P).values.tolist() == [False, False]
+    assert xc.clip(ids["id"], 0.5).values[0] == P + 1
+    assert xc.diff(dataset(P), ids)["columns"]["id"]["different"] == 1
+    assert xc.audit(ids)["columns"]["id"]["lost_in_float64"] == 1
+
+
+def test_other_kinds_of_operand():
+    assert xc.eq(IDS, [1.5, P + 1, 3]).values.tolist() == [False, True, False]
+    masked = np.ma.array([P, P + 1, P + 2], mask=[False, True, False])
+    assert xc.eq(IDS, masked).values.tolist() == [True, False, True]
+    with pytest.raises(TypeError, match="not with a pandas int64 Series"):
+        xc.eq(IDS, pd.Series([1, 2, 3]))
+    with pytest.raises(TypeError, match="variable 'name'"):
+        xc.eq(xr.Dataset({"id": IDS, "name": ("x", ["a", "b", "c"])}), 1)

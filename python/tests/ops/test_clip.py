@@ -173,3 +173,10 @@ def test_dates_move_by_whole_days():
             assert cells(result) == [date(2020, 1, 3), days[1], date(2020, 1, 7)]
     with pytest.raises(TypeError, match=r"cannot write times as datetime64\[h\]"):
         xc.clip(numpy_times([1], "h"), 0, unit="s")
+
+
+def test_a_clipped_time_is_a_valid_one():
+    days = pa.array([date(2020, 1, 1)], pa.date64())
+    assert xc.clip(days, datetime(2021, 1, 1, 12)).equals(pa.array([date(2021, 1, 2)], pa.date64()))
+    with pytest.raises(ValueError, match="takes for NaT"):
+        xc.clip(np.array([0], "M8[ns]"), high=-(2**63), unit="ns")

@@ -336,14 +336,7 @@ def test_a_child_forked_after_the_pool_was_used():
     assert run_python(script) == "{262144} {262144}"
 
 
-def test_times_of_different_libraries_are_refused_rather_than_missed():
+def test_times_of_different_libraries_and_units_match():
     stamps = np.array(["2020-01-01"], "datetime64[ns]")
-    with pytest.raises(TypeError, match="only within one library"):
-        xc.join_indices(stamps, stamps.astype("datetime64[us]").tolist())
-    assert to_list(xc.join_indices(stamps, stamps)[1]) == [0]
-
-
-@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.2.0", reason="hashes differ by unit")
-def test_times_in_different_units_match():
-    stamps = np.array(["2020-01-01"], "datetime64[ns]")
+    assert to_list(xc.join_indices(stamps, stamps.astype("datetime64[us]").tolist())[1]) == [0]
     assert to_list(xc.join_indices(stamps, stamps.astype("datetime64[s]"))[1]) == [0]

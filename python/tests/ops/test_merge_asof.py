@@ -192,3 +192,10 @@ def test_refusals(options, reason):
     frame = pd.DataFrame({"k": [1], "s": ["a"], "vast": [Decimal("1e999999999")]})
     with pytest.raises((TypeError, ValueError), match=reason):
         xc.merge_asof(frame, frame, **options)
+
+
+def test_pandas_intervals_and_objects_are_kept_where_a_row_has_no_partner():
+    spans = pd.arrays.IntervalArray.from_breaks([0, 2**53 + 1])
+    right = pd.DataFrame({"k": [1], "span": spans, "note": pd.Series(["a"], dtype=object)})
+    joined = xc.merge_asof(pd.DataFrame({"k": [0, 5]}), right, on="k")
+    assert (joined["span"][1].right, joined["note"].dtype) == (2**53 + 1, object)

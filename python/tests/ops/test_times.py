@@ -252,3 +252,12 @@ def test_a_late_nat_among_many_times_of_one_unit(kind):
     for result in (xc.lt(times, others), xc.gt(others, times)):
         assert np.flatnonzero(result.mask).tolist() == [199_997]
         assert result.sum() == 100_000
+
+
+def test_durations_with_no_unit_or_beyond_pythons_own():
+    with pytest.raises(TypeError, match="has no unit"):
+        xc.eq(np.array([1], "m8[ns]"), np.timedelta64(1))
+    assert xc.eq(pd.Timedelta(np.timedelta64(2**60, "s")), 2**60, unit="s")
+    assert xc.eq(timedelta(days=999_999_999), 999_999_999 * 86_400, unit="s")
+    with pytest.raises(ValueError, match="no one unit holds"):
+        xc.eq(timedelta.max, 1, unit="s")

@@ -72,7 +72,7 @@ def test_a_coarse_clock_is_no_damage(tick):
         coarse = ns // tick * tick
         report = xc.audit({**table(coarse), "span": (coarse - coarse[0]).view("m8[ns]")})
         assert (report["ok"], report["not_numeric"], report["notes"]) == (True, ["t", "span"], [])
-    if tick not in (250, 512, 256 * 10**9):
+    if tick not in (512, 256 * 10**9):
         assert xc.diff(table(NS), table(NS // tick * tick))["columns"]["t"]["damage"] is None
 
 
@@ -101,3 +101,10 @@ def test_real_timestamps():
         assert xc.audit(table(spoil(ns)))["columns"]["t"]["damage"] == damage
         column = xc.diff(table(ns), table(spoil(ns)))["columns"]["t"]
         assert (column["damage"], column["damaged"]) == (damage, column["different"])
+
+
+def test_times_that_lie_on_a_grid_by_luck_are_no_damage():
+    midnights = np.arange(19_000, 19_200) * 86_400 * 10**9
+    pairs = [(midnights, midnights - 1), ([START], [START + 10**9]), (NS, NS // 125 * 125)]
+    for left, right in pairs + [([it], [it + 1]) for it in NS[:200]]:
+        assert xc.diff(table(left), table(right))["columns"]["t"]["damage"] is None

@@ -8,7 +8,8 @@ import pytest
 from damages import DAMAGES, some_ids
 from exactcmp import _native
 from exactcmp._tables.gate import Gate
-from exactcmp._tables.inputs import read_table
+from exactcmp._tables.inputs import read_input
+from exactcmp._tables.matching import Matching
 
 # A pair of cells for each count. The float 0.1 prints as the decimal that it was rounded from.
 PAIRS = {
@@ -21,8 +22,8 @@ PAIRS = {
 
 
 def partial(left, right, **options):
-    tables = read_table(left), read_table(right)
-    return _native.diff(*tables, Gate.of(**options).rules("k"), False)[0]
+    tables = read_input(left), read_input(right)
+    return _native.diff(*tables, Gate.of(**options).rules("k"), Matching.of(), False)[0]
 
 
 def merged(parts, **options):

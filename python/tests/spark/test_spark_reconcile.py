@@ -105,3 +105,16 @@ def test_recover_refuses_rounded_originals(spark):
         xc.recover(frame, frame, "id").collect()
     with pytest.raises(ValueError, match="no column 'k'"):
         xc.recover(frame, frame, "k")
+
+
+def test_renamed_keys_and_columns(spark):
+    ids = some_ids(20)
+    old = frame_of(spark, {"id": ids, "total": range(20)})
+    new = frame_of(spark, {"sum": range(20), "OrderID": ids, "ID": [0] * 20})
+    rename = {"id": "OrderID", "total": "sum"}
+    report = xc.diff(old, new, "id", rename=rename)
+    assert (report["columns"]["total"]["equal"], report["right"]["extra_columns"]) == (20, ["ID"])
+    assert "pyspark DataFrame" in report.to_html()
+    damaged = frame_of(spark, {"id": list(map(float, ids)), "total": range(20)})
+    found = xc.recover(damaged, new, "id", also="total", rename=rename)
+    assert [row.id_recovered for row in found.collect()] == ids

@@ -12,6 +12,7 @@ from exactcmp._columns.any_column import read_column
 from exactcmp._columns.clusters import CellOf, Columns
 from exactcmp._common.names import require_column
 from exactcmp._libraries.dask.distinct import Audited
+from exactcmp._libraries.dask.series import dd
 from exactcmp._libraries.dask.shuffling import HASH, as_dask, hashes_of, mapped, shuffled, texts
 from exactcmp._libraries.pandas import LIBRARY as PANDAS
 from exactcmp._libraries.pandas.columns import as_nullable
@@ -73,9 +74,8 @@ def _frame_of(columns: Columns) -> Any:
     return PANDAS.frame_from({name: as_nullable(PANDAS.column_from(it)) for name, it in columns})
 
 
-def _listed(work: _Work, skipped: int, *parts: Any, partition_info: dict[str, int]) -> Any:
-    rows = _frame_of(_of_bucket(work, *parts))
-    return rows.iloc[skipped:] if partition_info["number"] else rows
+def _listed(work: _Work, skipped: int, *parts: Any) -> Any:
+    return _frame_of(_of_bucket(work, *parts)).iloc[skipped:]
 
 
 def _extended(work: _Work, left: Any, right: Any) -> Any:
@@ -91,6 +91,7 @@ def _summary_of_ids(summarise: Callable[[Iterable[Column]], str], name: str, par
 class _Pair:
     sides: list[Any]
     keys: list[str]
+    right_keys: list[str]
     cell_of: CellOf | None = None
 
     def no_rows(self) -> list[Any]:
@@ -100,7 +101,7 @@ class _Pair:
         placed = []
         for side, frame in enumerate(self.sides):
             frame = mapped(_numbered, _numbered(frame._meta), frame)
-            add = partial(_hashed, self.keys, self.cell_of, side)
+            add = partial(_hashed, (self.keys, self.right_keys)[side], self.cell_of, side)
             placed.append(mapped(add, add(frame._meta), frame))
         return shuffled(placed)
 
@@ -111,7 +112,8 @@ class _Pair:
 
     def listed(self, work: _Work, first: Columns) -> Any:
         once = _frame_of(first)
-        return mapped(partial(_listed, work, len(once)), once.iloc[:0], *self._buckets())
+        found = mapped(partial(_listed, work, len(once)), once.iloc[:0], *self._buckets())
+        return dd.concat([as_dask(once), found]) if len(once) else found
 
     def summaries_of_ids(self, summarise: Callable[[Iterable[Column]], str]) -> list[str]:
         return texts(partial(_summary_of_ids, summarise, self.keys[0]), self.sides[0])
@@ -149,12 +151,14 @@ class _Engine:
     def audited(self, frame: Any) -> Audited:
         return Audited(frame)
 
-    def pair(self, frames: Sequence[Any], keys: list[str], places: Sequence[str]) -> _Pair:
+    def pair(
+        self, frames: Sequence[Any], keys: Sequence[list[str]], places: Sequence[str]
+    ) -> _Pair:
         sides = list(map(as_dask, frames))
-        for side, place in zip(sides, places, strict=True):
-            for key in keys:
+        for side, own, place in zip(sides, keys, places, strict=True):
+            for key in own:
                 require_column(key, list(_columns(side._meta)), place)
-        return _Pair(sides, keys)
+        return _Pair(sides, keys[0], keys[1])
 
 
 ENGINE = _Engine()

@@ -14,6 +14,7 @@ from exactcmp._libraries.pandas.frames import FRAMES
 
 # Dask has few type annotations.
 dd: Any = import_module("dask.dataframe")
+_expressions: Any = import_module("dask.dataframe.dask_expr._expr")
 
 
 def with_nullable(result: Any, flags: list[bool]) -> Any:
@@ -62,6 +63,10 @@ class _Partitioned(Container):
         whole = [it for it in operands if np.ndim(it._meta)]
         if not whole:
             self.read(operands[0])
+        if not _expressions.are_co_aligned(*(it.expr for it in whole)):
+            # Dask would later merge the partitions that it reads from files, each side in its way.
+            operands = [it.optimize(fuse=False) for it in operands]
+            whole = [it for it in operands if np.ndim(it._meta)]
         operands = [_lined_up(whole[0], it) for it in operands]
         meta = function.call(*(it._meta for it in operands))
         gets_nulls = np.any([_may_have_nulls(it._meta) for it in whole], axis=0)

@@ -60,6 +60,10 @@ def _read_as(dtype: Any) -> Any:
 def read_times(values: Any, mask: Any = None, is_utc: bool = False) -> Column:
     """Reads an array of datetimes or timedeltas as the matching Arrow type. NaT is a null."""
     dtype = _read_as(values.dtype)
+    if np.datetime_data(values.dtype)[0] == "generic" and not np.isnat(values).all():
+        raise TypeError(
+            f"its {values.dtype} has no unit; give it one, as in np.timedelta64(1, 's')"
+        )
     if dtype != values.dtype:
         is_held = np.can_cast(values.dtype, dtype)
         if not is_held or not np.array_equal(
@@ -79,6 +83,8 @@ def write_times(pending: PendingColumn, dtype: Any) -> Any:
         raise TypeError(f"cannot write times as {dtype}; convert them to a unit from s to ns")
     ticks, mask = pending.to_numpy()
     times = ticks.view(_read_as(dtype))
+    if np.any(np.isnat(times) if mask is None else np.isnat(times) & ~mask):
+        raise ValueError(f"a result is the count that {dtype} takes for NaT")
     return times if mask is None else np.where(mask, np.array("NaT", times.dtype), times)
 
 

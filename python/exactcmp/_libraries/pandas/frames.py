@@ -115,7 +115,9 @@ class _Frames(Frames):
             if words is None:
                 dtype = _nullable_dtype(column.dtype) if has_gaps else None
                 column = column if dtype is None else column.astype(dtype)
-                return column.array.take(places(), allow_fill=has_gaps)
+                taken = column.array.take(places(), allow_fill=has_gaps)
+                # Given the dtype, pandas looks for no other among objects.
+                return pd.Series(taken, dtype=column.dtype, copy=False)
             values, is_missing = words.pending().to_numpy()
             if is_missing is None:
                 return values

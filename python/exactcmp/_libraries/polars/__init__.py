@@ -9,6 +9,7 @@ from exactcmp import _native
 from exactcmp._columns.base import Filter, Frames, Kind, Library
 from exactcmp._columns.containers import FRAME
 from exactcmp._columns.registry import packages_of
+from exactcmp._columns.streams import Stream
 from exactcmp._libraries.polars.columns import SERIES
 from exactcmp._libraries.polars.expressions import EXPRESSION
 from exactcmp._libraries.polars.filters import predicate
@@ -43,8 +44,16 @@ class _Polars(Library):
         return _native.type_named((dtype if isinstance(dtype, type) else type(dtype)).__name__)
 
     def columns_of(self, frame: Any, for_audit: bool) -> Iterable[tuple[Hashable, Any]] | None:
-        whole = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
-        return whole.to_dict().items() if isinstance(whole, pl.DataFrame) else None
+        return frame.to_dict().items() if isinstance(frame, pl.DataFrame) else None
+
+    def stream_of(self, table: Any) -> Stream | None:
+        if not isinstance(table, pl.LazyFrame):
+            return None
+        head = pl.DataFrame(schema=table.collect_schema())
+        # Python objects show their type only in their values.
+        if pl.Object in head.dtypes:
+            return Stream("polars LazyFrame", table.collect())
+        return Stream("polars LazyFrame", head, table.collect_batches(lazy=True))
 
     def column_from(self, column: _native.Column) -> Any:
         if column.is_numeric and not column.is_untyped:
@@ -58,9 +67,6 @@ class _Polars(Library):
 
     def frame_from(self, columns: dict[str, Any]) -> Any:
         return pl.DataFrame(columns)
-
-    def collected(self, table: Any) -> Any:
-        return table.collect() if isinstance(table, pl.LazyFrame) else table
 
     def extended(self, frame: Any, columns: dict[str, Any]) -> Any:
         return frame.with_columns(column.alias(name) for name, column in columns.items())

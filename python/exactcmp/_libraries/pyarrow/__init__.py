@@ -1,11 +1,14 @@
 """pyarrow. Frames and filters load on first use, since its compute modules are slow to import."""
 
+import sys
+from copy import copy
 from typing import Any
 
 import pyarrow as pa
 
 from exactcmp._columns.base import Filter, Frames, Kind, Library
 from exactcmp._columns.containers import FRAME
+from exactcmp._columns.streams import Stream
 from exactcmp._common.versions import require_version
 from exactcmp._libraries.pyarrow.columns import ARRAY, CHUNKED, SCALAR
 from exactcmp._native import Column
@@ -29,8 +32,25 @@ class _PyArrow(Library):
     def frame_from(self, columns: dict[str, Any]) -> Any:
         return pa.table(columns)
 
-    def collected(self, table: Any) -> Any:
-        return table if isinstance(table, pa.Table) else pa.table(table)
+    def stream_of(self, table: Any) -> Stream | None:
+        if isinstance(table, pa.RecordBatchReader):
+            # Through Python, so that what its producer raises, or Ctrl-C, arrives as it is.
+            head = pa.RecordBatchReader.from_batches(table.schema, [])
+            return Stream("pyarrow RecordBatchReader", head, table)
+        datasets = sys.modules.get("pyarrow.dataset")
+        if datasets is None or not isinstance(table, datasets.Dataset | datasets.Scanner):
+            return None
+        description = f"pyarrow {type(table).__name__}"
+        if isinstance(table, datasets.Dataset):
+            # By default it holds whole files in memory, and reads far ahead.
+            options = None
+            if isinstance(getattr(table, "format", None), datasets.ParquetFileFormat):
+                options = copy(table.format.default_fragment_scan_options)
+                options.pre_buffer = False
+            table = table.scanner(
+                batch_readahead=2, fragment_readahead=1, fragment_scan_options=options
+            )
+        return Stream(description, table.to_reader())
 
     def extended(self, frame: Any, columns: dict[str, Any]) -> Any:
         for name, column in columns.items():

@@ -4,10 +4,18 @@ import math
 from collections.abc import Hashable, Iterable
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from exactcmp._columns.base import Kind, Library
-from exactcmp._libraries.xarray.arrays import LABELLED
+from exactcmp._libraries.xarray.arrays import LABELLED, as_numpy
+
+
+def _cells(variable: xr.Variable, sizes: dict[Hashable, int]) -> Any:
+    if not isinstance(variable.dtype, np.dtype):
+        # `fastpath` keeps xarray from converting the objects.
+        variable = xr.Variable(variable.dims, as_numpy(variable.data), fastpath=True)
+    return variable.set_dims(sizes).to_numpy().ravel()
 
 
 class _Xarray(Library):
@@ -29,7 +37,7 @@ class _Xarray(Library):
         variables = {name: frame[name].variable for name in names}
         stacked = {name for name, index in frame.indexes.items() if index.nlevels > 1} & set(sizes)
         return [
-            (name, variable.to_base_variable().set_dims(sizes).to_numpy().ravel())
+            (name, _cells(variable.to_base_variable(), sizes))
             for name, variable in variables.items()
             if name not in stacked
         ]

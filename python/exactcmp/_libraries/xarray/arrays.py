@@ -7,12 +7,12 @@ import numpy as np
 import xarray as xr
 
 from exactcmp._columns.containers import Container, RowWise
-from exactcmp._columns.kinds import kind_of
-from exactcmp._libraries.numpy.columns import on_blocks
+from exactcmp._columns.kinds import SEQUENCE, kind_of
+from exactcmp._libraries.numpy.columns import NUMPY, as_objects, on_blocks
 
 
 def _without_mask(name: str, result: Any) -> Any:
-    """xarray has no nulls, so each gets the value that xarray itself gives for NaT or NaN."""
+    """Each null becomes the value that xarray itself gives for NaT or NaN."""
     if name == "compare":
         result = result.astype(np.float32)
     if not isinstance(result, np.ma.MaskedArray):
@@ -22,14 +22,35 @@ def _without_mask(name: str, result: Any) -> Any:
     if result.dtype.kind == "O":
         return np.where(result.mask, np.array(None), result.data)
     missing = {"b": name == "!=", "f": np.nan, "M": "NaT", "m": "NaT"}.get(result.dtype.kind, 0)
-    return result.filled(np.array(missing, result.dtype)[()])
+    return np.where(result.mask, np.array(missing, result.dtype), result.data)
+
+
+def as_numpy(array: Any) -> Any:
+    """NumPy's own conversion of a pandas array would round its integers if it has a null."""
+    if isinstance(getattr(array, "dtype", None), np.dtype):
+        return np.asanyarray(array)
+    own = getattr(array, "array", array)
+    return np.where(own.isna(), np.array(None), np.asarray(own.astype(object)))
+
+
+def _as_operand(operand: Any) -> Any:
+    kind = kind_of(operand)
+    if kind is SEQUENCE:
+        return as_objects(operand)
+    if kind is LABELLED or kind is NUMPY or hasattr(operand, "map_blocks"):
+        return operand
+    raise TypeError(
+        f"xarray's objects go with arrays and scalars, not with a {kind.describe(operand)}; "
+        "convert that to a DataArray"
+    )
 
 
 def _on_arrays(function: RowWise, *arrays: Any) -> Any:
     """The arrays are NumPy's or Dask's, and broadcast against each other."""
     unmasked = partial(_without_mask, function.name)
+    arrays = tuple(it if kind_of(it).depth else as_numpy(it) for it in arrays)
     if not any(kind_of(array).depth for array in arrays):
-        return unmasked(on_blocks(function.call, False, *map(np.asarray, arrays)))
+        return unmasked(on_blocks(function.call, False, *arrays))
     result = function.call(*arrays)
     return result.map_blocks(unmasked, meta=unmasked(result._meta))
 
@@ -46,6 +67,12 @@ class _Labelled(Container):
         if join not in ("inner", "exact") and len(operands) > 1:
             # Those joins add missing values, for which xarray turns integers into floats.
             join = "exact"
+        operands = list(map(_as_operand, operands))
+        # A variable that cannot be taken is named.
+        for dataset in (it for it in operands if isinstance(it, xr.Dataset)):
+            for name, variable in dataset.data_vars.items():
+                if variable.dtype.kind in "USTbc" and function.name != "parse":
+                    raise TypeError(f"cannot take variable {name!r}: {variable.dtype} is no number")
         return xr.apply_ufunc(
             partial(_on_arrays, function),
             *operands,

@@ -1,5 +1,4 @@
-//! Decodes the numbers that DuckDB exports in forms of its own, and supplies the footer that DuckDB
-//! requires of an extension.
+//! Decodes the numbers that DuckDB and PostgreSQL export in forms of their own.
 
 use std::sync::Arc;
 
@@ -8,17 +7,10 @@ use arrow_array::types::{Decimal128Type, Int8Type};
 use arrow_array::{Array, ArrayRef, BooleanArray, FixedSizeBinaryArray, make_array};
 use arrow_schema::{ArrowError, DataType, Field, FieldRef};
 use exactcmp::wide;
+use exactcmp_batch::postgres;
 use exactcmp_duckdb::bignum;
-use pyo3::prelude::*;
 
-/// Returns the footer that turns a copy of this module's file into a DuckDB extension, when
-/// appended.
-#[pyfunction]
-pub fn duckdb_footer() -> Vec<u8> {
-    exactcmp_duckdb::footer()
-}
-
-/// Converts a column from DuckDB to a layout that the core reads. Without
+/// Converts a column to a layout that the core reads. Without DuckDB's
 /// `arrow_lossless_conversion`, a UHUGEINT comes as a decimal that is negative from 2^127 up. Only
 /// the caller can tell that, and says so with `is_uhugeint`.
 pub fn decoded(
@@ -26,6 +18,9 @@ pub fn decoded(
     column: &ArrayRef,
     is_uhugeint: bool,
 ) -> Result<ArrayRef, ArrowError> {
+    if postgres::is_numeric_field(field) {
+        return postgres::decimals(column).map_err(external);
+    }
     if let (true, Some(decimals)) = (is_uhugeint, column.as_primitive_opt::<Decimal128Type>()) {
         let (bytes, nulls) = (decimals.values().inner().clone(), decimals.nulls().cloned());
         return wide::uint128_from_bytes(FixedSizeBinaryArray::try_new(16, bytes, nulls)?);
@@ -44,7 +39,7 @@ pub fn decoded(
         }
         (Some("bignum"), bytes) if bytes.is_binary() => {
             let cells = exactcmp_batch::formatting::as_text(column);
-            let cells = cells.map_err(|error| ArrowError::ExternalError(error.into()))?;
+            let cells = cells.map_err(external)?;
             Ok(wide::bigint(cells.iter().map(|cell| cell.map(bignum))))
         }
         (_, nested) if nested.is_nested() => with_parts_decoded(column),
@@ -56,7 +51,11 @@ fn with_parts_decoded(column: &ArrayRef) -> Result<ArrayRef, ArrowError> {
     use DataType::{FixedSizeList, LargeList, LargeListView, List, ListView, Map, Struct};
     let (data, mut parts) = (column.to_data(), Vec::new());
     let mut part = |field: &FieldRef| -> Result<FieldRef, ArrowError> {
-        let values = decoded(field, &make_array(data.child_data()[parts.len()].clone()), false)?;
+        let stored = make_array(data.child_data()[parts.len()].clone());
+        let values = match postgres::is_numeric_field(field) {
+            true => postgres::decimals_in_one_type(&stored).map_err(external)?,
+            false => decoded(field, &stored, false)?,
+        };
         parts.push(values.to_data());
         Ok(match values.data_type() {
             same if same == field.data_type() => field.clone(),
@@ -83,4 +82,8 @@ fn opaque_name(field: &Field) -> Option<String> {
     let metadata: serde_json::Value =
         serde_json::from_str(field.extension_type_metadata()?).ok()?;
     Some(metadata["type_name"].as_str().filter(|_| metadata["vendor_name"] == "DuckDB")?.to_owned())
+}
+
+fn external(error: anyhow::Error) -> ArrowError {
+    ArrowError::ExternalError(error.into())
 }
