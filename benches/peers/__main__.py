@@ -16,10 +16,12 @@ from . import (
     joins,
     keys,
     loading,
+    migration,
     reconciling,
     report,
     sizes,
     times,
+    trust,
     watching,
     whole_frames,
 )
@@ -38,6 +40,8 @@ TABLES: dict[str, Callable[[argparse.Namespace], Iterable[str]]] = {
     "command": lambda arguments: command.table(arguments.command, arguments.rows),
     "growth": lambda arguments: growth.table(arguments.command),
     "datacompy": lambda _: report.table("Frames", [reconciling.FRAMES]),
+    "postgres": lambda _: migration.table(),
+    "trust": lambda _: trust.table(),
 }
 
 
@@ -65,7 +69,7 @@ def main() -> None:
     arguments = parse_arguments()
     print(report.setting(), end="\n\n", flush=True)
     for name in arguments.tables or TABLES:
-        if name == "datacompy" and reconciling.rerun_with_datacompy():
+        if name in ("datacompy", "trust") and reconciling.rerun_with_datacompy(name):
             continue
         try:
             for line in TABLES[name](arguments):

@@ -17,7 +17,6 @@ from .joins import FRAMES
 from .keys import ROWS
 from .times import instants
 
-
 # pyarrow's own takes no float keys, and microseconds for each row.
 PEERS = (PANDAS, POLARS)
 

@@ -70,15 +70,15 @@ def frames(rows: int) -> Iterator[list[Race]]:
     yield [Race("diff", np.array([rows // EVERY]), contenders)]
 
 
-def rerun_with_datacompy() -> bool:
-    """Prints its table from a process that has datacompy's own libraries, unless this is one."""
+def rerun_with_datacompy(table: str) -> bool:
+    """Prints the table from a process that has datacompy's own libraries, unless this is one."""
     if find_spec("datacompy"):
         return False
     folder = Path(sys.prefix, "for-datacompy")
     if not folder.is_dir():
         sys.exit(f"datacompy is not in {folder}; scripts/bench installs it")
     path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
-    command = [sys.executable, "-m", "benches.peers", "datacompy"]
+    command = [sys.executable, "-m", "benches.peers", table]
     subprocess.run(command, env=os.environ | {"PYTHONPATH": path}, check=True)
     return True
 
