@@ -215,6 +215,11 @@ impl Cells {
             return Ok(Number::from_row(&self.values, row)?.as_ref().map(formatting::number));
         }
         let cell = formatting::as_text(&self.values.slice(row, 1))?;
+        // A diff takes 16 bytes for a UUID, and so does whoever looks the row up.
+        if *self.values.data_type() == DataType::FixedSizeBinary(16) && cell.is_valid(0) {
+            let digits = format!("{:032x}", u128::from_be_bytes(cell.value(0).try_into()?));
+            return Ok(Some([0..8, 8..12, 12..16, 16..20, 20..32].map(|it| &digits[it]).join("-")));
+        }
         Ok(cell.is_valid(0).then(|| legible(cell.value(0))))
     }
 }

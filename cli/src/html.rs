@@ -22,11 +22,18 @@ impl HtmlFlag {
     /// Opens the file before the work starts. It must be none of the command's `other_files`.
     pub fn open(&self, other_files: &[&Path]) -> Result<PageFile> {
         let Some(path) = &self.html else { return Ok(PageFile(None)) };
-        let is_same =
-            |other: &&Path| other == path || same_file::is_same_file(path, other).unwrap_or(false);
+        // A folder is a table too, and each file in it is a part.
+        let folder = path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
+        let place = path.canonicalize().or_else(|_| folder.canonicalize());
+        let is_same = |other: &&Path| {
+            let holds = |table: PathBuf| place.as_ref().is_ok_and(|it| it.starts_with(table));
+            other == path
+                || other.canonicalize().is_ok_and(holds)
+                || same_file::is_same_file(path, other).unwrap_or(false)
+        };
         ensure!(
             !other_files.iter().any(is_same),
-            "--html would overwrite the table {}; give the page another name",
+            "--html would overwrite a table or join its parts, as {}; give the page another place",
             path.display()
         );
         Ok(PageFile(Some(Target::file(path)?)))

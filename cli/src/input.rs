@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
+use exactcmp_batch::terminal::listed;
 use exactcmp_files::{
     DecimalMark, Format, Origin, ReadOptions, Separator, Source, TypeOverride, Wanted, apply_types,
 };
@@ -66,6 +67,23 @@ impl ReadFlags {
     /// What a report applies itself, to the files from `open_for_report` and `open_pair`.
     pub fn column_options(&self, rename: &[(String, String)]) -> ColumnOptions {
         ColumnOptions { rename: rename.to_vec(), types: self.types.clone() }
+    }
+
+    /// For a page, a sentence for each flag that changes which cells are read, or what they mean.
+    pub fn rules(&self) -> Vec<String> {
+        let lines = Vec::from_iter(self.header_line.iter().map(u64::to_string)).join(" and ");
+        let header =
+            format!("The header's line is given as {lines}, and no line above it is read.");
+        let mark = self.decimal_mark.map(|mark| match mark {
+            Mark::Point => "A comma in a number separates thousands.".to_owned(),
+            Mark::Comma => {
+                "A comma in a number is its decimal mark, and a point separates thousands."
+                    .to_owned()
+            }
+        });
+        let sheets = (!self.sheet.is_empty())
+            .then(|| format!("Of a workbook, only {} is read.", listed(&self.sheet)));
+        (!lines.is_empty()).then_some(header).into_iter().chain(mark).chain(sheets).collect()
     }
 
     pub fn open_for_report(&self, path: &Path, wanted: Wanted) -> Result<Source> {

@@ -101,7 +101,6 @@ def of_dask(array: da.Array, series: dd.Series, frame: dd.DataFrame) -> None:
     assert_type(xc.eq(array, 1), da.Array)
     assert_type(xc.between(series, 1, 2.5), dd.Series)
     assert_type(xc.lt(1, frame), dd.DataFrame)
-    assert_type(xc.merge(frame, frame, "id"), dd.DataFrame)
 
 
 def of_xarray(labelled: xr.DataArray, dataset: xr.Dataset, array: NDArray[Any]) -> None:

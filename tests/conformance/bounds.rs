@@ -84,7 +84,7 @@ fn an_encoded_type_is_bounded_in_the_type_of_its_values() {
 #[test]
 fn other_types_are_refused() {
     let mixed = Column::union(&[&Column::of(I64, &[]), &Column::of(F64, &[])], true);
-    for data_type in [&DataType::Utf8, &DataType::Date32, mixed.array.data_type()] {
+    for data_type in [&DataType::Utf8, &DataType::Boolean, mixed.array.data_type()] {
         let error = bound(Operator::Lt, &1.into(), data_type).unwrap_err();
         assert!(error.to_string().contains(&format!("cannot bound {data_type}")), "{error}");
     }

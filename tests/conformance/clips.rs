@@ -84,6 +84,6 @@ fn columns_and_bounds_of_any_two_types() {
 fn bounds_that_leave_no_value_are_refused_with_their_row() {
     let [low, high] = [[0.5, 1.25], [1.5, 1.75]].map(|it| Float64Array::from(it.to_vec()));
     let error = exactcmp::clip(&Int64Array::from(vec![7, 7]), Some(&low), Some(&high)).unwrap_err();
-    let cause = "row 1 cannot be clipped: no value of int64 is at least 1.25 and at most 1.75";
+    let cause = "row 1 cannot be clipped: no value of Int64 is at least 1.25 and at most 1.75";
     assert!(error.to_string().ends_with(cause), "{error}");
 }

@@ -123,6 +123,7 @@ fn columns_that_do_not_pair_up_are_refused() {
     refused(&[&one, &one], &[&one, &two], "the right key columns differ in length, 1 and 2 rows");
     refused(&[&one], &[&StringArray::from(vec!["1"])], "cannot join Int64 with Utf8");
     let seconds = TimestampSecondArray::from(vec![1]);
-    refused(&[&seconds], &[&TimestampMillisecondArray::from(vec![1])], "cast one of them");
-    refused(&[&seconds], &[&seconds.clone().with_timezone("+00:00")], "cast one of them");
+    let millis = TimestampMillisecondArray::from(vec![1, 1000]);
+    assert_eq!(join_indices(&[&seconds], &[&millis], JoinKind::Inner).unwrap().1.values(), &[1]);
+    refused(&[&seconds], &[&seconds.clone().with_timezone("+00:00")], "one time has a zone");
 }

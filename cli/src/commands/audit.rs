@@ -44,7 +44,9 @@ impl Audit {
         let source = self.read_flags.open_for_report(&self.file, Wanted::EVERY_NUMBER)?;
         let (page, options) = (self.html.open(&[&self.file])?, self.read_flags.column_options(&[]));
         let table = InputTable::File(source);
-        let audit = inputs::audit(table, &options, FIRST_ROW, self.memory.bytes, None)?.concluded();
+        let mut audit =
+            inputs::audit(table, &options, FIRST_ROW, self.memory.bytes, None)?.concluded();
+        audit.about.rules.extend(self.read_flags.rules());
         page.write(&audit)?;
         output::report_with_notes(&audit, self.json, &audit.notes)?;
         Ok(Verdict::of(audit.ok))

@@ -105,7 +105,8 @@ impl Diff {
             writer.finish()?;
             target.commit()?;
         }
-        let diff = diff.concluded();
+        let mut diff = diff.concluded();
+        diff.about.rules.extend(self.read_flags.rules());
         page.write(&diff)?;
         output::report_with_notes(&diff, self.json, &diff.notes)?;
         Ok(Verdict::of(diff.ok))

@@ -117,7 +117,7 @@ fn other_types_and_unknown_columns_are_refused_even_without_rows() {
         ("count", Arc::new(Int64Array::from_iter_values([]))),
     ]);
     for stored in in_each_format(&empty).map(file) {
-        refuses(&stored, &["count", "time"], &["Int64", "Timestamp", "not numeric"]);
+        refuses(&stored, &["count", "time"], &["Int64", "Timestamp", "give --unit"]);
         refuses(
             &stored,
             &["count", "size"],

@@ -21,8 +21,6 @@ pub fn in_plan(mut plan: LogicalPlan) -> Result<LogicalPlan> {
     match &mut plan {
         LogicalPlan::Union(union) => in_union(union)?,
         LogicalPlan::Values(rows) => in_values(rows)?,
-        // Its later rows are given the types of its first.
-        LogicalPlan::RecursiveQuery(query) => in_stored(&mut query.recursive_term, "UNION")?,
         LogicalPlan::Dml(write) => match write.op {
             WriteOp::Insert(_) if is_from_sql(&write.input) => {
                 in_stored(&mut write.input, &format!("INSERT INTO {}", write.table_name))?;
@@ -91,12 +89,9 @@ fn in_values(Values { schema, values }: &mut Values) -> Result<()> {
 fn in_stored(plan: &mut Arc<LogicalPlan>, place: &str) -> Result<()> {
     let LogicalPlan::Projection(top) = Arc::make_mut(plan) else { return Ok(()) };
     for (column, field) in top.expr.iter_mut().zip(top.schema.fields()) {
-        let column = match column {
-            Expr::Alias(alias) => &mut *alias.expr,
-            unnamed => unnamed,
-        };
-        if holds_floats(field.data_type())
-            && let Some(cast) = added_cast(column, top.input.schema())
+        if let Expr::Alias(alias) = column
+            && holds_floats(field.data_type())
+            && let Some(cast) = added_cast(&mut alias.expr, top.input.schema())
             && let written = selected(&cast.expr, &top.input)
             && !is_fraction(&written)
         {

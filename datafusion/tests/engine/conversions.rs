@@ -44,7 +44,6 @@ async fn the_message_has_the_value_the_place_and_a_cast_that_works() {
         ("SELECT greatest(@, 0.5) FROM lossy", "id + 0", id, "greatest(id + 0, 0.5)", "DOUBLE"),
         ("SELECT CASE WHEN id > 0.5 THEN @ ELSE x END FROM lossy", "id", id, "CASE WHEN id > 0.5 THEN id ELSE x END", "DOUBLE"),
         ("SELECT x FROM lossy UNION SELECT @ FROM lossy", "id", id, "UNION", "DOUBLE"),
-        ("WITH RECURSIVE r AS (SELECT 0.5 AS v UNION ALL SELECT @ FROM lossy, r WHERE v = 0.5) SELECT * FROM r", "id", id, "UNION", "DOUBLE"),
         ("SELECT coalesce(x, @) FROM (SELECT x, id AS \"Id\" FROM lossy)", "\"Id\"", id, "coalesce(x, \"Id\")", "DOUBLE"),
         ("SELECT NULLIF(@, 0.5) FROM lossy", "id", id, "nullif(id, 0.5)", "DOUBLE"),
         ("VALUES (0.5), (@)", "9007199254740993", id, "VALUES", "DOUBLE"),

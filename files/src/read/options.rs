@@ -99,9 +99,11 @@ impl Source {
     pub fn read_postgres_numerics(&mut self) {
         let FileLayout::Typed(schema, _) = self.layout() else { return };
         let columns = self.fields.iter_mut().zip(&mut self.text_types).zip(schema.fields());
-        for ((field, text_type), _) in columns.filter(|it| postgres::is_numeric_field(it.1)) {
-            field.data_type = None;
-            text_type.get_or_insert(TextType::Decimal);
+        for ((field, text_type), stored) in columns {
+            if text_type.is_none() && postgres::is_numeric_field(stored) {
+                (field.data_type, *text_type) =
+                    (Some(postgres::any_decimal()), Some(TextType::Decimal));
+            }
         }
     }
 }

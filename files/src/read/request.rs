@@ -73,7 +73,7 @@ impl Plan {
             PlannedColumn {
                 index,
                 name: field.name.clone(),
-                is_untyped: field.data_type.is_none(),
+                is_untyped: field.data_type.is_none() || text_type.is_some(),
                 style,
             }
         };

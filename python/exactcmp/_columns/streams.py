@@ -32,5 +32,7 @@ def already_read(description: str) -> ValueError:
 
 
 def without_secrets(uri: str) -> str:
-    """The URI without a password or a query, which may hold a signature."""
-    return re.sub(r"(?<=://)[^/@]*:[^/]*@|\?.*", "", uri)
+    """The URI without its user and its query, which may hold a password or a signature."""
+    # In Azure's URIs, a container stands where the user would.
+    user = "" if uri.startswith(("abfs", "wasb")) else "(?<=://).*@|"
+    return re.sub(user + r"\?.*", "", uri)

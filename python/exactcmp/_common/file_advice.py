@@ -50,9 +50,9 @@ def advising_read() -> Iterator[None]:
         yield
     except ValueError as error:
         message = with_python_arguments(str(error))
-        if message == str(error):
-            raise
         if not _NAMES_AN_ARGUMENT.search(message):
+            if message == str(error):
+                raise
             raise ValueError(message) from None
         advice = "give that to xc.read(path, ...), and use the frame in place of the path"
         raise ValueError(f"{message} ({advice})") from None

@@ -14,8 +14,6 @@ class RecordBatch(Protocol):
     """A pyarrow RecordBatch. It has its own overload, since merging it gives a `Table`."""
 
     def __arrow_c_array__(self) -> object: ...
-    # To a checker, a Dask frame has every attribute. This one it has with other parameters.
-    def to_string(self, *, show_metadata: bool) -> str: ...
 
 
 def frames_for(frame: object) -> Frames:

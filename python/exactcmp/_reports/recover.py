@@ -19,7 +19,7 @@ from exactcmp._tables.cursors import Rows
 from exactcmp._tables.gate import Columns, names_in
 from exactcmp._tables.inputs import Opened, read_input, result_library
 from exactcmp._tables.matching import Matching, Renames
-from exactcmp._tables.sources import source_of
+from exactcmp._tables.sources import may_be_spent, source_of
 
 
 def recover(
@@ -75,7 +75,8 @@ def _held(table: Any) -> tuple[Any, Opened | str]:
             name: [cell for batch in batches for cell in batch[place]]
             for place, name in enumerate(rows.names)
         }
-        return columns, Opened(rows._replace(batches=iter(batches)).table(), source.description)
+        again = rows._replace(batches=iter(batches)).table()
+        return columns, Opened(again, source.description, may_be_spent=may_be_spent(table))
     elif source is not None:
         pa = import_module("pyarrow")
         table = pa.concat_tables(map(pa.table, [source.head, *(source.parts or ())]))

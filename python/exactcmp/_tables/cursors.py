@@ -68,7 +68,7 @@ def _batches(cursor: Cursor, width: int) -> Iterator[list[list[Any]]]:
             rows = [tuple(row.values()) for row in rows]
         first = rows[0]
         is_row = hasattr(first, "__len__") and not isinstance(first, str | bytes)
-        if not is_row or len(first) != width:
+        if not is_row or set(map(len, rows)) != {width}:
             raise TypeError(
                 f"a row of this cursor is a {type(first).__name__}, and not its {width} "
                 "values; use the driver's default row factory"
@@ -118,7 +118,12 @@ def _column(cells: list[Any], is_real: bool, are_items: bool = False) -> Column 
         pairs = zip(cells, words, strict=True)
         numbers = read_objects([cell if word is None else None for cell, word in pairs])
         return _native.untyped_column(numbers, words)
-    return read_column(cells, numbers_only=False)
+    try:
+        return read_column(cells, numbers_only=False)
+    except TypeError:
+        names = ", ".join(sorted(cls.__name__ for cls in classes))
+        advice = "cast it to text in the query, or leave it out"
+        raise TypeError(f"its values are of type {names}; {advice}") from None
 
 
 def _timestamps(cells: list[Any]) -> Column:

@@ -18,6 +18,7 @@ from exactcmp._tables.sources import describe, may_be_spent, source_of
 _LOSSY = re.compile(r"\bTIME WITH TIME ZONE|\bUHUGEINT[\[,)]")
 # An audit would misread the numbers in these DuckDB types, or take them for bytes.
 _HIDES_NUMBERS = re.compile(r"\bUHUGEINT[\[,)]|\bVARIANT($|[\[,)])")
+_URL = re.compile(r"\w[\w+]+://")
 _FRAME_LIBRARIES = ("pandas", "polars", "pyarrow")
 
 
@@ -40,12 +41,20 @@ class Opened(NamedTuple):
 
 def read_input(table: object, numbers_only: bool = False) -> Opened | str:
     """A path stays a path, which the report opens."""
+    if isinstance(table, str) and _URL.match(table):
+        # The URL is not repeated, since it may hold a password.
+        raise ValueError(
+            "a URL is not a table; open it with its own library, and pass that cursor or table"
+        )
     if isinstance(table, str | os.PathLike):
         return os.path.expanduser(os.fsdecode(table))
     source = source_of(table)
     if source is None:
         is_in_memory = isinstance(table, Mapping) or kind_of(table).depth > 0
-        return Opened(read_table(table, numbers_only), describe(table), not is_in_memory)
+        read = read_table(table, numbers_only)
+        return Opened(
+            read, describe(table), not is_in_memory, not is_in_memory and may_be_spent(table)
+        )
     read = Rows.of(source).table() if isinstance(source, Cursor) else _of(source, numbers_only)
     return Opened(read, source.description, True, may_be_spent(table))
 
@@ -84,7 +93,7 @@ def read_table(frame: Any, numbers_only: bool = False) -> _native.Table:
         return _native.table_of_stream(frame, uhugeint)
     raise TypeError(
         f"{type(frame).__name__} is not a table; pass a pandas, Polars or pyarrow frame, "
-        "a cursor, a DuckDB relation, a dict of columns or a file's path"
+        "a cursor, a SQLAlchemy Result, a DuckDB relation, a dict of columns or a file's path"
     )
 
 

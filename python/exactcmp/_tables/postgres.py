@@ -1,5 +1,7 @@
-"""What PostgreSQL's DB-API drivers would lose: the width of a REAL, and the digits in JSON."""
+"""What PostgreSQL's drivers would lose, such as the width of a REAL and the digits in JSON."""
 
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from exactcmp._columns.registry import packages_of
@@ -10,11 +12,26 @@ _DRIVERS = {"psycopg", "psycopg2", "pg8000"}
 _REAL_AND_ITS_ARRAY = {700, 1021}
 _JSON, _JSONB = 114, 3802
 _JSON_ARRAYS = {199, 3807}
+_INTERVAL_AND_ITS_ARRAY = {1186, 1187}
+# ADBC gives these as integers of another value.
+_MISREAD_BY_ADBC = {b"money", b"oid", b"_money", b"_oid"}
 
 
 def _places(own: Any, oids: set[int]) -> list[int]:
     columns = own.description if packages_of(own) & _DRIVERS else ()
     return [place for place, column in enumerate(columns) if column[1] in oids]
+
+
+def _refusal(column: str, loss: str, to: str) -> TypeError:
+    return TypeError(
+        f"cannot read column {column!r}: the driver {loss}; cast it to {to} in the query"
+    )
+
+
+def require_faithful(adbc_stream: object) -> None:
+    for field in import_module("pyarrow").schema(adbc_stream) if find_spec("pyarrow") else ():
+        if (field.metadata or {}).get(b"POSTGRESQL:type") in _MISREAD_BY_ADBC:
+            raise _refusal(field.name, "gives other numbers for money and oid", "numeric")
 
 
 def places_of_reals(cursor: Cursor) -> list[int]:
@@ -23,14 +40,17 @@ def places_of_reals(cursor: Cursor) -> list[int]:
 
 
 def places_of_json(cursor: Cursor) -> list[int]:
-    """The columns for `json_texts`. Raises if the text of some JSON is out of reach."""
+    """The columns for `json_texts`. Raises if the driver loses a part of some column."""
     own = cursor.own
     is_at_hand = "psycopg" in packages_of(own) and not cursor.buffered_rows
-    for place in _places(own, _JSON_ARRAYS | (set() if is_at_hand else {_JSON, _JSONB})):
-        raise TypeError(
-            f"cannot read column {own.description[place][0]!r}: the driver parses JSON, and "
-            "rounds its numbers; cast it to text in the query"
-        )
+    losses = {
+        "parses JSON, and rounds its numbers": _JSON_ARRAYS
+        | (set() if is_at_hand else {_JSON, _JSONB}),
+        "makes 30 days of a month": _INTERVAL_AND_ITS_ARRAY,
+    }
+    for loss, oids in losses.items():
+        for place in _places(own, oids):
+            raise _refusal(own.description[place][0], loss, "text")
     return _places(own, {_JSON, _JSONB})
 
 

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 from exactcmp._columns.registry import ask, packages_of
 from exactcmp._columns.streams import Cursor, Stream, already_read
+from exactcmp._tables import postgres
 
 #: The sources that we have read. A cursor has the `description` of the result that it had then.
 _READ: WeakKeyDictionary[Any, object] = WeakKeyDictionary()
@@ -18,10 +19,16 @@ def describe(table: object) -> str:
 
 
 def may_be_spent(table: object) -> bool:
-    """Whether it would seem empty if someone else had read it."""
+    """Whether it could seem empty because it was read before."""
     if _is_cursor(table):
         return getattr(table, "rownumber", None) is None
-    return hasattr(type(table), "read_next_batch")
+    return hasattr(type(table), "__arrow_c_stream__") and "duckdb" not in packages_of(table)
+
+
+def _is_reader(table: object) -> bool:
+    cls = type(table)
+    is_iterator = hasattr(cls, "__next__") or hasattr(cls, "read_next_batch")
+    return is_iterator and hasattr(cls, "__arrow_c_stream__")
 
 
 def _is_cursor(table: object) -> bool:
@@ -39,7 +46,7 @@ def _claim(table: Any, result: object) -> None:
 def source_of(table: Any) -> Stream | Cursor | None:
     """`None` for what is in memory, or is no table. A source can be asked for only once."""
     source = ask(type(table), lambda library: library.stream_of(table))
-    if hasattr(type(table), "read_next_batch"):
+    if _is_reader(table):
         _claim(table, None)
         return source or Stream(describe(table), table)
     if source is None and _is_cursor(table):
@@ -61,6 +68,8 @@ def _of_cursor(cursor: Any) -> Stream | Cursor:
     if not is_adbc:
         return Cursor(name, cursor, cursor.fetchmany)
     try:
-        return Stream(name, cursor.fetch_arrow())
+        stream = cursor.fetch_arrow()
     except cursor.connection.ProgrammingError:
         raise already_read(name) from None
+    postgres.require_faithful(stream)
+    return Stream(name, stream)

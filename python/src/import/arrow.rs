@@ -14,7 +14,7 @@ use pyo3_arrow::{PyArray, PyChunkedArray};
 
 use crate::column::Column;
 use crate::import::extensions;
-use crate::runtime::errors::{from_report, importing, to_python};
+use crate::runtime::errors::{importing, to_python};
 
 /// Imports numbers or times from an object with `__arrow_c_array__`.
 #[pyfunction]
@@ -40,9 +40,16 @@ pub fn from_arrow_any(source: &Bound<PyAny>) -> PyResult<Column> {
     }
     let (chunks, field) = chunks_of(source)?;
     let column = validated(Column::chunked(chunks, field.data_type()))?;
-    match postgres::is_numeric_field(&field) {
-        true => postgres::decimals(&column.whole()?).map(Column::new).map_err(from_report),
-        false => Ok(column),
+    if !postgres::is_numeric_field(&field) && !field.data_type().is_nested() {
+        return Ok(column);
+    }
+    let no_rows =
+        extensions::decoded(&field, &column.chunks[0].slice(0, 0), false).map_err(to_python)?;
+    match no_rows.data_type() == column.data_type() {
+        true => Ok(column),
+        false => {
+            extensions::decoded(&field, &column.whole()?, false).map(Column::new).map_err(to_python)
+        }
     }
 }
 

@@ -75,8 +75,8 @@ fn learn_type(field: &mut Field, cells: &Cells) {
         _ if field.data_type.as_ref().is_some_and(is_complete) => return,
         _ if cells.text.is_some() => Field::objects_type(),
         DataType::Null => return,
-        // The next part may have other decimal places.
-        DataType::Decimal128(..) => postgres::any_decimal(),
+        // The next part may have other decimal places, or no NaN.
+        DataType::Decimal128(..) | DataType::Union(..) => postgres::any_decimal(),
         other => other.clone(),
     };
     field.data_type = Some(shown);

@@ -124,5 +124,5 @@ def test_longdouble_is_refused_rather_than_narrowed(wrap):
 def test_rows_in_a_list_keep_their_types():
     matrix = np.array([[0.1, 0.2]])
     assert xc.eq_rounded(matrix, [matrix[0].astype(np.float32)]).tolist() == [[True, True]]
-    with pytest.raises(TypeError, match=r"datetime64.* is not a real number"):
+    with pytest.raises(TypeError, match=r"a time meets a number"):
         xc.eq(matrix, [np.array([1, 2], dtype="datetime64[ns]")])

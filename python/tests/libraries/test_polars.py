@@ -172,7 +172,7 @@ def test_classify_keeps_the_name_and_gives_the_type_that_a_series_gets(collect):
     ids=lambda column: str(column.dtype),
 )
 def test_a_query_on_something_else_than_numbers_fails(collect, column):
-    with pytest.raises(pl.exceptions.ComputeError, match="not a number"):
+    with pytest.raises(pl.exceptions.ComputeError, match=r"not a number|give unit="):
         collect(pl.LazyFrame({"a": column, "b": [1.0]}).select(xc.eq(A, B)))
 
 

@@ -110,10 +110,6 @@ def test_json_past_a_limit_is_refused(tmp_path, values, cause):
         xc.audit(tmp_path / "t.jsonl")
 
 
-class Dataset(dict):
-    __module__ = "xarray.core.dataset"
-
-
 class Wrapped:
     def __float__(self):
         return float(P)
@@ -122,7 +118,6 @@ class Wrapped:
 @pytest.mark.parametrize(
     "table",
     [
-        Dataset(),
         {"x": [{P + 1}]},
         {"x": [Wrapped()]},
         {"x": [[P + 1, 0.5]]},

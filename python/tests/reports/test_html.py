@@ -7,6 +7,8 @@ from decimal import Decimal
 from xml.etree import ElementTree
 
 import exactcmp as xc
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from command_support import IDS, run
 from support import P
@@ -122,3 +124,11 @@ def test_the_command_writes_the_page_and_never_over_a_table(command, tmp_path):
     refused = run(*command, str(table), "--html", str(tmp_path / "link.html"))
     assert refused.returncode == 2 and "would overwrite" in refused.stderr
     assert table.read_text().startswith("id,")
+
+
+def test_the_page_is_not_written_among_a_folders_parts(tmp_path):
+    part = tmp_path / "0.parquet"
+    pq.write_table(pa.table({"id": [1]}), part)
+    for page in (part, tmp_path / "report.html"):
+        assert "would overwrite" in run("audit", str(tmp_path), "--html", str(page)).stderr
+    assert xc.audit(tmp_path)["rows"] == 1

@@ -84,7 +84,7 @@ def test_types_read_the_text_of_files_and_frames(tmp_path):
     (tmp_path / "prices.csv").write_text(f"price\n0.1\n{long}\n")
     decimals = {"cost": [Decimal("0.1"), Decimal(long)]}
     strings = {"price": ["0.10", long]}
-    assert not xc.diff(decimals, strings, rename={"cost": "price"})["ok"]
+    assert "One side has text" in str(xc.diff(decimals, strings, rename={"cost": "price"}))
     for texts in (tmp_path / "prices.csv", strings, pa.table(strings), pl.LazyFrame(strings)):
         for name in ("cost", "price"):
             xc.assert_frame_equal(

@@ -66,4 +66,5 @@ def test_recover_on_either_side(write, tmp_path):
 
 def test_a_page_shows_no_secret_of_a_location():
     assert without_secrets("s3://me:pass@bucket/t?sig=1") == "s3://bucket/t"
+    assert without_secrets("https://TO/KEN@host/t") == "https://host/t"
     assert without_secrets("abfss://box@account/t") == "abfss://box@account/t"

@@ -200,6 +200,32 @@ def test_what_was_saved_from_adbc_is_still_numeric(uri, tmp_path):
     for saved in (table, tmp_path / "t.parquet", table.to_pandas(types_mapper=pd.ArrowDtype)):
         xc.assert_frame_equal(saved, expected, "k")
         assert list(xc.audit(saved)["columns"]) == table.column_names
+    (tmp_path / "t.csv").write_text("k,amount,free\n1,1.01,0.1\n")
+    prices = [pa.array([text]).cast(table["amount"].type) for text in ("1.01", "0.1")]
+    pq.write_table(pa.table([[1], *prices], table.column_names), tmp_path / "t.parquet")
+    xc.assert_frame_equal(tmp_path / "t.csv", tmp_path / "t.parquet", "amount")
+
+
+def test_numeric_with_a_nan_against_its_csv(query, tmp_path):
+    (tmp_path / "t.csv").write_text("x\nNaN\n19.99\n")
+    xc.assert_frame_equal(query("SELECT unnest('{NaN,19.99}'::numeric[]) x"), tmp_path / "t.csv")
+
+
+def test_a_uuid_is_shown_as_its_text(query):
+    found = xc.differences(query("SELECT uuid FROM t WHERE k = 0"), {"uuid": ["other"]}, "uuid")
+    assert found["uuid"].to_pylist() == [VALUES["uuid"][0], "other"]
+
+
+@pytest.mark.parametrize(
+    ("driver", "value"),
+    [(adbc, "1.5::money"), (psycopg, "interval '1 month'"), (psycopg, "'10.0.0.1'::inet")],
+    ids=["money", "interval", "inet"],
+)
+def test_what_a_driver_would_change_is_refused(driver, value, uri):
+    with driver.connect(uri) as connection, connection.cursor() as cursor:
+        cursor.execute(f"SELECT {value} AS x")
+        with pytest.raises(TypeError, match=r"column 'x'.*cast it to \w+ in the query"):
+            xc.audit(cursor)
 
 
 def test_sqlalchemy_on_a_server_side_cursor(uri):

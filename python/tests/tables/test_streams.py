@@ -108,3 +108,32 @@ def test_progress_shows_only_on_a_terminal_and_is_cleared(is_terminal, monkeypat
     xc.audit(reader(slow()))
     assert ("\rexactcmp audit: read 3,000 rows, " in screen.getvalue()) == is_terminal
     assert screen.getvalue().endswith(" \r") == is_terminal
+
+
+@pytest.mark.parametrize(
+    ("later", "cause"),
+    [({"x": [1234567.891]}, "cast it to float"), ({"y": [1]}, "leave it out")],
+    ids=["narrowed", "dropped"],
+)
+def test_a_dataset_that_would_change_a_later_file_is_refused(later, cause, tmp_path):
+    with pytest.raises(ValueError, match="has no columns"):
+        xc.audit(ds.dataset(tmp_path))
+    pq.write_table(pa.table({"x": pa.array([0.5], "float32")}), tmp_path / "0.parquet")
+    pq.write_table(pa.table(later), tmp_path / "1.parquet")
+    with pytest.raises(ValueError, match=f"1.parquet has column .* would {cause}"):
+        xc.audit(ds.dataset(tmp_path))
+
+
+def test_other_streams_that_were_read():
+    class Wrapper:
+        def __arrow_c_stream__(self, requested_schema=None, stream=reader(TABLE.to_batches())):  # noqa: B008
+            return stream.__arrow_c_stream__()
+
+    assert xc.audit(Wrapper())["rows"] == 3000
+    with pytest.warns(UserWarning, match="gave no rows"):
+        xc.audit(Wrapper())
+
+
+def test_a_url_is_refused_without_its_password():
+    with pytest.raises(ValueError, match=r"^a URL is not a table; [\w ,]+$"):
+        xc.audit("postgresql://me:secret@db/orders")

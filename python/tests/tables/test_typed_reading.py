@@ -249,5 +249,5 @@ def test_tables_with_a_log_are_refused(tmp_path, log, name):
     (root / log).parent.mkdir()
     (root / log).write_text("{}")
     for folder in (tmp_path, root, root / "data", root / "data/day=1"):
-        refused(folder, f"{name}.*read it with")
+        refused(folder, f"{name}.*in place of the path")
     assert equal({"id": [1]}, root / "data/day=1/a.parquet")

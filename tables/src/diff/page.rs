@@ -130,6 +130,7 @@ impl ColumnDiff {
                 },
             );
         }
+        self.advice_on_types().iter().for_each(|advice| _ = html.element("p", advice));
         for example in &self.examples {
             html.within(r#"div class="example""#, |html| {
                 self.lay_out_example(example, place, html)

@@ -6,6 +6,7 @@ use exactcmp_batch::terminal::Align::{Left, Right};
 use exactcmp_batch::terminal::{counted, grouped, listed, quoted, shorten};
 use itertools::Itertools;
 
+use super::finding::Finding;
 use super::report::{ColumnDiff, Diff, Example, Key, KeyDamage, RowExample, SIDES, SideDiff};
 use crate::page::{Html, Page, ToPage};
 
@@ -178,10 +179,22 @@ impl ColumnDiff {
                 "  To count \"\" as a null, pass --empty-is-null (in Python, empty_is_null=True).",
             );
         }
+        if let Some(advice) = self.advice_on_types() {
+            page.line(format!("  {advice}"));
+        }
         if let Some(damage) = self.damage {
             let cells = counted(self.damaged, "unequal cell");
             page.line(format!("  Damage: {} explains {cells}.", damage.explained()));
         }
+    }
+
+    /// Cells that print alike and yet differ are strings on one side only.
+    pub(super) fn advice_on_types(&self) -> Option<&'static str> {
+        let looks_equal = |it: &Example| it.finding == Finding::Different && it.left == it.right;
+        self.examples.iter().any(looks_equal).then_some(
+            "One side has text. To read it as numbers, pass --type COLUMN=decimal, or to read both \
+             as text, COLUMN=text (in Python, types={COLUMN: ...}).",
+        )
     }
 
     fn loss(&self) -> String {

@@ -101,7 +101,10 @@ pub fn recover(
         intact[0].batches(),
         memory,
     )?;
-    let notes = &mut recovered.report.notes;
+    let (rows, notes) = (recovered.report.rows, &mut recovered.report.notes);
+    if let InputTable::Frame(frame) = &sides[0] {
+        notes.extend(frame.note_if_spent(rows));
+    }
     // In a table of one column, a blank row may be a missing ID, and the output will lack it.
     if let (InputTable::File(source), OpenTable::File(scan)) = (&sides[0], &opened[0])
         && source.fields.len() == 1

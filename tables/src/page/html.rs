@@ -149,6 +149,7 @@ pub(crate) fn type_in_words(name: &str) -> String {
         "BigInt" => "exact numbers of any size".to_owned(),
         "mixed" => "values of any type".to_owned(),
         "untyped" => "text".to_owned(),
+        _ if name.trim_start_matches("Large").starts_with("List") => "lists".to_owned(),
         _ => shorten(name),
     }
 }

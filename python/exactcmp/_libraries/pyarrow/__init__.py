@@ -1,7 +1,6 @@
 """pyarrow. Frames and filters load on first use, since its compute modules are slow to import."""
 
 import sys
-from copy import copy
 from typing import Any
 
 import pyarrow as pa
@@ -40,17 +39,9 @@ class _PyArrow(Library):
         datasets = sys.modules.get("pyarrow.dataset")
         if datasets is None or not isinstance(table, datasets.Dataset | datasets.Scanner):
             return None
-        description = f"pyarrow {type(table).__name__}"
-        if isinstance(table, datasets.Dataset):
-            # By default it holds whole files in memory, and reads far ahead.
-            options = None
-            if isinstance(getattr(table, "format", None), datasets.ParquetFileFormat):
-                options = copy(table.format.default_fragment_scan_options)
-                options.pre_buffer = False
-            table = table.scanner(
-                batch_readahead=2, fragment_readahead=1, fragment_scan_options=options
-            )
-        return Stream(description, table.to_reader())
+        from exactcmp._libraries.pyarrow.datasets import stream_of
+
+        return stream_of(table)
 
     def extended(self, frame: Any, columns: dict[str, Any]) -> Any:
         for name, column in columns.items():

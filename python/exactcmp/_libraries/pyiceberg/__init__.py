@@ -20,6 +20,8 @@ def _description(scan: DataScan) -> str:
     snapshot, place = scan.snapshot(), without_secrets(scan.table_metadata.location)
     text = f"Iceberg table {place}, snapshot {snapshot.snapshot_id if snapshot else 'none'}"
     is_whole = scan.limit is None and type(scan.row_filter).__name__ == "AlwaysTrue"
+    if "*" not in scan.selected_fields:
+        text += f", with only the columns {', '.join(scan.selected_fields)}"
     return text if is_whole else f"Some rows of the {text}"
 
 
