@@ -26,7 +26,7 @@ impl About {
     }
 }
 
-/// Markup under construction. Tags are constants, and all else enters through [`Html::text`].
+/// Markup under construction. Tags are constants, and all else enters through `text`.
 #[derive(Default)]
 pub struct Html(String);
 

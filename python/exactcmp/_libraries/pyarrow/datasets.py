@@ -19,7 +19,7 @@ def stream_of(table: Any) -> Stream:
     description, scanner = "The rows and columns that a pyarrow Scanner chose", table
     if isinstance(table, ds.Dataset):
         files = getattr(table, "files", None)
-        description = "pyarrow dataset" + (f" in {os.path.commonprefix(files)}" if files else "")
+        description = "pyarrow dataset" + (f" in {os.path.commonpath(files)}" if files else "")
         if getattr(table, "_scan_options", {}).get("filter") is not None:
             description = f"Some rows of the {description}"
         # By default it holds whole files in memory, and reads far ahead.
