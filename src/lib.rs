@@ -56,11 +56,14 @@ pub mod internal {
     };
     pub use crate::exec::bitmaps::unpack_bits;
     pub use crate::exec::limits::{Room, checkpoint, plain_bytes, require_room, set_checkpoint};
-    pub use crate::number::{Precision, Ratio, SAFE_DIGITS, all_digits, as_written, prints_as};
+    pub use crate::exec::simd::vectorized;
+    pub use crate::number::{
+        Precision, Ratio, SAFE_DIGITS, all_digits, as_written, float_rounding_to, prints_as,
+    };
     pub use crate::ops::bytes::apply_into_bytes;
     pub use crate::ops::{
-        asof_unit, compare_printed, eq_printed, floats_unless_lost, lost_in_float,
-        promote_to_float32,
+        asof_unit, compare_printed, count_branches, eq_printed, floats_unless_lost,
+        join_indices_if, lost_in_float, order_masks, promote_to_float32,
     };
     pub use crate::options::{mirrored, operator_word};
 }

@@ -92,15 +92,13 @@ impl Cells {
 
     /// Makes an untyped column of `rows` empty cells.
     pub fn blank(rows: usize) -> Self {
-        let text = Text::of_strings(LargeBinaryArray::new_null(rows));
-        Self { values: Arc::new(NullArray::new(rows)), text: Some(text) }
+        Self { values: Arc::new(NullArray::new(rows)), text: Some(Text::unwritten(rows)) }
     }
 
     /// Whether the column is untyped and has neither numbers nor text. The check takes constant
     /// time, so work on a sparse table can skip its empty columns cheaply.
     pub fn is_blank(&self) -> bool {
-        let is_unwritten = |text: &Text| text.written.null_count() == text.written.len();
-        self.values.data_type().is_null() && self.text.as_ref().is_some_and(is_unwritten)
+        self.values.data_type().is_null() && self.text.as_ref().is_some_and(Text::is_unwritten)
     }
 
     pub fn has_numbers(&self) -> bool {
@@ -166,7 +164,7 @@ impl Cells {
     /// Where two such cells are in the same row, both are replaced by the exact number written.
     pub fn comparable_values(sides: [&Self; 2]) -> Result<[ArrayRef; 2]> {
         let values = sides.map(|cells| cells.values.clone());
-        let has_long_cells = |text: &Text| text.written.null_count() < text.written.len();
+        let has_long_cells = |text: &Text| !text.is_unwritten();
         let [Some(left), Some(right)] = sides.map(|cells| cells.text.as_ref().map(has_long_cells))
         else {
             return Ok(values);
@@ -249,11 +247,12 @@ impl Batch {
         self.columns[self.columns.len() - 1].values.as_primitive::<UInt64Type>().values()
     }
 
-    /// Adds a column that numbers the rows from 0.
+    /// Adds a column that numbers the rows from `first`.
     pub fn numbered(
+        first: u64,
         batches: impl Iterator<Item = Result<Self>>,
     ) -> impl Iterator<Item = Result<Self>> {
-        let mut end = 0;
+        let mut end = first;
         batches.map(move |batch| {
             let (batch, start) = (batch?, end);
             end += batch.rows as u64;

@@ -6,6 +6,7 @@ use anyhow::Result;
 use exactcmp::internal::{checkpoint, plain_bytes, require_room};
 
 use crate::cells::{Batch, Cells};
+use crate::text::Text;
 
 /// An estimate of the memory that a report keeps for each column, including its examples.
 pub const BYTES_PER_FIELD: usize = 2048;
@@ -31,7 +32,7 @@ impl Cells {
         if self.is_blank() {
             return 0;
         }
-        plain_bytes(&self.values) + self.text.as_ref().map_or(0, |text| plain_bytes(&text.written))
+        plain_bytes(&self.values) + self.text.as_ref().map_or(0, Text::bytes)
     }
 }
 

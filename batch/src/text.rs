@@ -1,7 +1,7 @@
 //! Stores the cells of an untyped column as they were written. A cell that is neither a number nor
 //! a null is called a *word* throughout these crates.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 use arrow_array::builder::LargeBinaryBuilder;
@@ -9,7 +9,9 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray, LargeBinaryArray, StructArray, UInt8Array};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 use arrow_select::concat::concat;
+use arrow_select::interleave::interleave;
 use arrow_select::take::take;
+use exactcmp::internal::plain_bytes;
 
 /// What the file's own syntax says about a cell's type.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,12 +34,47 @@ pub struct Text {
     forms: UInt8Array,
 }
 
+/// Up to this many rows with no text are slices of one column, and take no memory.
+const SHARED_ROWS: usize = 1 << 16;
+
 impl Text {
+    /// The text of numbers and nulls whose spelling is not kept.
+    pub fn unwritten(rows: usize) -> Self {
+        fn new(rows: usize) -> Text {
+            let forms = UInt8Array::from_value(Form::Bare as u8, rows);
+            Text {
+                written: LargeBinaryArray::new_null(rows),
+                is_word: BooleanBuffer::new_unset(rows),
+                forms,
+            }
+        }
+        static SHARED: LazyLock<Text> = LazyLock::new(|| new(SHARED_ROWS));
+        if rows <= SHARED_ROWS { SHARED.slice(0, rows) } else { new(rows) }
+    }
+
+    pub fn is_unwritten(&self) -> bool {
+        self.written.null_count() == self.written.len()
+    }
+
+    /// An estimate of the memory that it takes.
+    pub fn bytes(&self) -> usize {
+        if self.is_unwritten() && self.written.len() <= SHARED_ROWS {
+            0
+        } else {
+            plain_bytes(&self.written)
+        }
+    }
+
     /// Marks each cell of `written` that is not null as a string and a word. The rows where it is
     /// null are the column's numbers and nulls.
     pub fn of_strings(written: LargeBinaryArray) -> Self {
         let is_word = crate::layouts::validity(&written);
         Self { forms: UInt8Array::from_value(Form::String as u8, written.len()), written, is_word }
+    }
+
+    /// The cells of a file that says nothing about their types.
+    pub fn of_bare(written: LargeBinaryArray, is_word: BooleanBuffer) -> Self {
+        Self { forms: Self::unwritten(written.len()).forms, written, is_word }
     }
 
     pub fn is(&self, row: usize, form: Form) -> bool {
@@ -57,11 +94,31 @@ impl Text {
     }
 
     pub fn take(&self, rows: &dyn Array) -> Result<Self> {
+        if self.is_unwritten() {
+            return Ok(Self::unwritten(rows.len()));
+        }
         let is_word = take(&BooleanArray::from(self.is_word.clone()), rows, None)?;
         Ok(Self {
             written: take(&self.written, rows, None)?.as_binary().clone(),
             is_word: is_word.as_boolean().values().clone(),
             forms: take(&self.forms, rows, None)?.as_primitive().clone(),
+        })
+    }
+
+    /// Takes rows from several parts. Each place is the index of a part, and a row of it.
+    pub fn interleave(parts: &[&Self], places: &[(usize, usize)]) -> Result<Self> {
+        if parts.iter().all(|part| part.is_unwritten()) {
+            return Ok(Self::unwritten(places.len()));
+        }
+        let written = Vec::from_iter(parts.iter().map(|part| &part.written as &dyn Array));
+        Ok(Self {
+            written: interleave(&written, places)?.as_binary().clone(),
+            is_word: BooleanBuffer::collect_bool(places.len(), |at| {
+                parts[places[at].0].is_word.value(places[at].1)
+            }),
+            forms: UInt8Array::from_iter_values(
+                places.iter().map(|&(part, row)| parts[part].forms.value(row)),
+            ),
         })
     }
 
@@ -84,6 +141,9 @@ impl Text {
 
     /// Joins `parts` end to end. `parts` must not be empty.
     pub fn concat(parts: &[Self]) -> Result<Self> {
+        if parts.iter().all(Self::is_unwritten) {
+            return Ok(Self::unwritten(parts.iter().map(|part| part.written.len()).sum()));
+        }
         let joined =
             |of: fn(&Self) -> &dyn Array| concat(&parts.iter().map(of).collect::<Vec<_>>());
         let mut is_word = BooleanBufferBuilder::new(0);
@@ -136,6 +196,7 @@ impl TextBuilder {
 
     pub fn finish(mut self) -> Text {
         let forms = self.forms.into();
-        Text { written: self.written.finish(), is_word: self.is_word.finish(), forms }
+        let text = Text { written: self.written.finish(), is_word: self.is_word.finish(), forms };
+        if text.is_unwritten() { Text::unwritten(text.written.len()) } else { text }
     }
 }

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-from .processes import Process, race
+from . import processes
 from .report import rounded, row
 from .shapes import SHAPES, Pair
 
@@ -31,11 +30,10 @@ def costs(binary: Path, pair: Pair) -> Iterator[tuple[float, float]]:
         ),
         (["audit", pair.left], {"changed_by_float64": pair.ids}),
     ]
-    for job, (arguments, expected) in zip(JOBS, jobs, strict=True):
-        process = Process(job, [binary, *arguments, "--json"], partial(has_totals, expected))
-        race([process], 1)
+    for arguments, expected in jobs:
+        usage = processes.run([binary, *arguments, "--json"], partial(has_totals, expected))
         # The clock of a process ticks in milliseconds.
-        yield max(median(process.user_seconds), 0.001), max(process.megabytes)
+        yield max(usage.user_seconds, 0.001), usage.megabytes
 
 
 def table(binary: Path) -> Iterator[str]:

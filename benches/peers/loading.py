@@ -1,4 +1,4 @@
-"""The cases for getting IDs into a column: from a CSV file, and from strings."""
+"""The cases for getting IDs into a column: from a file, and from strings."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -26,12 +26,23 @@ def row_summaries(frame: Any) -> Array:
     table = pl.from_pandas(frame) if isinstance(frame, pd.DataFrame) else frame
     ids = pl.col("id").cast(pl.Int64).fill_null(GAP)
     cents = (pl.col("price") * 100).round().cast(pl.Int64)
-    region = pl.col("region").str.strip_prefix("region").cast(pl.Int64)
+    words = pl.col("region").str.strip_prefix("region").str.strip_prefix(", ")
+    region = words.cast(pl.Int64)
     return np.asarray(table.select(ids + pl.col("quantity") + 100 * region + 1000 * cents)["id"])
 
 
 def reader(name: str, read: Callable[[], Any], is_ours: bool = False) -> Contender:
     return Contender(name, read, lambda: row_summaries(read()), is_ours)
+
+
+def race(job: str, path: Path, expected: Array, *peers: Callable[[Path], Any]) -> Race:
+    contenders = [
+        reader(ours_on(PANDAS), partial(xc.read, path, into="pandas"), is_ours=True),
+        reader(ours_on(POLARS), partial(xc.read, path, into="polars"), is_ours=True),
+        reader(PANDAS, partial(peers[0], path)),
+        reader(POLARS, partial(peers[1], path)),
+    ]
+    return Race(job, expected, contenders)
 
 
 @contextmanager
@@ -43,16 +54,19 @@ def reading(rows: int) -> Iterator[list[Race]]:
     orders = pl.DataFrame(
         {"id": ids, "quantity": quantities, "price": cents / 100, "region": regions}
     ).with_columns(pl.col("id").replace(GAP, None), region=pl.format("region{}", "region"))
+    quoted = orders.with_columns(region=pl.col("region").str.replace("region", "region, "))
+    expected = ids + quantities + 100 * regions + 1000 * cents
     with TemporaryDirectory() as folder:
-        path = Path(folder, "orders.csv")
-        orders.write_csv(path)
-        contenders = [
-            reader(ours_on(PANDAS), partial(xc.read, path, into="pandas"), is_ours=True),
-            reader(ours_on(POLARS), partial(xc.read, path, into="polars"), is_ours=True),
-            reader(PANDAS, partial(pd.read_csv, path)),
-            reader(POLARS, partial(pl.read_csv, path)),
+        paths = [Path(folder, name) for name in ("plain.csv", "quoted.csv", "orders.parquet")]
+        orders.write_csv(paths[0])
+        quoted.write_csv(paths[1])
+        orders.write_parquet(paths[2])
+        csv = partial(pd.read_csv, engine="pyarrow"), pl.read_csv
+        yield [
+            race("CSV", paths[0], expected, *csv),
+            race("CSV with quoted text", paths[1], expected, *csv),
+            race("Parquet", paths[2], expected, pd.read_parquet, pl.read_parquet),
         ]
-        yield [Race("read", ids + quantities + 100 * regions + 1000 * cents, contenders)]
 
 
 @contextmanager
@@ -70,7 +84,7 @@ CASES = (
     Case(
         ROWS,
         reading,
-        [Line("`read` of CSV", [ours_on(each)], [each]) for each in (PANDAS, POLARS)],
+        [Line("`read` of {job}", [ours_on(each)], [each]) for each in (PANDAS, POLARS)],
         3,
     ),
     Case(ROWS, parsing, [Line("`parse`, against a cast", [ours_on(POLARS)], [POLARS])], 9),

@@ -7,22 +7,32 @@ import duckdb
 #: One row in so many has a wrong amount.
 EVERY = 1000
 # The IDs are scattered, and too far apart to share a float.
-TABLE = """SELECT range AS key,
+TABLE = """(SELECT range AS key,
     (1234567890123456789 + (range * 2654435761 % 268435456 << 34) + range)::BIGINT AS id,
     (range % 1000003 * 0.01)::DECIMAL(18, 2) AS amount,
     'customer ' || range * 7919 % 5000011 AS name
-    FROM range({rows})"""
+    FROM range({rows}))"""
+CHANGED = f"(amount + (key % {EVERY} = 0)::INTEGER)::DECIMAL(18, 2) AS amount"
+QUERIES = {
+    "left": f"FROM {TABLE}",
+    "changed": f"SELECT * REPLACE ({CHANGED}) FROM {TABLE}",
+    "shuffled": f"SELECT * REPLACE ({CHANGED}) FROM {TABLE} ORDER BY hash(key)",
+    "damaged": f"SELECT * REPLACE ({CHANGED}, id::DOUBLE AS id) FROM {TABLE} ORDER BY hash(key)",
+}
 
 
-def write(folder: Path, rows: int) -> None:
-    """`right` is shuffled, with some amounts changed. `damaged` is that with floats for IDs."""
-    table = TABLE.format(rows=rows)
-    changed = f"(amount + (key % {EVERY} = 0)::INTEGER)::DECIMAL(18, 2) AS amount"
+def write(folder: Path, rows: int, name: str) -> Path:
+    """The name's stem is one of `QUERIES`, and its suffix gives the format."""
+    path = folder / name
     with duckdb.connect(config={"temp_directory": str(folder)}) as connection:
         connection.execute("SET enable_progress_bar = false")
-        for name, query in {
-            "left": table,
-            "right": f"SELECT * REPLACE ({changed}) FROM ({table}) ORDER BY hash(key)",
-            "damaged": f"SELECT * REPLACE (id::DOUBLE AS id) FROM '{folder}/right.parquet'",
-        }.items():
-            connection.sql(query).write_parquet(str(folder / f"{name}.parquet"))
+        connection.execute(f"COPY ({QUERIES[path.stem].format(rows=rows)}) TO '{path}'")
+    return path
+
+
+def lost_ids(rows: int) -> int:
+    """How many IDs do not come back from a float."""
+    query = f"SELECT count(*) FROM {TABLE.format(rows=rows)} WHERE id::DOUBLE::BIGINT <> id"
+    with duckdb.connect() as connection:
+        connection.execute("SET enable_progress_bar = false")
+        return int(connection.execute(query).fetchall()[0][0])

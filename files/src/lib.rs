@@ -17,8 +17,8 @@ mod write;
 
 pub use load::{Chunk, Loaded, load};
 pub use read::{
-    ColumnStats, DecimalMark, Format, Monitor, Observed, Origin, ReadOptions, Reading, Request,
-    Scan, Separator, Side, Source, TextType, TypeOverride, Wanted, align_names, apply_type,
-    apply_types, find, read_as, simplified,
+    ColumnStats, DecimalMark, Format, Monitor, Needless, Observed, Origin, ReadOptions, Reading,
+    Request, Scan, Separator, Side, Source, TextType, TypeOverride, Wanted, align_names,
+    apply_type, apply_types, find, read_as, simplified,
 };
 pub use write::{AddedColumns, Counts, Selection, Target, Writer, copy, copy_with};

@@ -4,7 +4,6 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
 use exactcmp::internal::{plain_bytes, require_room};
@@ -13,7 +12,7 @@ use exactcmp_batch::terminal::{counted, quoted};
 use exactcmp_batch::{Batch, Cells, Field, engine, formatting};
 
 use crate::read::typed::convert::converted;
-use crate::read::{FileLayout, Format, Reading, Request, Source, TextType};
+use crate::read::{FileLayout, Format, Needless, Reading, Request, Source, TextType};
 use crate::write::type_inference::{INTEGER_TYPES, TypeEvidence, in_type, numbers_written};
 
 /// An estimate of the memory needed to convert one cell to a decimal, including its big integer and
@@ -107,7 +106,7 @@ pub fn load(
     let request = Request {
         columns: columns.collect(),
         results_are_small: true,
-        allows_fast_path: true,
+        needless: Needless::MixedTypes,
         ..Request::default()
     };
     let shared = modes.clone();
@@ -209,8 +208,11 @@ impl ReadMode {
             }
             Self::Stored(_) => return Ok((Contents::Stored(values), None)),
             Self::Csv => match text {
-                Some(text) => (text.written, None),
-                None => return Ok(store_fast_path(values, format)),
+                Some(text) if !text.is_unwritten() => (text.written, None),
+                _ => {
+                    let evidence = TypeEvidence::of_integers(&values);
+                    return Ok((Contents::Integers(values), Some(evidence)));
+                }
             },
             Self::Twice(text_type) => (formatting::as_text(&next().values)?, *text_type),
         };
@@ -218,14 +220,4 @@ impl ReadMode {
         let evidence = TypeEvidence::of(&values, &written, text_type, format)?;
         Ok((Contents::Text { numbers: values, written, format }, Some(evidence)))
     }
-}
-
-/// Stores a batch that `read_column_fast` returned: either integers, or floats with their text.
-fn store_fast_path(values: ArrayRef, format: Format) -> (Contents, Option<TypeEvidence>) {
-    let Some([numbers, written]) = values.as_struct_opt().map(|parts| parts.columns()) else {
-        let evidence = TypeEvidence::of_integers(&values);
-        return (Contents::Integers(values), Some(evidence));
-    };
-    let (numbers, written) = (numbers.clone(), written.clone());
-    (Contents::Text { numbers, written, format }, Some(TypeEvidence::of_floats()))
 }

@@ -234,8 +234,8 @@ pub(crate) trait Limbs<const N: usize>: Lane {
 
     /// A row's magnitude, for the types of one limb.
     #[inline(always)]
-    fn one_word_magnitude(_limbs: [u64; N]) -> Option<u64> {
-        None
+    fn magnitude(limb: u64) -> u64 {
+        limb
     }
 }
 
@@ -248,8 +248,8 @@ macro_rules! limbs {
             }
 
             $(#[inline(always)]
-            fn one_word_magnitude([$limb]: [u64; 1]) -> Option<u64> {
-                Some($magnitude)
+            fn magnitude($limb: u64) -> u64 {
+                $magnitude
             })?
         }
     )*};
@@ -257,7 +257,7 @@ macro_rules! limbs {
 
 limbs! {
     i64: 1, |limb| limb.cast_signed().unsigned_abs();
-    u64: 1, |limb| limb;
+    u64: 1;
     i128: 2;
     u128: 2;
     HeadRow: 2;

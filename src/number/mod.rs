@@ -20,7 +20,7 @@ mod size;
 
 pub(crate) use close::are_close;
 pub(crate) use head::{Head, float_parts};
-pub use printing::{SAFE_DIGITS, as_written, prints_as};
+pub use printing::{SAFE_DIGITS, as_written, float_rounding_to, prints_as};
 pub use ratio::{Ratio, all_digits};
 pub use round::Precision;
 pub(crate) use round::{Rounding, Truncated};

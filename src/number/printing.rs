@@ -39,6 +39,40 @@ pub fn as_written(cell: &[u8], nearest: f64) -> Option<Number> {
     Some(Number::decimal(signed(nearest, digits), place))
 }
 
+/// The float64 nearest to `digits * 10^place`, if rounding it to that place gives those digits
+/// again, so that a printer could have written them.
+///
+/// This is the usual case of [`Precision::float_printed_as`], with no text to parse twice. It also
+/// gives `None` for a tie at that place, and if the place is beyond 27 either way.
+#[inline(always)]
+pub fn float_rounding_to(digits: u64, place: i32) -> Option<f64> {
+    let places = place.unsigned_abs() as usize;
+    let five = *POWERS_OF_FIVE[..=27].get(places)? as u64;
+    let power_of_two = |power: i32| f64::from_bits(u64::from((1023 + power).cast_unsigned()) << 52);
+    if digits == 0 || (digits < 10_u64.pow(SAFE_DIGITS as u32) && places <= 22) {
+        // Both are floats exactly, so the one operation rounds once.
+        let (digits, ten) =
+            (digits as i64 as f64, five as i64 as f64 * power_of_two(places as i32));
+        return Some(if place < 0 { digits / ten } else { digits * ten });
+    }
+    // The number is `(whole + rest / step) * 2^power`, and `whole` has at most 53 bits. A unit of
+    // the last place is `unit / step` on that scale.
+    let (whole, rest, step, unit, power): (u128, u128, u128, u128, i32) = if place >= 0 {
+        let exact = u128::from(digits) * u128::from(five);
+        let shift = (128 - exact.leading_zeros()).saturating_sub(53);
+        (exact >> shift, exact % (1 << shift), 1 << shift, five.into(), place + shift as i32)
+    } else {
+        let (step, zeros) = (five << five.leading_zeros(), digits.leading_zeros());
+        let shift = zeros + 52 + u32::from(digits << zeros < step);
+        let (dividend, step) = (u128::from(digits) << shift, u128::from(step));
+        let (whole, power) = (dividend / step, place + five.leading_zeros() as i32 - shift as i32);
+        (whole, dividend - whole * step, step, 1 << shift, power)
+    };
+    let rounds_up = 2 * rest + whole % 2 > step;
+    let nearest = (whole as i64 + i64::from(rounds_up)) as f64 * power_of_two(power);
+    (2 * rest.min(step - rest) < unit).then_some(nearest)
+}
+
 /// A cell's magnitude: its digits, times `10^place`.
 struct Written {
     /// The first 38 digits, after any leading zeros.

@@ -41,15 +41,19 @@ impl Options {
 
     /// [`compare`](crate::compare) with these options.
     pub fn compare(&self, lhs: &dyn Datum, rhs: &dyn Datum) -> Result<Int8Array> {
-        let predicates = Predicate::three_way(self.nan);
-        let ([at_most, at_least], nulls) =
-            self.run("with", lhs, rhs, &|context, left, right, len| {
-                routes::test(context, &predicates, left, right, len)
-            })?;
+        let ([at_most, at_least], nulls) = self.three_way(lhs, rhs)?;
         let signs = into_bytes([&at_most, &at_least], |[at_most, at_least]| {
             (at_least & !at_most) | ((at_most & !at_least) * 0xff)
         });
         Ok(Int8Array::new(signs.into(), nulls.either_or_not(&at_most | &at_least)))
+    }
+
+    /// The rows that are `<=`, and those that are `>=`.
+    fn three_way(&self, lhs: &dyn Datum, rhs: &dyn Datum) -> Result<([BooleanBuffer; 2], Nulls)> {
+        let predicates = Predicate::three_way(self.nan);
+        self.run("with", lhs, rhs, &|context, left, right, len| {
+            routes::test(context, &predicates, left, right, len)
+        })
     }
 
     /// [`classify`](crate::classify) with these options.
@@ -110,6 +114,34 @@ impl Options {
         let (left, right) = (left?, right?);
         Ok((evaluate(context, query, &left, &right, len), Nulls(left.nulls(len), right.nulls(len))))
     }
+}
+
+/// [`Options::compare`] as masks: the rows that are `<=`, and those that are `>=`. An unordered row
+/// is in neither, and what they say of the nulls means nothing.
+pub fn order_masks(
+    options: &Options,
+    lhs: &dyn Datum,
+    rhs: &dyn Datum,
+) -> Result<([BooleanBuffer; 2], Option<NullBuffer>)> {
+    options.three_way(lhs, rhs).map(|(masks, nulls)| (masks, nulls.either()))
+}
+
+/// How many rows [`Options::classify`] gives each of [`Branch::ALL`].
+pub fn count_branches(
+    options: &Options,
+    lhs: &dyn Datum,
+    rhs: &dyn Datum,
+) -> Result<[usize; Branch::ALL.len()]> {
+    let (digits, nulls): ([_; 3], _) = options.run("with", lhs, rhs, &classify::classify)?;
+    let valid = nulls
+        .either()
+        .map_or_else(|| BooleanBuffer::new_set(digits[0].len()), NullBuffer::into_inner);
+    let by_value = digits.map(|ones| [!&ones, ones]);
+    Ok(Branch::ALL.map(|branch| {
+        let masks =
+            by_value.iter().enumerate().map(|(at, it)| &it[(branch as usize + 1) >> at & 1]);
+        masks.fold(valid.clone(), |rows, mask| &rows & mask).count_set_bits()
+    }))
 }
 
 /// The number of rows, or why there is no comparing these two.

@@ -19,13 +19,14 @@ mod set;
 pub mod slice;
 mod times;
 
+pub use arrays::{count_branches, order_masks};
 pub use asof::{Direction, asof_indices, asof_unit};
 pub use bound::{Bound, bound};
 pub use cast::{cast, cast_or_null};
 pub use clip::clip;
 pub use close::isclose;
 pub use hash::hash;
-pub use join::{JoinKind, join_indices};
+pub use join::{JoinKind, join_indices, join_indices_if};
 pub use keys::key;
 pub use operators::{
     classify, compare, distinct, eq, eq_rounded, gt, gt_eq, lt, lt_eq, neq, not_distinct,

@@ -15,7 +15,7 @@ pub mod page;
 pub mod recover;
 mod sort;
 
-pub use sort::spill::{EncodedBatch, SpillFile};
+pub use sort::spill::Backlog;
 
 /// How many rows a report shows of each kind of finding in a column.
 const EXAMPLES: usize = 3;

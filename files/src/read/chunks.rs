@@ -7,17 +7,13 @@ use anyhow::{Result, anyhow};
 use memchr::{memchr, memchr_iter, memrchr2};
 
 use super::bytes::ByteStream;
+use super::separators::for_each_block;
 
 pub const MAX_LINE_BYTES: usize = 64 << 20;
-pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 pub const CHUNK_BYTES: usize = 512 << 10;
 /// A wide table gets chunks of at least this many bytes for each column. Every column has a fixed
 /// cost in every batch, and a batch needs enough rows to make up for it.
 const BYTES_PER_COLUMN: usize = 256;
-
-pub fn is_line_end(byte: &u8) -> bool {
-    matches!(byte, b'\r' | b'\n')
-}
 
 /// Counts LF, CRLF and a lone CR once each.
 pub fn count_line_ends(text: &[u8]) -> u64 {
@@ -100,21 +96,19 @@ impl Iterator for TextChunks {
 /// The position of the last line end that is outside quotes. `text` must start at the start of a
 /// row.
 fn end_of_last_row(text: &[u8], delimiter: Option<u8>) -> Option<usize> {
-    let (mut outside, mut last) = (0, None);
-    loop {
-        let quote = delimiter.and_then(|_| memchr(b'"', &text[outside..])).map(|at| outside + at);
-        let line_end = memrchr2(b'\n', b'\r', &text[outside..quote.unwrap_or(text.len())]);
-        last = line_end.map(|at| outside + at).or(last);
-        let Some(quote) = quote else { return last };
-        outside = quote + 1;
-
-        let before = &text[..quote];
-        let starts_row = before.strip_suffix(BYTE_ORDER_MARK).unwrap_or(before).last();
-        if before.last().copied() == delimiter || starts_row.is_none_or(is_line_end) {
-            let Some(length) = quoted_length(&text[quote..]) else { return last };
-            outside = quote + length;
-        }
-    }
+    let Some(delimiter) = delimiter.filter(|_| memchr(b'"', text).is_some()) else {
+        return memrchr2(b'\n', b'\r', text);
+    };
+    let mut last = None;
+    for_each_block(
+        text,
+        delimiter,
+        #[inline(always)]
+        |block| {
+            last = block.line_ends.checked_ilog2().map(|bit| block.start + bit as usize).or(last);
+        },
+    );
+    last
 }
 
 /// The length of the quoted string at the start of `text`, including its quotes. Returns 0 if

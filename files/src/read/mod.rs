@@ -16,6 +16,7 @@ mod options;
 mod parquet;
 mod request;
 mod scan;
+mod separators;
 mod text;
 mod text_rows;
 pub(crate) mod typed;
@@ -43,7 +44,7 @@ use self::request::Plan;
 pub use self::request::Request;
 use self::scan::Pieces;
 pub use self::scan::{Observed, Scan};
-pub use self::text::{DecimalMark, Reading, TextType, TypeOverride, is_null_word};
+pub use self::text::{DecimalMark, Needless, Reading, TextType, TypeOverride, is_null_word};
 pub use self::typed::read_as;
 
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_schema::TimeUnit;
 
-use super::text::{Reading, TextStyle, TextType};
+use super::text::{Needless, Reading, TextStyle, TextType};
 use super::{ColumnStats, Format, Monitor, Source};
 
 /// The most rows in a batch: few enough that the batch and its temporaries stay in cache.
@@ -26,9 +26,7 @@ pub struct Request {
     /// them run further ahead of the caller.
     pub results_are_small: bool,
     pub row_group_filter: Option<RowGroupFilter>,
-    /// Whether the caller accepts a CSV file's `Reading::Mixed` columns in the special forms that
-    /// `read_column_fast` returns.
-    pub allows_fast_path: bool,
+    pub needless: Needless,
 }
 
 /// A request, with all that a reader's threads need to carry it out.
@@ -36,7 +34,7 @@ pub struct Plan {
     pub columns: Vec<PlannedColumn>,
     pub raw_rows: bool,
     pub row_group_filter: Option<RowGroupFilter>,
-    pub allows_fast_path: bool,
+    pub needless: Needless,
     pub batch_rows: usize,
     /// What the statistics of times are to count.
     pub unit: Option<TimeUnit>,
@@ -81,7 +79,7 @@ impl Plan {
             columns: request.columns.iter().map(planned).collect(),
             raw_rows: request.raw_rows,
             row_group_filter: request.row_group_filter,
-            allows_fast_path: request.allows_fast_path,
+            needless: request.needless,
             batch_rows: (BATCH_CELLS / request.columns.len().max(1)).clamp(64, BATCH_ROWS),
             monitor: source.monitor.clone(),
             unit: source.unit,

@@ -3,7 +3,7 @@
 
 use anyhow::{Result, bail};
 
-use super::chunks::is_line_end;
+use super::separators::is_line_end;
 
 const COMPRESSED: [&[u8]; 6] = [
     b"\x1f\x8b",

@@ -81,13 +81,6 @@ impl TypeEvidence {
         Self { fits, has_values, are_booleans: !has_values, ..Self::none(None) }
     }
 
-    /// The evidence of cells that float64 holds with all their digits, of which at least one is
-    /// written as a float.
-    pub fn of_floats() -> Self {
-        let fits = candidates(None).iter().map(DataType::is_floating).collect();
-        Self { fits, has_values: true, has_floats: true, are_booleans: false, ..Self::none(None) }
-    }
-
     pub fn of(
         numbers: &ArrayRef,
         written: &ArrayRef,
@@ -98,7 +91,15 @@ impl TypeEvidence {
         evidence.is_utf8 = LargeStringArray::try_from_binary(written.as_binary().clone()).is_ok();
         let present = numbers.len() - numbers.logical_null_count();
         let (mut values, mut are_numbers) = (0, present > 0);
-        for cell in written.as_binary::<i64>().iter().flatten().map(<[u8]>::trim_ascii) {
+        for cell in written.as_binary::<i64>().iter().flatten() {
+            // The usual number, which is neither a null nor a code.
+            if are_numbers
+                && matches!(cell, [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..] | [b'0', b'.', ..])
+            {
+                (values, evidence.are_booleans) = (values + 1, false);
+                continue;
+            }
+            let cell = cell.trim_ascii();
             if !is_null_word(cell) {
                 values += 1;
                 // A JSON string is not turned into a number, and nor is a code such as `007` or

@@ -165,8 +165,12 @@ class Frames:
         """A row-wise function of the frames, if there is a quicker way than by their columns."""
         return None
 
-    def beside(self, left: Any, right: Any, rows: Column) -> Any:
-        """`left` with the given row of `right` after each of its own, or nulls for a null."""
+    def taken(self, frame: Any, rows: Column) -> Any:
+        """The given rows of the frame, with nulls for a null."""
+        raise NotImplementedError
+
+    def beside(self, left: Any, right: Any) -> Any:
+        """The columns of both. `right` has as many rows as `left`, or else no columns."""
         raise NotImplementedError
 
     def renamed(self, frame: Any, names: list[Hashable]) -> Any:

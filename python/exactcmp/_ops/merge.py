@@ -1,4 +1,8 @@
-"""`merge`: we convert the keys to a form that compares exactly, and the frames' library joins."""
+"""`merge`: the core pairs the rows, and the frames' library fetches them.
+
+If the frames are lazy, or some key holds neither numbers nor times, the library joins too, on keys
+that we convert to a form that compares exactly.
+"""
 
 from collections.abc import Hashable, Sequence
 from functools import partial
@@ -125,7 +129,7 @@ def merge(
     """Joins two pandas, Polars, pyarrow or Dask frames on exactly equal keys.
 
     The result has the left frame's columns and then the right's, keys included, each in its own
-    type. A key with a null in it matches nothing. The order of rows is up to the library.
+    type. A key with a null in it matches nothing. The order of rows is not fixed.
     Two Polars `LazyFrame`s give a `LazyFrame`, and a Dask frame stays lazy too.
 
     Args:
@@ -169,44 +173,45 @@ def merge(
         return library.join_partitions([left, right], (left_names, other_names), how, unit, join)
     left_keys = key_columns(library, left, left_names, "the left frame")
     right_keys = key_columns(library, right, other_names, "the right frame")
-    exact = [
-        _exact_keys(names, a, b, nan, unit)
-        for names, a, b in zip(
-            zip(left_names, other_names, strict=True), left_keys, right_keys, strict=True
-        )
-    ]
+    pairs = list(zip(zip(left_names, other_names, strict=True), left_keys, right_keys, strict=True))
+    numeric = [_numeric_keys(*pair, nan, unit) for pair in pairs]
 
     has_right_columns = how not in ("semi", "anti")
     new_names = right_names(library, left, right, suffix) if has_right_columns else None
     if library.is_lazy:
-        columns = zip(left_keys, right_keys, exact, strict=True)
-        keys = [_deferred_keys(library, a, b, pair, nan, unit) for a, b, pair in columns]
+        columns = zip(left_keys, right_keys, numeric, strict=True)
+        keys = [_deferred_keys(library, a, b, it and it.exact(), nan, unit) for a, b, it in columns]
         joined = library.join_lazily(left, right, keys, how, new_names)
     else:
-        payload = library.select(right, [])
-        if new_names is not None:
-            payload = library.renamed(right, new_names)
-            row_bytes = _BOOKKEEPING_BYTES + library.row_bytes(left) + library.row_bytes(right)
-            if not _surely_fits(len(left) * len(right), exact, row_bytes):
+        payload = library.renamed(right, new_names) if new_names else library.select(right, [])
+        row_bytes = _BOOKKEEPING_BYTES + library.row_bytes(left) + library.row_bytes(payload)
+        if all(numeric):
+            whole = numeric[0] if len(numeric) == 1 else None
+            whole = whole or read_keys(left_keys, right_keys, nan, unit)
+            left_rows, right_rows = whole.rows_of_merge(how, row_bytes)
+            kept = left if left_rows is None else library.taken(left, left_rows)
+            joined = library.beside(kept, library.taken(payload, right_rows))
+        else:
+            if new_names and len(left) * len(right) * row_bytes > _SURELY_AVAILABLE_BYTES:
                 read_keys(left_keys, right_keys, nan, unit).require_room(how, row_bytes)
-        keys = [
-            tuple(kind_of(a).write(side.pending(), None) for side in pair) if pair else (a, b)
-            for pair, a, b in zip(exact, left_keys, right_keys, strict=True)
-        ]
-        joined = library.join(left, payload, [a for a, _ in keys], [b for _, b in keys], how)
+            keys = [
+                tuple(kind_of(a).write(key.pending(), None) for key in it.exact()) if it else (a, b)
+                for it, a, b in zip(numeric, left_keys, right_keys, strict=True)
+            ]
+            joined = library.join(left, payload, [a for a, _ in keys], [b for _, b in keys], how)
     if not report_rounded:
         return joined
     return joined, _rounded_keys(library, (left, right), (left_names, other_names), nan, unit)
 
 
-def _exact_keys(
+def _numeric_keys(
     names: tuple[Hashable, Hashable], a: object, b: object, nan: NanRule, unit: Unit | None
-) -> tuple[_native.Column, _native.Column] | None:
-    """Two keys of one type that are equal exactly where `a` and `b` are. `None` if not numeric."""
+) -> _native.JoinKeys | None:
+    """One pair of key columns, if they hold numbers or times."""
     left, right = kind_of(a).describe(a), kind_of(b).describe(b)
     with attempting(f"join {names[0]!r} ({left}) with {names[1]!r} ({right})"):
         numbers = read_numbers(a, b)
-        return numbers and _native.JoinKeys([numbers[0]], [numbers[1]], nan, unit).exact()
+        return numbers and _native.JoinKeys([numbers[0]], [numbers[1]], nan, unit)
 
 
 def _deferred_keys(
@@ -217,10 +222,10 @@ def _deferred_keys(
     nan: NanRule,
     unit: Unit | None,
 ) -> tuple[Any, ...]:
-    """The lazy form of `_exact_keys`: an expression for each side's key.
+    """An expression for each side's exact key.
 
-    `a` and `b` are empty columns of the keys' types, and `exact` is what `_exact_keys` gave for
-    them. It tells which type the exact keys have.
+    `a` and `b` are empty columns of the keys' types, and `exact` is what `JoinKeys.exact` gave
+    for them. It tells which type the exact keys have.
     """
 
     def request(other: Any) -> Request | None:
@@ -236,15 +241,6 @@ def _deferred_keys(
         return with_unit(described, unit)
 
     return library.deferred_key(a, request(b), b), library.deferred_key(b, request(a), a)
-
-
-def _surely_fits(
-    most_pairs: int, exact: Sequence[tuple[_native.Column, _native.Column] | None], row_bytes: int
-) -> bool:
-    """Whether a cheap upper bound on the result's rows shows that it fits in memory."""
-    return most_pairs * row_bytes <= _SURELY_AVAILABLE_BYTES or any(
-        _native.JoinKeys([a], [b], "ieee").surely_fit(row_bytes) for a, b in filter(None, exact)
-    )
 
 
 def _rounded_keys(

@@ -105,6 +105,5 @@ def merge_asof(
         limit = None if tolerance is None else kind_of(tolerance).read(tolerance)
         rows = keys.asof(library.nearest if direction == "nearest" else direction, limit)
     payload = library.without(right, groups)
-    return library.beside(
-        left, library.renamed(payload, right_names(library, left, payload, suffix)), rows
-    )
+    payload = library.renamed(payload, right_names(library, left, payload, suffix))
+    return library.beside(left, library.taken(payload, rows))

@@ -1,15 +1,11 @@
 //! Joins on exact keys. It also gives `xc.merge` the keys and the memory checks that it needs to
 //! have another library do the join.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use ahash::RandomState;
-use arrow_array::cast::AsArray;
-use arrow_array::types::Int64Type;
 use arrow_array::{Array, ArrayRef, Int64Array};
 use arrow_schema::{ArrowError, DataType, TimeUnit};
-use exactcmp::internal::{asof_unit, checkpoint, require_room};
+use exactcmp::internal::{asof_unit, join_indices_if};
 use exactcmp::{JoinKind, Options};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -69,6 +65,30 @@ impl JoinKeys {
         self.run(py, |left, right| self.options.join_indices(left, right, kind)).map(columns)
     }
 
+    /// Like `indices`, for a result with rows of this size. The left rows are `None` if they are all
+    /// of that side's, in order.
+    fn rows_of_merge(
+        &self,
+        py: Python,
+        how: &str,
+        bytes_per_row: u128,
+    ) -> PyResult<(Option<Column>, Column)> {
+        let kind = how.parse().map_err(to_python)?;
+        self.run(py, |left, right| {
+            let check = |rows| require_fit(rows, bytes_per_row);
+            let rows = join_indices_if(&self.options, left, right, kind, check)?;
+            let is_whole = (rows.0.len(), rows.0.null_count()) == (left[0].len(), 0)
+                && rows
+                    .0
+                    .values()
+                    .iter()
+                    .zip(0..)
+                    .fold(true, |all, (&row, own)| all & (row == own));
+            let (left, right) = columns(rows);
+            Ok(((!is_whole).then_some(left), right))
+        })
+    }
+
     fn rounded_matches(&self, py: Python) -> PyResult<(Column, Column)> {
         self.run(py, |left, right| self.options.rounded_matches(left, right)).map(columns)
     }
@@ -81,26 +101,12 @@ impl JoinKeys {
         Ok((Column::new(left), Column::new(right)))
     }
 
-    /// Whether a quick upper bound shows that the join's result fits in memory. It looks only at
-    /// the first pair of key columns, and returns false unless both are int64.
-    fn surely_fit(&self, py: Python, bytes_per_row: u128) -> PyResult<bool> {
-        self.run(py, |left, right| {
-            let words = [left[0], right[0]].map(AsArray::as_primitive_opt::<Int64Type>);
-            let [Some(left), Some(right)] = words else { return Ok(false) };
-            require_room(left.len().max(right.len()))?;
-            Ok(fits(most_pairs(left, right) * bytes_per_row))
-        })
-    }
-
     /// Counts the join's rows, and raises `MemoryError` if they do not fit. The other library would
     /// abort the process, or be killed.
     fn require_room(&self, py: Python, how: &str, bytes_per_row: u128) -> PyResult<()> {
         let kind: JoinKind = how.parse().map_err(to_python)?;
-        self.run(py, |left, right| match self.options.join_len(left, right, kind)? {
-            rows if fits(rows * bytes_per_row) => Ok(()),
-            rows => Err(ArrowError::MemoryError(format!(
-                "a join of {rows} rows does not fit in memory"
-            ))),
+        self.run(py, |left, right| {
+            require_fit(self.options.join_len(left, right, kind)?, bytes_per_row)
         })
     }
 }
@@ -126,32 +132,14 @@ fn columns((left, right): (Int64Array, Int64Array)) -> (Column, Column) {
     (Column::new(Arc::new(left)), Column::new(Arc::new(right)))
 }
 
-/// Whether `bytes` can be allocated. It asks for the address space and gives it back, touching none
-/// of it.
-fn fits(bytes: u128) -> bool {
+/// Fails unless so many rows can be allocated. It asks for the address space and gives it back,
+/// touching none of it.
+fn require_fit(rows: u128, bytes_per_row: u128) -> Result<(), ArrowError> {
     let mut room = Vec::<u8>::new();
-    let fits = usize::try_from(bytes).is_ok_and(|bytes| room.try_reserve_exact(bytes).is_ok());
+    let bytes = usize::try_from(rows * bytes_per_row);
+    let fits = bytes.is_ok_and(|bytes| room.try_reserve_exact(bytes).is_ok());
     std::hint::black_box(room);
-    fits
-}
-
-/// Returns an upper bound on the number of matching pairs, at a fraction of a join's cost. It
-/// counts each side's keys in hash buckets, and equal keys fall into the same bucket.
-fn most_pairs(left: &Int64Array, right: &Int64Array) -> u128 {
-    let (hasher, buckets) =
-        (RandomState::new(), (left.len().max(right.len()) / 16).next_power_of_two());
-    let histogram = |keys: &Int64Array| {
-        let mut counts = vec![0_u32; buckets];
-        // Counting what lies under nulls only loosens the bound.
-        for key in keys.values().chunks(1 << 16).inspect(|_| checkpoint()).flatten() {
-            let count = &mut counts[BuildHasher::hash_one(&hasher, key) as usize & (buckets - 1)];
-            *count = count.saturating_add(1);
-        }
-        counts
-    };
-    let (left, right) = match rayon::current_thread_index() {
-        Some(_) => rayon::join(|| histogram(left), || histogram(right)),
-        None => (histogram(left), histogram(right)),
-    };
-    left.into_iter().zip(right).map(|(left, right)| u128::from(left) * u128::from(right)).sum()
+    let refusal =
+        || ArrowError::MemoryError(format!("a join of {rows} rows does not fit in memory"));
+    fits.then_some(()).ok_or_else(refusal)
 }

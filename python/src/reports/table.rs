@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader, new_empty_array};
 use arrow_schema::SchemaRef;
 use exactcmp_batch::{Batch, Cells, Field, postgres};
-use exactcmp_tables::{EncodedBatch, SpillFile};
+use exactcmp_tables::Backlog;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3_arrow::PyRecordBatchReader;
@@ -86,31 +86,22 @@ impl Table {
     }
 }
 
-/// Chunks that were read early. The first ones stay in memory, and the rest go to a temporary file.
-#[derive(Default)]
-pub struct ReadAhead {
-    held: Vec<Vec<Cells>>,
-    bytes: usize,
-    spilled: Option<SpillFile>,
+/// Chunks that were read early.
+pub struct ReadAhead(Backlog);
+
+impl Default for ReadAhead {
+    fn default() -> Self {
+        Self(Backlog::new(64 << 20))
+    }
 }
 
 impl ReadAhead {
-    const HELD_BYTES: usize = 64 << 20;
-
     pub fn push(&mut self, columns: Vec<Cells>) -> Result<()> {
-        interrupt::checkpoint();
-        if self.bytes <= Self::HELD_BYTES {
-            self.bytes += columns.iter().map(Cells::bytes).sum::<usize>();
-            self.held.push(columns);
-            return Ok(());
-        }
-        let file = self.spilled.take().map_or_else(SpillFile::new, Ok)?;
-        self.spilled.insert(file).write(EncodedBatch::new(&Batch { columns, ..Batch::default() })?)
+        self.0.push(Batch { columns, ..Batch::default() })
     }
 
-    pub fn chunks(mut self) -> impl Iterator<Item = Result<Vec<Cells>>> {
-        let spilled = std::iter::from_fn(move || self.spilled.as_mut()?.read().transpose());
-        self.held.into_iter().map(Ok).chain(spilled.map(|batch| Ok(batch?.columns)))
+    pub fn chunks(self) -> impl Iterator<Item = Result<Vec<Cells>>> {
+        self.0.into_batches().map(|batch| Ok(batch?.columns))
     }
 }
 

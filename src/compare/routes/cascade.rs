@@ -1,13 +1,11 @@
 //! Floats against integers of any width: the SIMD pass, then the slow path for what it leaves.
 
-use std::cmp::Ordering;
-
 use super::Comparison;
 use super::slow_path;
 use crate::compare::kernel::{Cascade, Relations, Tile};
 use crate::exec::bitmaps::{Bitmaps, first_bits};
 use crate::exec::context::Grain;
-use crate::exec::tiles::{Limbs, TILE_WORDS, Tiles, tiles};
+use crate::exec::tiles::{Block, Limbs, TILE_WORDS, Tiles, tiles};
 use crate::options::predicate::{Order, Relation};
 
 /// For 64 rows: where a relation holds, and the pending rows, for which that means nothing.
@@ -34,24 +32,20 @@ pub(super) fn run<T: Limbs<N>, const N: usize>(
         }
         cascade.settle.get(relation)(token, tile.skip(done), &mut words[done..]);
     };
-    settle_then_finish::<T, N>(
-        comparison,
-        settle,
-        #[inline(always)]
-        |float, limbs, row| {
-            Some(match T::one_word_magnitude(limbs) {
-                Some(magnitude) => slow_path::order_word(float, magnitude),
-                None => slow_path::order_wide(float, &comparison.right.number(row)),
-            })
-        },
-    )
+    settle_then_finish::<T, N>(comparison, settle, |floats, integers, pending, first| match N {
+        1 => slow_path::order_words(token, floats, pending, |bit| T::magnitude(integers[bit][0])),
+        _ => Order::of_rows(pending, |bit| {
+            Some(slow_path::order_wide(floats[bit], &comparison.right.number(first + bit)))
+        }),
+    })
 }
 
-/// Has `settle` decide what it can of each tile, and `finish` each row that it leaves pending.
+/// Has `settle` decide what it can of each tile, and `finish` the rows that it leaves pending.
+/// That gets a block, its pending rows, and the number of its first row.
 pub(super) fn settle_then_finish<T: Limbs<N>, const N: usize>(
     comparison: Comparison,
     settle: impl Fn(Relation, Tile<N>, &mut [Settled]) + Sync,
-    finish: impl Fn(f64, [u64; N], usize) -> Option<Ordering> + Sync,
+    finish: impl Fn(&Block<f64>, &Block<[u64; N]>, u64, usize) -> Order + Sync,
 ) -> Bitmaps {
     let token = comparison.context.token;
     comparison.fill(Grain::Fine, &|rows, out| {
@@ -73,9 +67,7 @@ pub(super) fn settle_then_finish<T: Limbs<N>, const N: usize>(
             {
                 let (floats, integers) = (&tile.floats[block], &tile.integers[block]);
                 let first = rows.start + 64 * block;
-                let order = Order::of_rows(pending & first_bits(rows.end - first), |bit| {
-                    finish(floats[bit], integers[bit], first + bit)
-                });
+                let order = finish(floats, integers, pending & first_bits(rows.end - first), first);
                 for (predicate, out) in comparison.predicates.iter().zip(out.iter_mut()) {
                     let word = &mut out[words.start + block];
                     *word = *word & !pending | predicate.select(order) & pending;

@@ -10,6 +10,7 @@ use crate::exec::bitmaps::Bitmaps;
 use crate::exec::one_pass::one_pass;
 use crate::exec::tiles::Limbs;
 use crate::number::{Head, Number};
+use crate::options::predicate::Order;
 
 pub(super) fn run(comparison: Comparison) -> Bitmaps {
     if let Some(integers) = multiplied_out(comparison) {
@@ -60,7 +61,9 @@ fn run_as<T: Limbs<N>, const N: usize>(
         // 5^31 is below 2^72, so its product with a significand fits 125 bits.
         power_of_five: (0..=31).contains(&scale).then(|| 5_u128.pow(scale as u32)),
     };
-    settle_then_finish::<T, N>(comparison, settle, |float, _, row| rows.order(float, row))
+    settle_then_finish::<T, N>(comparison, settle, |floats, _, pending, first| {
+        Order::of_rows(pending, |bit| rows.order(floats[bit], first + bit))
+    })
 }
 
 /// `10^scale`, if a float holds it.

@@ -1,11 +1,14 @@
 //! The last branch of the cascade, in bignum arithmetic.
 
 use std::cmp::Ordering;
-use std::hint::black_box;
 
 use num_bigint::BigUint;
 
+use crate::exec::simd::{Simd, vectorize};
+use crate::exec::tiles::Block;
 use crate::number::{Number, Value};
+use crate::options::Token;
+use crate::options::predicate::Order;
 
 #[cfg(test)]
 thread_local! {
@@ -13,17 +16,48 @@ thread_local! {
     pub(super) static SEEN: std::cell::RefCell<Vec<(f64, BigUint)>> = Default::default();
 }
 
-/// How a float compares with an integer of one word, which has its sign and its exponent.
+/// How the `rows` of a block compare. Each float has the sign and the exponent of its integer, whose
+/// magnitude is one word.
 #[inline(always)]
-pub(crate) fn order_word(float: f64, magnitude: u64) -> Ordering {
-    // The exponent is the integer's bit length. Saying so lets the compiler see that neither
-    // bignum needs the heap.
-    let ordering = order(float, frexp_exponent(float).min(64), &magnitude.into());
-    // Left in sight, it may become a jump, which near-ties mispredict half of the time.
-    black_box(ordering)
+pub(crate) fn order_words(
+    token: Token,
+    floats: &Block<f64>,
+    rows: u64,
+    magnitude: impl Fn(usize) -> u64 + Copy,
+) -> Order {
+    vectorize!(token, |simd| {
+        let mut orderings = [0; 64];
+        if rows == u64::MAX {
+            // With no branch on a row, the compiler takes several bignums at a time.
+            for row in 0..64 {
+                orderings[row] = order_word(floats[row], magnitude(row)) as i8;
+            }
+        } else {
+            let mut rest = rows;
+            while rest != 0 {
+                let row = rest.trailing_zeros() as usize;
+                orderings[row] = order_word(floats[row], magnitude(row)) as i8;
+                rest &= rest - 1;
+            }
+        }
+        let (mut less, mut greater) = ([0; 64], [0; 64]);
+        for row in 0..64 {
+            less[row] = u8::from(orderings[row] < 0).wrapping_neg();
+            greater[row] = u8::from(orderings[row] > 0).wrapping_neg();
+        }
+        let (less, greater) = (simd.pack_bytes(less), simd.pack_bytes(greater));
+        Order { less, equal: rows & !(less | greater), greater }
+    })
 }
 
-/// The same for an integer of any size.
+#[inline(always)]
+fn order_word(float: f64, magnitude: u64) -> Ordering {
+    // The exponent is the integer's bit length, and not 0. Saying so lets the compiler see that each
+    // bignum is one digit, and needs no heap.
+    order(float, frexp_exponent(float).wrapping_sub(1) % 64 + 1, &magnitude.max(1).into())
+}
+
+/// How one such float compares with an integer of any size.
 #[inline(never)]
 pub(crate) fn order_wide(float: f64, integer: &Number) -> Ordering {
     let Value::Exact { unscaled, .. } = &integer.0 else {

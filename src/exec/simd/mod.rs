@@ -5,6 +5,8 @@
 
 use bytemuck::Pod;
 
+use crate::options::{Isa, Token};
+
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
@@ -187,6 +189,14 @@ macro_rules! vectorize {
             }
         }
     };
+}
+
+/// Runs `work` compiled for the current instruction set. It must inline, and so must all that it
+/// calls.
+#[inline(always)]
+pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
+    let token = Isa::current().ok().and_then(Token::new).unwrap_or(Token::Scalar);
+    vectorize!(token, |_| work())
 }
 
 /// Implements methods of `Simd` that are one expression each.

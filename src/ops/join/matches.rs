@@ -90,9 +90,14 @@ impl Matches {
         }
     }
 
-    /// A right join counts as a left one.
-    pub(super) fn rows(self, kind: JoinKind) -> Result<(Int64Array, Int64Array)> {
+    /// A right join counts as a left one. `check` may refuse the number of rows.
+    pub(super) fn rows(
+        self,
+        kind: JoinKind,
+        check: impl FnOnce(u128) -> Result<()>,
+    ) -> Result<(Int64Array, Int64Array)> {
         let total = self.len(kind);
+        check(total)?;
         if total == self.first.len() as u128
             && self.counts().all(|count| rows_for(kind, count) == 1)
         {

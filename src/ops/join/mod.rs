@@ -68,6 +68,18 @@ pub fn join_indices(
     Options::new().join_indices(left, right, kind)
 }
 
+/// [`Options::join_indices`], unless `check` refuses the number of rows before any is made.
+pub fn join_indices_if(
+    options: &Options,
+    left: &[&dyn Array],
+    right: &[&dyn Array],
+    kind: JoinKind,
+    check: impl FnOnce(u128) -> Result<()>,
+) -> Result<(Int64Array, Int64Array)> {
+    let (first, second) = options.matches(left, right, kind)?.rows(kind, check)?;
+    Ok(if kind == JoinKind::Right { (second, first) } else { (first, second) })
+}
+
 impl Options {
     /// [`join_indices`] with these options. Under the `greatest` rule NaN matches NaN.
     pub fn join_indices(
@@ -76,8 +88,7 @@ impl Options {
         right: &[&dyn Array],
         kind: JoinKind,
     ) -> Result<(Int64Array, Int64Array)> {
-        let (first, second) = self.matches(left, right, kind)?.rows(kind)?;
-        Ok(if kind == JoinKind::Right { (second, first) } else { (first, second) })
+        join_indices_if(self, left, right, kind, |_| Ok(()))
     }
 
     /// How many rows [`join_indices`] would give, in memory that does not grow with that number.

@@ -1,6 +1,7 @@
 //! Finds which kind of damage explains the difference between two numbers, for a diff's unequal
 //! cells and unpaired keys.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::times::TimeCauses;
 use super::value::{Digits, SINGLE_LIMIT, Value, wholes};
-use super::{Damage, MIN_KEPT_DIGITS, SPREADSHEET_DIGITS};
+use super::{Damage, MAX_FLOAT64_DIGITS, MIN_KEPT_DIGITS, SPREADSHEET_DIGITS};
 
 /// A set of kinds of damage, as a bit for each of `Damage::ALL`.
 type Kinds = u16;
@@ -19,17 +20,22 @@ fn kinds(test: impl Fn(Damage) -> bool) -> Kinds {
 }
 
 /// Returns the kinds of damage that could have turned `original` into `damaged`. The two numbers
-/// must differ.
-fn explaining(original: Value, damaged: Value) -> Kinds {
+/// must differ. `shortest` gives a float64's shortest digits.
+fn explaining(original: Value, damaged: Value, shortest: impl Fn(f64) -> Digits) -> Kinds {
     // Every kind of damage keeps at least five digits, so none explains numbers that are further
     // apart.
     if (original.nearest - damaged.nearest).abs() > original.nearest.abs() * 1e-4 {
         return 0;
     }
-    let (kept, single) = (damaged.kept(), original.nearest as f32);
-    // Real damage has often been rounded twice, so a whole unit of the last digit is allowed.
-    let shared = shared_digits(original.own, kept).min(original.own.count().saturating_sub(1));
+    let (kept, single) = (damaged.kept_by(&shortest), original.nearest as f32);
     let (least, is_same_float) = (kept.count(), damaged.nearest == original.nearest);
+    // Real damage has often been rounded twice, so a whole unit of the last digit is allowed.
+    let shared = match least {
+        ..=MAX_FLOAT64_DIGITS => {
+            shared_digits(original.own, kept).min(original.own.count().saturating_sub(1))
+        }
+        _ => 0,
+    };
     // Any short decimal is some float32's digits, as 0.3 is beside 0.1 + 0.2.
     let may_be_printed = least <= 9 && shared < SPREADSHEET_DIGITS;
     kinds(|damage| match damage {
@@ -38,7 +44,9 @@ fn explaining(original: Value, damaged: Value) -> Kinds {
             (damaged.is_float && damaged.nearest == f64::from(single))
                 || (may_be_printed && single.is_finite() && kept == Digits::shortest(single))
         }
-        Damage::ShortestDigits => is_same_float && damaged.own == Digits::shortest(damaged.nearest),
+        Damage::ShortestDigits => {
+            is_same_float && least <= MAX_FLOAT64_DIGITS && damaged.own == shortest(damaged.nearest)
+        }
         Damage::Digits(digits) => (least..=shared).contains(&digits),
     })
 }
@@ -70,7 +78,13 @@ impl Causes {
     pub fn add_pairs(&mut self, [left, right]: [&ArrayRef; 2]) -> Result<()> {
         for pair in Value::of_rows(left)?.into_iter().zip(Value::of_rows(right)?) {
             let (Some(left), Some(right)) = pair else { continue };
-            self.add(explaining(left, right) | explaining(right, left), left);
+            // Both sides mostly have one nearest float, whose digits are slow to find.
+            let known = OnceCell::new();
+            let shortest = |float: f64| match float == left.nearest {
+                true => *known.get_or_init(|| Digits::shortest(float)),
+                false => Digits::shortest(float),
+            };
+            self.add(explaining(left, right, shortest) | explaining(right, left, shortest), left);
         }
         Ok(())
     }
@@ -89,7 +103,11 @@ impl Causes {
         for (index, count) in self.explained.iter_mut().enumerate() {
             *count += u64::from(found >> index & 1);
         }
-        let lost = |kept: u32| value.own.exponent >= 0 && value.own.length() >= kept as i32 + 3;
+        if found & !self.convincing == 0 {
+            return;
+        }
+        let length = value.own.length();
+        let lost = |kept: u32| value.own.exponent >= 0 && length >= kept as i32 + 3;
         self.convincing |= found
             & kinds(|damage| match damage {
                 Damage::Float64 => true,
@@ -153,8 +171,11 @@ impl KeySample {
     /// `intact`, and also gives most of the keys in `intact` a copy here.
     pub fn damage_from(&self, intact: &Self) -> Option<Damage> {
         let value = |key: u128| Value::of_whole(key.cast_signed());
-        let originals = intact.against(self, |ours, theirs| explaining(value(ours), value(theirs)));
-        let copies = self.against(intact, |ours, theirs| explaining(value(theirs), value(ours)));
+        let originals = intact
+            .against(self, |ours, theirs| explaining(value(ours), value(theirs), Digits::shortest));
+        let copies = self.against(intact, |ours, theirs| {
+            explaining(value(theirs), value(ours), Digits::shortest)
+        });
         let (index, count) = copies.best()?;
         let is_most = 2 * count > copies.pairs && 2 * originals.explained[index] > originals.pairs;
         is_most.then_some(Damage::ALL[index])

@@ -43,12 +43,23 @@ impl Digits {
     /// The fewest digits that give this finite float back.
     pub fn shortest(float: impl zmij::Float) -> Self {
         let mut buffer = zmij::Buffer::new();
+        let (mut digits, mut places, mut exponent) = (0_u64, None, 0);
         let text = buffer.format_finite(float);
-        let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
-        let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len() as i32);
-        let digits = mantissa.bytes().filter(u8::is_ascii_digit);
-        let digits = digits.fold(0_u64, |value, digit| 10 * value + u64::from(digit - b'0'));
-        Self::new(digits.into(), exponent.parse().unwrap_or(0) - places)
+        for (at, byte) in text.bytes().enumerate() {
+            match byte {
+                b'0'..=b'9' => {
+                    digits = 10 * digits + u64::from(byte - b'0');
+                    places = places.map(|places| places + 1);
+                }
+                b'.' => places = Some(0),
+                b'e' => {
+                    exponent = text[at + 1..].parse().unwrap_or(0);
+                    break;
+                }
+                _ => {}
+            }
+        }
+        Self::new(digits.into(), exponent - places.unwrap_or(0))
     }
 
     /// The number of significant digits.
@@ -70,7 +81,8 @@ impl Digits {
 
 /// The number of decimal digits in a magnitude.
 pub fn length(magnitude: u128) -> u32 {
-    let log = u64::try_from(magnitude).map_or(magnitude.checked_ilog10(), u64::checked_ilog10);
+    let log =
+        u64::try_from(magnitude).map_or_else(|_| magnitude.checked_ilog10(), u64::checked_ilog10);
     log.map_or(0, |log| log + 1)
 }
 
@@ -113,8 +125,13 @@ impl Value {
     /// shortest digits and not its exact ones: the 15 digits of `1.23764870457714E+18` can still be
     /// seen after it has been read as a float, and even after that has been made an integer.
     pub fn kept(self) -> Digits {
+        self.kept_by(Digits::shortest)
+    }
+
+    /// [`Self::kept`], with the caller's way to a float's shortest digits.
+    pub fn kept_by(self, shortest: impl Fn(f64) -> Digits) -> Digits {
         match self.is_float && self.nearest.abs() >= DOUBLE_LIMIT as f64 {
-            true => Digits::shortest(self.nearest),
+            true => shortest(self.nearest),
             false => self.own,
         }
     }

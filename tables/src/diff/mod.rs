@@ -151,6 +151,11 @@ impl Differ {
         self
     }
 
+    /// Whether it matters how an integer in a text file is written, as it does against a float32.
+    pub fn needs_integer_text(&self) -> bool {
+        self.shared.iter().any(|column| column.comparator.is_narrow())
+    }
+
     /// Compares the tables. The caller must still call `Diff::concluded` on the report. Unless
     /// `Settings::lists` was set, the differences list only the columns that one table lacks.
     pub fn run<'a>(
@@ -161,10 +166,12 @@ impl Differ {
         let mut tally = self.new_tally();
         let mut listed = Sorter::new(self.memory / 7, piece_bytes(self.memory));
         let sink = &mut |batch| listed.push(0, batch);
-        let [left, right] = &mut [left, right].map(|table| Batch::numbered(table).fuse());
-        match self.keys {
-            0 => self.by_position([left, right], &mut tally, sink)?,
-            _ => self.by_key([left, right], &mut tally, sink)?,
+        let [left, right] = &mut [left, right].map(Iterator::fuse);
+        if self.keys == 0 {
+            let [left, right] = &mut [left, right].map(|table| Batch::numbered(0, table).fuse());
+            self.by_position([left, right], &mut tally, sink)?;
+        } else {
+            self.by_key([left, right], &mut tally, sink)?;
         }
 
         let mut report = std::mem::take(&mut self.report);

@@ -10,7 +10,7 @@ use anyhow::Result;
 use exactcmp_batch::parallel::{self, ThreadPool};
 use exactcmp_batch::terminal::{counted, quoted};
 use exactcmp_batch::{Batch, Field};
-use exactcmp_files::{Format, Reading, Request, Scan, Source, align_names, find};
+use exactcmp_files::{Format, Needless, Reading, Request, Scan, Source, align_names, find};
 use itertools::Itertools;
 
 pub use self::columns::ColumnOptions;
@@ -91,9 +91,11 @@ pub fn recover(
     let mut opened = Vec::new();
     for (side, other) in [(0, 1), (1, 0)] {
         let also = needed[other][1..].iter().map(|&at| &fields[other][at]);
-        opened.push(
-            sides[side].open(&needed[side], &Vec::from_iter([&untyped].into_iter().chain(also)))?,
-        );
+        opened.push(sides[side].open(
+            &needed[side],
+            &Vec::from_iter([&untyped].into_iter().chain(also)),
+            Needless::Nothing,
+        )?);
     }
     let (damaged, intact) = opened.split_at_mut(1);
     let mut recovered = recoverer.with_quirks(quirks(sides.each_ref())).run(
@@ -149,8 +151,10 @@ pub fn diff(
     let differ = differ.with_quirks(quirks([&left, &right]));
     let counterparts =
         |side: usize| -> Vec<_> { needed[side].iter().map(|&at| &fields[side][at]).collect() };
-    let mut left_open = left.open(&needed[0], &counterparts(1))?;
-    let mut right_open = right.open(&needed[1], &counterparts(0))?;
+    let needless =
+        if differ.needs_integer_text() { Needless::Nothing } else { Needless::IntegerText };
+    let mut left_open = left.open(&needed[0], &counterparts(1), needless)?;
+    let mut right_open = right.open(&needed[1], &counterparts(0), needless)?;
     let (mut diff, differences) = differ.run(left_open.batches(), right_open.batches())?;
     diff.about.tables = tables;
     diff.about.rules.extend(rules);

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use exactcmp_batch::terminal::{listed, quoted};
 use exactcmp_batch::{Batch, Field};
-use exactcmp_files::{Format, Reading, Request, Scan, Source, TextType, find, read_as};
+use exactcmp_files::{Format, Needless, Reading, Request, Scan, Source, TextType, find, read_as};
 
 pub type Batches = Box<dyn Iterator<Item = Result<Batch>>>;
 
@@ -111,7 +111,12 @@ impl InputTable<'_> {
 
     /// Starts reading the columns at `needed`. `counterparts` are the other table's matching
     /// columns: text is parsed as numbers only if its counterpart may hold numbers.
-    pub(super) fn open(&mut self, needed: &[usize], counterparts: &[&Field]) -> Result<OpenTable> {
+    pub(super) fn open(
+        &mut self,
+        needed: &[usize],
+        counterparts: &[&Field],
+        needless: Needless,
+    ) -> Result<OpenTable> {
         let source = match self {
             Self::File(source) => source,
             Self::Frame(frame) => return Ok(OpenTable::Frame(frame.open(needed))),
@@ -121,7 +126,7 @@ impl InputTable<'_> {
             false => Reading::Words,
         };
         let columns = needed.iter().copied().zip(counterparts.iter().map(reading)).collect();
-        source.scan(Request { columns, ..Request::default() }, Ok).map(OpenTable::File)
+        source.scan(Request { columns, needless, ..Request::default() }, Ok).map(OpenTable::File)
     }
 }
 

@@ -126,7 +126,7 @@ impl Recoverer {
             let ids = wholes(&numbers_in(&batch.columns[0])?)?;
             Ok((Traces::of_damaged_ids(&ids), self.key_batch(ids, &batch)?))
         };
-        in_order(Batch::numbered(damaged), read, |(more, batch)| {
+        in_order(Batch::numbered(0, damaged), read, |(more, batch)| {
             traces.merge(more);
             waiting.push(0, batch)
         })?;
@@ -151,7 +151,7 @@ impl Recoverer {
         })?;
         let (intact_traces, mut intact_rows) = (Mutex::new(Traces::default()), 0);
         let intact = &mut intact.inspect(|it| intact_rows += it.as_ref().map_or(0, |it| it.rows));
-        both.extend(1, Batch::numbered(intact), |batch| {
+        both.extend(1, Batch::numbered(0, intact), |batch| {
             let ids = self.intact_ids(&batch)?;
             let more = Traces::of_wholes(&ids);
             intact_traces.lock().unwrap_or_else(PoisonError::into_inner).merge(more);

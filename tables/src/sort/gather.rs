@@ -7,18 +7,20 @@ use anyhow::Result;
 use arrow_array::{Array, ArrayRef, NullArray, UInt32Array, UnionArray, new_null_array};
 use arrow_schema::{DataType, Field};
 use arrow_select::concat::concat;
+use arrow_select::interleave::interleave;
 use arrow_select::take::take;
 use exactcmp::internal::{checkpoint, plain_bytes, require_room};
 use exactcmp_batch::layouts::{is_bytes, mapped, plain};
 use exactcmp_batch::memory::reserve;
 use exactcmp_batch::{Batch, Cells, Text};
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 /// A chunk with fewer rows than this is short: its overhead takes more memory than its values.
 const FEW_ROWS: usize = 1024;
 const JOINED_AT_ONCE: usize = 16;
 
-/// Collects a column's chunks as they arrive, to be concatenated at the end.
+/// Collects a column's chunks as they arrive.
 #[derive(Clone, Default)]
 pub struct ChunkedColumn {
     chunks: Vec<Cells>,
@@ -45,8 +47,8 @@ impl ChunkedColumn {
         Ok(())
     }
 
-    pub fn joined(self) -> Result<Cells> {
-        joined(self.chunks)
+    pub fn into_chunks(self) -> Vec<Cells> {
+        self.chunks
     }
 }
 
@@ -84,6 +86,30 @@ pub fn take_cells(cells: &Cells, rows: &UInt32Array) -> Result<Cells> {
     }
     let text = cells.text.as_ref().map(|text| text.take(rows)).transpose()?;
     Ok(Cells { values: take(&cells.values, rows, None)?, text })
+}
+
+/// Takes rows from several chunks. Each place is the index of a chunk, and a row of it.
+pub fn interleave_cells(chunks: &[&Cells], places: &[(usize, usize)]) -> Result<Cells> {
+    let texts: Option<Vec<_>> = chunks.iter().map(|cells| cells.text.as_ref()).collect();
+    let text = texts.map(|texts| Text::interleave(&texts, places)).transpose()?;
+    let values = Vec::from_iter(chunks.iter().map(|cells| cells.values.as_ref()));
+    if values.iter().map(|it| it.data_type()).all_equal() {
+        return Ok(Cells { values: interleave(&values, places)?, text });
+    }
+    // Take each type's rows, and then put them all in order.
+    let (mut parts, mut order, mut taken) = (Vec::new(), vec![0; places.len()], 0);
+    for &first in values.iter().unique_by(|it| it.data_type()) {
+        let are_alike = Vec::from_iter(values.iter().map(|it| it.data_type() == first.data_type()));
+        let own =
+            values.iter().zip(&are_alike).map(|(&it, &is_alike)| if is_alike { it } else { first });
+        let mut own_places = Vec::new();
+        for (&place, at) in places.iter().zip(&mut order).filter(|(place, _)| are_alike[place.0]) {
+            own_places.push(place);
+            (*at, taken) = (taken, taken + 1);
+        }
+        parts.push(interleave(&Vec::from_iter(own), &own_places)?);
+    }
+    Ok(Cells { values: take(&concat_any_types(parts)?, &UInt32Array::from(order), None)?, text })
 }
 
 fn concat_arrays(chunks: Vec<ArrayRef>) -> Result<ArrayRef> {

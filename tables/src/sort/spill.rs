@@ -82,3 +82,37 @@ impl SpillFile {
         Ok(Some(Batch { columns, rows: record.num_rows(), lines: None }))
     }
 }
+
+/// Batches that wait their turn. The first ones stay in memory, and the rest go to a file.
+pub struct Backlog {
+    held: Vec<Batch>,
+    room: usize,
+    spilled: Option<SpillFile>,
+}
+
+impl Backlog {
+    /// Holds about `room` bytes in memory.
+    pub fn new(room: usize) -> Self {
+        Self { held: Vec::new(), room, spilled: None }
+    }
+
+    pub fn push(&mut self, batch: Batch) -> Result<()> {
+        batch.require_room()?;
+        if self.room > 0 {
+            self.room = self.room.saturating_sub(batch.bytes());
+            self.held.push(batch);
+            return Ok(());
+        }
+        let file = self.spilled.take().map_or_else(SpillFile::new, Ok)?;
+        self.spilled.insert(file).write(EncodedBatch::new(&batch)?)
+    }
+
+    pub fn held_bytes(&self) -> usize {
+        self.held.iter().map(Batch::bytes).sum()
+    }
+
+    pub fn into_batches(mut self) -> impl Iterator<Item = Result<Batch>> {
+        let spilled = std::iter::from_fn(move || self.spilled.as_mut()?.read().transpose());
+        self.held.into_iter().map(Ok).chain(spilled)
+    }
+}

@@ -2,9 +2,10 @@
 //! wrong.
 
 use anyhow::{Result, anyhow};
-use arrow_array::{Array, ArrayRef, Int8Array};
-use arrow_buffer::NullBuffer;
+use arrow_array::{Array, ArrayRef};
+use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_schema::ArrowError;
+use exactcmp::internal::{count_branches, order_masks};
 use exactcmp::{Branch, Number, Options, promote};
 use exactcmp_batch::terminal::reason;
 use exactcmp_batch::{Batch, Cells, formatting};
@@ -94,61 +95,42 @@ impl Tally {
         options: &Options,
         wants_examples: bool,
     ) -> Result<Self, ArrowError> {
-        let (left_floats, right_floats) = (promote(left)?, promote(right)?);
-        // The promoted copies have plain validity, whatever the columns' own encoding.
-        let nulls = NullBuffer::union(left_floats.nulls(), right_floats.nulls());
-        let exact = outcomes(&options.compare(left, right)?, nulls.as_ref());
-        let promoted = outcomes(&options.compare(&left_floats, &right_floats)?, nulls.as_ref());
-        let classes = options.classify(left, right)?;
-        let mut branches: Vec<_> = classes.keys().values().iter().map(|&key| key as u8).collect();
-        overwrite_nulls(&mut branches, classes.nulls(), u8::MAX);
-
-        let changes: Vec<_> = exact.iter().zip(&promoted).map(|(a, b)| a ^ b).collect();
+        let (masks, nulls) = order_masks(options, left, right)?;
+        let (promoted_masks, _) = order_masks(options, &promote(left)?, &promote(right)?)?;
+        let valid =
+            nulls.map_or_else(|| BooleanBuffer::new_set(batch.rows), NullBuffer::into_inner);
+        let (exact, promoted) = (outcomes(&masks, &valid), outcomes(&promoted_masks, &valid));
+        let changes =
+            &(&(&masks[0] ^ &promoted_masks[0]) | &(&masks[1] ^ &promoted_masks[1])) & &valid;
         let mut tally = Self {
-            outcomes: histogram(&exact),
-            branches: histogram(&branches),
-            naive_wrong: batch.rows as u64 - histogram::<1>(&changes)[0],
+            outcomes: exact.each_ref().map(|rows| rows.count_set_bits() as u64),
+            branches: count_branches(options, left, right)?.map(|count| count as u64),
+            naive_wrong: changes.count_set_bits() as u64,
             examples: Vec::new(),
         };
-        let examples =
-            if wants_examples { MAX_EXAMPLES.min(tally.naive_wrong as usize) } else { 0 };
-        for row in (0..batch.rows).filter(|&row| changes[row] != 0).take(examples) {
+        for row in changes.set_indices().take(if wants_examples { MAX_EXAMPLES } else { 0 }) {
+            let outcome = |masks: &[BooleanBuffer]| {
+                Outcome::ALL[masks.iter().take_while(|rows| !rows.value(row)).count()]
+            };
             tally.examples.push(Example {
                 row: FIRST_ROW + row as u64,
                 line: batch.line(row),
                 left: value_text(left, row)?,
                 right: value_text(right, row)?,
-                exact: Outcome::ALL[usize::from(exact[row])],
-                promoted: Outcome::ALL[usize::from(promoted[row])],
+                exact: outcome(&exact),
+                promoted: outcome(&promoted),
             });
         }
         Ok(tally)
     }
 }
 
-/// Each row's index in [`Outcome::ALL`].
-fn outcomes(orderings: &Int8Array, nulls: Option<&NullBuffer>) -> Vec<u8> {
-    let mut outcomes: Vec<_> =
-        orderings.values().iter().map(|&order| order.wrapping_add(1) as u8).collect();
-    overwrite_nulls(&mut outcomes, orderings.nulls(), Outcome::Unordered as u8);
-    overwrite_nulls(&mut outcomes, nulls, Outcome::Null as u8);
-    outcomes
-}
-
-fn overwrite_nulls(codes: &mut [u8], nulls: Option<&NullBuffer>, code: u8) {
-    if let Some(nulls) = nulls {
-        (!nulls.inner()).set_indices().for_each(|row| codes[row] = code);
-    }
-}
-
-/// How often each code below `N` occurs. Counting in bytes lets the loops vectorise.
-fn histogram<const N: usize>(codes: &[u8]) -> [u64; N] {
-    std::array::from_fn(|code| {
-        let count =
-            |block: &[u8]| block.iter().map(|&other| u8::from(other == code as u8)).sum::<u8>();
-        let (blocks, rest) = codes.as_chunks::<128>();
-        blocks.iter().map(|block| u64::from(count(block))).sum::<u64>() + u64::from(count(rest))
-    })
+/// The rows of each of [`Outcome::ALL`].
+fn outcomes([at_most, at_least]: &[BooleanBuffer; 2], valid: &BooleanBuffer) -> [BooleanBuffer; 5] {
+    let (at_most, at_least) = (at_most & valid, at_least & valid);
+    let equal = &at_most & &at_least;
+    let (less, greater) = (&at_most ^ &equal, &at_least ^ &equal);
+    [less, equal, greater, valid ^ &(&at_most | &at_least), !valid]
 }
 
 fn value_text(column: &dyn Array, row: usize) -> Result<String, ArrowError> {

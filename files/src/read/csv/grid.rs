@@ -1,33 +1,39 @@
-//! Locates all the cells of a CSV chunk first, so that each column can then be parsed in its own
-//! loop.
+//! Indexes a chunk's cells so that they can be read column by column, which is faster than row by
+//! row.
 
 use std::borrow::Cow;
 
 use anyhow::Result;
 use exactcmp_batch::Batch;
 use exactcmp_batch::terminal::quoted;
-use memchr::{memchr, memchr_iter};
-use wide::u8x32;
+use memchr::memchr;
 
-use crate::read::chunks::{BYTE_ORDER_MARK, TextChunk};
+use crate::read::chunks::{TextChunk, count_line_ends};
 use crate::read::request::Plan;
 use crate::read::scan::DecodedBatch;
-use crate::read::text::{Reading, TextColumn, read_column_fast};
+use crate::read::separators::{BYTE_ORDER_MARK, Quoting, for_each_block};
+use crate::read::text::{ColumnText, Reading};
+
+/// So many of a block's cells are noted whether it has them or not. That costs less than a branch on
+/// their number, which cannot be predicted.
+const CELLS_AT_ONCE: usize = 10;
 
 pub struct CellGrid<'a> {
     text: Cow<'a, [u8]>,
-    /// The offset at which each cell starts, row by row, plus one for the end. Exactly one byte
-    /// separates each cell from the next.
+    /// The offset at which each cell starts, and one more after the last cell. Every cell is
+    /// followed by one separator byte.
     starts: Vec<u32>,
     /// The number of cells in a row. With CRLF line ends, this includes an empty cell between the
     /// CR and the LF.
     stride: usize,
     lines: Vec<u64>,
+    quoting: Quoting,
 }
 
 impl<'a> CellGrid<'a> {
     pub fn empty(width: usize) -> Self {
-        Self { text: Cow::default(), starts: vec![0], stride: width, lines: Vec::new() }
+        let (text, lines, quoting) = Default::default();
+        Self { text, starts: vec![0], stride: width, lines, quoting }
     }
 
     pub fn push_row<'c>(&mut self, line: u64, cell: impl Fn(usize) -> &'c [u8]) {
@@ -40,63 +46,127 @@ impl<'a> CellGrid<'a> {
         self.lines.push(line);
     }
 
-    /// Indexes a chunk without copying it. Returns `None` unless the chunk has no quotes, one kind
-    /// of line end, and `width` cells in every line.
+    /// Indexes a chunk without copying it. Returns `None` unless the chunk has one kind of line end,
+    /// `width` cells in every row, and no stray quote.
     pub fn of_regular(chunk: &'a TextChunk, delimiter: u8, width: usize) -> Option<Self> {
         let text = &chunk.text[..];
-        if memchr(b'"', text).is_some() {
-            return None;
-        }
-        let (rows, returns) = (memchr_iter(b'\n', text).count(), memchr_iter(b'\r', text).count());
-        let line_end: &[u8] = if returns == 0 { b"\n" } else { b"\r\n" };
-        let (starts, stride) = (cell_starts(text, delimiter), width + line_end.len() - 1);
-        let ends_row = |&start: &u32| text[..start as usize].ends_with(line_end);
-        let is_regular = text.ends_with(line_end)
-            && (returns == 0 || returns == rows)
-            && starts.len() == rows * stride + 1
-            && starts[stride..].iter().step_by(stride).all(ends_row);
-        let lines = || (chunk.first_line..).take(rows).collect();
-        is_regular.then(|| Self { text: text.into(), starts, stride, lines: lines() })
+        let (mut starts, mut line_ends) = (Vec::with_capacity(text.len() / 4), 0);
+        starts.push(0);
+        let quoting = for_each_block(
+            text,
+            delimiter,
+            #[inline(always)]
+            |block| {
+                let (mut rest, count) =
+                    (block.separators, starts.len() + block.separators.count_ones() as usize);
+                while rest != 0 {
+                    let mut some = [0; CELLS_AT_ONCE];
+                    for start in &mut some {
+                        *start = block.start as u32 + rest.trailing_zeros() + 1;
+                        rest &= rest.wrapping_sub(1);
+                    }
+                    starts.extend_from_slice(&some);
+                }
+                starts.truncate(count);
+                line_ends += block.line_ends.count_ones() as usize;
+            },
+        );
+        let returns = usize::from(text.ends_with(b"\r\n"));
+        let (stride, rows) = (width + returns, line_ends >> returns);
+        let ends_row = |&start: &u32| match text[..start as usize] {
+            [.., b'\r', b'\n'] => true,
+            [.., b'\n'] => returns == 0,
+            _ => false,
+        };
+        let is_regular = !quoting.has_strays
+            && (line_ends, starts.len()) == (rows << returns, rows * stride + 1)
+            && starts[rows * stride] as usize == text.len()
+            && starts.iter().step_by(stride).skip(1).all(ends_row);
+        let lines = || match quoting.has_line_ends {
+            false => (chunk.first_line..chunk.first_line + rows as u64).collect(),
+            true => (0..rows)
+                .map(|row| {
+                    &text[starts[row * stride] as usize..starts[(row + 1) * stride] as usize]
+                })
+                .scan(chunk.first_line, |line, row| {
+                    Some(std::mem::replace(line, *line + count_line_ends(row)))
+                })
+                .collect(),
+        };
+        let lines = is_regular.then(lines)?;
+        Some(Self { text: text.into(), starts, stride, lines, quoting })
+    }
+
+    /// Whether some cell is written `""`, and the plan may tell that from an empty cell.
+    pub fn has_empty_strings(&self, plan: &Plan) -> bool {
+        let is_empty_string =
+            |ends: &[u32]| ends[1] - ends[0] == 3 && self.text[ends[0] as usize] == b'"';
+        self.quoting.has_quotes
+            && plan
+                .columns
+                .iter()
+                .any(|it| matches!(it.style.reading, Reading::Exact | Reading::Words))
+            && self.starts.windows(2).any(is_empty_string)
     }
 
     /// Whether every row is certainly data: none is blank, starts with the header's first name, or
     /// starts with a byte order mark.
     pub fn has_only_data(&self, first_name: Option<&[u8]>) -> bool {
-        (0..self.lines.len()).all(|row| {
-            let first = self.cell(row, 0);
-            Some(first) != first_name
-                && !first.starts_with(BYTE_ORDER_MARK)
-                && (0..self.stride).any(|column| !self.cell(row, column).trim_ascii().is_empty())
+        let initial = first_name.and_then(<[u8]>::first);
+        let cell = |at| {
+            let [start, end] = self.span(at);
+            &self.text[start as usize..end as usize]
+        };
+        (0..self.lines.len()).map(|row| row * self.stride).all(|at| {
+            let first = &self.text[self.starts[at] as usize];
+            (first.is_ascii_alphanumeric() && Some(first) != initial)
+                || (Some(cell(at)) != first_name
+                    // Escaped quotes would hide that a name is the header's.
+                    && !(self.quoting.has_escapes && first_name.is_some_and(|name| name.contains(&b'"')))
+                    && !cell(at).starts_with(BYTE_ORDER_MARK)
+                    && (at..at + self.stride).any(|at| !cell(at).trim_ascii().is_empty()))
         })
     }
 
+    /// Where a cell starts and ends, without the quotes around it.
     #[inline]
-    fn cell(&self, row: usize, column: usize) -> &[u8] {
-        let at = row * self.stride + column;
-        &self.text[self.starts[at] as usize..self.starts[at + 1] as usize - 1]
+    fn span(&self, at: usize) -> [u32; 2] {
+        let (start, end) = (self.starts[at], self.starts[at + 1] - 1);
+        let quotes = u32::from(self.quoting.has_quotes && self.text[start as usize] == b'"');
+        [start + quotes, end - quotes]
     }
 
-    pub fn read(self, plan: &Plan) -> Result<DecodedBatch> {
-        let count = self.lines.len();
-        let mut rows = DecodedBatch {
-            batch: Batch { rows: count, ..Batch::default() },
-            ..DecodedBatch::default()
-        };
+    /// Where each of a column's cells is. One with escapes is first added to the text without them.
+    fn spans(&mut self, column: usize) -> Vec<[u32; 2]> {
+        let rows = 0..self.lines.len();
+        let mut spans = Vec::from_iter(rows.map(|row| self.span(row * self.stride + column)));
+        if !self.quoting.has_escapes {
+            return spans;
+        }
+        for span in &mut spans {
+            let ([mut start, end], new_start) = (span.map(|it| it as usize), self.text.len());
+            let is_quoted = start > 0 && self.text[start - 1] == b'"';
+            while is_quoted && let Some(length) = memchr(b'"', &self.text[start..end]) {
+                self.text.to_mut().extend_from_within(start..=start + length);
+                start += length + 2;
+            }
+            if self.text.len() > new_start {
+                self.text.to_mut().extend_from_within(start..end);
+                *span = [new_start as u32, self.text.len() as u32];
+            }
+        }
+        spans
+    }
+
+    pub fn read(mut self, plan: &Plan) -> Result<DecodedBatch> {
+        let batch = Batch { rows: self.lines.len(), ..Batch::default() };
+        let mut rows = DecodedBatch { batch, ..DecodedBatch::default() };
         for planned in &plan.columns {
-            let cell = |row| self.cell(row, planned.index);
-            let is_mixed = planned.style.reading == Reading::Mixed;
-            let plain = is_mixed.then(|| read_column_fast(planned.style, count, cell));
-            let (cells, ambiguities) = match plain.flatten() {
-                Some(plain) => plain,
-                None => {
-                    let mut column = TextColumn::new(planned.style);
-                    for (row, line) in self.lines.iter().enumerate() {
-                        let place = || format!("line {line}, column {}", quoted(&planned.name));
-                        column.push(cell(row), &place)?;
-                    }
-                    column.finish()
-                }
-            };
+            let spans = self.spans(planned.index);
+            let place = |row| format!("line {}, column {}", self.lines[row], quoted(&planned.name));
+            let column =
+                ColumnText { text: &self.text, spans: &spans, style: planned.style, place: &place };
+            let (cells, ambiguities) = column.read(plan.needless)?;
             rows.batch.columns.push(cells);
             rows.observed.ambiguities.push(ambiguities);
         }
@@ -105,25 +175,5 @@ impl<'a> CellGrid<'a> {
     }
 }
 
-/// The offsets at which cells start: 0, and the position after each delimiter, CR and LF.
-fn cell_starts(text: &[u8], delimiter: u8) -> Vec<u32> {
-    let mut starts = Vec::with_capacity(text.len() / 4);
-    starts.push(0);
-    let (blocks, rest) = text.as_chunks::<64>();
-    let mut last = [b'0'; 64];
-    last[..rest.len()].copy_from_slice(rest);
-    for (block, after_first) in blocks.iter().chain([&last]).zip((1u32..).step_by(64)) {
-        let marks_in = |half: usize| {
-            let bytes = u8x32::new(block.as_chunks().0[half]);
-            let equal = |byte| bytes.simd_eq(u8x32::splat(byte));
-            u64::from((equal(delimiter) | equal(b'\n') | equal(b'\r')).to_bitmask())
-        };
-        let mut marks = marks_in(0) | marks_in(1) << 32;
-        starts.extend((0..marks.count_ones()).map(|_| {
-            let start = after_first + marks.trailing_zeros();
-            marks &= marks - 1;
-            start
-        }));
-    }
-    starts
-}
+#[cfg(test)]
+mod tests;

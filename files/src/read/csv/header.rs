@@ -8,8 +8,9 @@ use anyhow::{Context, Result, bail, ensure};
 use exactcmp::Number;
 
 use super::records::Records;
-use crate::read::chunks::{MAX_LINE_BYTES, count_line_ends, is_line_end, line_too_long};
+use crate::read::chunks::{MAX_LINE_BYTES, count_line_ends, line_too_long};
 use crate::read::names::{distinctive, simplified};
+use crate::read::separators::is_line_end;
 use crate::read::text::is_null_word;
 
 /// The delimiters to try. When they fit equally well the last one wins, so a table of one column is

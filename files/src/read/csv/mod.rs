@@ -20,7 +20,7 @@ use super::chunks::{TextChunk, TextChunks};
 use super::request::Plan;
 use super::scan::{DecodedBatch, Piece, Pieces, Sink};
 use super::text_rows::TextRows;
-use super::{FileLayout, Format, ReadOptions, Reader, Separator, Wanted};
+use super::{FileLayout, Format, Needless, ReadOptions, Reader, Separator, Wanted};
 
 pub struct Csv {
     input: Input,
@@ -154,8 +154,17 @@ impl Reader for Csv {
 
 impl Rules {
     fn read(&self, chunk: &TextChunk, plan: &Plan, sink: Sink) -> Result<()> {
-        if plan.allows_fast_path {
-            return sink(self.read_by_column(chunk, plan)?);
+        let grid = (!plan.raw_rows).then(|| self.regular_grid(chunk)).flatten();
+        if plan.needless == Needless::MixedTypes {
+            return sink(
+                grid.map_or_else(|| self.read_by_column(chunk, plan), |it| it.read(plan))?,
+            );
+        }
+        // An error is left to the loop over rows, which finds the first one in the file.
+        if let Some(Ok(rows)) =
+            grid.filter(|it| !it.has_empty_strings(plan)).map(|it| it.read(plan))
+        {
+            return sink(rows);
         }
         let mut rows = TextRows::new(plan);
         let blank_rows = self.for_each_row(chunk, |records| {
@@ -177,15 +186,15 @@ impl Rules {
         sink(last)
     }
 
-    fn read_by_column(&self, chunk: &TextChunk, plan: &Plan) -> Result<DecodedBatch> {
+    /// The chunk's cells, if every line is a row of data that needs no more than splitting.
+    fn regular_grid<'a>(&self, chunk: &'a TextChunk) -> Option<CellGrid<'a>> {
+        (self.row_width == Some(self.filled_width) && self.delimiter != b' ').then_some(())?;
         let first_name = self.distinctive_header.as_ref().map(|header| &header[0][..]);
-        if self.row_width == Some(self.filled_width)
-            && self.delimiter != b' '
-            && let Some(grid) = CellGrid::of_regular(chunk, self.delimiter, self.filled_width)
-            && grid.has_only_data(first_name)
-        {
-            return grid.read(plan);
-        }
+        CellGrid::of_regular(chunk, self.delimiter, self.filled_width)
+            .filter(|grid| grid.has_only_data(first_name))
+    }
+
+    fn read_by_column(&self, chunk: &TextChunk, plan: &Plan) -> Result<DecodedBatch> {
         let mut grid = CellGrid::empty(self.filled_width);
         let blank_rows = self.for_each_row(chunk, |records| {
             grid.push_row(records.line(), |column| records.cell(column));

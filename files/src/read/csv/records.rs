@@ -6,7 +6,8 @@ use anyhow::{Result, bail, ensure};
 use csv_core::{ReadRecordResult, ReaderBuilder};
 use memchr::{memchr, memchr2, memchr3};
 
-use crate::read::chunks::{BYTE_ORDER_MARK, count_line_ends, quoted_length};
+use crate::read::chunks::{count_line_ends, quoted_length};
+use crate::read::separators::BYTE_ORDER_MARK;
 
 const MAX_CELLS: usize = 1_000_000;
 

@@ -11,7 +11,8 @@ use exactcmp_batch::terminal::{grouped, quoted};
 use super::ObjectChunk;
 use super::object::string_length;
 use crate::read::bytes::ByteStream;
-use crate::read::chunks::{CHUNK_BYTES, MAX_LINE_BYTES, count_line_ends, is_line_end};
+use crate::read::chunks::{CHUNK_BYTES, MAX_LINE_BYTES, count_line_ends};
+use crate::read::separators::is_line_end;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Expected {

@@ -16,10 +16,11 @@ use self::array::Elements;
 pub use self::object::unquoted;
 use self::object::{Object, repeated_key};
 use super::bytes::{Input, as_utf8};
-use super::chunks::{BYTE_ORDER_MARK, TextChunk, TextChunks};
+use super::chunks::{TextChunk, TextChunks};
 use super::names::{distinctive, simplified};
 use super::request::Plan;
 use super::scan::{Piece, Pieces, Sink};
+use super::separators::BYTE_ORDER_MARK;
 use super::text_rows::{TextRows, positions};
 use super::{FileLayout, Format, Reader, Reading, Wanted};
 

@@ -1,8 +1,9 @@
 //! Parses text cells into numbers, words and nulls, one column at a time.
 
 mod ambiguities;
-mod fast_path;
+mod column;
 mod notation;
+mod plain_number;
 mod types;
 
 use std::sync::Arc;
@@ -18,7 +19,7 @@ use exactcmp_batch::terminal::quoted;
 use exactcmp_batch::{Cells, Form, TextBuilder};
 
 pub use self::ambiguities::Ambiguities;
-pub use self::fast_path::read_column_fast;
+pub use self::column::{ColumnText, Needless};
 use self::notation::PointUse;
 pub use self::notation::{DecimalMark, to_plain};
 pub use self::types::{TextType, TypeOverride};
@@ -61,6 +62,13 @@ pub struct TextStyle {
 
 /// Describes where a cell is, such as `line 3, column "id"`. It is called only to build a message.
 type Place<'a> = &'a dyn Fn() -> String;
+
+/// Whether the cell starts with a letter that no null word, `nan` or `inf` starts with.
+#[inline]
+fn is_surely_word(cell: &[u8]) -> bool {
+    cell.first()
+        .is_some_and(|first| first.is_ascii_alphabetic() && !matches!(first | 0x20, b'n' | b'i'))
+}
 
 /// Collects the cells of one column.
 pub struct TextColumn {
@@ -194,9 +202,7 @@ impl TextColumn {
 
     /// Returns whether the cell is a word.
     fn push_number_or_word(&mut self, cell: &[u8], place: Place) -> Result<bool> {
-        // Of the letters, only these start a null word, `nan` or `inf`.
-        if cell.first().is_some_and(|first| first.is_ascii_alphabetic() && !b"nNiI".contains(first))
-        {
+        if is_surely_word(cell) {
             self.ambiguities.has_words = true;
             self.numbers.push_null();
             return Ok(true);

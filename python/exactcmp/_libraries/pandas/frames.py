@@ -101,8 +101,8 @@ class _Frames(Frames):
             return None
         return pd.DataFrame(values, frames[0].index, frames[0].columns, copy=False)
 
-    def beside(self, left: Any, right: Any, rows: Column) -> Any:
-        numbered, has_gaps = with_row_numbers(right), rows.has_nulls
+    def taken(self, frame: Any, rows: Column) -> Any:
+        numbered, has_gaps = with_row_numbers(frame), rows.has_nulls
 
         @cache
         def places() -> Any:
@@ -126,9 +126,16 @@ class _Frames(Frames):
             return pd.arrays.IntegerArray(values, is_missing)
 
         arrays = [gathered(column) for _, column in numbered.items()]
-        taken = pd.DataFrame(dict(enumerate(arrays)), pd.RangeIndex(len(left)), copy=False)
-        taken = restored(taken, right).set_axis(right.columns, axis="columns")
-        return pd.concat([left.reset_index(drop=True), taken], axis="columns")
+        taken = pd.DataFrame(dict(enumerate(arrays)), pd.RangeIndex(len(rows)), copy=False)
+        return restored(taken, frame).set_axis(frame.columns, axis="columns")
+
+    def beside(self, left: Any, right: Any) -> Any:
+        left = left.reset_index(drop=True)
+        if not right.shape[1]:
+            return left
+        names = [*left.columns, *right.columns]
+        sides = (it.set_axis(range(it.shape[1]), axis="columns") for it in (left, right))
+        return pd.concat(sides, axis="columns").set_axis(names, axis="columns")
 
     def renamed(self, frame: Any, names: list[Hashable]) -> Any:
         return frame.set_axis(names, axis="columns")

@@ -56,7 +56,7 @@ class _Frames(Frames):
     def with_values(self, frame: Any, columns: list[Any]) -> Any:
         return pl.DataFrame(dict(zip(frame.columns, columns, strict=True)))
 
-    def beside(self, left: Any, right: Any, rows: Column) -> Any:
+    def taken(self, frame: Any, rows: Column) -> Any:
         places = cache(lambda: SERIES.write(rows.pending(), None).cast(pl.get_index_type()))
 
         def gathered(column: pl.Series) -> Any:
@@ -66,7 +66,10 @@ class _Frames(Frames):
                 column.gather(places()) if words is None else SERIES.write(words.pending(), column)
             )
 
-        return _frame([*left, *map(gathered, right)])
+        return _frame(list(map(gathered, frame)))
+
+    def beside(self, left: Any, right: Any) -> Any:
+        return _frame([*left, *right])
 
     def renamed(self, frame: Any, names: list[Hashable]) -> Any:
         return pl.DataFrame(dict(zip(map(str, names), frame.get_columns(), strict=True)))

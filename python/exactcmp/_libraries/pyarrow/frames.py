@@ -1,6 +1,6 @@
 """pyarrow's tables."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import pyarrow as pa
@@ -44,6 +44,11 @@ def _plain_key(column: Any, other: Any) -> Any:
     elif pa.types.is_binary(dtype) or pa.types.is_binary_view(dtype):
         dtype = pa.large_binary()
     return column.cast(dtype)
+
+
+def _table(fields: Iterable[Any], columns: Iterable[Any]) -> Any:
+    schema = pa.schema([field.with_nullable(True) for field in fields])
+    return pa.Table.from_arrays(list(columns), schema=schema)
 
 
 class _JoinInput:
@@ -94,14 +99,18 @@ class _Frames(Frames):
     def with_values(self, frame: Any, columns: list[Any]) -> Any:
         return pa.table(columns, names=frame.column_names)
 
-    def beside(self, left: Any, right: Any, rows: Column) -> Any:
+    def taken(self, frame: Any, rows: Column) -> Any:
         places = pa.array(rows.pending().to_arrow())
-        for field, column in zip(right.schema, right.columns, strict=True):
-            is_word = pa.types.is_primitive(field.type)
+
+        def gathered(column: Any) -> Any:
+            is_word = pa.types.is_primitive(column.type)
             words = _native.gather(_native.from_arrow_any(column), rows) if is_word else None
-            taken = take(column, places) if words is None else pa.array(words.pending().to_arrow())
-            left = left.append_column(field.with_nullable(True), taken)
-        return left
+            return take(column, places) if words is None else pa.array(words.pending().to_arrow())
+
+        return _table(frame.schema, map(gathered, frame.columns))
+
+    def beside(self, left: Any, right: Any) -> Any:
+        return _table([*left.schema, *right.schema], [*left.columns, *right.columns])
 
     def renamed(self, frame: Any, names: list[Hashable]) -> Any:
         return frame.rename_columns(names)
@@ -134,9 +143,8 @@ class _Frames(Frames):
             for side in sides
         ]
         joined = acero.Declaration("hashjoin", options, sources).to_table()
-        fields = [field.with_nullable(True) for field in (*left.schema, *right.schema)]
         columns = [column for side in sides for column in side.columns_of(joined)]
-        return pa.Table.from_arrays(columns, schema=pa.schema(fields))
+        return _table([*left.schema, *right.schema], columns)
 
     def have_one_type(self, column: Any, other: Any) -> bool:
         return bool(column.type == other.type)

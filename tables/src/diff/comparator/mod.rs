@@ -164,10 +164,14 @@ impl Comparator {
             is_true(engine().apply(exactcmp::Operator::Eq, &left.numbers, &right.numbers)?);
         let rounding = Rounding::between([&left.numbers, &right.numbers], &same)?;
         if let (Some(left), Some(right)) = (&left.bytes, &right.bytes) {
-            let same_bytes = BooleanBuffer::collect_bool(same.len(), |row| {
-                left.is_valid(row) && right.is_valid(row) && left.value(row) == right.value(row)
-            });
-            same = &same | &same_bytes;
+            // Whole columns are compared far faster than their cells, and are mostly equal.
+            let same_bytes = match left == right {
+                true => BooleanBuffer::new_set(same.len()),
+                false => BooleanBuffer::collect_bool(same.len(), |row| {
+                    left.value(row) == right.value(row)
+                }),
+            };
+            same = &same | &(&same_bytes & &(&validity(left) & &validity(right)));
         }
         Ok((same, rounding))
     }
@@ -257,7 +261,8 @@ impl Comparator {
         Ok(Some(among(&(equal & &is_true(differ)), is_integer)))
     }
 
-    fn is_narrow(&self) -> bool {
+    /// Whether text is read as float32 or float16.
+    pub fn is_narrow(&self) -> bool {
         matches!(self.stored, DataType::Float16 | DataType::Float32)
     }
 

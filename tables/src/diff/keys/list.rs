@@ -11,7 +11,17 @@ use exactcmp_batch::{Cells, engine};
 
 use crate::diff::comparator::Comparator;
 
+/// The tag of an int64.
+const INTEGER: u8 = 3;
+
+/// The value of a key that is one int64.
+#[inline]
+pub(super) fn lone_integer(key: &[u8]) -> Option<i64> {
+    key.strip_prefix(&[INTEGER])?.try_into().ok().map(i64::from_le_bytes)
+}
+
 /// Encoded keys, end to end in one buffer. An allocation for each key would triple the memory.
+#[derive(PartialEq)]
 pub struct KeyList {
     bytes: Vec<u8>,
     /// The offset at which each key starts, and then the offset at which the last one ends.
@@ -42,6 +52,18 @@ impl KeyList {
             let integers = integers.as_primitive::<Int64Type>().clone();
             parts.push((integers, others, comparable.bytes));
         }
+        if let [(integers, ..)] = &parts[..]
+            && integers.null_count() == 0
+        {
+            let mut keys = vec![[INTEGER; 9]; rows];
+            keys.iter_mut()
+                .zip(integers.values())
+                .for_each(|(key, it)| key[1..].copy_from_slice(&it.to_le_bytes()));
+            return Ok(Self {
+                bytes: keys.into_flattened(),
+                starts: (0..rows + 1).map(|row| 9 * row).collect(),
+            });
+        }
         let mut list = Self::default();
         list.bytes.reserve(9 * parts.len() * rows);
         list.starts.reserve(rows);
@@ -49,7 +71,7 @@ impl KeyList {
             let key = &mut list.bytes;
             for (index, (integers, others, bytes)) in parts.iter().enumerate() {
                 if integers.is_valid(row) {
-                    key.push(3);
+                    key.push(INTEGER);
                     key.extend_from_slice(&integers.value(row).to_le_bytes());
                     continue;
                 }
@@ -85,23 +107,32 @@ impl KeyList {
         self.starts.windows(2).map(|ends| &self.bytes[ends[0]..ends[1]])
     }
 
+    /// Whether each key is above the one before it, the first being above `earlier`. A lone integer
+    /// counts by its value, and any other key by its bytes. The empty key is below all.
+    pub fn ascends_from(&self, earlier: &[u8]) -> bool {
+        let keys = std::iter::once(earlier).chain(self.iter());
+        let ranks = keys.map(|key| lone_integer(key).map_or((None, key), |it| (Some(it), &[][..])));
+        ranks.is_sorted_by(|a, b| a < b)
+    }
+
     pub(super) fn len(&self) -> usize {
         self.starts.len() - 1
     }
 
     #[inline]
-    pub(super) fn get(&self, index: usize) -> &[u8] {
+    pub fn get(&self, index: usize) -> &[u8] {
         &self.bytes[self.starts[index]..self.starts[index + 1]]
     }
 
+    /// Adds a key at `index`, after empty keys at the indices that are skipped.
     #[inline]
-    pub(super) fn push(&mut self, key: &[u8]) {
+    pub(super) fn push_at(&mut self, index: usize, key: &[u8]) -> Result<()> {
+        let skipped = index - self.len();
+        reserve(&mut self.bytes, key.len())?;
+        reserve(&mut self.starts, skipped + 1)?;
+        self.starts.resize(index + 1, self.bytes.len());
         self.bytes.extend_from_slice(key);
         self.starts.push(self.bytes.len());
-    }
-
-    pub(super) fn reserve_for(&mut self, more: &Self) -> Result<()> {
-        reserve(&mut self.bytes, more.bytes.len())?;
-        reserve(&mut self.starts, more.len())
+        Ok(())
     }
 }

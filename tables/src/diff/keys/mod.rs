@@ -4,5 +4,5 @@
 mod index;
 mod list;
 
-pub use self::index::KeyIndex;
+pub use self::index::{ABSENT, KeyIndex};
 pub use self::list::KeyList;
