@@ -6,6 +6,7 @@
 #![deny(unsafe_code)]
 
 mod cells;
+pub mod copies;
 pub mod formatting;
 pub mod layouts;
 pub mod memory;

@@ -7,9 +7,12 @@ use exactcmp::internal::{Precision, as_written};
 
 /// The words that stand for a null, in upper or lower case. `nan` is not one: it is a float.
 const NULL_WORDS: [&str; 9] = ["", "na", "n/a", "#n/a", "<na>", "null", "none", "nil", "\\n"];
+const LONGEST_NULL_WORD: usize = 4;
 
+#[inline]
 pub fn is_null_word(text: &[u8]) -> bool {
-    NULL_WORDS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text))
+    text.len() <= LONGEST_NULL_WORD
+        && NULL_WORDS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text))
 }
 
 /// Whether a numeric cell looks like a code: it has leading zeros, or is written as a telephone

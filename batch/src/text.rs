@@ -7,11 +7,13 @@ use anyhow::Result;
 use arrow_array::builder::LargeBinaryBuilder;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray, LargeBinaryArray, StructArray, UInt8Array};
+use arrow_buffer::bit_util::get_bit;
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 use arrow_select::concat::concat;
-use arrow_select::interleave::interleave;
 use arrow_select::take::take;
 use exactcmp::internal::plain_bytes;
+
+use crate::copies::interleave_bytes;
 
 /// What the file's own syntax says about a cell's type.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,6 +34,8 @@ pub struct Text {
     /// The cells that are neither numbers nor null.
     pub is_word: BooleanBuffer,
     forms: UInt8Array,
+    /// If true, every form is `Form::Bare`.
+    is_bare: bool,
 }
 
 /// Up to this many rows with no text are slices of one column, and take no memory.
@@ -46,6 +50,7 @@ impl Text {
                 written: LargeBinaryArray::new_null(rows),
                 is_word: BooleanBuffer::new_unset(rows),
                 forms,
+                is_bare: true,
             }
         }
         static SHARED: LazyLock<Text> = LazyLock::new(|| new(SHARED_ROWS));
@@ -69,18 +74,30 @@ impl Text {
     /// null are the column's numbers and nulls.
     pub fn of_strings(written: LargeBinaryArray) -> Self {
         let is_word = crate::layouts::validity(&written);
-        Self { forms: UInt8Array::from_value(Form::String as u8, written.len()), written, is_word }
+        Self {
+            forms: UInt8Array::from_value(Form::String as u8, written.len()),
+            written,
+            is_word,
+            is_bare: false,
+        }
     }
 
     /// The cells of a file that says nothing about their types.
     pub fn of_bare(written: LargeBinaryArray, is_word: BooleanBuffer) -> Self {
-        Self { forms: Self::unwritten(written.len()).forms, written, is_word }
+        Self { forms: Self::unwritten(written.len()).forms, written, is_word, is_bare: true }
     }
 
+    /// Whether the file marks some cell as a string.
+    pub fn has_strings(&self) -> bool {
+        !self.is_bare && self.forms.values().contains(&(Form::String as u8))
+    }
+
+    #[inline]
     pub fn is(&self, row: usize, form: Form) -> bool {
         self.forms.value(row) == form as u8
     }
 
+    #[inline]
     pub fn get(&self, row: usize) -> Option<&[u8]> {
         self.written.is_valid(row).then(|| self.written.value(row))
     }
@@ -90,6 +107,7 @@ impl Text {
             written: self.written.slice(offset, rows),
             is_word: self.is_word.slice(offset, rows),
             forms: self.forms.slice(offset, rows),
+            is_bare: self.is_bare,
         }
     }
 
@@ -102,6 +120,7 @@ impl Text {
             written: take(&self.written, rows, None)?.as_binary().clone(),
             is_word: is_word.as_boolean().values().clone(),
             forms: take(&self.forms, rows, None)?.as_primitive().clone(),
+            is_bare: self.is_bare,
         })
     }
 
@@ -110,16 +129,19 @@ impl Text {
         if parts.iter().all(|part| part.is_unwritten()) {
             return Ok(Self::unwritten(places.len()));
         }
-        let written = Vec::from_iter(parts.iter().map(|part| &part.written as &dyn Array));
-        Ok(Self {
-            written: interleave(&written, places)?.as_binary().clone(),
-            is_word: BooleanBuffer::collect_bool(places.len(), |at| {
-                parts[places[at].0].is_word.value(places[at].1)
-            }),
-            forms: UInt8Array::from_iter_values(
-                places.iter().map(|&(part, row)| parts[part].forms.value(row)),
-            ),
-        })
+        let written = interleave_bytes(&Vec::from_iter(parts.iter().map(|it| &it.written)), places);
+        let words =
+            Vec::from_iter(parts.iter().map(|it| (it.is_word.values(), it.is_word.offset())));
+        let is_word = BooleanBuffer::collect_bool(places.len(), |at| {
+            let (bits, offset) = words[places[at].0];
+            get_bit(bits, offset + places[at].1)
+        });
+        let mut text = Self::of_bare(written, is_word);
+        if !parts.iter().all(|part| part.is_bare) {
+            let forms = places.iter().map(|&(part, row)| parts[part].forms.value(row));
+            (text.forms, text.is_bare) = (UInt8Array::from_iter_values(forms), false);
+        }
+        Ok(text)
     }
 
     pub fn to_struct(&self) -> StructArray {
@@ -136,6 +158,7 @@ impl Text {
             written: parts.column(0).as_binary().clone(),
             is_word: parts.column(1).as_boolean().values().clone(),
             forms: parts.column(2).as_primitive().clone(),
+            is_bare: false,
         }
     }
 
@@ -152,6 +175,7 @@ impl Text {
             written: joined(|part| &part.written)?.as_binary().clone(),
             is_word: is_word.finish(),
             forms: joined(|part| &part.forms)?.as_primitive().clone(),
+            is_bare: parts.iter().all(|part| part.is_bare),
         })
     }
 }
@@ -196,7 +220,12 @@ impl TextBuilder {
 
     pub fn finish(mut self) -> Text {
         let forms = self.forms.into();
-        let text = Text { written: self.written.finish(), is_word: self.is_word.finish(), forms };
+        let text = Text {
+            written: self.written.finish(),
+            is_word: self.is_word.finish(),
+            forms,
+            is_bare: false,
+        };
         if text.is_unwritten() { Text::unwritten(text.written.len()) } else { text }
     }
 }

@@ -116,6 +116,7 @@ impl ReadFlags {
 
     fn open_nth(&self, file: usize, path: &Path, wanted: Wanted) -> Result<Source> {
         let options = ReadOptions {
+            strings_as_views: false,
             separator: self.separator,
             decimal_mark: self.decimal_mark.map(|mark| match mark {
                 Mark::Point => DecimalMark::Point,

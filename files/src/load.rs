@@ -4,9 +4,9 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use arrow_array::{Array, ArrayRef};
+use arrow_array::{Array, ArrayRef, LargeBinaryArray};
 use arrow_schema::DataType;
-use exactcmp::internal::{plain_bytes, require_room};
+use exactcmp::internal::{numbers_of, plain_bytes, require_room};
 use exactcmp_batch::layouts::mapped;
 use exactcmp_batch::terminal::{counted, quoted};
 use exactcmp_batch::{Batch, Cells, Field, engine, formatting};
@@ -36,8 +36,10 @@ enum Contents {
     /// Values that need no conversion. They have the column's final type, unless they come from a
     /// folder whose parts store the column in different types.
     Stored(ArrayRef),
-    /// CSV integers written as digits alone. Their text can be recreated, so it is not kept.
-    Integers(ArrayRef),
+    /// CSV numbers that are written as they print, so that their text need not be kept.
+    Printed(ArrayRef),
+    /// CSV cells of which one is a word, as strings.
+    Strings(ArrayRef),
     /// Text cells, both parsed as numbers and as they were written.
     Text { numbers: ArrayRef, written: ArrayRef, format: Format },
 }
@@ -46,11 +48,10 @@ impl Chunk {
     pub fn finish(self, to: &DataType) -> Result<ArrayRef> {
         match self.0 {
             Contents::Stored(values) => Ok(values),
-            Contents::Integers(values) if values.data_type() == to => Ok(values),
-            Contents::Integers(values) => {
-                require_room(40 * values.len())?;
-                let written: ArrayRef = Arc::new(formatting::as_text(&values)?);
-                in_type(&values, &written, Format::Csv(b','), to)
+            Contents::Strings(strings) => converted(&strings, to),
+            Contents::Printed(values) if values.data_type() == to => Ok(values),
+            Contents::Printed(values) => {
+                in_type(&values, &printed(&values)?, Format::Csv(b','), to)
             }
             Contents::Text { numbers, .. } if numbers.data_type() == to => Ok(numbers),
             Contents::Text { numbers, written, format } => {
@@ -59,6 +60,12 @@ impl Chunk {
             }
         }
     }
+}
+
+fn printed(numbers: &ArrayRef) -> Result<ArrayRef> {
+    require_room(40 * numbers.len())?;
+    let cells = numbers_of(numbers)?.map(|number| Some(number?.to_string()));
+    Ok(Arc::new(cells.collect::<LargeBinaryArray>()))
 }
 
 /// How one column is requested from the reader.
@@ -109,11 +116,11 @@ pub fn load(
         needless: Needless::MixedTypes,
         ..Request::default()
     };
-    let shared = modes.clone();
+    let (shared, strings) = (modes.clone(), text.clone());
     let mut scan = source.scan(request, move |Batch { columns, rows, .. }| {
         let mut columns = columns.into_iter();
         let mut next = || columns.next().expect("a batch has every column that was asked for");
-        let contents = shared.iter().map(|mode| mode.store(&mut next, format));
+        let contents = shared.iter().map(|mode| mode.store(&mut next, format, &strings));
         Ok((rows, contents.collect::<Result<Vec<_>>>()?))
     })?;
 
@@ -170,7 +177,13 @@ pub fn load(
 fn as_exact_numbers(chunks: &[Chunk]) -> Result<Option<(DataType, Vec<Chunk>)>> {
     let converted = |convert: &dyn Fn(&ArrayRef, &ArrayRef) -> Result<ArrayRef>| {
         let each = chunks.iter().map(|Chunk(contents)| match contents {
-            Contents::Stored(values) | Contents::Integers(values) => Ok(values.clone()),
+            Contents::Printed(floats) if floats.data_type().is_floating() => {
+                require_room(BYTES_PER_DECIMAL * floats.len())?;
+                convert(floats, &printed(floats)?)
+            }
+            Contents::Stored(values) | Contents::Printed(values) | Contents::Strings(values) => {
+                Ok(values.clone())
+            }
             Contents::Text { numbers, written, .. } => {
                 require_room(BYTES_PER_DECIMAL * numbers.len())?;
                 convert(numbers, written)
@@ -200,6 +213,7 @@ impl ReadMode {
         &self,
         next: &mut dyn FnMut() -> Cells,
         format: Format,
+        strings: &DataType,
     ) -> Result<(Contents, Option<TypeEvidence>)> {
         let Cells { values, text } = next();
         let (written, text_type) = match self {
@@ -210,14 +224,21 @@ impl ReadMode {
             Self::Csv => match text {
                 Some(text) if !text.is_unwritten() => (text.written, None),
                 _ => {
-                    let evidence = TypeEvidence::of_integers(&values);
-                    return Ok((Contents::Integers(values), Some(evidence)));
+                    let evidence = TypeEvidence::of_printed(&values);
+                    return Ok((Contents::Printed(values), Some(evidence)));
                 }
             },
             Self::Twice(text_type) => (formatting::as_text(&next().values)?, *text_type),
         };
         let written: ArrayRef = Arc::new(written);
         let evidence = TypeEvidence::of(&values, &written, text_type, format)?;
+        // They are converted while they are in the cache.
+        if matches!(self, Self::Csv) && evidence.rules_out_numbers() {
+            return Ok((
+                Contents::Strings(in_type(&values, &written, format, strings)?),
+                Some(evidence),
+            ));
+        }
         Ok((Contents::Text { numbers: values, written, format }, Some(evidence)))
     }
 }

@@ -6,7 +6,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, OffsetSizeTrait, downcast_run_array};
+use arrow_array::types::ByteViewType;
+use arrow_array::{Array, GenericByteViewArray, OffsetSizeTrait, downcast_run_array};
 use arrow_schema::{ArrowError, DataType};
 
 use crate::Result;
@@ -62,6 +63,12 @@ pub fn plain_bytes(array: &dyn Array) -> usize {
     fn span<O: OffsetSizeTrait>(offsets: &[O]) -> (usize, usize) {
         (offsets[0].as_usize(), (offsets[offsets.len() - 1] - offsets[0]).as_usize())
     }
+    /// Reading every view is not worth it if all the buffers are small beside them.
+    fn viewed<T: ByteViewType>(array: &GenericByteViewArray<T>) -> usize {
+        let (views, stored) =
+            (16 * array.len(), array.data_buffers().iter().map(|it| it.len()).sum());
+        views + if stored <= views { stored } else { array.total_buffer_bytes_used() }
+    }
     let rows = array.len();
     let within = |values: &dyn Array, (start, len)| plain_bytes(&values.slice(start, len));
     let drawn_from = |values: &dyn Array| {
@@ -78,8 +85,8 @@ pub fn plain_bytes(array: &dyn Array) -> usize {
         DataType::LargeUtf8 => 8 * rows + span(array.as_string::<i64>().offsets()).1,
         DataType::Binary => 8 * rows + span(array.as_binary::<i32>().offsets()).1,
         DataType::LargeBinary => 8 * rows + span(array.as_binary::<i64>().offsets()).1,
-        DataType::Utf8View => 16 * rows + array.as_string_view().total_buffer_bytes_used(),
-        DataType::BinaryView => 16 * rows + array.as_binary_view().total_buffer_bytes_used(),
+        DataType::Utf8View => viewed(array.as_string_view()),
+        DataType::BinaryView => viewed(array.as_binary_view()),
         DataType::FixedSizeBinary(width) => rows * *width as usize,
         DataType::List(_) => {
             let lists = array.as_list::<i32>();

@@ -55,6 +55,12 @@ pub fn float_rounding_to(digits: u64, place: i32) -> Option<f64> {
             (digits as i64 as f64, five as i64 as f64 * power_of_two(places as i32));
         return Some(if place < 0 { digits / ten } else { digits * ten });
     }
+    if let Some(exact @ ..0x7fff_0000_0000_0000) = digits.checked_mul(five).filter(|_| place >= 0) {
+        // The number is `exact * 2^place`, and the processor rounds it.
+        let nearest = exact as i64 as f64;
+        let is_near = 2 * (nearest as i64).abs_diff(exact as i64) < five;
+        return is_near.then_some(nearest * power_of_two(place));
+    }
     // The number is `(whole + rest / step) * 2^power`, and `whole` has at most 53 bits. A unit of
     // the last place is `unit / step` on that scale.
     let (whole, rest, step, unit, power): (u128, u128, u128, u128, i32) = if place >= 0 {

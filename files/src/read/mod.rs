@@ -123,7 +123,7 @@ fn reader(
 ) -> Result<Box<dyn Reader>> {
     let named = match origin {
         Origin::Path(path) if path.is_dir() => {
-            return Ok(Box::new(parquet::Parquet::folder(path, notes)?));
+            return Ok(Box::new(parquet::Parquet::folder(path, options, notes)?));
         }
         Origin::Path(path) => Format::of_name(path),
         Origin::StandardInput => None,
@@ -137,7 +137,7 @@ fn reader(
         Format::Xlsx => {
             Box::new(xlsx::Xlsx::open(&input.into_seekable()?, wanted.names, options, notes)?)
         }
-        Format::Parquet => Box::new(parquet::Parquet::file(input.into_seekable()?)?),
+        Format::Parquet => Box::new(parquet::Parquet::file(input.into_seekable()?, options)?),
         Format::IpcFile => Box::new(ipc::Ipc::file(input.into_seekable()?)?),
         Format::IpcStream => Box::new(ipc::Ipc::stream(input)?),
     })

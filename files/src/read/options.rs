@@ -46,6 +46,8 @@ pub struct ReadOptions {
     pub keeps_blank_rows_if_one_column: bool,
     /// The sheet to read from a workbook. With `None`, exactly one sheet must have contents.
     pub sheet: Option<String>,
+    /// Whether Parquet's strings are decoded as views, which is how Polars holds them.
+    pub strings_as_views: bool,
     pub monitor: Arc<dyn Monitor>,
 }
 
@@ -58,6 +60,7 @@ impl ReadOptions {
             keeps_blank_rows: false,
             keeps_blank_rows_if_one_column: false,
             sheet: None,
+            strings_as_views: false,
             monitor,
         }
     }

@@ -1,5 +1,6 @@
 //! Finds the delimiters and line ends of CSV text that are outside quotes, 64 bytes at a time.
 
+use exactcmp::Isa;
 use exactcmp::internal::vectorized;
 use wide::u8x32;
 
@@ -36,16 +37,18 @@ pub fn for_each_block(text: &[u8], delimiter: u8, mut take: impl FnMut(Block)) -
     let (blocks, rest) = text.as_chunks::<64>();
     let mut last = [b'0'; 64];
     last[..rest.len()].copy_from_slice(rest);
+    // With AVX-512, the compiler finds set bits in vectors, which is slower than one by one.
     vectorized(
+        Isa::Avx2,
         #[inline(always)]
         move || {
             let mut state = State { may_open: 1, ..State::default() };
             for index in 0..blocks.len() + 1 {
                 let bytes = blocks.get(index).unwrap_or(&last);
-                let line_ends = matching(bytes, b'\n') | matching(bytes, b'\r');
-                let separators = line_ends | matching(bytes, delimiter);
+                let line_ends = matching(bytes, [b'\n', b'\r']);
+                let separators = line_ends | matching(bytes, [delimiter; 2]);
                 let mut block = Block { start: 64 * index, separators, line_ends };
-                state.drop_quoted(text, &mut block, matching(bytes, b'"'));
+                state.drop_quoted(text, &mut block, matching(bytes, [b'"'; 2]));
                 take(block);
             }
             state.quoting
@@ -53,12 +56,16 @@ pub fn for_each_block(text: &[u8], delimiter: u8, mut take: impl FnMut(Block)) -
     )
 }
 
+/// The bytes that are either of two.
 #[inline(always)]
-fn matching(bytes: &[u8; 64], byte: u8) -> u64 {
-    let halves = bytes.as_chunks().0;
-    let low = u8x32::new(halves[0]).simd_eq(u8x32::splat(byte)).to_bitmask();
-    let high = u8x32::new(halves[1]).simd_eq(u8x32::splat(byte)).to_bitmask();
-    u64::from(low) | u64::from(high) << 32
+fn matching(bytes: &[u8; 64], [one, other]: [u8; 2]) -> u64 {
+    let mut bits = 0;
+    for (index, &half) in bytes.as_chunks().0.iter().enumerate() {
+        let half = u8x32::new(half);
+        let found = half.simd_eq(u8x32::splat(one)) | half.simd_eq(u8x32::splat(other));
+        bits |= u64::from(found.to_bitmask()) << (32 * index);
+    }
+    bits
 }
 
 /// What one block hands on to the next. Each word is 1 if it holds at the next block's first byte.

@@ -74,11 +74,14 @@ impl TypeEvidence {
         }
     }
 
-    /// The evidence of int64 cells that are written as digits alone.
-    pub fn of_integers(numbers: &ArrayRef) -> Self {
-        let fits = candidates(None).iter().map(|candidate| holds(candidate, numbers)).collect();
-        let has_values = numbers.null_count() < numbers.len();
-        Self { fits, has_values, are_booleans: !has_values, ..Self::none(None) }
+    /// The evidence of int64 or float64 cells that are written as they print, and are not all null.
+    pub fn of_printed(numbers: &ArrayRef) -> Self {
+        let has_floats = numbers.data_type().is_floating();
+        let fits = |candidate: &DataType| {
+            (candidate.is_floating() || !has_floats) && holds(candidate, numbers)
+        };
+        let fits = candidates(None).iter().map(fits).collect();
+        Self { fits, has_values: true, has_floats, are_booleans: false, ..Self::none(None) }
     }
 
     pub fn of(
@@ -88,7 +91,8 @@ impl TypeEvidence {
         format: Format,
     ) -> Result<Self> {
         let mut evidence = Self::none(text_type);
-        evidence.is_utf8 = LargeStringArray::try_from_binary(written.as_binary().clone()).is_ok();
+        evidence.is_utf8 = written.as_binary::<i64>().values().is_ascii()
+            || LargeStringArray::try_from_binary(written.as_binary().clone()).is_ok();
         let present = numbers.len() - numbers.logical_null_count();
         let (mut values, mut are_numbers) = (0, present > 0);
         for cell in written.as_binary::<i64>().iter().flatten() {
@@ -151,6 +155,11 @@ impl TypeEvidence {
         self.are_numbers &= later.are_numbers;
         self.are_booleans &= later.are_booleans;
         self.is_utf8 &= later.is_utf8;
+    }
+
+    /// Whether the cells are UTF-8 text that no later row can make numbers.
+    pub fn rules_out_numbers(&self) -> bool {
+        self.is_utf8 && !self.are_numbers
     }
 
     /// Whether the cells are all numbers, and yet neither an integer type nor float64 holds them.

@@ -53,6 +53,7 @@ pub fn read(
             header_line,
             decimal_mark,
             keeps_blank_rows_if_one_column: true,
+            strings_as_views: text == DataType::Utf8View,
             ..files::options()
         };
         let mut source = files::open(&path, Wanted::columns(&names, true), &options)?;

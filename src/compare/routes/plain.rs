@@ -37,7 +37,7 @@ pub(super) fn run(comparison: Comparison) -> Bitmaps {
     }
 }
 
-fn run_as<A: Lane + Relate<B>, B: Lane>(comparison: Comparison) -> Bitmaps {
+pub(super) fn run_as<A: Lane + Relate<B>, B: Lane>(comparison: Comparison) -> Bitmaps {
     let token = comparison.context.token;
     comparison.fill(Grain::Coarse, &|rows, out| {
         let (mut left, mut right) =
@@ -51,7 +51,7 @@ fn run_as<A: Lane + Relate<B>, B: Lane>(comparison: Comparison) -> Bitmaps {
     })
 }
 
-trait Relate<B>: Sized {
+pub(super) trait Relate<B>: Sized {
     fn relate(
         token: Token,
         predicate: Predicate,
@@ -72,7 +72,7 @@ macro_rules! relate {
 }
 
 relate! {
-    i8, i8; i16, i16; i32, i32; i64, i64; u8, u8; u16, u16; u32, u32; u64, u64;
+    i8, i8; i16, i16; i32, i32; i64, i64; i128, i128; u8, u8; u16, u16; u32, u32; u64, u64;
     |token, predicate, left, right, out| {
         let less = |left, right, out: &mut _| sweep(token, left, right, out, |a: Self, b: Self| a < b);
         match predicate.relation {

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use arrow_buffer::i256;
 
 use super::Comparison;
-use super::plain::finish_total;
+use super::plain::{self, finish_total};
 use crate::column::Kind;
 use crate::exec::bitmaps::Bitmaps;
 use crate::exec::context::Grain;
@@ -20,6 +20,7 @@ pub(super) fn run(comparison: Comparison) -> Bitmaps {
     // Multiplying the left side by 10^places gives both the same scale.
     let places = u32::from(comparison.left.scale.abs_diff(comparison.right.scale));
     match (comparison.left.kind(), comparison.right.kind()) {
+        (Kind::I128, Kind::I128) if places == 0 => plain::run_as::<i128, i128>(comparison),
         (Kind::U128, Kind::U128) => order_rows::<u128>(comparison, |left, right| left.cmp(&right)),
         (Kind::I256 | Kind::U128, _) | (_, Kind::I256 | Kind::U128) => {
             rescale(comparison, places, i256::from_i128(10).checked_pow(places), i256::checked_mul)

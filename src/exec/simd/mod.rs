@@ -191,12 +191,12 @@ macro_rules! vectorize {
     };
 }
 
-/// Runs `work` compiled for the current instruction set. It must inline, and so must all that it
-/// calls.
+/// Runs `work` compiled for the current instruction set, or for `widest` if that is narrower. It must
+/// inline, and so must all that it calls.
 #[inline(always)]
-pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
-    let token = Isa::current().ok().and_then(Token::new).unwrap_or(Token::Scalar);
-    vectorize!(token, |_| work())
+pub fn vectorized<T>(widest: Isa, work: impl FnOnce() -> T) -> T {
+    let isa = Isa::current().ok().map(|isa| if isa == Isa::Avx512 { widest } else { isa });
+    vectorize!(isa.and_then(Token::new).unwrap_or(Token::Scalar), |_| work())
 }
 
 /// Implements methods of `Simd` that are one expression each.

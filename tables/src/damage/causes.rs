@@ -1,7 +1,6 @@
 //! Finds which kind of damage explains the difference between two numbers, for a diff's unequal
 //! cells and unpaired keys.
 
-use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
@@ -9,56 +8,72 @@ use arrow_array::ArrayRef;
 use serde::{Deserialize, Serialize};
 
 use super::times::TimeCauses;
-use super::value::{Digits, SINGLE_LIMIT, Value, wholes};
+use super::value::{Digits, SINGLE_LIMIT, Value, length, wholes};
 use super::{Damage, MAX_FLOAT64_DIGITS, MIN_KEPT_DIGITS, SPREADSHEET_DIGITS};
 
 /// A set of kinds of damage, as a bit for each of `Damage::ALL`.
 type Kinds = u16;
 
+#[inline(always)]
 fn kinds(test: impl Fn(Damage) -> bool) -> Kinds {
     Damage::ALL.iter().rfold(0, |kinds, &damage| kinds << 1 | Kinds::from(test(damage)))
 }
 
+/// For each count of digits, the kinds that cut a number to fewer.
+const CUT_TO_FEWER: [Kinds; MAX_FLOAT64_DIGITS as usize + 2] = {
+    let (mut all, mut at) = ([0; _], 0);
+    while at < all.len() * Damage::ALL.len() {
+        let (count, index) = (at / Damage::ALL.len(), at % Damage::ALL.len());
+        if matches!(Damage::ALL[index], Damage::Digits(kept) if (kept as usize) < count) {
+            all[count] |= 1 << index;
+        }
+        at += 1;
+    }
+    all
+};
+
 /// Returns the kinds of damage that could have turned `original` into `damaged`. The two numbers
-/// must differ. `shortest` gives a float64's shortest digits.
-fn explaining(original: Value, damaged: Value, shortest: impl Fn(f64) -> Digits) -> Kinds {
+/// must differ.
+#[inline(always)]
+fn explaining(original: Value, damaged: Value) -> Kinds {
     // Every kind of damage keeps at least five digits, so none explains numbers that are further
     // apart.
     if (original.nearest - damaged.nearest).abs() > original.nearest.abs() * 1e-4 {
         return 0;
     }
-    let (kept, single) = (damaged.kept_by(&shortest), original.nearest as f32);
+    let (kept, single) = (damaged.kept(), original.nearest as f32);
     let (least, is_same_float) = (kept.count(), damaged.nearest == original.nearest);
+    // No kind of damage leaves more digits, unless it leaves a float.
+    if least > MAX_FLOAT64_DIGITS && !damaged.is_float {
+        return 0;
+    }
     // Real damage has often been rounded twice, so a whole unit of the last digit is allowed.
-    let shared = match least {
-        ..=MAX_FLOAT64_DIGITS => {
-            shared_digits(original.own, kept).min(original.own.count().saturating_sub(1))
-        }
-        _ => 0,
-    };
+    let shared = shared_digits(original.own, kept).min(original.own.count().saturating_sub(1));
+    let cuts = CUT_TO_FEWER[shared.min(MAX_FLOAT64_DIGITS) as usize + 1]
+        & !CUT_TO_FEWER[least.min(MAX_FLOAT64_DIGITS + 1) as usize];
     // Any short decimal is some float32's digits, as 0.3 is beside 0.1 + 0.2.
     let may_be_printed = least <= 9 && shared < SPREADSHEET_DIGITS;
-    kinds(|damage| match damage {
+    let is_single = (damaged.is_float && damaged.nearest == f64::from(single))
+        || (may_be_printed && single.is_finite() && kept == Digits::shortest(single));
+    let is_shortest =
+        is_same_float && damaged.own == kept && kept == Digits::shortest_of_double(damaged.nearest);
+    cuts | kinds(|damage| match damage {
         Damage::Float64 => is_same_float && damaged.is_float,
-        Damage::Float32 => {
-            (damaged.is_float && damaged.nearest == f64::from(single))
-                || (may_be_printed && single.is_finite() && kept == Digits::shortest(single))
-        }
-        Damage::ShortestDigits => {
-            is_same_float && least <= MAX_FLOAT64_DIGITS && damaged.own == shortest(damaged.nearest)
-        }
-        Damage::Digits(digits) => (least..=shared).contains(&digits),
+        Damage::Float32 => is_single,
+        Damage::ShortestDigits => is_shortest,
+        Damage::Digits(_) => false,
     })
 }
 
 /// Returns the greatest `n` for which the two numbers are less than one unit of `kept`'s n-th digit
 /// apart.
+#[inline]
 fn shared_digits(original: Digits, kept: Digits) -> u32 {
     let exponent = original.exponent.min(kept.exponent);
     let both = original.in_units_of(exponent).zip(kept.in_units_of(exponent));
     both.map_or(0, |(a, b)| match a.abs_diff(b) {
         0 => u32::MAX,
-        apart => (kept.length() - Digits::new(apart, exponent).length()).max(0).cast_unsigned(),
+        apart => (kept.length() - (length(apart) as i32 + exponent)).max(0).cast_unsigned(),
     })
 }
 
@@ -76,15 +91,19 @@ pub struct Causes {
 impl Causes {
     /// Counts pairs of unequal numbers. Either side may be the damaged one.
     pub fn add_pairs(&mut self, [left, right]: [&ArrayRef; 2]) -> Result<()> {
-        for pair in Value::of_rows(left)?.into_iter().zip(Value::of_rows(right)?) {
-            let (Some(left), Some(right)) = pair else { continue };
-            // Both sides mostly have one nearest float, whose digits are slow to find.
-            let known = OnceCell::new();
-            let shortest = |float: f64| match float == left.nearest {
-                true => *known.get_or_init(|| Digits::shortest(float)),
-                false => Digits::shortest(float),
-            };
-            self.add(explaining(left, right, shortest) | explaining(right, left, shortest), left);
+        // A few rows at a time stay in the cache.
+        const ROWS: usize = 1024;
+        for start in (0..left.len()).step_by(ROWS) {
+            let values =
+                |side: &ArrayRef| Value::of_rows(&side.slice(start, ROWS.min(left.len() - start)));
+            let mut found = Vec::with_capacity(ROWS);
+            for pair in values(left)?.iter().zip(&values(right)?) {
+                let (&Some(left), &Some(right)) = pair else { continue };
+                let kinds = explaining(left, right) | explaining(right, left);
+                self.note_convincing(kinds, left);
+                found.push(kinds);
+            }
+            self.count(&found);
         }
         Ok(())
     }
@@ -98,12 +117,23 @@ impl Causes {
         Ok(())
     }
 
-    fn add(&mut self, found: Kinds, value: Value) {
-        self.pairs += 1;
+    /// Counts pairs, given the kinds that explain each.
+    fn count(&mut self, found: &[Kinds]) {
+        self.pairs += found.len() as u64;
         for (index, count) in self.explained.iter_mut().enumerate() {
-            *count += u64::from(found >> index & 1);
+            *count +=
+                u64::from(found.iter().map(|kinds| u32::from(kinds >> index & 1)).sum::<u32>());
         }
-        if found & !self.convincing == 0 {
+    }
+
+    #[inline]
+    fn note_convincing(&mut self, found: Kinds, value: Value) {
+        let may_convince = kinds(|damage| match damage {
+            Damage::Digits(kept) => [MIN_KEPT_DIGITS, SPREADSHEET_DIGITS].contains(&kept),
+            _ => true,
+        });
+        let found = found & may_convince & !self.convincing;
+        if found == 0 {
             return;
         }
         let length = value.own.length();
@@ -113,9 +143,7 @@ impl Causes {
                 Damage::Float64 => true,
                 Damage::Float32 => lost(9),
                 Damage::ShortestDigits => lost(SPREADSHEET_DIGITS),
-                Damage::Digits(kept) => {
-                    [MIN_KEPT_DIGITS, SPREADSHEET_DIGITS].contains(&kept) && lost(kept)
-                }
+                Damage::Digits(kept) => lost(kept),
             });
     }
 
@@ -171,11 +199,8 @@ impl KeySample {
     /// `intact`, and also gives most of the keys in `intact` a copy here.
     pub fn damage_from(&self, intact: &Self) -> Option<Damage> {
         let value = |key: u128| Value::of_whole(key.cast_signed());
-        let originals = intact
-            .against(self, |ours, theirs| explaining(value(ours), value(theirs), Digits::shortest));
-        let copies = self.against(intact, |ours, theirs| {
-            explaining(value(theirs), value(ours), Digits::shortest)
-        });
+        let originals = intact.against(self, |ours, theirs| explaining(value(ours), value(theirs)));
+        let copies = self.against(intact, |ours, theirs| explaining(value(theirs), value(ours)));
         let (index, count) = copies.best()?;
         let is_most = 2 * count > copies.pairs && 2 * originals.explained[index] > originals.pairs;
         is_most.then_some(Damage::ALL[index])
@@ -192,7 +217,7 @@ impl KeySample {
             let found =
                 below.into_iter().chain(above).fold(0, |all, &near| all | explain(key, near));
             if found != 0 || below.is_some() || other.0.len() < Self::SIZE {
-                causes.add(found, Value::of_whole(0));
+                causes.count(&[found]);
             }
         }
         causes

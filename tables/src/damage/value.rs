@@ -26,6 +26,7 @@ pub struct Digits {
 }
 
 impl Digits {
+    #[inline]
     pub fn new(mut digits: u128, mut exponent: i32) -> Self {
         while digits > u64::MAX.into() && digits.is_multiple_of(10) {
             (digits, exponent) = (digits / 10, exponent + 1);
@@ -62,7 +63,29 @@ impl Digits {
         Self::new(digits.into(), exponent - places.unwrap_or(0))
     }
 
+    /// [`Self::shortest`], with no printing for a float that a 64-bit integer was rounded to.
+    #[inline]
+    pub fn shortest_of_double(float: f64) -> Self {
+        let whole = float.abs() as u64;
+        // Below a power of two the floats are closer, and 2^64 does not fit.
+        if whole < DOUBLE_LIMIT as u64 || whole == u64::MAX || whole.is_power_of_two() {
+            return Self::shortest(float);
+        }
+        // Whatever is within half a gap reads back as the float, and so does an end if the float is
+        // even. That holds a multiple of `unit`, and at most one of ten units.
+        let gap = 1 << (u64::BITS - whole.leading_zeros() - f64::MANTISSA_DIGITS);
+        let (exponent, reach) = (length(gap.into()) - 1, gap / 2 - u64::from(whole & gap != 0));
+        let unit = POWERS_OF_TEN[exponent as usize] as u64;
+        let (units, tens) = (whole / unit, (whole + reach) / (10 * unit));
+        if tens * 10 * unit >= whole - reach {
+            return Self::new(tens.into(), exponent as i32 + 1);
+        }
+        let rounds_up = 2 * (whole - units * unit) + units % 2 > unit;
+        Self { digits: (units + u64::from(rounds_up)).into(), exponent: exponent as i32 }
+    }
+
     /// The number of significant digits.
+    #[inline]
     pub fn count(self) -> u32 {
         length(self.digits)
     }
@@ -75,15 +98,26 @@ impl Digits {
     /// Returns the magnitude as a count of `10^exponent`, if that count is whole and fits in a
     /// `u128`.
     pub fn in_units_of(self, exponent: i32) -> Option<u128> {
-        self.digits.checked_mul(10_u128.checked_pow((self.exponent - exponent).try_into().ok()?)?)
+        self.digits
+            .checked_mul(*POWERS_OF_TEN.get(usize::try_from(self.exponent - exponent).ok()?)?)
     }
 }
 
+const POWERS_OF_TEN: [u128; 39] = {
+    let (mut powers, mut at) = ([1; 39], 1);
+    while at < powers.len() {
+        powers[at] = 10 * powers[at - 1];
+        at += 1;
+    }
+    powers
+};
+
 /// The number of decimal digits in a magnitude.
+#[inline]
 pub fn length(magnitude: u128) -> u32 {
-    let log =
-        u64::try_from(magnitude).map_or_else(|_| magnitude.checked_ilog10(), u64::checked_ilog10);
-    log.map_or(0, |log| log + 1)
+    // 1233 / 4096 is just under the logarithm of 2.
+    let least = ((u128::BITS - magnitude.leading_zeros()) * 1233) >> 12;
+    least + u32::from(magnitude >= POWERS_OF_TEN[least as usize])
 }
 
 /// Whether a float with this many bits of significand holds the magnitude.
@@ -113,6 +147,7 @@ pub struct Value {
 }
 
 impl Value {
+    #[inline]
     pub fn of_whole(whole: i128) -> Self {
         Self {
             own: Digits::new(whole.unsigned_abs(), 0),
@@ -124,20 +159,30 @@ impl Value {
     /// Returns the significant digits that damage may have left. For a large float, those are its
     /// shortest digits and not its exact ones: the 15 digits of `1.23764870457714E+18` can still be
     /// seen after it has been read as a float, and even after that has been made an integer.
+    #[inline]
     pub fn kept(self) -> Digits {
-        self.kept_by(Digits::shortest)
-    }
-
-    /// [`Self::kept`], with the caller's way to a float's shortest digits.
-    pub fn kept_by(self, shortest: impl Fn(f64) -> Digits) -> Digits {
         match self.is_float && self.nearest.abs() >= DOUBLE_LIMIT as f64 {
-            true => shortest(self.nearest),
+            true => Digits::shortest_of_double(self.nearest),
             false => self.own,
         }
     }
 
     /// Converts each row of a numeric column. A null, a NaN or an infinity gives `None`.
     pub fn of_rows(numbers: &ArrayRef) -> Result<Vec<Option<Self>>> {
+        if let Some(integers) = numbers.as_primitive_opt::<Int64Type>() {
+            return Ok(integers.iter().map(|it| it.map(|it| Self::of_whole(it.into()))).collect());
+        }
+        if let Some(floats) = numbers.as_primitive_opt::<Float64Type>()
+            && floats
+                .values()
+                .iter()
+                .all(|it| (DOUBLE_LIMIT as f64..i64::MAX as f64).contains(&it.abs()))
+        {
+            return Ok(floats
+                .iter()
+                .map(|it| it.map(|it| Self::of_whole((it as i64).into())))
+                .collect());
+        }
         let scale = match *numbers.data_type() {
             DataType::Decimal32(_, at)
             | DataType::Decimal64(_, at)
@@ -234,5 +279,34 @@ pub fn spelt_number(cell: &[u8]) -> Option<Number> {
     match number.as_float() {
         Some(float) if !is_printed_float(cell, float) => Number::parse_decimal(text).ok(),
         _ => Some(number),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shortest_digits_of_a_whole_float_are_the_printers() {
+        let scattered =
+            (1..40_000_u64).map(|it| it.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (it % 13));
+        let edges =
+            (52..=64).map(|bits| 2_f64.powi(bits)).chain((15..20).map(|it| 10_f64.powi(it)));
+        let around =
+            edges.flat_map(|it| (0..99).map(move |step| f64::from_bits(it.to_bits() + step - 49)));
+        for float in scattered.map(|it| it as f64).chain(around) {
+            assert!(Digits::shortest_of_double(-float) == Digits::shortest(float), "{float}");
+        }
+    }
+
+    #[test]
+    fn a_length_is_that_of_the_printed_number() {
+        let edges = (0..128).map(|bits| 1 << bits).chain(POWERS_OF_TEN);
+        for magnitude in edges.flat_map(|it| [it - 1, it]).chain([u128::MAX]) {
+            assert_eq!(
+                length(magnitude) as usize,
+                magnitude.to_string().trim_start_matches('0').len()
+            );
+        }
     }
 }

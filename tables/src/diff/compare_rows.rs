@@ -38,12 +38,24 @@ impl Differ {
         tally: &mut DiffTally,
         sink: Sink,
     ) -> Result<()> {
-        let [left, right] = pairs;
-        tally.pairs += left.rows as u64;
+        self.compare_with_keys(pairs, &|rows| self.keys_of(pairs[0], rows), tally, sink)
+    }
+
+    /// Like `compare_rows`, but the batches may lack their key columns. Only findings need keys, and
+    /// `left_keys` gives those of some left rows, with the rows' numbers.
+    pub(super) fn compare_with_keys(
+        &self,
+        pairs: [&Batch; 2],
+        left_keys: &dyn Fn(&UInt32Array) -> Result<Batch>,
+        tally: &mut DiffTally,
+        sink: Sink,
+    ) -> Result<()> {
+        tally.pairs += pairs[0].rows as u64;
         let numbers = pairs.map(Batch::last_numbers);
         for (index, column) in self.shared.iter().enumerate().skip(self.keys) {
             checkpoint();
-            let cells = [&left.columns[index], &right.columns[index]];
+            let cells =
+                pairs.map(|it| &it.columns[it.columns.len() - 1 - (self.shared.len() - index)]);
             if cells.iter().all(|cells| cells.is_blank()) {
                 continue;
             }
@@ -55,7 +67,8 @@ impl Differ {
                     let example = |row: usize| {
                         let [left_row, right_row] =
                             numbers.map(|it| Some(self.first_row + it[row]));
-                        let key = shown_key(&left.columns[..self.keys], row)?;
+                        let keys = left_keys(&vec![row as u32].into())?;
+                        let key = shown_key(&keys.columns[..self.keys], 0)?;
                         let [left, right] = shown(&cells, row)?;
                         Ok(Example { finding, left_row, right_row, key, left, right })
                     };
@@ -63,7 +76,9 @@ impl Differ {
                     tally.of(condition, finding).add(numbered, example)?;
                     if self.lists && !column.allowed.passes(finding) {
                         let what = listing::CellFinding { column: index, condition, finding };
-                        sink(self.listed_cells(what, left, &rows, &cells)?)?;
+                        let keys =
+                            left_keys(&UInt32Array::from_iter_values(rows.set_indices_u32()))?;
+                        sink(self.listed_cells(what, &keys, &rows, &cells)?)?;
                     }
                 }
                 Ok(())

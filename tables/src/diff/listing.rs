@@ -54,11 +54,12 @@ fn repeated(text: Option<&str>, rows: usize) -> ArrayRef {
 }
 
 impl Differ {
-    /// Makes a row of the listing for each of the selected `rows` of one column.
+    /// Makes a row of the listing for each of the selected `rows` of one column. `keys` has only
+    /// those rows.
     pub(super) fn listed_cells(
         &self,
         what: CellFinding,
-        left: &Batch,
+        keys: &Batch,
         rows: &BooleanBuffer,
         cells: &[Cells; 2],
     ) -> Result<Batch> {
@@ -66,12 +67,11 @@ impl Differ {
         for row in rows.set_indices() {
             values.iter_mut().zip(shown(cells, row)?).for_each(|(all, one)| all.append_option(one));
         }
-        let keys = self.keys_of(left, &UInt32Array::from_iter_values(rows.set_indices_u32()))?;
         let [left, right] = values.map(|mut values| Arc::new(values.finish()) as ArrayRef);
         let [column, finding] = [self.shared[what.column].name.as_str(), what.finding.name()]
             .map(|text| repeated(Some(text), keys.rows));
         let code = (what.column - self.keys) * Condition::ALL.len() + what.condition as usize;
-        self.listed(&keys, [column, finding, left, right], code, 0)
+        self.listed(keys, [column, finding, left, right], code, 0)
     }
 
     /// Makes a row of the listing for each row that only one table has.

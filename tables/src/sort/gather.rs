@@ -4,12 +4,14 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, NullArray, UInt32Array, UnionArray, new_null_array};
 use arrow_schema::{DataType, Field};
 use arrow_select::concat::concat;
 use arrow_select::interleave::interleave;
 use arrow_select::take::take;
 use exactcmp::internal::{checkpoint, plain_bytes, require_room};
+use exactcmp_batch::copies::interleave_bytes;
 use exactcmp_batch::layouts::{is_bytes, mapped, plain};
 use exactcmp_batch::memory::reserve;
 use exactcmp_batch::{Batch, Cells, Text};
@@ -94,7 +96,19 @@ pub fn interleave_cells(chunks: &[&Cells], places: &[(usize, usize)]) -> Result<
     let text = texts.map(|texts| Text::interleave(&texts, places)).transpose()?;
     let values = Vec::from_iter(chunks.iter().map(|cells| cells.values.as_ref()));
     if values.iter().map(|it| it.data_type()).all_equal() {
-        return Ok(Cells { values: interleave(&values, places)?, text });
+        let values: ArrayRef = match values[0].data_type() {
+            DataType::Binary => Arc::new(interleave_bytes(
+                &Vec::from_iter(values.iter().map(|it| it.as_binary::<i32>())),
+                places,
+            )),
+            DataType::LargeBinary => Arc::new(interleave_bytes(
+                &Vec::from_iter(values.iter().map(|it| it.as_binary::<i64>())),
+                places,
+            )),
+            DataType::Null => Arc::new(NullArray::new(places.len())),
+            _ => interleave(&values, places)?,
+        };
+        return Ok(Cells { values, text });
     }
     // Take each type's rows, and then put them all in order.
     let (mut parts, mut order, mut taken) = (Vec::new(), vec![0; places.len()], 0);

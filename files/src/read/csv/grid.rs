@@ -14,9 +14,9 @@ use crate::read::scan::DecodedBatch;
 use crate::read::separators::{BYTE_ORDER_MARK, Quoting, for_each_block};
 use crate::read::text::{ColumnText, Reading};
 
-/// So many of a block's cells are noted whether it has them or not. That costs less than a branch on
-/// their number, which cannot be predicted.
-const CELLS_AT_ONCE: usize = 10;
+/// A block's cells are noted so many at a time, whether it has them or not. The number of such steps
+/// is far easier to predict than that of the cells.
+const CELLS_AT_ONCE: usize = 4;
 
 pub struct CellGrid<'a> {
     text: Cow<'a, [u8]>,
@@ -112,14 +112,14 @@ impl<'a> CellGrid<'a> {
     /// Whether every row is certainly data: none is blank, starts with the header's first name, or
     /// starts with a byte order mark.
     pub fn has_only_data(&self, first_name: Option<&[u8]>) -> bool {
-        let initial = first_name.and_then(<[u8]>::first);
-        let cell = |at| {
-            let [start, end] = self.span(at);
+        let (text, initial) = (&self.text[..], first_name.and_then(<[u8]>::first).copied());
+        let cell = |at: usize| {
+            let [start, end] = unquoted(&self.text, [self.starts[at], self.starts[at + 1] - 1]);
             &self.text[start as usize..end as usize]
         };
         (0..self.lines.len()).map(|row| row * self.stride).all(|at| {
-            let first = &self.text[self.starts[at] as usize];
-            (first.is_ascii_alphanumeric() && Some(first) != initial)
+            let first = text[self.starts[at] as usize];
+            (first.is_ascii_graphic() && first != b'"' && self.starts[at + 1] - self.starts[at] > 1 && Some(first) != initial)
                 || (Some(cell(at)) != first_name
                     // Escaped quotes would hide that a name is the header's.
                     && !(self.quoting.has_escapes && first_name.is_some_and(|name| name.contains(&b'"')))
@@ -128,18 +128,14 @@ impl<'a> CellGrid<'a> {
         })
     }
 
-    /// Where a cell starts and ends, without the quotes around it.
-    #[inline]
-    fn span(&self, at: usize) -> [u32; 2] {
-        let (start, end) = (self.starts[at], self.starts[at + 1] - 1);
-        let quotes = u32::from(self.quoting.has_quotes && self.text[start as usize] == b'"');
-        [start + quotes, end - quotes]
-    }
-
     /// Where each of a column's cells is. One with escapes is first added to the text without them.
     fn spans(&mut self, column: usize) -> Vec<[u32; 2]> {
-        let rows = 0..self.lines.len();
-        let mut spans = Vec::from_iter(rows.map(|row| self.span(row * self.stride + column)));
+        let cells = self.starts.get(column..).unwrap_or_default().windows(2).step_by(self.stride);
+        let mut spans = vec![[0; 2]; self.lines.len()];
+        spans.iter_mut().zip(cells).for_each(|(span, ends)| *span = [ends[0], ends[1] - 1]);
+        if self.quoting.has_quotes {
+            spans.iter_mut().for_each(|span| *span = unquoted(&self.text, *span));
+        }
         if !self.quoting.has_escapes {
             return spans;
         }
@@ -173,6 +169,13 @@ impl<'a> CellGrid<'a> {
         rows.batch.lines = Some(self.lines);
         Ok(rows)
     }
+}
+
+/// Where a cell of a regular chunk starts and ends without the quotes around it.
+#[inline]
+fn unquoted(text: &[u8], [start, end]: [u32; 2]) -> [u32; 2] {
+    let quotes = u32::from(text[start as usize] == b'"');
+    [start + quotes, end - quotes]
 }
 
 #[cfg(test)]

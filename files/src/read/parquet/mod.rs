@@ -31,7 +31,7 @@ use super::guard::unreadable;
 use super::request::{Plan, PlannedColumn};
 use super::scan::{DecodedBatch, Piece, Pieces, Sink};
 use super::typed::pandas::{self, RangeIndex};
-use super::{FileLayout, Format, Reader, Reading, typed};
+use super::{FileLayout, Format, ReadOptions, Reader, Reading, typed};
 
 const FORMAT: &str = "Parquet";
 
@@ -60,18 +60,18 @@ enum Unstored {
 
 enum PartFile {
     Open(Arc<Part>),
-    InFolder { path: PathBuf, name: String },
+    InFolder { path: PathBuf, name: String, strings_as_views: bool },
 }
 
 impl PartFile {
     fn open(&self) -> Result<Arc<Part>> {
         match self {
             Self::Open(part) => Ok(part.clone()),
-            Self::InFolder { path, .. } => {
+            Self::InFolder { path, strings_as_views, .. } => {
                 let file = SharedFile::new(File::open(path)?)?;
                 let start = first_bytes(file.clone(), 3)?;
                 ensure!(start == b"PAR", "it is not Parquet, as every file of a folder must be");
-                Ok(Arc::new(Part::open(file)?))
+                Ok(Arc::new(Part::open(file, *strings_as_views)?))
             }
         }
     }
@@ -86,15 +86,16 @@ impl PartFile {
 }
 
 impl Parquet {
-    pub fn file(file: SharedFile) -> Result<Self> {
-        let files = vec![PartFile::Open(Arc::new(Part::open(file)?))];
+    pub fn file(file: SharedFile, options: &ReadOptions) -> Result<Self> {
+        let files = vec![PartFile::Open(Arc::new(Part::open(file, options.strings_as_views)?))];
         Ok(Self(Arc::new(Dataset::new(files, IndexMap::new())?)))
     }
 
-    pub fn folder(folder: &Path, notes: &mut Vec<String>) -> Result<Self> {
+    pub fn folder(folder: &Path, options: &ReadOptions, notes: &mut Vec<String>) -> Result<Self> {
         let paths = folder::parts(folder, notes)?;
         let files = paths.iter().map(|path| PartFile::InFolder {
             path: path.clone(),
+            strings_as_views: options.strings_as_views,
             name: path.strip_prefix(folder).unwrap_or(path).display().to_string(),
         });
         let dataset = Dataset::new(files.collect(), folder::partitions(folder, &paths)?)?;

@@ -60,7 +60,7 @@ pub struct ParquetStyle {
 }
 
 impl Part {
-    pub fn open(file: SharedFile) -> Result<Self> {
+    pub fn open(file: SharedFile, strings_as_views: bool) -> Result<Self> {
         let magic = file.get_bytes(file.length.saturating_sub(4), 4).unwrap_or_default();
         ensure!(*magic != *b"PARE", "it is encrypted Parquet; decrypt it first");
         let footer =
@@ -76,7 +76,8 @@ impl Part {
             guarded(FORMAT, || ArrowReaderMetadata::try_new(footer.clone(), options))?;
         let about = footer.file_metadata();
         let stored = about.schema_descr_ptr();
-        let types = Types::of(&stored, metadata.schema(), &declared, is_from_spark)?;
+        let types =
+            Types::of(&stored, metadata.schema(), &declared, is_from_spark, strings_as_views)?;
 
         // Some writers leave the file's own count at 0, which the decoder takes as its batch size.
         let mut counts = footer.row_groups().iter().map(|group| group.num_rows());

@@ -30,6 +30,7 @@ impl Types {
         inferred: &Schema,
         declared: &[arrow_ipc::Field],
         is_from_spark: bool,
+        strings_as_views: bool,
     ) -> Result<Self> {
         let roots = stored.root_schema().get_fields();
         ensure!(
@@ -49,6 +50,7 @@ impl Types {
         let decoded = leaves::of_schema(inferred, |leaf, data_type| match data_type {
             _ if is_raw(leaf) => TWELVE_BYTES,
             DataType::Dictionary(_, values) if exactcmp::is_numeric(values) => (**values).clone(),
+            DataType::Utf8 | DataType::LargeUtf8 if strings_as_views => DataType::Utf8View,
             DataType::Binary if stored.column(leaf).converted_type() == ConvertedType::ENUM => {
                 DataType::Utf8
             }

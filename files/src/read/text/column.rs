@@ -1,18 +1,22 @@
 //! Reads a column of a chunk at once. One quick pass takes the cells that are plainly integers,
 //! floats or words, and a `TextColumn` takes the doubtful ones.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use anyhow::Result;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{ArrowPrimitiveType, Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, LargeBinaryArray, NullArray, PrimitiveArray};
-use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer, OffsetBuffer};
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer};
+use exactcmp::Isa;
 use exactcmp::internal::{SAFE_DIGITS, vectorized};
+use exactcmp_batch::copies::copied_cells;
 use exactcmp_batch::spelling::is_code;
 use exactcmp_batch::{Cells, Text};
+use memchr::memchr_iter;
 
-use super::plain_number::{PlainNumber, Window};
+use super::plain_numbers::{GROUP, PlainNumber, PlainNumbers};
 use super::{Ambiguities, DecimalMark, Reading, TextColumn, TextStyle, is_surely_word, notation};
 
 /// A column is taken for one of words if there is one among so many of its first cells.
@@ -25,8 +29,8 @@ pub enum Needless {
     Nothing,
     /// The text of a batch's integers, if each is written as it prints.
     IntegerText,
-    /// That, and each cell's own type, since the column gets one in the end. Short integers among
-    /// floats may come as floats, and a batch that has a word may come with no numbers.
+    /// The same for floats, and each cell's own type, since the column gets one in the end. Short
+    /// integers among floats may come as floats, and a batch that has a word may come with no numbers.
     MixedTypes,
 }
 
@@ -40,20 +44,6 @@ pub struct ColumnText<'a> {
 }
 
 type Read = (Cells, Ambiguities);
-
-/// What the quick pass makes of a number.
-enum Taken<T> {
-    Value(T),
-    Doubtful,
-    OtherType,
-}
-
-impl<T> Taken<T> {
-    #[inline(always)]
-    fn of(value: Option<T>) -> Self {
-        value.map_or(Self::Doubtful, Self::Value)
-    }
-}
 
 impl ColumnText<'_> {
     /// Gives the cells that a `TextColumn` would, but for what is needless.
@@ -81,57 +71,90 @@ impl ColumnText<'_> {
         if reading != Reading::Numbers && self.cells().take(FIRST_CELLS).any(is_surely_word) {
             return self.read_words();
         }
-        let integers = self.quick_pass(
-            #[inline(always)]
-            |number| match number.is_float() {
-                true => Taken::OtherType,
-                false => Taken::of(number.integer()),
-            },
-        );
-        if let Some(integers) = integers {
+        let longest = self.spans.iter().map(|[start, end]| end - start).max().unwrap_or(0) as usize;
+        // A float among integers, or the reverse, is left to `completed`, which gives up on it.
+        let is_mark = |byte: &u8| matches!(byte, b'.' | b'e' | b'E');
+        let is_like_float = |cell: &[u8]| matches!(cell, [b'-' | b'0'..=b'9', rest @ ..] if rest.iter().any(is_mark));
+        if !self.cells().filter(|cell| !cell.is_empty()).take(FIRST_CELLS).any(is_like_float) {
+            let integers = self.quick_pass::<_, false>(longest, PlainNumber::integer);
             let needs_text = needless == Needless::Nothing && reading != Reading::Numbers;
-            return self.completed::<Int64Type>(integers, needs_text);
+            match self.completed::<Int64Type>(integers, needs_text)? {
+                None if gets_one_type => {}
+                read => return Ok(read),
+            }
         }
-        if points_are_ambiguous || decimal_mark == Some(DecimalMark::Comma) {
+        if points_are_ambiguous
+            || decimal_mark == Some(DecimalMark::Comma)
+            || !self.cells().any(is_like_float)
+        {
             return Ok(None);
         }
-        let floats = self.quick_pass(
+        if !gets_one_type {
+            let floats = self.quick_pass::<_, true>(
+                longest,
+                #[inline(always)]
+                |number| number.is_float.then_some(number)?.float(),
+            );
+            return self.completed::<Float64Type>(
+                floats,
+                reading != Reading::Numbers || longest > SAFE_DIGITS,
+            );
+        }
+        let are_as_printed = &Cell::new(true);
+        let floats = self.quick_pass::<_, true>(
+            longest,
             #[inline(always)]
-            |number| match number.is_float() || gets_one_type {
-                true => Taken::of(number.float()),
-                false => Taken::OtherType,
+            |number| {
+                let float = number.float()?;
+                are_as_printed.set(are_as_printed.get() & number.is_as_printed(float));
+                Some(float)
             },
         );
-        let needs_text =
-            reading != Reading::Numbers || self.cells().any(|it| it.len() > SAFE_DIGITS);
-        floats.map_or(Ok(None), |floats| self.completed::<Float64Type>(floats, needs_text))
+        self.completed::<Float64Type>(floats, !are_as_printed.get())
     }
 
     /// Gives each row's value, and the rows that have none: those that are empty or doubtful.
     #[inline(always)]
-    fn quick_pass<T: Copy + Default>(
+    fn quick_pass<T: Copy + Default, const FLOATS: bool>(
         &self,
-        take: impl Fn(PlainNumber) -> Taken<T>,
-    ) -> Option<(Vec<T>, Vec<usize>)> {
-        let (mut values, mut others) = (vec![T::default(); self.spans.len()], Vec::new());
+        longest: usize,
+        value_of: impl Fn(PlainNumber) -> Option<T> + Copy,
+    ) -> (Vec<T>, Vec<usize>) {
+        match longest {
+            ..=8 => self.in_groups::<T, 1, FLOATS>(value_of),
+            _ => self.in_groups::<T, 3, FLOATS>(value_of),
+        }
+    }
+
+    fn in_groups<T: Copy + Default, const WORDS: usize, const FLOATS: bool>(
+        &self,
+        value_of: impl Fn(PlainNumber) -> Option<T> + Copy,
+    ) -> (Vec<T>, Vec<usize>) {
         let Self { text, spans, .. } = *self;
+        let (mut values, mut others) = (Vec::with_capacity(spans.len()), Vec::new());
         vectorized(
+            Isa::Avx512,
             #[inline(always)]
             move || {
-                let mut spare = [0; _];
-                for (row, (&[start, end], value)) in spans.iter().zip(&mut values).enumerate() {
-                    let window = window_at(text, start as usize, &mut spare);
-                    let Some(number) = PlainNumber::read(window, (end - start) as usize) else {
-                        others.push(row);
-                        continue;
-                    };
-                    match take(number) {
-                        Taken::Value(taken) => *value = taken,
-                        Taken::Doubtful => others.push(row),
-                        Taken::OtherType => return None,
+                let (mut numbers, mut found) =
+                    (PlainNumbers::<WORDS, FLOATS>::new(), [T::default(); GROUP]);
+                for group in spans.chunks(GROUP) {
+                    numbers.read(text, group);
+                    let mut are_other = [false; GROUP];
+                    for at in 0..group.len().min(GROUP) {
+                        let value = match numbers.get(at) {
+                            Some(number) => value_of(number),
+                            None => None,
+                        };
+                        (found[at], are_other[at]) = (value.unwrap_or_default(), value.is_none());
                     }
+                    others.extend(
+                        memchr_iter(1, &are_other.map(u8::from)[..group.len()])
+                            .map(|at| values.len() + at),
+                    );
+                    values.extend_from_slice(&found[..group.len()]);
                 }
-                Some((values, others))
+                (values, others)
             },
         )
     }
@@ -217,35 +240,10 @@ impl ColumnText<'_> {
     }
 
     fn written(&self) -> LargeBinaryArray {
-        // A copy of a fixed length needs no call. The next cell overwrites what is too much.
-        const COPIED: usize = 32;
-        let total: usize = self.spans.iter().map(|[start, end]| (end - start) as usize).sum();
-        let (mut bytes, mut offsets) = (vec![0; total + COPIED], vec![0; self.spans.len() + 1]);
-        let mut at = 0;
-        for (&[start, end], offset) in self.spans.iter().zip(&mut offsets[1..]) {
-            let (rest, length) = (&self.text[start as usize..], (end - start) as usize);
-            match rest.first_chunk::<COPIED>() {
-                Some(fixed) if length <= COPIED => bytes[at..at + COPIED].copy_from_slice(fixed),
-                _ => bytes[at..at + length].copy_from_slice(&rest[..length]),
-            }
-            at += length;
-            *offset = at as i64;
-        }
-        bytes.truncate(total);
-        LargeBinaryArray::new(OffsetBuffer::new(offsets.into()), bytes.into(), None)
-    }
-}
-
-/// The text from `start`. Near its end, that is copied to `spare`.
-#[inline(always)]
-fn window_at<'a>(text: &'a [u8], start: usize, spare: &'a mut Window) -> &'a Window {
-    let rest = &text[start..];
-    match rest.first_chunk() {
-        Some(window) => window,
-        None => {
-            spare[..rest.len()].copy_from_slice(rest);
-            spare
-        }
+        let cell =
+            |&[start, end]: &[u32; 2]| (&self.text[start as usize..], (end - start) as usize);
+        let bytes = self.spans.iter().map(|[start, end]| (end - start) as usize).sum();
+        copied_cells(self.spans.iter().map(cell), bytes, None)
     }
 }
 

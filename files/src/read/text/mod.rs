@@ -3,7 +3,7 @@
 mod ambiguities;
 mod column;
 mod notation;
-mod plain_number;
+mod plain_numbers;
 mod types;
 
 use std::sync::Arc;

@@ -5,10 +5,12 @@
 //! filled cells. So neither holding the table nor taking rows from it costs rows times columns.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use anyhow::Result;
 use arrow_array::{UInt32Array, UInt64Array};
 use arrow_buffer::BooleanBuffer;
+use arrow_schema::DataType;
 use exactcmp_batch::layouts::{plain, validity};
 use exactcmp_batch::memory::reserve;
 use exactcmp_batch::{Batch, Cells};
@@ -77,10 +79,7 @@ impl HeldTableBuilder {
         let start = self.entries.len();
         for (column, cells) in batch.columns.into_iter().enumerate() {
             match &mut self.kept[column] {
-                // The keys of a dictionary could overflow when rows are taken from many chunks.
-                None => {
-                    self.columns[column].push(Cells { values: plain(&cells.values)?, ..cells })?
-                }
+                None => self.columns[column].push(compact(cells)?)?,
                 Some(_) if cells.is_blank() => {}
                 Some(kept) => {
                     let rows: Vec<_> = filled(&cells).set_indices_u32().collect();
@@ -124,6 +123,18 @@ impl HeldTableBuilder {
     }
 }
 
+/// Decodes a dictionary, whose keys could overflow when rows are taken from many chunks, and makes
+/// strings plain bytes. Views would keep whole pages alive.
+fn compact(cells: Cells) -> Result<Cells> {
+    let values = plain(&cells.values)?;
+    let to = match values.data_type() {
+        DataType::Utf8 => DataType::Binary,
+        DataType::LargeUtf8 | DataType::Utf8View | DataType::BinaryView => DataType::LargeBinary,
+        _ => return Ok(Cells { values, ..cells }),
+    };
+    Ok(Cells { values: arrow_cast::cast(&values, &to)?, ..cells })
+}
+
 /// Returns the rows that a sparse column must store. They include an empty CSV cell, since that may
 /// be the empty string.
 fn filled(cells: &Cells) -> BooleanBuffer {
@@ -142,8 +153,8 @@ pub struct HeldTable {
 }
 
 impl HeldTable {
-    /// Takes the first `columns` columns of some rows, with the rows' numbers.
-    pub fn take(&self, rows: &UInt32Array, columns: usize) -> Result<Batch> {
+    /// Takes these columns of some rows, with the rows' numbers.
+    pub fn take(&self, rows: &UInt32Array, columns: Range<usize>) -> Result<Batch> {
         let mut indices: HashMap<u32, Vec<u32>> = HashMap::new();
         for (place, &row) in rows.values().iter().enumerate() {
             let from = self.entries.partition_point(|entry| entry.row < row);
@@ -159,7 +170,7 @@ impl HeldTable {
             (true, Some(indices)) => self.columns[column].take(&indices.into(), &mut None),
             (true, None) => Ok(blank.clone()),
         };
-        let columns = (0..columns).map(pick).collect::<Result<_>>()?;
+        let columns = columns.map(pick).collect::<Result<_>>()?;
         Ok(Batch { columns, rows: rows.len(), lines: None }
             .with_column(self.numbers.take(rows.values())))
     }

@@ -3,7 +3,6 @@
 
 use anyhow::{Result, ensure};
 use arrow_array::UInt32Array;
-use arrow_buffer::BooleanBufferBuilder;
 use exactcmp::internal::require_room;
 use exactcmp_batch::memory::reserve;
 use exactcmp_batch::{Batch, Cells};
@@ -11,20 +10,17 @@ use itertools::Itertools;
 
 use super::Parts;
 use super::held_table::HeldTableBuilder;
+use super::partners::{FreeRows, Seen, Time};
 use crate::diff::Differ;
 use crate::diff::keys::{ABSENT, KeyIndex};
 use crate::diff::listing::Sink;
 use crate::diff::tally::{DiffTally, SideTally};
 use crate::sort::gather::take_batch;
 
-const NO_ROW: u32 = u32::MAX;
 /// The most bytes of held rows to copy at once. A batch of short rows may pair with long held rows,
 /// so those are taken in several turns.
 const PICKED_BYTES: usize = 16 << 20;
 const UNPAIRED_AT_ONCE: usize = 1 << 16;
-
-/// For each key number, how often each side has had the key, up to 255.
-type Seen = Vec<[u8; 2]>;
 
 /// What one thread is to do with some streamed rows.
 enum Step {
@@ -32,43 +28,6 @@ enum Step {
     Compare(Batch, [UInt32Array; 2]),
     /// Record these keys, whose held rows were all taken.
     Unpaired(Batch),
-}
-
-/// The held rows that are not paired yet.
-struct FreeRows {
-    is_free: BooleanBufferBuilder,
-    /// The first held row's key number, if each row has the next. Then the lists below are empty.
-    first_key: u32,
-    /// Each key's first free row.
-    first: Vec<u32>,
-    /// The next row that has each row's key.
-    next: Vec<u32>,
-}
-
-impl FreeRows {
-    /// `keys` has each row's key number, or is empty if those count up from `first_key`.
-    fn new(rows: usize, first_key: u32, mut keys: Vec<u32>, key_count: usize) -> Result<Self> {
-        let key_count = if keys.is_empty() { 0 } else { key_count };
-        require_room(key_count * size_of::<u32>() + rows / 8)?;
-        let (mut first, mut is_free) = (vec![NO_ROW; key_count], BooleanBufferBuilder::new(rows));
-        for (row, key) in keys.iter_mut().enumerate().rev() {
-            *key = std::mem::replace(&mut first[*key as usize], row as u32);
-        }
-        is_free.append_n(rows, true);
-        Ok(Self { is_free, first_key, first, next: keys })
-    }
-
-    #[inline]
-    fn take(&mut self, key: u32) -> Option<u32> {
-        let row = match self.first.get_mut(key as usize) {
-            Some(first) => std::mem::replace(first, *self.next.get(*first as usize)?),
-            None => {
-                key.checked_sub(self.first_key).filter(|&row| self.is_free.get_bit(row as usize))?
-            }
-        };
-        self.is_free.set_bit(row as usize, false);
-        Some(row)
-    }
 }
 
 impl Differ {
@@ -79,7 +38,7 @@ impl Differ {
             // The list of keys doubles as it grows.
             keys => 2 * keys.iter().map(|cells| cells.bytes() + 12 * batch.rows).sum::<usize>(),
         };
-        encoded + batch.rows * (KeyIndex::BYTES_PER_KEY + size_of::<[u8; 2]>())
+        encoded + batch.rows * (KeyIndex::BYTES_PER_KEY + 1)
     }
 
     /// Holds the table `side`, which has about `rows` rows. A streamed row whose key is in no other
@@ -94,9 +53,8 @@ impl Differ {
         sink: Sink,
     ) -> Result<()> {
         let (held, streamed) = if side == 0 { (left, right) } else { (right, left) };
-        let (mut index, mut seen) = (KeyIndex::default(), Seen::new());
+        let (mut index, mut seen) = (KeyIndex::default(), <[Seen; 2]>::default());
         index.reserve(rows)?;
-        reserve(&mut seen, rows)?;
         let mut add_keys = |side: usize, batch: &Batch, index: &mut KeyIndex| -> Result<_> {
             batch.require_room()?;
             let counted = tally.sides[side].rows + batch.rows as u64;
@@ -105,8 +63,8 @@ impl Differ {
                 "too many rows share one key; add a column to the key"
             );
             let keys = index.numbers(&self.key_list(batch)?)?;
-            seen.resize(index.len(), [0; 2]);
-            self.count_keys(side, batch, &keys, &mut seen, &mut tally.sides[side])?;
+            seen.iter_mut().try_for_each(|seen| seen.grow(index.len()))?;
+            self.count_keys(batch, &keys, &mut seen[side], &mut tally.sides[side])?;
             Ok(keys)
         };
         for (side, batches) in paired.into_iter().enumerate() {
@@ -128,8 +86,11 @@ impl Differ {
             bytes += batch.columns.iter().map(Cells::bytes).sum::<usize>();
             table.push(batch, self.keys)?;
         }
-        let (table, mut free) =
-            (table.finish(), FreeRows::new(rows, first_key, keys, index.len())?);
+        let mut free = match keys.is_empty() {
+            true => FreeRows::Unique(first_key..index.len() as u32),
+            false => FreeRows::chained(keys, index.len())?,
+        };
+        let table = table.finish();
         let row_bytes = bytes.div_ceil(rows.max(1)).max(1);
         let turn = (PICKED_BYTES / row_bytes).max(64);
 
@@ -138,13 +99,14 @@ impl Differ {
             let batch = batch?;
             batch.require_room()?;
             let keys = index.find(&self.key_list(&batch)?);
-            self.count_keys(1 - side, &batch, &keys, &mut seen, &mut counts.sides[1 - side])?;
+            let times =
+                self.count_keys(&batch, &keys, &mut seen[1 - side], &mut counts.sides[1 - side])?;
             let mut pairs = [0, 1].map(|_| Vec::with_capacity(batch.rows));
             let (mut unpaired, mut strange) = (Vec::new(), Vec::new());
-            for (row, key) in (0..).zip(keys) {
+            for (row, (key, time)) in (0..).zip(keys.into_iter().zip(times)) {
                 if key == ABSENT {
                     strange.push(row);
-                } else if let Some(partner) = free.take(key) {
+                } else if let Some(partner) = free.take(key, time) {
                     pairs[0].push(row);
                     pairs[1].push(partner);
                 } else {
@@ -170,43 +132,44 @@ impl Differ {
             Step::Unpaired(keys) => self.record_unpaired(1 - side, &keys, tally, sink),
             Step::Compare(batch, [rows, partners]) => {
                 require_room(2 * rows.len() * row_bytes)?;
-                let ours = table.take(&partners, self.shared.len())?;
+                let ours = table.take(&partners, self.keys..self.shared.len())?;
                 let theirs =
                     if rows.len() == batch.rows { batch } else { take_batch(&batch, &rows)? };
-                self.compare_rows(
-                    if side == 0 { [&ours, &theirs] } else { [&theirs, &ours] },
-                    tally,
-                    sink,
-                )
+                if side == 1 {
+                    return self.compare_rows([&theirs, &ours], tally, sink);
+                }
+                let keys = |rows: &UInt32Array| {
+                    let held = rows.values().iter().map(|&row| partners.value(row as usize));
+                    table.take(&UInt32Array::from_iter_values(held), 0..self.keys)
+                };
+                self.compare_with_keys([&ours, &theirs], &keys, tally, sink)
             }
         })?;
         tally.merge(counts);
 
-        for rows in &free.is_free.finish().set_indices_u32().chunks(UNPAIRED_AT_ONCE) {
-            let keys = table.take(&UInt32Array::from_iter_values(rows), self.keys)?;
+        for rows in &free.rest(&seen[1 - side]).chunks(UNPAIRED_AT_ONCE) {
+            let keys = table.take(&UInt32Array::from_iter_values(rows), 0..self.keys)?;
             self.record_unpaired(side, &keys, tally, sink)?;
         }
         Ok(())
     }
 
-    /// Counts a side's rows and its duplicate keys, leaving out the absent ones.
+    /// Counts a side's rows and its duplicate keys, leaving out the absent ones. Returns which
+    /// time each row has its key.
     fn count_keys(
         &self,
-        side: usize,
         batch: &Batch,
         keys: &[u32],
         seen: &mut Seen,
         tally: &mut SideTally,
-    ) -> Result<()> {
-        let mut seconds = Vec::new();
-        for (row, &key) in keys.iter().enumerate().filter(|(_, key)| **key != ABSENT) {
-            let seen = &mut seen[key as usize][side];
-            *seen = seen.saturating_add(1);
-            if *seen == 2 {
-                seconds.push((batch.last_numbers()[row], row));
-            }
-        }
+    ) -> Result<Vec<Time>> {
+        let time = |&key: &u32| if key == ABSENT { Time::Later } else { seen.note(key) };
+        let times = Vec::from_iter(keys.iter().map(time));
+        let seconds = times.iter().positions(|&time| time == Time::Second);
         tally.rows += keys.iter().filter(|&&key| key != ABSENT).count() as u64;
-        tally.duplicates.add(seconds.into_iter(), |row| self.row_example(batch, row))
+        tally.duplicates.add(seconds.map(|row| (batch.last_numbers()[row], row)), |row| {
+            self.row_example(batch, row)
+        })?;
+        Ok(times)
     }
 }

@@ -8,6 +8,7 @@
 mod held_table;
 mod in_step;
 mod join;
+mod partners;
 
 use ahash::RandomState;
 use anyhow::Result;

@@ -231,12 +231,17 @@ impl Comparator {
         rounding.rounded = among(&(&rounding.rounded & &!&with_points), |row| {
             !(is_written(row) && strings(row) == 2)
         });
-        let same = among(&same, |row| match strings(row) {
-            // Two strings are equal only as text, and `"true"` is not `true`.
-            2 if is_written(row) => texts[0].get(row) == texts[1].get(row),
-            1 => !texts.iter().any(|text| text.is(row, Form::Json) && text.is_word.value(row)),
-            _ => true,
-        });
+        let has_strings = texts.iter().any(|text| text.has_strings());
+        let same = if !has_strings {
+            same
+        } else {
+            among(&same, |row| match strings(row) {
+                // Two strings are equal only as text, and `"true"` is not `true`.
+                2 if is_written(row) => texts[0].get(row) == texts[1].get(row),
+                1 => !texts.iter().any(|text| text.is(row, Form::Json) && text.is_word.value(row)),
+                _ => true,
+            })
+        };
         let words = &(&texts[0].is_word & &texts[1].is_word) & &!&same;
         Ok(match words.count_set_bits() {
             0 => (same, rounding),
@@ -360,5 +365,8 @@ fn equal_parts(left: Cells, right: Cells) -> Result<BooleanBuffer> {
 
 /// Returns the selected `rows` that pass the test.
 fn among(rows: &BooleanBuffer, test: impl Fn(usize) -> bool) -> BooleanBuffer {
+    if rows.count_set_bits() == 0 {
+        return rows.clone();
+    }
     BooleanBuffer::collect_bool(rows.len(), |row| rows.value(row) && test(row))
 }

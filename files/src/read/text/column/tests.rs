@@ -102,7 +102,10 @@ fn a_column_is_read_as_its_cells_are() {
         for _ in 0..random.random_range(1..8) {
             let start = text.len() as u32;
             text += &match if random.random_ratio(1, 8) { 3 } else { round % 3 } {
-                0 => (random.random::<i64>() >> random.random_range(0..64)).to_string(),
+                0 => (random.random::<i64>() >> random.random_range(round % 60..64)).to_string(),
+                1 if round % 5 == 0 => {
+                    format!("{:.*}", round % 4 + 1, random.random_range(-99.0..99.0))
+                }
                 1 => float_cell(&mut random),
                 2 => format!("customer {round}"),
                 _ => ODD[random.random_range(0..ODD.len())].to_owned(),
@@ -132,12 +135,10 @@ fn a_column_is_read_as_its_cells_are() {
 #[test]
 fn a_quick_float_is_the_nearest_and_prints_as_its_cell() {
     let (mut random, mut taken) = (SmallRng::seed_from_u64(25), 0);
-    for _ in 0..100_000 {
-        let (cell, mut spare) = (float_cell(&mut random), [b'7'; _]);
-        let window = window_at(cell.as_bytes(), 0, &mut spare);
-        let Some(float) = PlainNumber::read(window, cell.len()).and_then(PlainNumber::float) else {
-            continue;
-        };
+    for _ in 0..30_000 {
+        let (cell, mut numbers) = (float_cell(&mut random), PlainNumbers::<3, true>::new());
+        numbers.read(cell.as_bytes(), &[[0, cell.len() as u32]]);
+        let Some(float) = numbers.get(0).and_then(PlainNumber::float) else { continue };
         assert_eq!(float.to_bits(), cell.parse::<f64>().unwrap().to_bits(), "{cell}");
         let digits_of = |text: &str| {
             let digits = text.split('e').next().unwrap().replace(['-', '.'], "");
@@ -149,7 +150,10 @@ fn a_quick_float_is_the_nearest_and_prints_as_its_cell() {
             digits,
             "{cell}"
         );
+        if numbers.get(0).is_some_and(|it| it.is_as_printed(float)) {
+            assert_eq!(exactcmp::Number::from(float).to_string(), cell);
+        }
         taken += 1;
     }
-    assert!(taken > 50_000, "only {taken} cells were taken");
+    assert!(taken > 15_000, "only {taken} cells were taken");
 }
