@@ -60,7 +60,9 @@ def row_numbers(rows: int) -> Iterator[list[Race]]:
     def in_polars() -> pl.DataFrame:
         left = pl.LazyFrame({"key": ids, "left": numbers}).cast({"key": pl.Float64})
         return (
-            left.join(pl.LazyFrame({"key": floats, "right": numbers}), "key").drop("key").collect(engine="streaming")
+            left.join(pl.LazyFrame({"key": floats, "right": numbers}), "key")
+            .drop("key")
+            .collect(engine="streaming")
         )
 
     contenders = [
@@ -82,7 +84,11 @@ def promoted_merge(left: Any, right: Any) -> Any:
         return keyed.merge(right, left_on="key", right_on="float").drop(columns="key")
     if isinstance(left, pl.DataFrame):
         key = pl.col("id").cast(pl.Float64)
-        return left.lazy().join(right.lazy(), left_on=key, right_on="float").collect(engine="streaming")
+        return (
+            left.lazy()
+            .join(right.lazy(), left_on=key, right_on="float")
+            .collect(engine="streaming")
+        )
     keyed = left.append_column("float", pc.cast(left["id"], options=TO_FLOAT))
     return keyed.join(right, "float", join_type="inner")
 

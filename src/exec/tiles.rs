@@ -167,6 +167,7 @@ lanes! {
     u32: simd [U8, U16] plain [];
     i64: simd [I8, I16, I32, U8, U16, U32] plain [];
     u64: simd [U8, U16, U32] plain [];
+    f16: simd [] plain [];
     f32: simd [F16, I8, I16, U8, U16] plain [];
     f64: simd [F16, F32, I8, I16, I32, U8, U16, U32] plain [];
     i128: simd [] plain [I8, I16, I32, I64, U8, U16, U32, U64];

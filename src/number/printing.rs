@@ -49,11 +49,8 @@ pub fn float_rounding_to(digits: u64, place: i32) -> Option<f64> {
     let places = place.unsigned_abs() as usize;
     let five = *POWERS_OF_FIVE[..=27].get(places)? as u64;
     let power_of_two = |power: i32| f64::from_bits(u64::from((1023 + power).cast_unsigned()) << 52);
-    if digits == 0 || (digits < 10_u64.pow(SAFE_DIGITS as u32) && places <= 22) {
-        // Both are floats exactly, so the one operation rounds once.
-        let (digits, ten) =
-            (digits as i64 as f64, five as i64 as f64 * power_of_two(places as i32));
-        return Some(if place < 0 { digits / ten } else { digits * ten });
+    if digits == 0 {
+        return Some(0.0);
     }
     if let Some(exact @ ..0x7fff_0000_0000_0000) = digits.checked_mul(five).filter(|_| place >= 0) {
         // The number is `exact * 2^place`, and the processor rounds it.

@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::fused::CACHED_ROWS;
+use super::fused::is_cached;
 use crate::column::Column;
 use crate::compare::kernel::{Family, FamilyWork, Tile, with_family};
 use crate::exec::context::Context;
@@ -52,7 +52,7 @@ impl FamilyWork for Bytes<'_> {
         let whole = 64 * blocks.len();
         for (rows, words) in tiles_of(0..whole, floats.borrows() && integers.borrows()) {
             let tile = Tile::new(floats.get(rows.clone()), integers.get(rows));
-            let tile = Tile { cached: len <= CACHED_ROWS, ..tile };
+            let tile = Tile { cached: is_cached(len), ..tile };
             kernel(token, tile, predicate.negated, &mut blocks[words]);
         }
         if !rest.is_empty() {

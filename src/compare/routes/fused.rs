@@ -6,14 +6,22 @@ use crate::exec::bitmaps::Bitmaps;
 use crate::exec::context::Grain;
 use crate::exec::tiles::{Limbs, Tiles, tiles_of};
 
-/// Half a megabyte: within the second-level cache of current server CPUs.
-pub(super) const CACHED_ROWS: usize = 1 << 15;
+/// Whether the columns are so short that prefetching only costs time. AMD's processors read their
+/// second-level cache fast enough without it, and Intel's only their first.
+pub(super) fn is_cached(rows: usize) -> bool {
+    // Only AMD's have SSE4a.
+    #[cfg(target_arch = "x86_64")]
+    if !is_x86_feature_detected!("sse4a") {
+        return rows <= 1 << 11;
+    }
+    rows <= 1 << 15
+}
 
 pub(super) fn run<T: Limbs<N>, const N: usize>(
     comparison: Comparison,
     kernels: &Relations<N, 1>,
 ) -> Bitmaps {
-    let (token, cached) = (comparison.context.token, comparison.len <= CACHED_ROWS);
+    let (token, cached) = (comparison.context.token, is_cached(comparison.len));
     comparison.fill(Grain::Coarse, &|rows, out| {
         let (mut floats, mut integers) =
             (Tiles::new(token, comparison.left), Tiles::<T>::new(token, comparison.right));

@@ -1,5 +1,7 @@
 //! Pairs that the CPU compares exactly itself, once the narrower side is widened.
 
+use half::f16;
+
 use super::Comparison;
 use crate::column::Kind;
 use crate::exec::bitmaps::Bitmaps;
@@ -13,6 +15,9 @@ use crate::options::{NanRule, Token};
 pub(super) fn run(comparison: Comparison) -> Bitmaps {
     let sides = [comparison.left.kind(), comparison.right.kind()];
     let widest = |bits: fn(Kind) -> u32| bits(sides[0]).max(bits(sides[1]));
+    if sides == [Kind::F16; 2] {
+        return run_as::<f16, f16>(comparison);
+    }
     if sides.iter().any(|kind| kind.precision().is_some()) {
         return match widest(|kind| kind.bits() << u32::from(kind.precision().is_none())) {
             ..=32 => run_as::<f32, f32>(comparison),
@@ -97,22 +102,72 @@ relate! {
 }
 
 relate! {
-    f32, f32; f64, f64;
+    f16, f16; f32, f32; f64, f64;
     |token, predicate, left, right, out| {
         let (left, right) = match predicate.relation {
             Relation::Gt | Relation::GtEq => (right, left),
             _ => (left, right),
         };
         match (predicate.nan, predicate.relation) {
-            (NanRule::Ieee, Relation::Eq) => sweep(token, left, right, out, |a, b| a == b),
-            (NanRule::Ieee, Relation::Lt | Relation::Gt) => sweep(token, left, right, out, |a, b| a < b),
-            (NanRule::Ieee, _) => sweep(token, left, right, out, |a, b| a <= b),
-            (_, Relation::Eq) => sweep(token, left, right, out, |a, b| (a == b) | (a.is_nan() & b.is_nan())),
-            (_, Relation::Lt | Relation::Gt) => sweep(token, left, right, out, |a, b| !((a >= b) | a.is_nan())),
-            (_, _) => sweep(token, left, right, out, |a, b| (a <= b) | b.is_nan()),
+            (NanRule::Ieee, Relation::Eq) => sweep_keys(token, left, right, out, |a, b| a == b),
+            (NanRule::Ieee, Relation::Lt | Relation::Gt) => sweep_keys(token, left, right, out, |a, b| a < b),
+            (NanRule::Ieee, _) => sweep_keys(token, left, right, out, |a, b| a <= b),
+            (_, Relation::Eq) => sweep_keys(token, left, right, out, |a, b| (a == b) | (a.is_nan() & b.is_nan())),
+            (_, Relation::Lt | Relation::Gt) => sweep_keys(token, left, right, out, |a, b| !((a >= b) | a.is_nan())),
+            (_, _) => sweep_keys(token, left, right, out, |a, b| (a <= b) | b.is_nan()),
         }
         predicate.finish(out);
     }
+}
+
+/// A float, with a key that the processor orders as it does the float.
+trait Keyed: Copy {
+    type Key;
+
+    fn key(self) -> Self::Key;
+}
+
+macro_rules! keyed {
+    ($($float:ty => $key:ty, |$value:ident| $body:expr;)*) => {$(
+        impl Keyed for $float {
+            type Key = $key;
+
+            #[inline(always)]
+            fn key(self) -> $key {
+                let $value = self;
+                $body
+            }
+        }
+    )*};
+}
+
+keyed! {
+    f32 => f32, |value| value;
+    f64 => f64, |value| value;
+    // The bits of a magnitude are in its order, which is far cheaper to keep than its value.
+    f16 => f32, |value| {
+        let (bits, magnitude) = (u32::from(value.to_bits()), i32::from(value.to_bits() & 0x7fff));
+        let key = if magnitude > 0x7c00 { f32::NAN } else { magnitude as f32 };
+        f32::from_bits(key.to_bits() | bits >> 15 << 31)
+    };
+}
+
+#[inline(always)]
+fn sweep_keys<T: Keyed>(
+    token: Token,
+    left: &[Block<T>],
+    right: &[Block<T>],
+    out: &mut [u64],
+    holds: impl Fn(T::Key, T::Key) -> bool,
+) {
+    sweep(
+        token,
+        left,
+        right,
+        out,
+        #[inline(always)]
+        |a, b| holds(a.key(), b.key()),
+    );
 }
 
 /// Integers are totally ordered, so `<=` and `>=` were computed as their opposites.

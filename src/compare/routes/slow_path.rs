@@ -26,35 +26,40 @@ pub(crate) fn order_words(
     magnitude: impl Fn(usize) -> u64 + Copy,
 ) -> Order {
     vectorize!(token, |simd| {
-        let mut orderings = [0; 64];
+        let (mut smaller, mut larger, mut negative) = ([0; 64], [0; 64], [0; 64]);
         if rows == u64::MAX {
             // With no branch on a row, the compiler takes several bignums at a time.
             for row in 0..64 {
-                orderings[row] = order_word(floats[row], magnitude(row)) as i8;
+                [smaller[row], larger[row], negative[row]] = facts(floats[row], magnitude(row));
             }
         } else {
             let mut rest = rows;
             while rest != 0 {
                 let row = rest.trailing_zeros() as usize;
-                orderings[row] = order_word(floats[row], magnitude(row)) as i8;
+                [smaller[row], larger[row], negative[row]] = facts(floats[row], magnitude(row));
                 rest &= rest - 1;
             }
         }
-        let (mut less, mut greater) = ([0; 64], [0; 64]);
-        for row in 0..64 {
-            less[row] = u8::from(orderings[row] < 0).wrapping_neg();
-            greater[row] = u8::from(orderings[row] > 0).wrapping_neg();
+        let (smaller, larger) = (simd.pack_bytes(smaller), simd.pack_bytes(larger));
+        let turned = (smaller | larger) & simd.pack_bytes(negative);
+        Order {
+            less: smaller ^ turned,
+            equal: rows & !(smaller | larger),
+            greater: larger ^ turned,
         }
-        let (less, greater) = (simd.pack_bytes(less), simd.pack_bytes(greater));
-        Order { less, equal: rows & !(less | greater), greater }
     })
 }
 
+/// Whether the float is nearer to zero, is further from it, and is negative, each as a byte of ones
+/// or zeros.
 #[inline(always)]
-fn order_word(float: f64, magnitude: u64) -> Ordering {
+fn facts(float: f64, magnitude: u64) -> [u8; 3] {
     // The exponent is the integer's bit length, and not 0. Saying so lets the compiler see that each
     // bignum is one digit, and needs no heap.
-    order(float, frexp_exponent(float).wrapping_sub(1) % 64 + 1, &magnitude.max(1).into())
+    let exponent = frexp_exponent(float).wrapping_sub(1) % 64 + 1;
+    let [is_smaller, is_larger] = order_magnitudes(float, exponent, &magnitude.max(1).into());
+    let byte = |fact: bool| u8::from(fact).wrapping_neg();
+    [byte(is_smaller), byte(is_larger), byte(float < 0.0)]
 }
 
 /// How one such float compares with an integer of any size.
@@ -63,34 +68,35 @@ pub(crate) fn order_wide(float: f64, integer: &Number) -> Ordering {
     let Value::Exact { unscaled, .. } = &integer.0 else {
         unreachable!("the cascade's right side is an integer")
     };
-    order(float, frexp_exponent(float), unscaled.magnitude())
+    let [is_smaller, is_larger] =
+        order_magnitudes(float, frexp_exponent(float), unscaled.magnitude());
+    if float < 0.0 { is_smaller.cmp(&is_larger) } else { is_larger.cmp(&is_smaller) }
 }
 
+/// Whether the float's magnitude is smaller, and whether it is larger.
 #[inline(always)]
-fn order(float: f64, exponent: u32, magnitude: &BigUint) -> Ordering {
+fn order_magnitudes(float: f64, exponent: u64, magnitude: &BigUint) -> [bool; 2] {
     #[cfg(test)]
     SEEN.with_borrow_mut(|seen| seen.push((float, magnitude.clone())));
 
     let (whole, has_fraction) = modf(float, exponent);
     // The fraction is below one, so it matters only when the whole parts tie.
-    let magnitudes = whole.cmp(magnitude).then(has_fraction.cmp(&false));
-    if float < 0.0 { magnitudes.reverse() } else { magnitudes }
+    let wholes = whole.cmp(magnitude);
+    [wholes.is_lt(), wholes.is_gt() | (wholes.is_eq() & has_fraction)]
 }
 
 /// For a finite float whose magnitude is at least one.
 #[inline(always)]
-fn frexp_exponent(float: f64) -> u32 {
-    (float.abs().to_bits() >> 52) as u32 - 1022
+fn frexp_exponent(float: f64) -> u64 {
+    (float.abs().to_bits() >> 52) - 1022
 }
 
 /// The whole part of the float's magnitude, and whether there is more.
 #[inline(always)]
-fn modf(float: f64, exponent: u32) -> (BigUint, bool) {
+fn modf(float: f64, exponent: u64) -> (BigUint, bool) {
     let significand = float.to_bits() << 11 | 1 << 63;
     match exponent {
-        ..=64 => {
-            ((significand >> (64 - exponent)).into(), significand.unbounded_shl(exponent) != 0)
-        }
+        ..=64 => ((significand >> (64 - exponent)).into(), significand << (exponent - 1) << 1 != 0),
         _ => (BigUint::from(significand) << (exponent - 64), false),
     }
 }

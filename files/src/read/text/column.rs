@@ -1,22 +1,19 @@
 //! Reads a column of a chunk at once. One quick pass takes the cells that are plainly integers,
 //! floats or words, and a `TextColumn` takes the doubtful ones.
 
-use std::cell::Cell;
 use std::sync::Arc;
 
 use anyhow::Result;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{ArrowPrimitiveType, Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, LargeBinaryArray, NullArray, PrimitiveArray};
-use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer};
-use exactcmp::Isa;
-use exactcmp::internal::{SAFE_DIGITS, vectorized};
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, MutableBuffer, NullBuffer};
+use exactcmp::internal::SAFE_DIGITS;
 use exactcmp_batch::copies::copied_cells;
 use exactcmp_batch::spelling::is_code;
 use exactcmp_batch::{Cells, Text};
-use memchr::memchr_iter;
 
-use super::plain_numbers::{GROUP, PlainNumber, PlainNumbers};
+use super::plain_numbers::{PlainNumbers, Taken};
 use super::{Ambiguities, DecimalMark, Reading, TextColumn, TextStyle, is_surely_word, notation};
 
 /// A column is taken for one of words if there is one among so many of its first cells.
@@ -76,7 +73,7 @@ impl ColumnText<'_> {
         let is_mark = |byte: &u8| matches!(byte, b'.' | b'e' | b'E');
         let is_like_float = |cell: &[u8]| matches!(cell, [b'-' | b'0'..=b'9', rest @ ..] if rest.iter().any(is_mark));
         if !self.cells().filter(|cell| !cell.is_empty()).take(FIRST_CELLS).any(is_like_float) {
-            let integers = self.quick_pass::<_, false>(longest, PlainNumber::integer);
+            let integers = PlainNumbers::read(self.text, self.spans, longest, Taken::Integers);
             let needs_text = needless == Needless::Nothing && reading != Reading::Numbers;
             match self.completed::<Int64Type>(integers, needs_text)? {
                 None if gets_one_type => {}
@@ -89,83 +86,22 @@ impl ColumnText<'_> {
         {
             return Ok(None);
         }
-        if !gets_one_type {
-            let floats = self.quick_pass::<_, true>(
-                longest,
-                #[inline(always)]
-                |number| number.is_float.then_some(number)?.float(),
-            );
-            return self.completed::<Float64Type>(
-                floats,
-                reading != Reading::Numbers || longest > SAFE_DIGITS,
-            );
-        }
-        let are_as_printed = &Cell::new(true);
-        let floats = self.quick_pass::<_, true>(
-            longest,
-            #[inline(always)]
-            |number| {
-                let float = number.float()?;
-                are_as_printed.set(are_as_printed.get() & number.is_as_printed(float));
-                Some(float)
-            },
-        );
-        self.completed::<Float64Type>(floats, !are_as_printed.get())
+        let taken = if gets_one_type { Taken::FloatsAndIntegers } else { Taken::Floats };
+        let floats = PlainNumbers::read(self.text, self.spans, longest, taken);
+        let needs_text = match reading {
+            Reading::Numbers => longest > SAFE_DIGITS,
+            _ => !(gets_one_type && floats.are_as_printed),
+        };
+        self.completed::<Float64Type>(floats, needs_text)
     }
 
-    /// Gives each row's value, and the rows that have none: those that are empty or doubtful.
-    #[inline(always)]
-    fn quick_pass<T: Copy + Default, const FLOATS: bool>(
-        &self,
-        longest: usize,
-        value_of: impl Fn(PlainNumber) -> Option<T> + Copy,
-    ) -> (Vec<T>, Vec<usize>) {
-        match longest {
-            ..=8 => self.in_groups::<T, 1, FLOATS>(value_of),
-            _ => self.in_groups::<T, 3, FLOATS>(value_of),
-        }
-    }
-
-    fn in_groups<T: Copy + Default, const WORDS: usize, const FLOATS: bool>(
-        &self,
-        value_of: impl Fn(PlainNumber) -> Option<T> + Copy,
-    ) -> (Vec<T>, Vec<usize>) {
-        let Self { text, spans, .. } = *self;
-        let (mut values, mut others) = (Vec::with_capacity(spans.len()), Vec::new());
-        vectorized(
-            Isa::Avx512,
-            #[inline(always)]
-            move || {
-                let (mut numbers, mut found) =
-                    (PlainNumbers::<WORDS, FLOATS>::new(), [T::default(); GROUP]);
-                for group in spans.chunks(GROUP) {
-                    numbers.read(text, group);
-                    let mut are_other = [false; GROUP];
-                    for at in 0..group.len().min(GROUP) {
-                        let value = match numbers.get(at) {
-                            Some(number) => value_of(number),
-                            None => None,
-                        };
-                        (found[at], are_other[at]) = (value.unwrap_or_default(), value.is_none());
-                    }
-                    others.extend(
-                        memchr_iter(1, &are_other.map(u8::from)[..group.len()])
-                            .map(|at| values.len() + at),
-                    );
-                    values.extend_from_slice(&found[..group.len()]);
-                }
-                (values, others)
-            },
-        )
-    }
-
-    /// Reads the doubtful cells that a quick pass left. Gives `None` if they hold another type.
+    /// Reads the doubtful cells that the quick pass left. Gives `None` if they hold another type.
     fn completed<T: ArrowPrimitiveType>(
         &self,
-        (mut values, mut others): (Vec<T::Native>, Vec<usize>),
+        PlainNumbers { values, mut others, .. }: PlainNumbers,
         needs_text: bool,
     ) -> Result<Option<Read>> {
-        let rows = values.len();
+        let (rows, mut values) = (values.len(), MutableBuffer::from(values));
         if others.len() == rows {
             return Ok(None);
         }
@@ -180,7 +116,7 @@ impl ColumnText<'_> {
         for (at, &row) in others.iter().enumerate() {
             is_word.set_bit(row, doubtful.text.as_ref().is_some_and(|it| it.is_word.value(at)));
             if let Some(numbers) = numbers.filter(|it| it.is_valid(at)) {
-                values[row] = numbers.value(at);
+                values.typed_data_mut()[row] = numbers.value(at);
                 valid.set_bit(row, true);
             }
         }

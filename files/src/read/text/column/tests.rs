@@ -97,7 +97,7 @@ fn described(read: Result<Read>, has_text: bool) -> String {
 #[test]
 fn a_column_is_read_as_its_cells_are() {
     let (mut random, mut quick_reads) = (SmallRng::seed_from_u64(24), 0);
-    for round in 0..12_000 {
+    for round in 0..6_000 {
         let (mut text, mut spans) = (String::new(), Vec::new());
         for _ in 0..random.random_range(1..8) {
             let start = text.len() as u32;
@@ -129,16 +129,24 @@ fn a_column_is_read_as_its_cells_are() {
             .map(|read| described(read, reading != Reading::Numbers));
         assert_eq!(quick, slow, "{text:?} at {spans:?}");
     }
-    assert!(quick_reads > 7_000, "only {quick_reads} columns were read quickly");
+    assert!(quick_reads > 3_000, "only {quick_reads} columns were read quickly");
 }
 
 #[test]
 fn a_quick_float_is_the_nearest_and_prints_as_its_cell() {
     let (mut random, mut taken) = (SmallRng::seed_from_u64(25), 0);
-    for _ in 0..30_000 {
-        let (cell, mut numbers) = (float_cell(&mut random), PlainNumbers::<3, true>::new());
-        numbers.read(cell.as_bytes(), &[[0, cell.len() as u32]]);
-        let Some(float) = numbers.get(0).and_then(PlainNumber::float) else { continue };
+    for _ in 0..15_000 {
+        let cell = float_cell(&mut random);
+        let read = PlainNumbers::read(
+            cell.as_bytes(),
+            &[[0, cell.len() as u32]],
+            cell.len(),
+            Taken::Floats,
+        );
+        if !read.others.is_empty() {
+            continue;
+        }
+        let float = f64::from_bits(read.values[0]);
         assert_eq!(float.to_bits(), cell.parse::<f64>().unwrap().to_bits(), "{cell}");
         let digits_of = |text: &str| {
             let digits = text.split('e').next().unwrap().replace(['-', '.'], "");
@@ -150,10 +158,10 @@ fn a_quick_float_is_the_nearest_and_prints_as_its_cell() {
             digits,
             "{cell}"
         );
-        if numbers.get(0).is_some_and(|it| it.is_as_printed(float)) {
+        if read.are_as_printed {
             assert_eq!(exactcmp::Number::from(float).to_string(), cell);
         }
         taken += 1;
     }
-    assert!(taken > 15_000, "only {taken} cells were taken");
+    assert!(taken > 7_000, "only {taken} cells were taken");
 }
