@@ -25,7 +25,8 @@ PACKAGE = "python/exactcmp"
 # Each crate may depend on those before it, and each of its layers may import those before it.
 LAYERS = {
     CORE: "options number column exec compare ops",
-    "batch/src": "layouts moments spelling terminal text formatting postgres cells memory parallel",
+    "batch/src": """layouts moments spelling terminal copies text formatting postgres cells memory
+        parallel""",
     "files/src": "read write load",
     "tables/src": "page nested sort damage explain audit diff recover inputs",
     "cli/src": "memory abrupt_exit progress output html input commands",

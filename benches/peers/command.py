@@ -83,7 +83,7 @@ def joined_by_duckdb(connection: Any, paths: Sequence[Path], amounts: int) -> bo
 def reconciling(folder: Path, rows: int) -> Iterator[Heat]:
     amounts, options = -(-rows // reconciling_files.EVERY), ["--memory", MEMORY]
     write = partial(reconciling_files.write, folder, rows)
-    settings = {"memory_limit": MEMORY, "preserve_insertion_order": False}
+    settings: dict[str, Any] = {"memory_limit": MEMORY, "preserve_insertion_order": False}
     with duckdb.connect(config={**settings, "temp_directory": str(folder)}) as connection:
         connection.execute("SET enable_progress_bar = false")
 

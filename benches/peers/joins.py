@@ -93,20 +93,26 @@ def promoted_merge(left: Any, right: Any) -> Any:
     return keyed.join(right, "float", join_type="inner")
 
 
-@contextmanager
-def frames(rows: int) -> Iterator[list[Race]]:
+def merging(job: str, rows: int, more: dict[str, Any]) -> Race:
     ids, floats, expected = sides(rows)
     contenders = []
     for library, make in FRAMES.items():
         left = make({"id": ids, "left": np.arange(rows)})
-        right = make({"float": floats, "right": np.arange(rows)})
+        right = make({"float": floats, "right": np.arange(rows), **more})
         exact = partial(xc.merge, left, right, left_on="id", right_on="float")
         contenders.append(contender(ours_on(library), exact, row_columns))
         contenders.append(contender(library, partial(promoted_merge, left, right), row_columns))
-    yield [Race("merge", expected, contenders)]
+    return Race(job, expected, contenders)
+
+
+@contextmanager
+def frames(rows: int) -> Iterator[list[Race]]:
+    """Strings are our hard case, since the library itself has to fetch them."""
+    names = [f"customer {row}" for row in range(rows)]
+    yield [merging("`merge`", rows, {}), merging("`merge` with strings", rows, {"name": names})]
 
 
 CASES = (
     Case(ROWS, row_numbers, against_the_fastest("`join_indices`"), rounds=3),
-    Case(ROWS, frames, [Line(f"`merge` in {each}", [ours_on(each)], [each]) for each in FRAMES], 5),
+    Case(ROWS, frames, [Line(f"{{job}} in {each}", [ours_on(each)], [each]) for each in FRAMES], 3),
 )

@@ -50,7 +50,10 @@ def by_datacompy(compare: Any, left: Any, right: Any) -> list[int]:
 
 @contextmanager
 def frames(rows: int) -> Iterator[list[Race]]:
-    """A key, an ID, an amount and a name. pandas has no decimals, so the amount is a float."""
+    """A key, an ID, an amount and a name. pandas has no decimals, so the amount is a float.
+
+    The right side's IDs are rounded.
+    """
     import datacompy
 
     key = pl.col("key")
@@ -58,6 +61,7 @@ def frames(rows: int) -> Iterator[list[Race]]:
         amount=key % 1_000_003 / 100, name=pl.format("customer {}", key * 7919 % 5_000_011)
     )
     right = left.with_columns(pl.col("amount") + (key % EVERY == 0)).sample(rows, shuffle=True)
+    right = right.cast({"id": pl.Float64})
     contenders = []
     for library, compare, tables in (
         (PANDAS, datacompy.PandasCompare, (left.to_pandas(), right.to_pandas())),

@@ -35,12 +35,13 @@ NO_RESERVE = {"MIMALLOC_ARENA_RESERVE": "32MiB"}
 
 @pytest.fixture(scope="module")
 def wide_rows(tmp_path_factory):
-    """A small file that holds 400 MB."""
-    path = tmp_path_factory.mktemp("resources") / "wide.parquet"
+    """Two small files that hold 400 MB each. In one order, a diff would hold neither."""
+    paths = [str(tmp_path_factory.mktemp("resources") / "wide.parquet") for _ in range(2)]
     text = pa.DictionaryArray.from_arrays(np.zeros(100_000, np.int8), ["x" * 4000])
-    table = pa.table({"row": np.arange(100_000), "text": text})
-    pq.write_table(table, path, row_group_size=500, store_schema=False)
-    return path
+    for path, step in zip(paths, (1, -1), strict=True):
+        table = pa.table({"row": np.arange(100_000)[::step], "text": text})
+        pq.write_table(table, path, row_group_size=500, store_schema=False)
+    return paths
 
 
 @linux
@@ -61,8 +62,8 @@ def test_running_out_of_memory_is_a_memory_error(megabytes, wide_rows):
         calls = {{
             "strings in a list": lambda: xc.diff(words, words),
             "Python's integers": lambda: xc.eq(numbers, 0.0),
-            "diff of frames": lambda: xc.diff(long, long, on="row"),
-            "diff of paths": lambda: xc.diff({str(wide_rows)!r}, {str(wide_rows)!r}, on="row"),
+            "diff of frames": lambda: xc.diff(long, long[1:], on="row"),
+            "diff of paths": lambda: xc.diff(*{wide_rows!r}, on="row"),
             "join_indices": lambda: xc.join_indices(zeros, ids),
             "join_indices of chunks": lambda: xc.join_indices(ids, chunks),
             "merge": lambda: xc.merge(frame, frame, on="key"),
@@ -111,7 +112,7 @@ def test_the_command_says_when_memory_runs_out(megabytes, wide_rows):
         leave({megabytes})
         raise SystemExit(main())
     """
-    command = [sys.executable, "-c", script, "diff", wide_rows, wide_rows, "--on", "row"]
+    command = [sys.executable, "-c", script, "diff", *wide_rows, "--on", "row"]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | NO_RESERVE)
     assert (done.returncode, done.stdout) == (2, "")
     assert "out of memory" in done.stderr

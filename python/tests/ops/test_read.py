@@ -202,3 +202,13 @@ def test_refusals(tmp_path, into):
     ]:
         with pytest.raises(ValueError, match=cause):
             read(path, into, **options)
+
+
+@pytest.mark.parametrize("cell", ["12.5", "12.50", "-0.0", "0.0001", "0.00001", "1e5", "1500.0"])
+@pytest.mark.parametrize("last", ["word", "0.1234567890123456789"])
+def test_floats_keep_their_spelling_until_a_late_row_needs_it(tmp_path, into, cell, last):
+    cells = [cell] * 20_000 + [last]
+    path = tmp_path / "late.csv"
+    path.write_text("x,padding\n" + "".join(f"{it},{'p' * 40}\n" for it in cells))
+    expected = cells if last == "word" else list(map(Decimal, cells))
+    assert pa.table(xc.read(path, into=into))["x"].to_pylist() == expected
