@@ -63,7 +63,7 @@ def test_frames_must_have_the_same_labels(frame):
     for other in (frame({"b": [1, 2], "a": [1, 2]}), ids[:1]):
         with pytest.raises(ValueError, match="differ"):
             xc.eq(ids, other)
-    with pytest.raises(TypeError, match="goes with a scalar, or with a frame of the same library"):
+    with pytest.raises(TypeError, match="goes with a scalar, or a frame of its own library"):
         xc.eq(ids, ids["a"])
 
 
