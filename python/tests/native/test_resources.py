@@ -195,3 +195,32 @@ def test_small_row_groups_are_held_in_proportion(tmp_path):
     rows = np.arange(20_000)
     pq.write_table(pa.table({"row": rows, "text": rows.astype(str)}), path, row_group_size=10)
     assert peak_growth(f"path = {str(path)!r}", "xc.diff(path, path, on='row')['ok']") < 100
+
+
+@linux
+def test_long_rows_that_the_other_side_asks_for_together_are_taken_a_few_at_a_time(tmp_path):
+    paths, keys = (
+        [str(tmp_path / name) for name in ("left.parquet", "right.parquet")],
+        range(80_000),
+    )
+    text = pa.array("x" * 500_000 if key % 200 == 0 else "a" for key in keys)
+    pq.write_table(pa.table({"key": keys, "text": text}), paths[0], row_group_size=2000)
+    long_first = sorted(keys, key=lambda key: key % 200)
+    pq.write_table(pa.table({"key": long_first, "text": ["a"] * len(keys)}), paths[1])
+    call = f"xc.diff(*{paths!r}, on='key')['columns']['text']['different'] == 400"
+    # The held table takes 200 MB, and the reading about 150.
+    assert peak_growth("", call) < 520
+
+
+@linux
+@pytest.mark.parametrize(("step", "ignore"), [(1, []), (1, ["text"]), (-1, ["text"])])
+def test_held_keys_do_not_keep_the_rest_of_their_batches(step, ignore):
+    setup = """
+        def batch(n):
+            return pa.record_batch({"key": np.arange(1000) + 1000 * n, "text": ["x" * 2000] * 1000})
+        def stream(numbers):
+            return pa.RecordBatchReader.from_batches(batch(0).schema, map(batch, numbers))
+    """
+    call = f"xc.diff(stream(range(150)), stream(range(150)[::{step}]), on='key', ignore={ignore})"
+    # Each stream has 300 MB.
+    assert peak_growth(setup, f"{call}['ok']") < 200

@@ -80,6 +80,8 @@ pub struct Differ {
     shared: Vec<SharedColumn>,
     /// How many of `shared` are key columns.
     keys: usize,
+    /// Whether each table has columns that are not compared.
+    skips_columns: [bool; 2],
     first_row: u64,
     memory: usize,
     lists: bool,
@@ -143,7 +145,9 @@ impl Differ {
         let compared =
             shared[on.len()..].iter().map(|it| (it.name.as_str(), it.comparator.is_numeric()));
         gate.check(&Vec::from_iter(all), &on, &Vec::from_iter(compared))?;
-        Ok((Self { shared, keys: on.len(), first_row, memory, lists, report }, needed))
+        let skips_columns = tables.each_ref().map(|fields| fields.len() > shared.len());
+        let keys = on.len();
+        Ok((Self { shared, keys, skips_columns, first_row, memory, lists, report }, needed))
     }
 
     pub fn with_quirks(mut self, quirks: FormatQuirks) -> Self {

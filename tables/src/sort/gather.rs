@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, NullArray, UInt32Array, UnionArray, new_null_array};
+use arrow_array::{
+    Array, ArrayRef, NullArray, UInt32Array, UnionArray, new_empty_array, new_null_array,
+};
 use arrow_schema::{DataType, Field};
 use arrow_select::concat::concat;
 use arrow_select::interleave::interleave;
@@ -18,8 +20,9 @@ use exactcmp_batch::{Batch, Cells, Text};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-/// A chunk with fewer rows than this is short: its overhead takes more memory than its values.
+/// A chunk with fewer rows and bytes than these is short: its overhead is much of its memory.
 const FEW_ROWS: usize = 1024;
+const FEW_BYTES: usize = 64 << 10;
 const JOINED_AT_ONCE: usize = 16;
 
 /// Collects a column's chunks as they arrive.
@@ -35,7 +38,8 @@ impl ChunkedColumn {
     /// keep a far larger buffer alive.
     pub fn push(&mut self, cells: Cells) -> Result<()> {
         let is_alike = |last: &Cells| last.values.data_type() == cells.values.data_type();
-        self.short = match (cells.values.len() < FEW_ROWS, self.chunks.last()) {
+        let is_short = cells.values.len() < FEW_ROWS && cells.bytes() < FEW_BYTES;
+        self.short = match (is_short, self.chunks.last()) {
             (false, _) => 0,
             (true, Some(last)) if is_alike(last) => self.short + 1,
             (true, _) => 1,
@@ -74,6 +78,27 @@ pub fn concat_batches(parts: Vec<Batch>) -> Result<Batch> {
         rows,
         lines: None,
     })
+}
+
+/// Copies the typed columns that would keep more than themselves in memory. A decoder's buffer may
+/// have grown far past its contents. If the batch `is_part` of a wider one, its columns may share one
+/// allocation with the others, as an Arrow stream's do.
+pub fn compacted(batch: Batch, is_part: bool) -> Result<Batch> {
+    let copy = |cells: Cells| {
+        let has_slack = || cells.values.get_buffer_memory_size() > cells.bytes() / 4 * 5;
+        if cells.text.is_some() || !(is_part || has_slack()) {
+            return Ok(cells);
+        }
+        let values = plain(&cells.values)?;
+        let values: ArrayRef = match values.data_type() {
+            DataType::Utf8View => Arc::new(values.as_string_view().gc()),
+            DataType::BinaryView => Arc::new(values.as_binary_view().gc()),
+            _ => values,
+        };
+        // Given one array alone, `concat` does not copy.
+        Ok(concat(&[&values, &new_empty_array(values.data_type())])?.into())
+    };
+    Ok(Batch { columns: batch.columns.into_iter().map(copy).collect::<Result<_>>()?, ..batch })
 }
 
 pub fn take_batch(batch: &Batch, rows: &UInt32Array) -> Result<Batch> {

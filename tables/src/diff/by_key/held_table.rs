@@ -8,7 +8,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use anyhow::Result;
-use arrow_array::{UInt32Array, UInt64Array};
+use arrow_array::cast::AsArray;
+use arrow_array::{GenericBinaryArray, OffsetSizeTrait, UInt32Array, UInt64Array};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::DataType;
 use exactcmp_batch::layouts::{plain, validity};
@@ -19,6 +20,11 @@ use crate::sort::gather::{ChunkedColumn, interleave_cells, take_cells};
 
 /// A column is sparse if no more than one in this many of its first rows is filled.
 const SPARSENESS: usize = 16;
+/// A cell of more bytes than this is counted by itself, and not as one of average length.
+const LONG_CELL: usize = 1024;
+/// About the most bytes of held rows to copy at once, and the fewest rows.
+const TAKEN_BYTES: usize = 16 << 20;
+const FEWEST_TAKEN: usize = 16;
 
 /// Says that the cell at `row` of the sparse column `column` is stored at `index` in that column.
 struct Entry {
@@ -35,7 +41,38 @@ pub struct HeldTableBuilder {
     kept: Vec<Option<u32>>,
     entries: Vec<Entry>,
     numbers: RowNumbers,
+    sizes: RowSizes,
     rows: u32,
+}
+
+#[derive(Default)]
+struct RowSizes {
+    /// The bytes of all the rows.
+    total: usize,
+    /// For each row that has long cells, their bytes.
+    long: HashMap<u32, usize>,
+}
+
+impl RowSizes {
+    /// Adds a column of some rows, of which the first is the held row `first`.
+    fn add(&mut self, cells: &Cells, first: u32) {
+        self.total += cells.bytes();
+        if let Some(text) = cells.text.as_ref().filter(|text| !text.is_unwritten()) {
+            self.add_long(&text.written, first);
+        } else if let Some(values) = cells.values.as_binary_opt::<i32>() {
+            self.add_long(values, first);
+        } else if let Some(values) = cells.values.as_binary_opt::<i64>() {
+            self.add_long(values, first);
+        }
+    }
+
+    fn add_long<O: OffsetSizeTrait>(&mut self, cells: &GenericBinaryArray<O>, first: u32) {
+        for (row, bytes) in (first..).zip(cells.offsets().lengths()) {
+            if bytes > LONG_CELL {
+                *self.long.entry(row).or_default() += bytes;
+            }
+        }
+    }
 }
 
 /// The numbers that the held rows have in their table.
@@ -78,8 +115,10 @@ impl HeldTableBuilder {
         }
         let start = self.entries.len();
         for (column, cells) in batch.columns.into_iter().enumerate() {
+            let cells = compact(cells)?;
+            self.sizes.add(&cells, self.rows);
             match &mut self.kept[column] {
-                None => self.columns[column].push(compact(cells)?)?,
+                None => self.columns[column].push(cells)?,
                 Some(_) if cells.is_blank() => {}
                 Some(kept) => {
                     let rows: Vec<_> = filled(&cells).set_indices_u32().collect();
@@ -119,6 +158,8 @@ impl HeldTableBuilder {
             is_sparse: self.kept.iter().map(Option::is_some).collect(),
             entries: self.entries,
             numbers: self.numbers,
+            row_bytes: self.sizes.total.div_ceil(self.rows.max(1) as usize).max(1),
+            long_rows: self.sizes.long,
         }
     }
 }
@@ -150,9 +191,33 @@ pub struct HeldTable {
     /// The places of the sparse columns' cells, sorted by row.
     entries: Vec<Entry>,
     numbers: RowNumbers,
+    /// The size of an average row.
+    row_bytes: usize,
+    long_rows: HashMap<u32, usize>,
 }
 
 impl HeldTable {
+    /// About how much memory a copy of these rows takes.
+    pub fn bytes(&self, rows: &[u32]) -> usize {
+        let long = rows.iter().filter_map(|row| self.long_rows.get(row));
+        rows.len() * self.row_bytes + if self.long_rows.is_empty() { 0 } else { long.sum() }
+    }
+
+    /// Cuts a list of rows into the ranges to take at once. A batch of short rows may pair with long
+    /// held rows.
+    pub fn turns(&self, rows: &[u32]) -> Vec<Range<usize>> {
+        let (mut turns, mut start, mut bytes) = (Vec::new(), 0, 0);
+        for (at, few) in rows.chunks(FEWEST_TAKEN).enumerate() {
+            let end = at * FEWEST_TAKEN + few.len();
+            bytes += self.bytes(few);
+            if bytes >= TAKEN_BYTES || end == rows.len() {
+                turns.push(start..end);
+                (start, bytes) = (end, 0);
+            }
+        }
+        turns
+    }
+
     /// Takes these columns of some rows, with the rows' numbers.
     pub fn take(&self, rows: &UInt32Array, columns: Range<usize>) -> Result<Batch> {
         let mut indices: HashMap<u32, Vec<u32>> = HashMap::new();

@@ -72,7 +72,8 @@ impl Differ {
         step.index_bytes += self.index_bytes(&pair[0]);
         for (batch, backlog) in step.left_over.iter_mut().zip(&mut step.keys) {
             let columns = batch.columns[..self.keys].iter().map(|cells| cells.slice(0, rows));
-            backlog.push(Batch { columns: columns.collect(), rows, lines: None })?;
+            backlog
+                .push(self.held(Batch { columns: columns.collect(), rows, lines: None }, true)?)?;
             *batch = batch.slice(rows, batch.rows - rows);
         }
         Ok(Some(pair.map(|batch| batch.with_column(numbers.clone()))))

@@ -4,8 +4,8 @@
 use anyhow::{Result, ensure};
 use arrow_array::UInt32Array;
 use exactcmp::internal::require_room;
+use exactcmp_batch::Batch;
 use exactcmp_batch::memory::reserve;
-use exactcmp_batch::{Batch, Cells};
 use itertools::Itertools;
 
 use super::Parts;
@@ -17,9 +17,6 @@ use crate::diff::listing::Sink;
 use crate::diff::tally::{DiffTally, SideTally};
 use crate::sort::gather::take_batch;
 
-/// The most bytes of held rows to copy at once. A batch of short rows may pair with long held rows,
-/// so those are taken in several turns.
-const PICKED_BYTES: usize = 16 << 20;
 const UNPAIRED_AT_ONCE: usize = 1 << 16;
 
 /// What one thread is to do with some streamed rows.
@@ -73,7 +70,7 @@ impl Differ {
             }
         }
         let (mut table, first_key) = (HeldTableBuilder::default(), index.len() as u32);
-        let (mut keys, mut rows, mut bytes) = (Vec::new(), 0, 0);
+        let (mut keys, mut rows) = (Vec::new(), 0);
         for batch in held.filter_ok(|batch| batch.rows > 0) {
             let batch = batch?;
             let own = add_keys(side, &batch, &mut index)?;
@@ -83,7 +80,6 @@ impl Differ {
                 keys.extend(unlisted.chain(own));
             }
             rows += batch.rows;
-            bytes += batch.columns.iter().map(Cells::bytes).sum::<usize>();
             table.push(batch, self.keys)?;
         }
         let mut free = match keys.is_empty() {
@@ -91,8 +87,6 @@ impl Differ {
             false => FreeRows::chained(keys, index.len())?,
         };
         let table = table.finish();
-        let row_bytes = bytes.div_ceil(rows.max(1)).max(1);
-        let turn = (PICKED_BYTES / row_bytes).max(64);
 
         let mut counts = DiffTally::new(self.keys, 0);
         let steps = streamed.map(|batch| -> Result<_> {
@@ -116,12 +110,10 @@ impl Differ {
             if !strange.is_empty() {
                 strangers(self.keys_of(&batch, &strange.into())?)?;
             }
-            let (count, pairs) = (pairs[0].len(), pairs.map(UInt32Array::from));
-            let mut steps = Vec::from_iter((0..count).step_by(turn).map(|done| {
-                Step::Compare(
-                    batch.slice(0, batch.rows),
-                    pairs.each_ref().map(|it| it.slice(done, turn.min(count - done))),
-                )
+            let (turns, pairs) = (table.turns(&pairs[1]), pairs.map(UInt32Array::from));
+            let mut steps = Vec::from_iter(turns.into_iter().map(|turn| {
+                let pairs = pairs.each_ref().map(|it| it.slice(turn.start, turn.len()));
+                Step::Compare(batch.slice(0, batch.rows), pairs)
             }));
             if !unpaired.is_empty() {
                 steps.push(Step::Unpaired(self.keys_of(&batch, &unpaired.into())?));
@@ -131,7 +123,7 @@ impl Differ {
         self.in_parallel(steps.flatten_ok(), tally, sink, |step, tally, sink| match step {
             Step::Unpaired(keys) => self.record_unpaired(1 - side, &keys, tally, sink),
             Step::Compare(batch, [rows, partners]) => {
-                require_room(2 * rows.len() * row_bytes)?;
+                require_room(2 * table.bytes(partners.values()))?;
                 let ours = table.take(&partners, self.keys..self.shared.len())?;
                 let theirs =
                     if rows.len() == batch.rows { batch } else { take_batch(&batch, &rows)? };

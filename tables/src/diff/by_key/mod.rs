@@ -22,7 +22,7 @@ use super::Differ;
 use super::keys::KeyList;
 use super::listing::Sink;
 use super::tally::DiffTally;
-use crate::sort::gather::concat_batches;
+use crate::sort::gather::{compacted, concat_batches};
 use crate::sort::spill::Backlog;
 use crate::sort::{Sorter, piece_bytes};
 
@@ -57,7 +57,7 @@ impl Differ {
         let mut read = left_over.map(|batch| Vec::from_iter((batch.rows > 0).then_some(batch)));
         let used = index_bytes + keys.iter().map(Backlog::held_bytes).sum::<usize>();
         let is_settled = last_key.is_some() && read.iter().all(Vec::is_empty);
-        if is_settled && self.read_within(0, tables[1], &mut read[1])? {
+        if is_settled && self.read_within(0, 1, tables[1], &mut read[1])? {
             tally.sides.iter_mut().for_each(|side| side.rows = rows);
             return Ok(());
         }
@@ -66,7 +66,7 @@ impl Differ {
         let (room, mut held) = (self.memory / 100 * self.share([33, 70, 84]), None);
         for (side, room) in [room, self.memory / 32].into_iter().enumerate() {
             if let Some(room) = room.checked_sub(used)
-                && self.read_within(room, tables[side], &mut read[side])?
+                && self.read_within(room, side, tables[side], &mut read[side])?
             {
                 held = Some((
                     side,
@@ -98,16 +98,27 @@ impl Differ {
 
     /// Reads on while the batches and an index of their keys fit `room`. Returns whether the table
     /// has ended within it.
-    fn read_within(&self, room: usize, table: Batches, read: &mut Vec<Batch>) -> Result<bool> {
+    fn read_within(
+        &self,
+        room: usize,
+        side: usize,
+        table: Batches,
+        read: &mut Vec<Batch>,
+    ) -> Result<bool> {
         let size = |batch: &Batch| batch.bytes() + self.index_bytes(batch);
         let mut bytes: usize = read.iter().map(size).sum();
         while bytes <= room {
             let Some(batch) = table.next().transpose()? else { return Ok(true) };
             batch.require_room()?;
             bytes += size(&batch);
-            read.push(Batch { lines: None, ..batch });
+            read.push(self.held(Batch { lines: None, ..batch }, self.skips_columns[side])?);
         }
         Ok(false)
+    }
+
+    /// A batch that takes no more memory than the budget counts for it. Frames have no budget.
+    fn held(&self, batch: Batch, is_part: bool) -> Result<Batch> {
+        if self.memory == usize::MAX { Ok(batch) } else { compacted(batch, is_part) }
     }
 
     /// Splits the parts by their keys' hashes into groups that fit the cache, and joins each.
