@@ -212,3 +212,20 @@ def test_floats_keep_their_spelling_until_a_late_row_needs_it(tmp_path, into, ce
     path.write_text("x,padding\n" + "".join(f"{it},{'p' * 40}\n" for it in cells))
     expected = cells if last == "word" else list(map(Decimal, cells))
     assert pa.table(xc.read(path, into=into))["x"].to_pylist() == expected
+
+
+@pytest.mark.parametrize("word_row", [0, 20])
+def test_a_decimal_point_among_words_settles_the_file(tmp_path, word_row, into):
+    notes = ["1.5"] * 21
+    notes[word_row] = "none given"
+    path = tmp_path / "semicolons.csv"
+    path.write_text("note;price\n" + "".join(f"{note};1.234\n" for note in notes))
+    assert pa.table(xc.read(path, into=into)).to_pydict() == {"note": notes, "price": [1.234] * 21}
+
+
+@pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_a_character_that_two_parquet_strings_split_is_refused(tmp_path, encoding, into):
+    halves = pa.table({"c": pa.array([b"\xc3", b"\xa9"]).view(pa.string())})
+    pq.write_table(halves, tmp_path / "a.parquet", use_dictionary=False, column_encoding=encoding)
+    with pytest.raises(ValueError, match=r"(?i)utf-8"):
+        xc.read(tmp_path / "a.parquet", into=into)

@@ -15,7 +15,7 @@ use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
 };
 use parquet::arrow::{ARROW_SCHEMA_META_KEY, ProjectionMask};
-use parquet::basic::{Compression, Type};
+use parquet::basic::{Compression, Encoding, Type};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{
     ColumnChunkMetaData, FileMetaData, KeyValue, ParquetMetaData, ParquetMetaDataReader,
@@ -228,8 +228,18 @@ impl Part {
                 anyhow!("column {name} is encrypted; decrypt the file first")
             })
         };
+        // In these encodings, the decoder can miss a character that two strings split.
+        let is_unchecked = self
+            .chunks(group, columns)
+            .flat_map(|chunk| chunk.encodings())
+            .any(|it| matches!(it, Encoding::DELTA_BYTE_ARRAY | Encoding::DELTA_LENGTH_BYTE_ARRAY));
+        let checked = move |batch: RecordBatch| {
+            let mut columns = batch.columns().iter().filter(|_| is_unchecked);
+            columns.try_for_each(|column| column.to_data().validate_full()).map(|()| batch)
+        };
         Ok(std::iter::from_fn(move || {
-            guarded(FORMAT, || decoder.next().transpose()).map_err(explained).transpose()
+            let next = || decoder.next().map(|batch| batch.and_then(checked)).transpose();
+            guarded(FORMAT, next).map_err(explained).transpose()
         }))
     }
 

@@ -61,7 +61,9 @@ impl ColumnText<'_> {
             return Ok(None);
         }
         let mut first = self.cells().take(FIRST_CELLS);
-        if gets_one_type && first.any(|cell| notation::number_like(cell).is_none()) {
+        // Where points are ambiguous, a `1.5` among words settles them, so every cell is read.
+        let skips_numbers = gets_one_type && !points_are_ambiguous;
+        if skips_numbers && first.any(|cell| notation::number_like(cell).is_none()) {
             let ambiguities = Ambiguities { has_words: true, ..Ambiguities::default() };
             return Ok(Some((self.as_words(self.filled()), ambiguities)));
         }
