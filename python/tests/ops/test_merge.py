@@ -258,3 +258,39 @@ def test_a_result_too_large_to_allocate():
             print(len(xc.merge(left, right, "id", how="anti")))
     """
     assert run_python(script).split() == ["refused", *["refused", "refused", "0"] * 3]
+
+
+@pytest.mark.parametrize("how", HOWS)
+def test_a_subclass_of_pandas_frame_stays_one(how):
+    class Orders(pd.DataFrame):
+        @property
+        def _constructor(self):
+            return Orders
+
+    orders = Orders({"id": [P + 1, P, P]})
+    assert type(xc.merge(orders, pd.DataFrame({"id": [float(P), 7.0]}), on="id", how=how)) is Orders
+
+
+@pytest.mark.parametrize("how", ["inner", "right", "semi"])
+def test_a_geodataframe_keeps_its_geometry(how):
+    gpd = pytest.importorskip("geopandas")
+    points = gpd.points_from_xy([1, 2], [3, 4], crs=4326)
+    places = gpd.GeoDataFrame({"id": [P + 1, P], "place": points}, geometry="place")
+    joined = xc.merge(places, pd.DataFrame({"id": [float(P)]}), on="id", how=how)
+    assert (joined.crs, list(joined.geometry.x)) == (places.crs, [2])
+
+
+@pytest.mark.parametrize("merge", [xc.merge, xc.merge_asof])
+def test_frames_that_forbid_repeated_labels(merge):
+    left = pd.DataFrame({"k": [1, 2]}).set_flags(allows_duplicate_labels=False)
+    assert merge(left, left.astype(float), on="k").to_dict("list") == {
+        "k": [1, 2],
+        "k_right": [1, 2],
+    }
+
+
+@pytest.mark.parametrize("merge", [xc.merge, xc.merge_asof])
+def test_a_table_from_pandas_goes_back_with_its_nullable_integers(merge):
+    left = pa.Table.from_pandas(pd.DataFrame({"k": [1, 2], "id": pd.array([P + 1, None])}))
+    joined = merge(left, pa.table({"k": [1.0, 2.0]}), on="k").to_pandas()
+    assert joined["id"].dropna().tolist() == [P + 1]

@@ -127,14 +127,17 @@ class _Frames(Frames):
 
         arrays = [gathered(column) for _, column in numbered.items()]
         taken = pd.DataFrame(dict(enumerate(arrays)), pd.RangeIndex(len(rows)), copy=False)
-        return restored(taken, frame).set_axis(frame.columns, axis="columns")
+        taken = restored(taken, frame).set_axis(frame.columns, axis="columns")
+        # These are pandas' hooks for a subclass, such as a GeoDataFrame, and for `attrs`.
+        return frame._constructor(taken).__finalize__(frame)
 
     def beside(self, left: Any, right: Any) -> Any:
         left = left.reset_index(drop=True)
         if not right.shape[1]:
             return left
         names = [*left.columns, *right.columns]
-        sides = (it.set_axis(range(it.shape[1]), axis="columns") for it in (left, right))
+        places = range(left.shape[1]), range(left.shape[1], len(names))
+        sides = left.set_axis(places[0], axis="columns"), right.set_axis(places[1], axis="columns")
         return pd.concat(sides, axis="columns").set_axis(names, axis="columns")
 
     def renamed(self, frame: Any, names: list[Hashable]) -> Any:

@@ -46,9 +46,13 @@ def _plain_key(column: Any, other: Any) -> Any:
     return column.cast(dtype)
 
 
-def _table(fields: Iterable[Any], columns: Iterable[Any]) -> Any:
-    schema = pa.schema([field.with_nullable(True) for field in fields])
-    return pa.Table.from_arrays(list(columns), schema=schema)
+def _table(columns: Iterable[Any], *sources: Any) -> Any:
+    """New columns for the fields of some tables.
+
+    The first table's metadata stays. Without it, pandas reads its nullable integers as floats.
+    """
+    fields = [field.with_nullable(True) for table in sources for field in table.schema]
+    return pa.Table.from_arrays(list(columns), schema=pa.schema(fields, sources[0].schema.metadata))
 
 
 class _JoinInput:
@@ -107,10 +111,10 @@ class _Frames(Frames):
             words = _native.gather(_native.from_arrow_any(column), rows) if is_word else None
             return take(column, places) if words is None else pa.array(words.pending().to_arrow())
 
-        return _table(frame.schema, map(gathered, frame.columns))
+        return _table(map(gathered, frame.columns), frame)
 
     def beside(self, left: Any, right: Any) -> Any:
-        return _table([*left.schema, *right.schema], [*left.columns, *right.columns])
+        return _table([*left.columns, *right.columns], left, right)
 
     def renamed(self, frame: Any, names: list[Hashable]) -> Any:
         return frame.rename_columns(names)
@@ -144,7 +148,7 @@ class _Frames(Frames):
         ]
         joined = acero.Declaration("hashjoin", options, sources).to_table()
         columns = [column for side in sides for column in side.columns_of(joined)]
-        return _table([*left.schema, *right.schema], columns)
+        return _table(columns, left, right)
 
     def have_one_type(self, column: Any, other: Any) -> bool:
         return bool(column.type == other.type)
