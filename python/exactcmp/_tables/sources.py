@@ -32,7 +32,9 @@ def _is_reader(table: object) -> bool:
 
 
 def _is_cursor(table: object) -> bool:
-    return all(hasattr(type(table), name) for name in ("execute", "fetchmany"))
+    # A relation of DuckDB 1.4 has a cursor's methods too.
+    has = [hasattr(type(table), name) for name in ("execute", "fetchmany", "__arrow_c_stream__")]
+    return has == [True, True, False]
 
 
 def _claim(table: Any, result: object) -> None:

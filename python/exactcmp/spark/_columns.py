@@ -73,7 +73,7 @@ def numbered(frame: DataFrame, stem: str) -> DataFrame:
 
 
 def _numbers(column: pa.Array) -> _native.Column:
-    return _native.from_arrow_array(column)
+    return _native.from_arrow_array(column).numbers()
 
 
 def core_function(

@@ -14,7 +14,7 @@ import exactcmp as xc
 import numpy as np
 import pytest
 from internals import internal
-from support import release_of, run_python
+from support import run_python
 
 SCRIPT = """
 import json
@@ -32,7 +32,7 @@ print(json.dumps([outcome(call) for call in {calls!r}]))
 POLARS = "import polars as pl; ints = pl.DataFrame({'x': [1, 2]}); floats = {'x': pl.Float64}"
 PYARROW = """
 import pyarrow as pa
-flat, nested = pa.table({'id': [1]}), pa.table({'id': [1], 'x': [[1]]})
+flat, nested = pa.table({'id': [1]}), pa.table({'id': [1], 'name': ['a'], 'x': [[1]]})
 """
 
 
@@ -76,19 +76,16 @@ def test_pyarrow_15():
 
 
 def test_pyarrow_20():
-    allowed = {"xc.merge(flat, flat, 'id').to_pylist()": [{"id": 1, "id_right": 1}]}
-    check("pyarrow==20.0.0", PYARROW, {"xc.merge(nested, nested, 'id')": "21"}, allowed)
+    allowed = {
+        "xc.merge(flat, flat, 'id').to_pylist()": [{"id": 1, "id_right": 1}],
+        "xc.merge(nested, nested, 'id')['x_right'].to_pylist()": [[1]],
+    }
+    check("pyarrow==20.0.0", PYARROW, {"xc.merge(nested, nested, 'name')": "21"}, allowed)
 
 
-def test_numpy_joins_times_in_different_units_from_2_2():
-    """The oldest supported NumPy is itself before 2.2, so each environment tests one branch."""
+def test_every_numpy_joins_times_in_different_units():
     stamps = np.array(["2020-01-01"], "datetime64[ns]")
-    assert xc.join_indices(stamps, stamps)[1].tolist() == [0]
-    if release_of(np) >= (2, 2):
-        assert xc.join_indices(stamps, stamps.astype("datetime64[s]"))[1].tolist() == [0]
-    else:
-        with pytest.raises(ImportError, match=f"numpy 2.2 or later, and {np.__version__} is"):
-            xc.join_indices(stamps, stamps.astype("datetime64[s]"))
+    assert xc.join_indices(stamps, stamps.astype("datetime64[s]"))[1].tolist() == [0]
 
 
 def test_versions_compare_as_numbers():

@@ -7,6 +7,7 @@ import pytest
 import sql_cases
 import tpc
 from duckdb_support import connect_for_rewriting
+from support import release_of
 
 import duckdb
 
@@ -59,6 +60,8 @@ def test_benchmark_queries_give_their_plain_results_and_no_finding(suite, tmp_pa
     queries, db = tpc.queries(suite), connect_for_rewriting("macros")
     for name, path in tpc.tables(suite, tmp_path).items():
         db.execute(f"CREATE TABLE {name} AS FROM '{path}'")
+    if suite == "tpcds" and release_of(duckdb) == (1, 4):
+        del queries["q58"], queries["q72"]  # DuckDB finds a name in their ORDER BY ambiguous.
     for name, text in queries.items():
         # The queries have an interval that DuckDB lacks, and names that are its keywords.
         text = re.sub(r"(\d+) days(?!')", r"INTERVAL \1 DAYS", text)

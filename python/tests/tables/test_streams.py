@@ -81,7 +81,11 @@ def test_two_lazy_queries_of_one_duckdb_connection():
         xc.audit(connection.execute("SELECT 1"))
 
 
-def test_ctrl_c_stops_an_endless_stream():
+def test_ctrl_c_stops_an_endless_stream(request):
+    # A shell starts a background job with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+
     def endless():
         yield from TABLE.to_batches()
         os.kill(os.getpid(), signal.SIGINT)

@@ -6,6 +6,12 @@ from typing import Any
 from exactcmp.duckdb._rewrite.refusal import Refusal
 
 _UNIMPORTANT = {"query_location", "query_location_length", "is_operator"}
+_OPPOSITES = (
+    ("COMPARE_EQUAL", "COMPARE_NOTEQUAL"),
+    ("COMPARE_LESSTHAN", "COMPARE_GREATERTHANOREQUALTO"),
+    ("COMPARE_GREATERTHAN", "COMPARE_LESSTHANOREQUALTO"),
+)
+_NEGATED = dict(_OPPOSITES) | {second: first for first, second in _OPPOSITES}
 
 
 def require_same_tree(printed: str, parsed: str) -> None:
@@ -24,6 +30,13 @@ def _canonical(record: dict[str, Any]) -> Any:
         case {"class": "CONJUNCTION", "type": kind, "children": children}:
             groups = (it["children"] if it["type"] == kind else [it] for it in children)
             fields["children"] = [child for group in groups for child in group]
+        case {"class": "OPERATOR", "type": "COMPARE_NOT_IN"}:  # DuckDB 1.4 reads NOT (x IN y) so.
+            within = {"class": "OPERATOR", "type": "COMPARE_IN", "children": fields["children"]}
+            fields |= {"type": "OPERATOR_NOT", "children": [within]}
+        case {"type": "OPERATOR_NOT", "children": [{"type": kind} as test]} if kind in _NEGATED:
+            # DuckDB 1.4 reads NOT (x = y) as x != y.
+            del fields["children"]
+            return {**fields, **test, "type": _NEGATED[kind]}
         case {"class": "STAR"}:  # The order within its EXCLUDE, REPLACE or RENAME means nothing.
             for key in filter(lambda key: key.endswith("_list"), fields):
                 fields[key] = sorted(json.dumps(it, sort_keys=True) for it in fields[key])
