@@ -110,7 +110,9 @@ def reconciling(folder: Path, rows: int) -> Iterator[Heat]:
         audit = Job(
             "`audit` of those IDs",
             ["audit", damaged, *options],
-            lambda report: report["columns"]["id"]["distinct"] == rows,
+            lambda report: (
+                report["columns"]["id"]["beyond_exact_range"] == rows and not report["ok"]
+            ),
         )
         lost = reconciling_files.lost_ids(rows)
         yield heat("shuffled, IDs rounded", [left, damaged], lost, [recover, audit])

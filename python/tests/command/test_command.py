@@ -51,7 +51,12 @@ def test_a_files_name_may_be_any_bytes(tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="there is no SIGINT to send")
 def test_ctrl_c_ends_it():
-    with subprocess.Popen([*COMMAND, "audit", "-"], stdin=subprocess.PIPE) as process:
+    # A shell starts a background job with the signal ignored.
+    with subprocess.Popen(
+        [*COMMAND, "audit", "-"],
+        stdin=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         # More than a pipe holds, so the command is reading by the time that this returns.
         process.stdin.write(b"id\n" + b"1\n" * 500_000)
         process.stdin.flush()

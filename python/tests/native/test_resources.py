@@ -55,7 +55,8 @@ def test_running_out_of_memory_is_a_memory_error(megabytes, wide_rows):
         zeros, ids = np.zeros(50_000_000, np.int64), np.arange(1 << 20)
         many = np.zeros(200_000_000, np.int8)
         frame = pd.DataFrame({{"key": zeros}}, copy=False)
-        piece = pa.table({{"row": ids[:1000], "text": ["x" * 4000] * 1000}})
+        text = pa.array(["x" * 4000] * 1000).dictionary_encode()
+        piece = pa.table({{"row": ids[:1000], "text": text}})
         long = pa.concat_tables([piece] * 100)
         chunks = pa.chunked_array([ids] * 50)
         words, numbers = {{"text": ["x" * 4000] * 100_000}}, [2**70] * 10_000_000
