@@ -227,5 +227,5 @@ def test_a_decimal_point_among_words_settles_the_file(tmp_path, word_row, into):
 def test_a_character_that_two_parquet_strings_split_is_refused(tmp_path, encoding, into):
     halves = pa.table({"c": pa.array([b"\xc3", b"\xa9"]).view(pa.string())})
     pq.write_table(halves, tmp_path / "a.parquet", use_dictionary=False, column_encoding=encoding)
-    with pytest.raises(ValueError, match=r"(?i)utf-8"):
+    with pytest.raises(ValueError, match="cannot be read as Parquet"):
         xc.read(tmp_path / "a.parquet", into=into)
