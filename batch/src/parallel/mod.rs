@@ -16,6 +16,7 @@
 #[allow(unsafe_code)]
 mod pool;
 mod stream;
+mod threads;
 
 pub use rayon::ThreadPool;
 

@@ -1,15 +1,18 @@
 //! A parallel map over items that arrive one by one, with bounded memory and ordered results.
 
 use std::any::Any;
+use std::convert::Infallible;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, channel, sync_channel};
 use std::sync::{Arc, Mutex};
-use std::thread::{self, JoinHandle};
+use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use arrow_schema::ArrowError;
 use exactcmp::internal::checkpoint;
+
+use super::threads;
 
 /// How long the caller waits for a result before it looks for an interruption again.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -48,7 +51,8 @@ pub struct Stream<R> {
     /// A receiver for each item that has been started, in the items' order.
     started: Receiver<Receiver<Message<R>>>,
     current: Option<Receiver<Message<R>>>,
-    threads: Vec<JoinHandle<()>>,
+    /// Is disconnected once the spawned threads have dropped all that they held.
+    working: Option<Receiver<Infallible>>,
 }
 
 impl<R: Send> Stream<R> {
@@ -63,10 +67,19 @@ impl<R: Send> Stream<R> {
         R: 'static,
     {
         let (mut stream, serve) = Self::new(items, limits, work);
+        let (is_working, working) = channel();
+        stream.working = Some(working);
+        let spawn = |_| {
+            let (serve, is_working) = (serve.clone(), is_working.clone());
+            threads::spawn(move || {
+                serve();
+                drop(serve);
+                drop(is_working);
+            })
+            .ok()
+        };
         // Any one thread can do all the work, so it is enough that the first starts.
-        let spawn = |_| thread::Builder::new().spawn(serve.clone()).ok();
-        stream.threads = (0..limits.threads()).map_while(spawn).collect();
-        if stream.threads.is_empty() {
+        if (0..limits.threads()).map_while(spawn).count() == 0 {
             let cause = "cannot start a thread: out of memory, or at the limit on processes";
             return Err(ArrowError::MemoryError(cause.to_owned()).into());
         }
@@ -104,7 +117,7 @@ impl<R: Send> Stream<R> {
                 }
             }
         };
-        (Self { started, current: None, threads: Vec::new() }, serve)
+        (Self { started, current: None, working: None }, serve)
     }
 
     /// Returns the next result, or `None` after the last. Do not call this again after `None` or an
@@ -125,9 +138,7 @@ impl<R: Send> Stream<R> {
                 Message::EndOfItem => self.current = None,
                 Message::EndOfItems => {
                     // No thread can block now: each has one last message, and room for it.
-                    for thread in self.threads.drain(..) {
-                        thread.join().unwrap_or_else(|panic| resume_unwind(panic));
-                    }
+                    _ = self.working.take().map(|working| working.recv());
                     return Ok(None);
                 }
             }
