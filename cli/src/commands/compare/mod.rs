@@ -12,7 +12,7 @@ use anyhow::Result;
 use arrow_schema::TimeUnit;
 use clap::Args;
 use exactcmp::{NanRule, Options, Strategy, Threading};
-use exactcmp_files::{Reading, Request, Side, Wanted};
+use exactcmp_files::{Needless, Reading, Request, Side, Wanted};
 
 use self::report::Report;
 use self::tally::Tally;
@@ -69,7 +69,12 @@ impl Compare {
         let options = Options::new().with_nan(self.nan).with_strategy(self.strategy);
         let options = options.with_threading(Threading::Single);
         let columns = sides.map(|index| (index, Reading::Numbers)).into();
-        let request = Request { columns, results_are_small: true, ..Request::default() };
+        let request = Request {
+            columns,
+            results_are_small: true,
+            needless: Needless::PlainNumberText,
+            ..Request::default()
+        };
         // Formatting examples costs more than comparing a batch, so the threads stop making them
         // once the report has enough.
         let has_examples = Arc::new(AtomicBool::new(false));

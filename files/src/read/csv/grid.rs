@@ -12,7 +12,7 @@ use crate::read::chunks::{TextChunk, count_line_ends};
 use crate::read::request::Plan;
 use crate::read::scan::DecodedBatch;
 use crate::read::separators::{BYTE_ORDER_MARK, Quoting, for_each_block};
-use crate::read::text::{ColumnText, Reading};
+use crate::read::text::{ColumnText, Needless, Reading};
 
 /// A block's cells are noted so many at a time, whether it has them or not. The number of such steps
 /// is far easier to predict than that of the cells.
@@ -111,31 +111,39 @@ impl<'a> CellGrid<'a> {
 
     /// Whether every row is certainly data: none is blank, starts with the header's first name, or
     /// starts with a byte order mark.
-    pub fn has_only_data(&self, first_name: Option<&[u8]>) -> bool {
+    pub fn has_only_data(&self, delimiter: u8, first_name: Option<&[u8]>) -> bool {
         let (text, initial) = (&self.text[..], first_name.and_then(<[u8]>::first).copied());
         let cell = |at: usize| {
             let [start, end] = unquoted(&self.text, [self.starts[at], self.starts[at + 1] - 1]);
             &self.text[start as usize..end as usize]
         };
-        (0..self.lines.len()).map(|row| row * self.stride).all(|at| {
-            let first = text[self.starts[at] as usize];
-            (first.is_ascii_graphic() && first != b'"' && self.starts[at + 1] - self.starts[at] > 1 && Some(first) != initial)
-                || (Some(cell(at)) != first_name
-                    // Escaped quotes would hide that a name is the header's.
-                    && !(self.quoting.has_escapes && first_name.is_some_and(|name| name.contains(&b'"')))
-                    && !cell(at).starts_with(BYTE_ORDER_MARK)
-                    && (at..at + self.stride).any(|at| !cell(at).trim_ascii().is_empty()))
-        })
+        // A row that starts with one of these bytes needs no closer look.
+        let is_plain: [bool; 256] = std::array::from_fn(|byte| {
+            let byte = byte as u8;
+            byte.is_ascii_graphic() && ![b'"', delimiter].contains(&byte) && Some(byte) != initial
+        });
+        let is_data = |at: usize| {
+            Some(cell(at)) != first_name
+                // Escaped quotes would hide that a name is the header's.
+                && !(self.quoting.has_escapes && first_name.is_some_and(|name| name.contains(&b'"')))
+                && !cell(at).starts_with(BYTE_ORDER_MARK)
+                && (at..at + self.stride).any(|at| !cell(at).trim_ascii().is_empty())
+        };
+        let mut rows = (0..self.lines.len()).map(|row| row * self.stride);
+        rows.all(|at| is_plain[usize::from(text[self.starts[at] as usize])] || is_data(at))
     }
 
     /// Where each of a column's cells is. One with escapes is first added to the text without them.
     fn spans(&mut self, column: usize) -> Vec<[u32; 2]> {
-        let cells = self.starts.get(column..).unwrap_or_default().windows(2).step_by(self.stride);
-        let mut spans = vec![[0; 2]; self.lines.len()];
-        spans.iter_mut().zip(cells).for_each(|(span, ends)| *span = [ends[0], ends[1] - 1]);
-        if self.quoting.has_quotes {
-            spans.iter_mut().for_each(|span| *span = unquoted(&self.text, *span));
-        }
+        let (text, starts, stride) = (&self.text[..], &self.starts[..], self.stride);
+        let cells = (0..self.lines.len()).map(|row| {
+            let ends = &starts[row * stride + column..][..2];
+            [ends[0], ends[1] - 1]
+        });
+        let mut spans: Vec<_> = match self.quoting.has_quotes {
+            true => cells.map(|span| unquoted(text, span)).collect(),
+            false => cells.collect(),
+        };
         if !self.quoting.has_escapes {
             return spans;
         }
@@ -157,12 +165,24 @@ impl<'a> CellGrid<'a> {
     pub fn read(mut self, plan: &Plan) -> Result<DecodedBatch> {
         let batch = Batch { rows: self.lines.len(), ..Batch::default() };
         let mut rows = DecodedBatch { batch, ..DecodedBatch::default() };
-        for planned in &plan.columns {
+        let mut needless = plan.needless;
+        while let Some(planned) = plan.columns.get(rows.batch.columns.len()) {
             let spans = self.spans(planned.index);
             let place = |row| format!("line {}, column {}", self.lines[row], quoted(&planned.name));
             let column =
                 ColumnText { text: &self.text, spans: &spans, style: planned.style, place: &place };
-            let (cells, ambiguities) = column.read(plan.needless)?;
+            let (cells, ambiguities) = column.read(needless)?;
+            if needless == Needless::PlainNumberText
+                && cells.text.as_ref().is_some_and(|text| !text.is_unwritten())
+            {
+                needless = Needless::Nothing;
+                // Its cells may be set against the text of an earlier column's floats.
+                if rows.batch.columns.iter().any(|it| it.values.data_type().is_floating()) {
+                    rows.batch.columns.clear();
+                    rows.observed.ambiguities.clear();
+                    continue;
+                }
+            }
             rows.batch.columns.push(cells);
             rows.observed.ambiguities.push(ambiguities);
         }

@@ -191,7 +191,7 @@ impl Rules {
         (self.row_width == Some(self.filled_width) && self.delimiter != b' ').then_some(())?;
         let first_name = self.distinctive_header.as_ref().map(|header| &header[0][..]);
         CellGrid::of_regular(chunk, self.delimiter, self.filled_width)
-            .filter(|grid| grid.has_only_data(first_name))
+            .filter(|grid| grid.has_only_data(self.delimiter, first_name))
     }
 
     fn read_by_column(&self, chunk: &TextChunk, plan: &Plan) -> Result<DecodedBatch> {

@@ -29,6 +29,8 @@ pub enum Needless {
     /// The same for floats, and each cell's own type, since the column gets one in the end. Short
     /// integers among floats may come as floats, and a batch that has a word may come with no numbers.
     MixedTypes,
+    /// The text of `Numbers`, if every cell of the batch is plainly an int64 or a float64.
+    PlainNumberText,
 }
 
 pub struct ColumnText<'a> {
@@ -76,7 +78,8 @@ impl ColumnText<'_> {
         let is_like_float = |cell: &[u8]| matches!(cell, [b'-' | b'0'..=b'9', rest @ ..] if rest.iter().any(is_mark));
         if !self.cells().filter(|cell| !cell.is_empty()).take(FIRST_CELLS).any(is_like_float) {
             let integers = PlainNumbers::read(self.text, self.spans, longest, Taken::Integers);
-            let needs_text = needless == Needless::Nothing && reading != Reading::Numbers;
+            let needs_text = matches!(needless, Needless::Nothing | Needless::PlainNumberText)
+                && reading != Reading::Numbers;
             match self.completed::<Int64Type>(integers, needs_text)? {
                 None if gets_one_type => {}
                 read => return Ok(read),
@@ -91,7 +94,7 @@ impl ColumnText<'_> {
         let taken = if gets_one_type { Taken::FloatsAndIntegers } else { Taken::Floats };
         let floats = PlainNumbers::read(self.text, self.spans, longest, taken);
         let needs_text = match reading {
-            Reading::Numbers => longest > SAFE_DIGITS,
+            Reading::Numbers => longest > SAFE_DIGITS && needless != Needless::PlainNumberText,
             _ => !(gets_one_type && floats.are_as_printed),
         };
         self.completed::<Float64Type>(floats, needs_text)
