@@ -56,7 +56,7 @@ pub mod internal {
     };
     pub use crate::exec::bitmaps::unpack_bits;
     pub use crate::exec::limits::{Room, checkpoint, plain_bytes, require_room, set_checkpoint};
-    pub use crate::exec::simd::vectorized;
+    pub use crate::exec::simd::{prefetch, vectorized};
     pub use crate::number::{
         Precision, Ratio, SAFE_DIGITS, all_digits, as_written, float_rounding_to, prints_as,
     };

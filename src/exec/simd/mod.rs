@@ -199,6 +199,19 @@ pub fn vectorized<T>(widest: Isa, work: impl FnOnce() -> T) -> T {
     vectorize!(isa.and_then(Token::new).unwrap_or(Token::Scalar), |_| work())
 }
 
+/// Starts to load an item into the cache, and does not wait for it.
+#[inline(always)]
+pub fn prefetch<T: Copy>(item: &T) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(simd) = pulp::x86::V1::try_new() {
+        simd.sse
+            ._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(std::ptr::from_ref(item).cast());
+    }
+    // Nothing depends on this read, so the processor goes on past it.
+    #[cfg(not(target_arch = "x86_64"))]
+    std::hint::black_box(*item);
+}
+
 /// Implements methods of `Simd` that are one expression each.
 macro_rules! methods {
     ($simd:ident; $($name:ident($($argument:ident: $type:ident),*) -> $result:ident = $body:expr;)*) => {$(

@@ -4,19 +4,29 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use arrow_array::ArrayRef;
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
+use arrow_array::{Array, ArrayRef, UInt32Array};
+use arrow_schema::DataType;
+use arrow_select::take::take;
+use exactcmp_batch::engine;
 use serde::{Deserialize, Serialize};
 
+use super::rounded_ids::explaining_rounded_ids;
 use super::times::TimeCauses;
 use super::value::{Digits, SINGLE_LIMIT, Value, length, wholes};
 use super::{Damage, MAX_FLOAT64_DIGITS, MIN_KEPT_DIGITS, SPREADSHEET_DIGITS};
 
 /// A set of kinds of damage, as a bit for each of `Damage::ALL`.
-type Kinds = u16;
+pub type Kinds = u16;
 
 #[inline(always)]
-fn kinds(test: impl Fn(Damage) -> bool) -> Kinds {
-    Damage::ALL.iter().rfold(0, |kinds, &damage| kinds << 1 | Kinds::from(test(damage)))
+pub fn kinds(test: impl Fn(Damage) -> bool) -> Kinds {
+    let mut kinds = 0;
+    for index in 0..Damage::ALL.len() {
+        kinds |= Kinds::from(test(Damage::ALL[index])) << index;
+    }
+    kinds
 }
 
 /// For each count of digits, the kinds that cut a number to fewer.
@@ -35,7 +45,7 @@ const CUT_TO_FEWER: [Kinds; MAX_FLOAT64_DIGITS as usize + 2] = {
 /// Returns the kinds of damage that could have turned `original` into `damaged`. The two numbers
 /// must differ.
 #[inline(always)]
-fn explaining(original: Value, damaged: Value) -> Kinds {
+pub fn explaining(original: Value, damaged: Value) -> Kinds {
     // Every kind of damage keeps at least five digits, so none explains numbers that are further
     // apart.
     if (original.nearest - damaged.nearest).abs() > original.nearest.abs() * 1e-4 {
@@ -90,7 +100,26 @@ pub struct Causes {
 
 impl Causes {
     /// Counts pairs of unequal numbers. Either side may be the damaged one.
-    pub fn add_pairs(&mut self, [left, right]: [&ArrayRef; 2]) -> Result<()> {
+    pub fn add_pairs(&mut self, sides: [&ArrayRef; 2]) -> Result<()> {
+        let [left, right] = sides.map(|side| engine().cast_or_null(side, &DataType::Int64));
+        let (left, right) = (left?, right?);
+        let [left, right] = [&left, &right].map(|side| side.as_primitive::<Int64Type>());
+        let (mut found, mut others) =
+            (explaining_rounded_ids(left.values(), right.values()), vec![]);
+        for (row, kinds) in found.iter_mut().enumerate() {
+            if *kinds == 0 || left.is_null(row) || right.is_null(row) {
+                *kinds = 0;
+                others.push(row as u32);
+            }
+            self.note_convincing(*kinds, || Value::of_whole(left.value(row).into()));
+        }
+        found.retain(|&kinds| kinds != 0);
+        self.count(&found);
+        let others = UInt32Array::from(others);
+        self.add_any_pairs([&take(sides[0], &others, None)?, &take(sides[1], &others, None)?])
+    }
+
+    fn add_any_pairs(&mut self, [left, right]: [&ArrayRef; 2]) -> Result<()> {
         // A few rows at a time stay in the cache.
         const ROWS: usize = 1024;
         for start in (0..left.len()).step_by(ROWS) {
@@ -100,7 +129,7 @@ impl Causes {
             for pair in values(left)?.iter().zip(&values(right)?) {
                 let (&Some(left), &Some(right)) = pair else { continue };
                 let kinds = explaining(left, right) | explaining(right, left);
-                self.note_convincing(kinds, left);
+                self.note_convincing(kinds, || left);
                 found.push(kinds);
             }
             self.count(&found);
@@ -127,7 +156,7 @@ impl Causes {
     }
 
     #[inline]
-    fn note_convincing(&mut self, found: Kinds, value: Value) {
+    fn note_convincing(&mut self, found: Kinds, value: impl Fn() -> Value) {
         let may_convince = kinds(|damage| match damage {
             Damage::Digits(kept) => [MIN_KEPT_DIGITS, SPREADSHEET_DIGITS].contains(&kept),
             _ => true,
@@ -136,8 +165,8 @@ impl Causes {
         if found == 0 {
             return;
         }
-        let length = value.own.length();
-        let lost = |kept: u32| value.own.exponent >= 0 && length >= kept as i32 + 3;
+        let own = value().own;
+        let lost = |kept: u32| own.exponent >= 0 && own.length() >= kept as i32 + 3;
         self.convincing |= found
             & kinds(|damage| match damage {
                 Damage::Float64 => true,

@@ -2,7 +2,8 @@
 //!
 //! The folder answers three questions:
 //!
-//! - For a diff, which has both values: which damage turns one into the other? See `causes`.
+//! - For a diff, which has both values: which damage turns one into the other? See `causes`,
+//!   and `rounded_ids` for its commonest case.
 //! - For an audit, which has no originals: does this column show damage? `traces` collects the
 //!   signs, and `verdict` judges them. It uses the statistical tests in `precision`, and `clock` to
 //!   rule out timestamps.
@@ -17,6 +18,7 @@ mod causes;
 mod clock;
 mod mixture;
 mod precision;
+mod rounded_ids;
 mod sample;
 mod times;
 mod traces;

@@ -172,17 +172,6 @@ impl Value {
         if let Some(integers) = numbers.as_primitive_opt::<Int64Type>() {
             return Ok(integers.iter().map(|it| it.map(|it| Self::of_whole(it.into()))).collect());
         }
-        if let Some(floats) = numbers.as_primitive_opt::<Float64Type>()
-            && floats
-                .values()
-                .iter()
-                .all(|it| (DOUBLE_LIMIT as f64..i64::MAX as f64).contains(&it.abs()))
-        {
-            return Ok(floats
-                .iter()
-                .map(|it| it.map(|it| Self::of_whole((it as i64).into())))
-                .collect());
-        }
         let scale = match *numbers.data_type() {
             DataType::Decimal32(_, at)
             | DataType::Decimal64(_, at)

@@ -2,10 +2,13 @@
 //! rows in their order, and the other threads fetch and compare them.
 
 use anyhow::{Result, ensure};
-use arrow_array::UInt32Array;
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
+use arrow_array::{Array, UInt32Array};
+use arrow_schema::DataType;
 use exactcmp::internal::require_room;
-use exactcmp_batch::Batch;
 use exactcmp_batch::memory::reserve;
+use exactcmp_batch::{Batch, engine};
 use itertools::Itertools;
 
 use super::Parts;
@@ -38,20 +41,37 @@ impl Differ {
         encoded + batch.rows * (KeyIndex::BYTES_PER_KEY + 1)
     }
 
-    /// Holds the table `side`, which has about `rows` rows. A streamed row whose key is in no other
-    /// part is not counted: its key and its number go to `strangers`, once for each batch.
+    /// An empty index for the keys of these batches, and for `more` keys.
+    pub(super) fn index_for(&self, batches: &[Batch], more: usize) -> Result<KeyIndex> {
+        let (mut rows, mut integers, mut least, mut most) = (more, 0, i64::MAX, i64::MIN);
+        for batch in batches {
+            rows += batch.rows;
+            if let [only] = &batch.columns[..self.keys]
+                && exactcmp::is_numeric(only.values.data_type())
+            {
+                let keys = engine().cast_or_null(&only.values, &DataType::Int64)?;
+                integers += keys.len() - keys.null_count();
+                for key in keys.as_primitive::<Int64Type>().iter().flatten() {
+                    (least, most) = (least.min(key), most.max(key));
+                }
+            }
+        }
+        KeyIndex::expecting(rows, integers, least..=most)
+    }
+
+    /// Holds the table `side`, whose keys go into the empty `index`. A streamed row whose key is in no
+    /// other part is not counted: its key and its number go to `strangers`, once for each batch.
     pub(super) fn join(
         &self,
         side: usize,
-        rows: usize,
+        mut index: KeyIndex,
         [left, right, paired @ ..]: Parts,
         strangers: Sink,
         tally: &mut DiffTally,
         sink: Sink,
     ) -> Result<()> {
         let (held, streamed) = if side == 0 { (left, right) } else { (right, left) };
-        let (mut index, mut seen) = (KeyIndex::default(), <[Seen; 2]>::default());
-        index.reserve(rows)?;
+        let mut seen = <[Seen; 2]>::default();
         let mut add_keys = |side: usize, batch: &Batch, index: &mut KeyIndex| -> Result<_> {
             batch.require_room()?;
             let counted = tally.sides[side].rows + batch.rows as u64;

@@ -19,7 +19,7 @@ use itertools::Itertools;
 
 use self::in_step::InStep;
 use super::Differ;
-use super::keys::KeyList;
+use super::keys::{KeyIndex, KeyList};
 use super::listing::Sink;
 use super::tally::DiffTally;
 use crate::sort::gather::{compacted, concat_batches};
@@ -68,10 +68,7 @@ impl Differ {
             if let Some(room) = room.checked_sub(used)
                 && self.read_within(room, side, tables[side], &mut read[side])?
             {
-                held = Some((
-                    side,
-                    read[side].iter().map(|batch| batch.rows).sum::<usize>() + rows as usize,
-                ));
+                held = Some((side, self.index_for(&read[side], rows as usize)?));
                 break;
             }
         }
@@ -80,10 +77,10 @@ impl Differ {
         });
         let paired = keys.map(|keys| Box::new(Batch::numbered(0, keys.into_batches())) as _);
         let parts: Parts = rest.chain(paired).collect_array().expect("two of each");
-        let Some((side, rows)) = held else { return self.in_groups(parts, tally, sink) };
+        let Some((side, index)) = held else { return self.in_groups(parts, tally, sink) };
 
         let mut strangers = [0; 4].map(|_| Backlog::new(self.memory / 32));
-        self.join(side, rows, parts, &mut |keys| strangers[1 - side].push(keys), tally, sink)?;
+        self.join(side, index, parts, &mut |keys| strangers[1 - side].push(keys), tally, sink)?;
         self.in_groups(parts_of(strangers.map(Backlog::into_batches)), tally, sink)
     }
 
@@ -129,7 +126,7 @@ impl Differ {
             // pieces.
             piece = piece.max((self.memory / 48).min(WIDEST_PIECE));
         }
-        let mut sorter = Sorter::<4>::new(self.memory / 100 * self.share([30, 45, 60]), piece);
+        let mut sorter = Sorter::<4>::new(self.memory / 100 * self.share([30, 45, 55]), piece);
         let hasher = RandomState::new();
         for (index, part) in parts.into_iter().enumerate() {
             sorter.extend(index, part, |batch| {
@@ -140,7 +137,7 @@ impl Differ {
         }
         self.in_parallel(sorter.groups()?, tally, sink, |group, tally, sink| {
             let rows = |batches: &[Batch]| batches.iter().map(|batch| batch.rows).sum::<usize>();
-            let held_rows = rows(&group[0]) + rows(&group[2]);
+            let index = self.index_for(&[], rows(&group[0]) + rows(&group[2]))?;
             let parts = group.map(|mut slices| {
                 slices.iter_mut().for_each(|slice| drop(slice.columns.pop()));
                 (!slices.is_empty()).then(|| concat_batches(slices))
@@ -150,9 +147,10 @@ impl Differ {
                 strangers = Some(Ok(keys));
                 Ok(())
             };
-            self.join(0, held_rows, parts_of(parts), keep, tally, sink)?;
+            self.join(0, index, parts_of(parts), keep, tally, sink)?;
             // Joined with nothing, they are counted with their duplicates, and stay unpaired.
-            self.join(1, 0, parts_of([None, strangers, None, None]), &mut |_| Ok(()), tally, sink)
+            let parts = parts_of([None, strangers, None, None]);
+            self.join(1, KeyIndex::default(), parts, &mut |_| Ok(()), tally, sink)
         })
     }
 

@@ -1,38 +1,44 @@
 //! Numbers distinct keys in the order of their first appearance.
 //!
 //! The table has open addressing. A lone integer lies in its slot, so finding it reads one line of
-//! memory, and the lines of many keys are fetched together.
+//! memory, and that line is fetched while earlier keys are searched. Integers that lie close
+//! together, as a database's own IDs do, need no search: each has its place in a direct table.
 
-use std::hint::black_box;
-use std::ops::Range;
+use std::ops::RangeInclusive;
 
 use ahash::RandomState;
 use anyhow::Result;
-use exactcmp::internal::require_room;
+use exactcmp::internal::{prefetch, require_room};
 
 use super::list::{KeyList, lone_integer};
 
 /// In place of the number of a key that the index lacks.
 pub const ABSENT: u32 = u32::MAX;
-/// How many keys' slots are fetched before any is searched.
-const AT_ONCE: usize = 256;
+/// A key's slot is fetched so many keys before it is searched.
+const AHEAD: usize = 16;
 
 /// The halves of a key's word, and one more than its number. A free slot has 0 for that.
 type Slot = [u32; 3];
 
 /// A key that is looked for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Probe<'a> {
     /// A lone integer, or else the hash of `bytes`.
     word: u64,
     /// Empty for a lone integer.
     bytes: &'a [u8],
+    /// The first slot to search, or else its place in the direct table.
     home: usize,
+    is_direct: bool,
 }
 
 #[derive(Default)]
 pub struct KeyIndex {
     slots: Vec<Slot>,
+    used_slots: usize,
+    /// For each integer from `least` on, one more than its number, or 0.
+    direct: Vec<u32>,
+    least: i64,
     len: usize,
     /// Each number's `Probe::bytes`, up to the last that is not empty.
     bytes: KeyList,
@@ -43,13 +49,24 @@ impl KeyIndex {
     /// What a key takes, besides the bytes of one that is not a lone integer.
     pub const BYTES_PER_KEY: usize = 17;
 
+    /// An index with room for `rows` keys, of which `integers` are expected to lie in `range`.
+    pub fn expecting(rows: usize, integers: usize, range: RangeInclusive<i64>) -> Result<Self> {
+        let (mut index, places) = (Self::default(), range.end().abs_diff(*range.start()));
+        if places >= (integers * Self::BYTES_PER_KEY / size_of::<u32>()) as u64 {
+            return index.reserve(rows).map(|()| index);
+        }
+        require_room(places as usize * size_of::<u32>())?;
+        (index.direct, index.least) = (vec![0; places as usize + 1], *range.start());
+        index.reserve(rows - integers).map(|()| index)
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }
 
     /// Makes room for so many more keys.
     pub fn reserve(&mut self, more: usize) -> Result<()> {
-        let needed = (self.len + more) * Self::BYTES_PER_KEY / size_of::<Slot>() + 1;
+        let needed = (self.used_slots + more) * Self::BYTES_PER_KEY / size_of::<Slot>() + 1;
         if needed > self.slots.len() {
             let count = needed.max(2 * self.slots.len());
             require_room(count * size_of::<Slot>())?;
@@ -70,19 +87,27 @@ impl KeyIndex {
     pub fn numbers(&mut self, keys: &KeyList) -> Result<Vec<u32>> {
         self.reserve(keys.len())?;
         let mut numbers = Vec::with_capacity(keys.len());
-        for rows in turns(keys) {
-            for probe in self.probes(keys, rows) {
-                let at = self.search(probe);
-                if self.slots[at][2] == 0 {
-                    if !probe.bytes.is_empty() {
-                        self.bytes.push_at(self.len, probe.bytes)?;
-                    }
+        let mut probes = Probes::new(keys);
+        while let Some(probe) = probes.next(self) {
+            if probe.is_direct {
+                let known = &mut self.direct[probe.home];
+                if *known == 0 {
                     self.len += 1;
-                    self.slots[at] =
-                        [probe.word as u32, (probe.word >> 32) as u32, self.len as u32];
+                    *known = self.len as u32;
                 }
-                numbers.push(self.slots[at][2] - 1);
+                numbers.push(*known - 1);
+                continue;
             }
+            let at = self.search(probe);
+            if self.slots[at][2] == 0 {
+                self.used_slots += 1;
+                if !probe.bytes.is_empty() {
+                    self.bytes.push_at(self.len, probe.bytes)?;
+                }
+                self.len += 1;
+                self.slots[at] = [probe.word as u32, (probe.word >> 32) as u32, self.len as u32];
+            }
+            numbers.push(self.slots[at][2] - 1);
         }
         Ok(numbers)
     }
@@ -92,29 +117,33 @@ impl KeyIndex {
         if self.len == 0 {
             return vec![ABSENT; keys.len()];
         }
-        let mut numbers = Vec::with_capacity(keys.len());
-        for probes in turns(keys).map(|rows| self.probes(keys, rows)) {
-            numbers.extend(
-                probes.into_iter().map(|it| self.slots[self.search(it)][2].wrapping_sub(1)),
-            );
+        let (mut numbers, mut probes) = (Vec::with_capacity(keys.len()), Probes::new(keys));
+        while let Some(probe) = probes.next(self) {
+            let known = match probe.is_direct {
+                true => self.direct[probe.home],
+                false => self.slots[self.search(probe)][2],
+            };
+            numbers.push(known.wrapping_sub(1));
         }
         numbers
     }
 
-    fn probes<'a>(&self, keys: &'a KeyList, rows: Range<usize>) -> Vec<Probe<'a>> {
-        let probes = Vec::from_iter(rows.map(|row| {
-            let (word, bytes) = match lone_integer(keys.get(row)) {
-                Some(integer) => (integer.cast_unsigned(), &[][..]),
-                None => (self.hasher.hash_one(keys.get(row)), keys.get(row)),
-            };
-            Probe { word, bytes, home: self.home(word) }
-        }));
-        // No read here waits for another, so their cache misses overlap.
-        let last = self.slots.len() - 1;
-        let read =
-            |probe: &Probe| self.slots[probe.home][0] ^ self.slots[last.min(probe.home + 2)][2];
-        black_box(probes.iter().fold(0, |all, probe| all ^ read(probe)));
-        probes
+    /// Starts to fetch the slots in which the search for a key will most likely end.
+    #[inline(always)]
+    fn probe<'a>(&self, key: &'a [u8]) -> Probe<'a> {
+        let (word, bytes) = match lone_integer(key) {
+            Some(integer) => (integer.cast_unsigned(), &[][..]),
+            None => (self.hasher.hash_one(key), key),
+        };
+        let place = word.wrapping_sub(self.least.cast_unsigned());
+        if bytes.is_empty() && place < self.direct.len() as u64 {
+            prefetch(&self.direct[place as usize]);
+            return Probe { word, bytes, home: place as usize, is_direct: true };
+        }
+        let home = self.home(word);
+        prefetch(&self.slots[home][0]);
+        prefetch(&self.slots[(home + 5).min(self.slots.len() - 1)][0]);
+        Probe { word, bytes, home, is_direct: false }
     }
 
     #[inline]
@@ -123,8 +152,8 @@ impl KeyIndex {
     }
 
     /// The key's slot, or the free one that it would get.
-    #[inline]
-    fn search(&self, Probe { word, bytes, home: mut at }: Probe) -> usize {
+    #[inline(always)]
+    fn search(&self, Probe { word, bytes, home: mut at, .. }: Probe) -> usize {
         let has_bytes = |number: usize| match number < self.bytes.len() {
             true => self.bytes.get(number) == bytes,
             false => bytes.is_empty(),
@@ -144,6 +173,26 @@ fn word_of(slot: &Slot) -> u64 {
     u64::from(slot[0]) | u64::from(slot[1]) << 32
 }
 
-fn turns(keys: &KeyList) -> impl Iterator<Item = Range<usize>> {
-    (0..keys.len()).step_by(AT_ONCE).map(|start| start..keys.len().min(start + AT_ONCE))
+/// The probes of a list's keys, each made `AHEAD` keys before it is given out.
+struct Probes<'a> {
+    keys: &'a KeyList,
+    waiting: [Probe<'a>; AHEAD],
+    made: usize,
+    given: usize,
+}
+
+impl<'a> Probes<'a> {
+    fn new(keys: &'a KeyList) -> Self {
+        Self { keys, waiting: Default::default(), made: 0, given: 0 }
+    }
+
+    #[inline(always)]
+    fn next(&mut self, index: &KeyIndex) -> Option<Probe<'a>> {
+        while self.made < self.keys.len().min(self.given + AHEAD) {
+            self.waiting[self.made % AHEAD] = index.probe(self.keys.get(self.made));
+            self.made += 1;
+        }
+        self.given += 1;
+        (self.given <= self.made).then(|| self.waiting[(self.given - 1) % AHEAD])
+    }
 }
