@@ -116,6 +116,9 @@ def reconciling(folder: Path, rows: int) -> Iterator[Heat]:
         )
         lost = reconciling_files.lost_ids(rows)
         yield heat("shuffled, IDs rounded", [left, damaged], lost, [recover, audit])
+        if rows <= MOST_REPEATED:
+            scattered = [write(f"{name}_scattered.parquet") for name in ("left", "damaged")]
+            yield heat("shuffled, IDs rounded, keys scattered", scattered, lost)
 
 
 def timed(heat: Heat) -> float:

@@ -13,11 +13,17 @@ TABLE = """(SELECT range AS key,
     'customer ' || range * 7919 % 5000011 AS name
     FROM range({rows}))"""
 CHANGED = f"(amount + (key % {EVERY} = 0)::INTEGER)::DECIMAL(18, 2) AS amount"
+# The keys count up, as a database's own do. These are as many, spread over the positive int64s.
+SCATTERED = "(key::HUGEINT * 6364136223846793005 % 9223372036854775808)::BIGINT AS key"
 QUERIES = {
     "left": f"FROM {TABLE}",
     "changed": f"SELECT * REPLACE ({CHANGED}) FROM {TABLE}",
     "shuffled": f"SELECT * REPLACE ({CHANGED}) FROM {TABLE} ORDER BY hash(key)",
     "damaged": f"SELECT * REPLACE ({CHANGED}, id::DOUBLE AS id) FROM {TABLE} ORDER BY hash(key)",
+}
+QUERIES |= {
+    f"{name}_scattered": f"SELECT * REPLACE ({SCATTERED}) FROM ({QUERIES[name]})"
+    for name in ("left", "damaged")
 }
 
 

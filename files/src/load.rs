@@ -113,6 +113,7 @@ pub fn load(
     let request = Request {
         columns: columns.collect(),
         results_are_small: true,
+        keeps_batches: true,
         needless: Needless::MixedTypes,
         ..Request::default()
     };

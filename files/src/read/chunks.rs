@@ -4,16 +4,18 @@ use std::io::Read;
 use std::mem;
 
 use anyhow::{Result, anyhow};
-use memchr::{memchr, memchr_iter, memrchr2};
+use memchr::{memchr, memchr_iter, memrchr_iter, memrchr2};
 
 use super::bytes::ByteStream;
-use super::separators::for_each_block;
+use super::separators::{BYTE_ORDER_MARK, for_each_block, is_line_end};
 
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 pub const CHUNK_BYTES: usize = 512 << 10;
 /// A wide table gets chunks of at least this many bytes for each column. Every column has a fixed
 /// cost in every batch, and a batch needs enough rows to make up for it.
 const BYTES_PER_COLUMN: usize = 256;
+/// How many of a chunk's last quotes are tried as a place to start the search for its last row.
+const QUOTES_TRIED: usize = 16;
 
 /// Counts LF, CRLF and a lone CR once each.
 pub fn count_line_ends(text: &[u8]) -> u64 {
@@ -99,6 +101,21 @@ fn end_of_last_row(text: &[u8], delimiter: Option<u8>) -> Option<usize> {
     let Some(delimiter) = delimiter.filter(|_| memchr(b'"', text).is_some()) else {
         return memrchr2(b'\n', b'\r', text);
     };
+    // A quote between plain text and a separator closes a cell or is text. Either way, what follows
+    // is outside quotes, so the search can start there.
+    let is_separator = |byte: &u8| *byte == delimiter || is_line_end(byte);
+    let is_plain =
+        |byte: &u8| !is_separator(byte) && *byte != b'"' && Some(byte) != BYTE_ORDER_MARK.last();
+    let ends_cell =
+        |&at: &usize| text[..at].last().is_some_and(is_plain) && is_separator(&text[at + 1]);
+    let quotes = memrchr_iter(b'"', &text[..memrchr2(b'\n', b'\r', text)?]);
+    let near = quotes.take(QUOTES_TRIED).find(ends_cell);
+    near.and_then(|at| Some(at + 1 + last_line_end(&text[at + 1..], delimiter)?))
+        .or_else(|| last_line_end(text, delimiter))
+}
+
+/// The last line end outside quotes, in text that starts outside them.
+fn last_line_end(text: &[u8], delimiter: u8) -> Option<usize> {
     let mut last = None;
     for_each_block(
         text,
@@ -120,4 +137,25 @@ pub fn quoted_length(text: &[u8]) -> Option<usize> {
         length += memchr(b'"', &text[length + 1..])? + 2;
     }
     Some(length)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::SmallRng;
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn a_search_from_a_late_quote_finds_the_row_end_that_a_full_one_does() {
+        let parts = ["\"", "\"", "\"\"", ",", "\n", "\r", "a", " ", "\u{feff}", "\u{bf}"];
+        let mut random = SmallRng::seed_from_u64(24);
+        for _ in 0..50_000 {
+            let length = random.random_range(0..24);
+            let text: String =
+                (0..length).map(|_| parts[random.random_range(0..parts.len())]).collect();
+            let expected = last_line_end(text.as_bytes(), b',');
+            assert_eq!(end_of_last_row(text.as_bytes(), Some(b',')), expected, "{text:?}");
+        }
+    }
 }

@@ -9,6 +9,8 @@ use super::{ColumnStats, Format, Monitor, Source};
 
 /// The most rows in a batch: few enough that the batch and its temporaries stay in cache.
 const BATCH_ROWS: usize = 16_384;
+/// The most rows in a batch that is only kept, whose fixed cost then matters more than the cache.
+const KEPT_BATCH_ROWS: usize = 65_536;
 const BATCH_CELLS: usize = 1 << 18;
 
 /// Decides whether a row group could hold a matching row, given a way to get each column's
@@ -25,6 +27,8 @@ pub struct Request {
     /// Whether each batch's result takes little memory. If so, the scan uses more threads and lets
     /// them run further ahead of the caller.
     pub results_are_small: bool,
+    /// Whether the batches are kept, and not worked on.
+    pub keeps_batches: bool,
     pub row_group_filter: Option<RowGroupFilter>,
     pub needless: Needless,
 }
@@ -75,12 +79,13 @@ impl Plan {
                 style,
             }
         };
+        let most_rows = if request.keeps_batches { KEPT_BATCH_ROWS } else { BATCH_ROWS };
         Self {
             columns: request.columns.iter().map(planned).collect(),
             raw_rows: request.raw_rows,
             row_group_filter: request.row_group_filter,
             needless: request.needless,
-            batch_rows: (BATCH_CELLS / request.columns.len().max(1)).clamp(64, BATCH_ROWS),
+            batch_rows: (BATCH_CELLS / request.columns.len().max(1)).clamp(64, most_rows),
             monitor: source.monitor.clone(),
             unit: source.unit,
         }

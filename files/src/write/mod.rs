@@ -4,6 +4,8 @@ mod copy;
 mod destination;
 mod footer;
 mod parquet;
+#[allow(unsafe_code)]
+mod string_views;
 mod target;
 mod temporary;
 mod text;

@@ -12,6 +12,7 @@ use exactcmp_batch::engine;
 use exactcmp_batch::layouts::mapped;
 use exactcmp_batch::spelling::{is_code, number_written};
 
+use super::string_views::as_views;
 use super::text::csv_cells;
 use crate::read::{Format, TextType, is_null_word};
 
@@ -209,6 +210,9 @@ pub fn in_type(
         }
         number if number.is_numeric() => engine().cast(numbers, number)?,
         DataType::Binary => arrow_cast::cast(&csv_cells(written, format)?, to)?,
+        DataType::Utf8View => {
+            as_views(&LargeStringArray::try_from_binary(csv_cells(written, format)?)?)?
+        }
         text => arrow_cast::cast(
             &LargeStringArray::try_from_binary(csv_cells(written, format)?)?,
             text,
