@@ -52,7 +52,12 @@ impl<'a> Operand<'a> {
         if !is_numeric(array.data_type()) {
             return Err(not_a_number(array.data_type()));
         }
-        let mut arrays = Vec::with_capacity(1);
+        // On a short column, the general way's bookkeeping would show.
+        if array.data_type().is_primitive() {
+            let encoding = Encoding::Leaf { leaf: 0, nulls: array.nulls() };
+            return Ok(Self { array, leaves: vec![leaf(array)?], encoding });
+        }
+        let mut arrays = Vec::new();
         let encoding = peel(array, &mut arrays)?;
         let leaves = arrays.iter().map(|array| leaf(*array)).collect::<Result<_>>()?;
         let operand = Self { array, leaves, encoding };

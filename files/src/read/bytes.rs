@@ -160,6 +160,18 @@ impl SharedFile {
     pub fn at(&self, position: u64) -> Self {
         Self { position, ..self.clone() }
     }
+
+    pub fn bytes_at(&self, start: u64, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(length);
+        // This nearly always reads them all, with no zeros written first. If it fails, so does the
+        // read below.
+        #[cfg(any(target_os = "linux", target_os = "macos"))]
+        let _ = rustix::io::pread(&*self.file, rustix::buffer::spare_capacity(&mut bytes), start);
+        let read = bytes.len().min(length);
+        bytes.resize(length, 0);
+        self.at(start + read as u64).read_exact(&mut bytes[read..])?;
+        Ok(bytes)
+    }
 }
 
 impl Read for SharedFile {

@@ -1,6 +1,6 @@
 //! Opens and decodes one Parquet file, which may be one part of a folder.
 
-use std::io::{BufReader, Read};
+use std::io::BufReader;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -302,9 +302,7 @@ impl ChunkReader for SharedFile {
             if start.saturating_add(length as u64) > self.length {
                 return Err(ParquetError::EOF("a page lies beyond the end of the file".to_owned()));
             }
-            let mut bytes = vec![0; length];
-            self.at(start).read_exact(&mut bytes)?;
-            Ok(bytes.into())
+            Ok(self.bytes_at(start, length)?.into())
         })
     }
 }

@@ -14,6 +14,9 @@ from exactcmp._libraries.polars.expressions import EXPRESSION
 from exactcmp._libraries.polars.filters import column_named
 from exactcmp._native import Column
 
+#: Fewer rows than this are not worth a thread.
+_LEAST_PART = 1 << 17
+
 
 def _frame(columns: list[pl.Series]) -> pl.DataFrame:
     """Builds a frame through a dict: given a list, Polars renames a column whose name is empty."""
@@ -32,6 +35,16 @@ def _joined(left: pl.LazyFrame, right: pl.LazyFrame, keys: list[str], how: str) 
     """Joins, and drops the temporary keys. The query is lazy so that Polars never copies them."""
     kind: Any = "full" if how == "outer" else how
     return left.join(right, keys, kind, coalesce=True).drop(keys)
+
+
+def _gathered_in_parts(column: pl.Series, places: pl.Series) -> pl.Series:
+    """Polars gathers a column on one thread, but runs the parts of a union side by side."""
+    size = max(-(-len(places) // pl.thread_pool_size()), _LEAST_PART)
+    if column.dtype != pl.String or len(places) <= size:
+        return column.gather(places)
+    frame, starts = _frame([column]).lazy(), range(0, len(places), size)
+    parts = [frame.select(pl.first().gather(places.slice(start, size))) for start in starts]
+    return pl.concat(parts).collect(engine="in-memory").to_series()
 
 
 class _Frames(Frames):
@@ -62,9 +75,9 @@ class _Frames(Frames):
         def gathered(column: pl.Series) -> Any:
             is_word = column.dtype in (pl.Int64, pl.UInt64, pl.Float64, pl.Datetime)
             words = _native.gather(SERIES.read(column), rows) if is_word else None
-            return (
-                column.gather(places()) if words is None else SERIES.write(words.pending(), column)
-            )
+            if words is None:
+                return _gathered_in_parts(column, places())
+            return SERIES.write(words.pending(), column)
 
         return _frame(list(map(gathered, frame)))
 
