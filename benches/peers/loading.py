@@ -85,7 +85,7 @@ CASES = (
         ROWS,
         reading,
         [Line("`read` of {job}", [ours_on(each)], [each]) for each in (PANDAS, POLARS)],
-        3,
+        7,
     ),
     Case(ROWS, parsing, [Line("`parse`, against a cast", [ours_on(POLARS)], [POLARS])], 9),
 )

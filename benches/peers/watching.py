@@ -24,6 +24,9 @@ from .harness import Contender, Race
 REGIONS = 20
 FIRST_ID = 2**62 + 1
 LEAST_PRICE = 5.0
+#: A pipeline is timed over so many runs. A virtual machine takes its freed memory back every few
+#: seconds, which slows about every other run, so a median of single runs would be left to chance.
+RUNS = 3
 
 # The revenue of each region, in order. Prices are in quarters, so every sum is exact.
 Revenues: TypeAlias = list[float]
@@ -88,21 +91,24 @@ PIPELINES: dict[str, Callable[[Path], Revenues]] = {
 }
 
 
-def race(name: str, job: Callable[[], Revenues], expected: Revenues) -> Race:
+def race(name: str, job: Callable[[], Revenues], expected: Revenues, runs: int = 1) -> Race:
     def watched() -> Revenues:
         """Starting and stopping the watch counts."""
         with xc.watch(errors="raise"):
             return job()
 
-    contenders = [Contender("Watched", watched, is_ours=True), Contender("Unwatched", job)]
-    return Race(name, np.array(expected), contenders)
+    contenders = [
+        Contender("Watched", lambda: [watched() for _ in range(runs)], is_ours=True),
+        Contender("Unwatched", lambda: [job() for _ in range(runs)]),
+    ]
+    return Race(name, np.array([expected] * runs), contenders)
 
 
 @contextmanager
 def pipelines(rows: int) -> Iterator[list[Race]]:
     with tempfile.TemporaryDirectory() as temporary:
-        expected = write_files(folder := Path(temporary), rows)
-        yield [race(name, partial(job, folder), expected) for name, job in PIPELINES.items()]
+        expected = write_files(folder := Path(temporary), rows // RUNS)
+        yield [race(name, partial(job, folder), expected, RUNS) for name, job in PIPELINES.items()]
 
 
 def small_calls(rounds: int) -> Revenues:
@@ -153,4 +159,4 @@ def small_steps(rows: int) -> Iterator[list[Race]]:
 
 
 LINES = [Line("{job}", ["Watched"], ["Unwatched"])]
-CASES = (Case(10_000_000, pipelines, LINES, 7), Case(2_000_000, small_steps, LINES, 7))
+CASES = (Case(RUNS * 10_000_000, pipelines, LINES, 7), Case(2_000_000, small_steps, LINES, 7))

@@ -29,6 +29,13 @@ fn cells_of_34_digits_that_differ_in_the_last_on_a_late_line() {
 }
 
 #[test]
+fn a_long_float_equals_the_same_digits_with_more_zeros_in_either_column() {
+    let (float, padded) = ("0.10000000000000001", "0.1000000000000000100000");
+    check_all_equal(&[(float, padded), (float, float)], &[]);
+    check_all_equal(&[(padded, float), (float, float)], &[]);
+}
+
+#[test]
 fn a_column_may_mix_integers_and_floats() {
     let rows =
         [("9007199254740993", "9007199254740992.0"), ("0.5", "1"), ("-1", "18446744073709551615")];

@@ -162,7 +162,8 @@ impl SharedFile {
     }
 
     pub fn bytes_at(&self, start: u64, length: usize) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(length);
+        // A page may be empty, and rustix refuses a buffer with no room.
+        let mut bytes = Vec::with_capacity(length.max(1));
         // This nearly always reads them all, with no zeros written first. If it fails, so does the
         // read below.
         #[cfg(any(target_os = "linux", target_os = "macos"))]

@@ -189,6 +189,23 @@ def test_a_child_forked_after_the_pool_was_used():
     assert json.loads(run_python(script)) == [[2**18, 2**18, 10_000]] * 5
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_forked_while_the_readers_threads_wait(tmp_path):
+    (path := tmp_path / "ids.csv").write_text("id\n" + "9007199254740993\n" * 3)
+    script = f"""
+        import multiprocessing
+        import exactcmp as xc
+
+        def count(_):
+            return len(xc.read({str(path)!r}))
+
+        parent = [count(0), count(0)]
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            print(parent + pool.map_async(count, range(4)).get(timeout=60) + [count(0)])
+    """
+    assert json.loads(run_python(script)) == [3] * 7
+
+
 LIBRARIES = {"numpy", "pandas", "polars", "pyarrow"}
 
 

@@ -183,6 +183,17 @@ def test_pandas_labels_of_any_type_and_a_repeating_index(name):
     assert rounded.left.to_numpy().tolist() == [[P + 1, 1]]
 
 
+@pytest.mark.parametrize("name", ["name", "", "*", "^n.*$"])
+def test_many_polars_strings_stay_with_their_rows(name):
+    rows = 300_001
+    names = [None if row % 7 == 0 else f"customer number {row}" for row in range(rows)]
+    right = pl.DataFrame({"key": np.arange(rows) * 2.0, name: names})
+    merged = xc.merge(pl.DataFrame({"key": np.arange(rows)[::-1]}), right, on="key", how="left")
+    expected = {key: None if key % 2 else names[key // 2] for key in range(rows)}
+    assert merged.columns == ["key", "key_right", name]
+    assert {key: text for key, _, text in merged.iter_rows()} == expected
+
+
 def test_pandas_never_rounds_the_integers_inside_a_column():
     intervals = pd.arrays.IntervalArray.from_breaks([0, P + 1])
     sparse, coded = pd.arrays.SparseArray([P + 1]), pd.Categorical([P + 1])

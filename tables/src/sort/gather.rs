@@ -6,14 +6,15 @@ use std::sync::Arc;
 use anyhow::Result;
 use arrow_array::cast::AsArray;
 use arrow_array::{
-    Array, ArrayRef, NullArray, UInt32Array, UnionArray, new_empty_array, new_null_array,
+    Array, ArrayRef, NullArray, UInt32Array, UnionArray, downcast_primitive, new_empty_array,
+    new_null_array,
 };
 use arrow_schema::{DataType, Field};
 use arrow_select::concat::concat;
 use arrow_select::interleave::interleave;
 use arrow_select::take::take;
 use exactcmp::internal::{checkpoint, plain_bytes, require_room};
-use exactcmp_batch::copies::interleave_bytes;
+use exactcmp_batch::copies::{interleave_bytes, interleave_primitives};
 use exactcmp_batch::layouts::{is_bytes, mapped, plain};
 use exactcmp_batch::memory::reserve;
 use exactcmp_batch::{Batch, Cells, Text};
@@ -121,7 +122,14 @@ pub fn interleave_cells(chunks: &[&Cells], places: &[(usize, usize)]) -> Result<
     let text = texts.map(|texts| Text::interleave(&texts, places)).transpose()?;
     let values = Vec::from_iter(chunks.iter().map(|cells| cells.values.as_ref()));
     if values.iter().map(|it| it.data_type()).all_equal() {
-        let values: ArrayRef = match values[0].data_type() {
+        macro_rules! primitives {
+            ($type:ty) => {{
+                let parts = Vec::from_iter(values.iter().map(|it| it.as_primitive::<$type>()));
+                Arc::new(interleave_primitives(&parts, places))
+            }};
+        }
+        let values: ArrayRef = downcast_primitive! {
+            values[0].data_type() => (primitives),
             DataType::Binary => Arc::new(interleave_bytes(
                 &Vec::from_iter(values.iter().map(|it| it.as_binary::<i32>())),
                 places,

@@ -196,3 +196,40 @@ impl<'a> Probes<'a> {
         (self.given <= self.made).then(|| self.waiting[(self.given - 1) % AHEAD])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use super::*;
+
+    fn list(keys: &[Vec<u8>]) -> KeyList {
+        KeyList::from_array(&keys.iter().map(Some).collect())
+    }
+
+    #[test]
+    fn keys_are_numbered_as_they_come_whatever_range_was_expected() {
+        for least in [i64::MIN, -40, i64::MAX - 99] {
+            let integer = |at: i64| [&[3], &least.wrapping_add(at).to_le_bytes()[..]].concat();
+            let key = |at: i64| if at % 9 == 0 { format!("\x02{at}").into() } else { integer(at) };
+            let held = Vec::from_iter((0..900).map(|at| key(at * at % 311 - 100)));
+            let probed = Vec::from_iter((-150..250).map(key));
+            let mut expected = HashMap::new();
+            for key in &held {
+                let next = expected.len() as u32;
+                expected.entry(key).or_insert(next);
+            }
+            let numbers = |keys: &[Vec<u8>]| {
+                Vec::from_iter(keys.iter().map(|key| expected.get(key).map_or(ABSENT, |&it| it)))
+            };
+            for (integers, direct_places) in [(0, 0), (50, 100)] {
+                let mut index = KeyIndex::expecting(50, integers, least..=least + 99).unwrap();
+                assert_eq!(index.direct.len(), direct_places);
+                for part in [&held[..5], &[], &held[5..]] {
+                    assert_eq!(index.numbers(&list(part)).unwrap(), numbers(part));
+                }
+                assert_eq!(index.find(&list(&probed)), numbers(&probed));
+            }
+        }
+    }
+}
