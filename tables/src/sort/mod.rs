@@ -55,7 +55,8 @@ struct TableRuns {
 /// Sorts the rows of `N` tables under one memory budget. Each table's rows are kept apart.
 pub struct Sorter<const N: usize> {
     tables: [TableRuns; N],
-    memory: usize,
+    /// How many bytes of rows it keeps in memory.
+    pub memory: usize,
     piece: usize,
 }
 

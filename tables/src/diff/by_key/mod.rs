@@ -72,16 +72,17 @@ impl Differ {
                 break;
             }
         }
+        let waiting = read[0].len();
         let rest = read.into_iter().zip(tables).map(|(read, rest)| {
             Box::new(Batch::numbered(rows, read.into_iter().map(Ok).chain(rest))) as _
         });
         let paired = keys.map(|keys| Box::new(Batch::numbered(0, keys.into_batches())) as _);
         let parts: Parts = rest.chain(paired).collect_array().expect("two of each");
-        let Some((side, index)) = held else { return self.in_groups(parts, tally, sink) };
+        let Some((side, index)) = held else { return self.in_groups(parts, waiting, tally, sink) };
 
         let mut strangers = [0; 4].map(|_| Backlog::new(self.memory / 32));
         self.join(side, index, parts, &mut |keys| strangers[1 - side].push(keys), tally, sink)?;
-        self.in_groups(parts_of(strangers.map(Backlog::into_batches)), tally, sink)
+        self.in_groups(parts_of(strangers.map(Backlog::into_batches)), 0, tally, sink)
     }
 
     /// Chooses a percentage of the budget: for wide tables, for a diff that lists, or for any other.
@@ -118,22 +119,33 @@ impl Differ {
         if self.memory == usize::MAX { Ok(batch) } else { compacted(batch, is_part) }
     }
 
-    /// Splits the parts by their keys' hashes into groups that fit the cache, and joins each.
-    fn in_groups(&self, parts: Parts, tally: &mut DiffTally, sink: Sink) -> Result<()> {
+    /// Splits the parts by their keys' hashes into groups that fit the cache, and joins each. The
+    /// first part starts with `waiting` batches that are in memory already.
+    fn in_groups(
+        &self,
+        mut parts: Parts,
+        waiting: usize,
+        tally: &mut DiffTally,
+        sink: Sink,
+    ) -> Result<()> {
         let mut piece = piece_bytes(self.memory);
         if self.shared.len() > FEW_COLUMNS {
             // Each group slices every column of every piece, so a wide table needs few, large
             // pieces.
             piece = piece.max((self.memory / 48).min(WIDEST_PIECE));
         }
-        let mut sorter = Sorter::<4>::new(self.memory / 100 * self.share([30, 45, 55]), piece);
         let hasher = RandomState::new();
+        let add_sort_keys = |batch: Batch| {
+            let keys = self.key_list(&batch)?;
+            let sort_keys = keys.iter().map(|key| hasher.hash_one(key) >> SORT_KEY_SHIFT);
+            Ok(batch.with_column(UInt64Array::from_iter_values(sort_keys)))
+        };
+        // Those batches fill most of the budget, and their rows grow in the sorter.
+        let mut sorter = Sorter::<4>::new(self.memory / 8, piece);
+        sorter.extend(0, parts[0].by_ref().take(waiting), add_sort_keys)?;
+        sorter.memory = self.memory / 100 * self.share([30, 45, 60]);
         for (index, part) in parts.into_iter().enumerate() {
-            sorter.extend(index, part, |batch| {
-                let keys = self.key_list(&batch)?;
-                let sort_keys = keys.iter().map(|key| hasher.hash_one(key) >> SORT_KEY_SHIFT);
-                Ok(batch.with_column(UInt64Array::from_iter_values(sort_keys)))
-            })?;
+            sorter.extend(index, part, add_sort_keys)?;
         }
         self.in_parallel(sorter.groups()?, tally, sink, |group, tally, sink| {
             let rows = |batches: &[Batch]| batches.iter().map(|batch| batch.rows).sum::<usize>();
