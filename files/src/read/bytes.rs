@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use exactcmp::internal::checkpoint;
 use flate2::read::MultiGzDecoder;
 
 use super::Origin;
@@ -135,6 +136,8 @@ impl RecordedPipe {
 
 impl Read for RecordedPipe {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // A signal interrupts a read that waits, and the caller then tries again.
+        checkpoint();
         unguarded(|| {
             let read = self.rest.read(buffer)?;
             self.seen.extend_from_slice(&buffer[..read]);

@@ -206,6 +206,25 @@ def test_a_child_forked_while_the_readers_threads_wait(tmp_path):
     assert json.loads(run_python(script)) == [3] * 7
 
 
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="needs a path for a pipe")
+def test_a_signal_stops_the_read_of_a_pipe_that_stalls_at_its_start():
+    script = """
+        import os, signal
+        import exactcmp as xc, pyarrow
+
+        reading, writing = os.pipe()
+        os.write(writing, b"id\\n1\\n")
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.5, 0.5)
+        try:
+            xc.read(f"/dev/fd/{reading}")
+        except KeyboardInterrupt:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            print("stopped")
+    """
+    assert run_python(script) == "stopped"
+
+
 LIBRARIES = {"numpy", "pandas", "polars", "pyarrow"}
 
 

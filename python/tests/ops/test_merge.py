@@ -184,10 +184,11 @@ def test_pandas_labels_of_any_type_and_a_repeating_index(name):
 
 
 @pytest.mark.parametrize("name", ["name", "", "*", "^n.*$"])
-def test_many_polars_strings_stay_with_their_rows(name):
-    rows = 300_001
-    names = [None if row % 7 == 0 else f"customer number {row}" for row in range(rows)]
+@pytest.mark.parametrize(("rows", "gap"), [(9, None), (9, "-"), (300_001, "-")])
+def test_polars_strings_stay_with_their_rows(name, rows, gap):
+    names = [gap if row % 7 == 0 else f"customer {row}" for row in range(rows)]
     right = pl.DataFrame({"key": np.arange(rows) * 2.0, name: names})
+    right = pl.concat([right[:5], right[5:]], rechunk=False)
     merged = xc.merge(pl.DataFrame({"key": np.arange(rows)[::-1]}), right, on="key", how="left")
     expected = {key: None if key % 2 else names[key // 2] for key in range(rows)}
     assert merged.columns == ["key", "key_right", name]

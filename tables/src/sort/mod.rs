@@ -55,8 +55,7 @@ struct TableRuns {
 /// Sorts the rows of `N` tables under one memory budget. Each table's rows are kept apart.
 pub struct Sorter<const N: usize> {
     tables: [TableRuns; N],
-    /// How many bytes of rows it keeps in memory.
-    pub memory: usize,
+    memory: usize,
     piece: usize,
 }
 
@@ -71,6 +70,11 @@ impl<const N: usize> Sorter<N> {
     /// at a time.
     pub fn new(memory: usize, piece: usize) -> Self {
         Self { tables: std::array::from_fn(|_| TableRuns::default()), memory, piece }
+    }
+
+    /// From now on, keeps up to `memory` bytes of rows in memory.
+    pub fn set_memory(&mut self, memory: usize) {
+        self.memory = memory;
     }
 
     /// Adds batches to the table with index `table`. The function `add_sort_keys` must append the

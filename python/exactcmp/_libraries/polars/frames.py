@@ -14,9 +14,6 @@ from exactcmp._libraries.polars.expressions import EXPRESSION
 from exactcmp._libraries.polars.filters import column_named
 from exactcmp._native import Column
 
-#: Fewer rows than this are not worth a thread.
-_LEAST_PART = 1 << 17
-
 
 def _frame(columns: list[pl.Series]) -> pl.DataFrame:
     """Builds a frame through a dict: given a list, Polars renames a column whose name is empty."""
@@ -35,16 +32,6 @@ def _joined(left: pl.LazyFrame, right: pl.LazyFrame, keys: list[str], how: str) 
     """Joins, and drops the temporary keys. The query is lazy so that Polars never copies them."""
     kind: Any = "full" if how == "outer" else how
     return left.join(right, keys, kind, coalesce=True).drop(keys)
-
-
-def _gathered_in_parts(column: pl.Series, places: pl.Series) -> pl.Series:
-    """Polars gathers a column on one thread, but runs the parts of a union side by side."""
-    size = max(-(-len(places) // pl.thread_pool_size()), _LEAST_PART)
-    if column.dtype != pl.String or len(places) <= size:
-        return column.gather(places)
-    frame, starts = _frame([column]).lazy(), range(0, len(places), size)
-    parts = [frame.select(pl.first().gather(places.slice(start, size))) for start in starts]
-    return pl.concat(parts).collect(engine="in-memory").to_series()
 
 
 class _Frames(Frames):
@@ -73,11 +60,15 @@ class _Frames(Frames):
         places = cache(lambda: SERIES.write(rows.pending(), None).cast(pl.get_index_type()))
 
         def gathered(column: pl.Series) -> Any:
-            is_word = column.dtype in (pl.Int64, pl.UInt64, pl.Float64, pl.Datetime)
-            words = _native.gather(SERIES.read(column), rows) if is_word else None
-            if words is None:
-                return _gathered_in_parts(column, places())
-            return SERIES.write(words.pending(), column)
+            is_string = column.dtype == pl.String
+            is_native = is_string or column.dtype in (pl.Int64, pl.UInt64, pl.Float64, pl.Datetime)
+            found = _native.gather(_native.from_polars_any(column), rows) if is_native else None
+            if found is None:
+                # Polars would take a name such as "^a$" for a pattern.
+                return column.alias("").gather(places()).alias(column.name)
+            if is_string:
+                return pl.Series(found.pending().to_arrow()).alias(column.name)
+            return SERIES.write(found.pending(), column)
 
         return _frame(list(map(gathered, frame)))
 

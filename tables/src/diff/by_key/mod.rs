@@ -143,7 +143,7 @@ impl Differ {
         // Those batches fill most of the budget, and their rows grow in the sorter.
         let mut sorter = Sorter::<4>::new(self.memory / 8, piece);
         sorter.extend(0, parts[0].by_ref().take(waiting), add_sort_keys)?;
-        sorter.memory = self.memory / 100 * self.share([30, 45, 60]);
+        sorter.set_memory(self.memory / 100 * self.share([30, 45, 60]));
         for (index, part) in parts.into_iter().enumerate() {
             sorter.extend(index, part, add_sort_keys)?;
         }
