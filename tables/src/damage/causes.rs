@@ -15,19 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::rounded_ids::explaining_rounded_ids;
 use super::times::TimeCauses;
 use super::value::{Digits, SINGLE_LIMIT, Value, length, wholes};
-use super::{Damage, MAX_FLOAT64_DIGITS, MIN_KEPT_DIGITS, SPREADSHEET_DIGITS};
-
-/// A set of kinds of damage, as a bit for each of `Damage::ALL`.
-pub type Kinds = u16;
-
-#[inline(always)]
-pub fn kinds(test: impl Fn(Damage) -> bool) -> Kinds {
-    let mut kinds = 0;
-    for index in 0..Damage::ALL.len() {
-        kinds |= Kinds::from(test(Damage::ALL[index])) << index;
-    }
-    kinds
-}
+use super::{Damage, Kinds, MAX_FLOAT64_DIGITS, MIN_KEPT_DIGITS, SPREADSHEET_DIGITS, kinds};
 
 /// For each count of digits, the kinds that cut a number to fewer.
 const CUT_TO_FEWER: [Kinds; MAX_FLOAT64_DIGITS as usize + 2] = {
@@ -45,7 +33,7 @@ const CUT_TO_FEWER: [Kinds; MAX_FLOAT64_DIGITS as usize + 2] = {
 /// Returns the kinds of damage that could have turned `original` into `damaged`. The two numbers
 /// must differ.
 #[inline(always)]
-pub fn explaining(original: Value, damaged: Value) -> Kinds {
+fn explaining(original: Value, damaged: Value) -> Kinds {
     // Every kind of damage keeps at least five digits, so none explains numbers that are further
     // apart.
     if (original.nearest - damaged.nearest).abs() > original.nearest.abs() * 1e-4 {
@@ -250,5 +238,35 @@ impl KeySample {
             }
         }
         causes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rounded_id_is_explained_as_any_other_pair_is() {
+        let scattered = (1..100_000_u64).map(|it| {
+            let id = it.wrapping_mul(0x9e37_79b9_7f4a_7c15).cast_signed() >> (it % 13);
+            id - id % [1, 1, 10, 100, 1000, 100_000, 1 << 39][it as usize % 7]
+        });
+        let edges = (53..63).map(|bits| 1 << bits).chain((16..19).map(|it| 10_i64.pow(it)));
+        let edges = edges.chain([0, i64::MIN + 1100, i64::MAX - 1100]);
+        let ids = scattered.chain(edges.flat_map(|it| it - 1100..=it + 1100));
+        let (left, right): (Vec<_>, Vec<_>) = ids
+            .flat_map(|id| {
+                let float = id as f64 as i64;
+                [(id, float), (float, id), (id, id ^ 1), (float, float), (id, float.wrapping_neg())]
+            })
+            .unzip();
+        let found = explaining_rounded_ids(&left, &right);
+        let taken = Vec::from_iter((0..found.len()).filter(|&row| found[row] != 0));
+        assert!(taken.len() > 100_000, "{}", taken.len());
+        for row in taken {
+            let [a, b] = [left[row], right[row]].map(|it| Value::of_whole(it.into()));
+            let expected = explaining(a, b) | explaining(b, a);
+            assert_eq!(found[row], expected, "{} and {}", left[row], right[row]);
+        }
     }
 }

@@ -95,6 +95,18 @@ impl Damage {
     }
 }
 
+/// A set of kinds of damage, as a bit for each of `Damage::ALL`.
+type Kinds = u16;
+
+#[inline(always)]
+fn kinds(test: impl Fn(Damage) -> bool) -> Kinds {
+    let mut kinds = 0;
+    for index in 0..Damage::ALL.len() {
+        kinds |= Kinds::from(test(Damage::ALL[index])) << index;
+    }
+    kinds
+}
+
 impl Display for Damage {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {

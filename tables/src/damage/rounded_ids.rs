@@ -6,16 +6,15 @@
 use exactcmp::Isa;
 use exactcmp::internal::vectorized;
 
-use super::Damage;
-use super::causes::{Kinds, kinds};
 use super::value::DOUBLE_LIMIT;
+use super::{Damage, Kinds, kinds};
 
 const MILLION: u64 = 1_000_000;
 /// The bits of a float64 that are below its exponent.
 const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
 const FRACTION: u64 = (1 << FRACTION_BITS) - 1;
 
-/// What `explaining` gives for each pair, both ways round, if one is the float64 of the other. It is
+/// What `causes::explaining` gives for each pair, both ways round, if one is the float64 of the other. It is
 /// 0 for any other pair, and for the few of those that are near a round number.
 pub fn explaining_rounded_ids(left: &[i64], right: &[i64]) -> Vec<Kinds> {
     let mut found = vec![0; left.len()];
@@ -109,36 +108,4 @@ fn end_zeros(tail: u32) -> u32 {
 fn digits_apart(one: u32, other: u32) -> u32 {
     let reaches = |least: u32| u32::from(one.abs_diff(other) >= least);
     reaches(1) + reaches(10) + reaches(100) + reaches(1000)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::causes::explaining;
-    use super::super::value::Value;
-    use super::*;
-
-    #[test]
-    fn a_rounded_id_is_explained_as_any_other_pair_is() {
-        let scattered = (1..100_000_u64).map(|it| {
-            let id = it.wrapping_mul(0x9e37_79b9_7f4a_7c15).cast_signed() >> (it % 13);
-            id - id % [1, 1, 10, 100, 1000, 100_000, 1 << 39][it as usize % 7]
-        });
-        let edges = (53..63).map(|bits| 1 << bits).chain((16..19).map(|it| 10_i64.pow(it)));
-        let edges = edges.chain([0, i64::MIN + 1100, i64::MAX - 1100]);
-        let ids = scattered.chain(edges.flat_map(|it| it - 1100..=it + 1100));
-        let (left, right): (Vec<_>, Vec<_>) = ids
-            .flat_map(|id| {
-                let float = id as f64 as i64;
-                [(id, float), (float, id), (id, id ^ 1), (float, float), (id, float.wrapping_neg())]
-            })
-            .unzip();
-        let found = explaining_rounded_ids(&left, &right);
-        let taken = Vec::from_iter((0..found.len()).filter(|&row| found[row] != 0));
-        assert!(taken.len() > 100_000, "{}", taken.len());
-        for row in taken {
-            let [a, b] = [left[row], right[row]].map(|it| Value::of_whole(it.into()));
-            let expected = explaining(a, b) | explaining(b, a);
-            assert_eq!(found[row], expected, "{} and {}", left[row], right[row]);
-        }
-    }
 }
