@@ -6,6 +6,7 @@ code that can convert or compare values: by `sys.monitoring`, or in Python 3.11 
 
 import atexit
 import re
+import signal
 import sys
 import threading
 import time
@@ -274,8 +275,10 @@ def child_starts(arguments: tuple[Any, ...]) -> None:
 def failed(error: BaseException, frame: FrameType) -> None:
     """A check that fails is a gap in the report, and not the program's error."""
     frames = [it for it, _ in traceback.walk_tb(error.__traceback__)]
-    # No check calls the user's code, so a frame of it is a signal's handler.
-    is_meant = any(it.f_code is Watch.react.__code__ or is_users_frame(it) for it in frames)
+    raisers = [Watch.react, *map(signal.getsignal, signal.valid_signals())]
+    codes = [getattr(it, "__code__", None) for it in raisers]
+    # No check calls the user's code, so a frame of it is a signal's handler too.
+    is_meant = any(it.f_code in codes or is_users_frame(it) for it in frames)
     if is_meant or not isinstance(error, Exception):
         raise error.with_traceback(None)
     note_unwatched(f"{frame.f_code.co_filename}:{frame.f_lineno}: the check failed with {error!r}")

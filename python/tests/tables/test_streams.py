@@ -1,8 +1,6 @@
 """Arrow streams, datasets and lazy frames, and the progress that a long report shows."""
 
 import io
-import os
-import signal
 import sys
 import time
 
@@ -13,7 +11,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 from exactcmp._reports import progress
-from support import P
+from support import P, run_python
 
 import duckdb
 
@@ -81,19 +79,27 @@ def test_two_lazy_queries_of_one_duckdb_connection():
         xc.audit(connection.execute("SELECT 1"))
 
 
-def test_ctrl_c_stops_an_endless_stream(request):
-    # A shell starts a background job with the signal ignored.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+def test_ctrl_c_stops_an_endless_stream():
+    script = """
+        import signal
+        import exactcmp as xc, pyarrow as pa
 
-    def endless():
-        yield from TABLE.to_batches()
-        os.kill(os.getpid(), signal.SIGINT)
-        while True:
-            yield from TABLE.to_batches()
+        # A shell starts a background job with the signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        batch = pa.record_batch({"id": range(3000)})
 
-    with pytest.raises(KeyboardInterrupt):
-        xc.audit(reader(endless()))
+        def endless():
+            yield batch
+            signal.raise_signal(signal.SIGINT)
+            while True:
+                yield batch
+
+        try:
+            xc.audit(pa.RecordBatchReader.from_batches(batch.schema, endless()))
+        except KeyboardInterrupt:
+            print("stopped")
+    """
+    assert run_python(script) == "stopped"
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])

@@ -281,24 +281,24 @@ def test_daemon_threads_inside_a_check_let_python_exit():
     assert run_python(script) == "done"
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it needs timer signals")
-def test_an_error_from_a_signal_handler_reaches_the_program():
-    def ring(*_):
-        raise TimeoutError
+def defined_in(file, body):
+    names = {"__name__": "limits", "signal": signal}
+    exec(compile(f"def function(*_):\n    {body}", file, "exec"), names)
+    return names["function"]
 
-    def work():
-        signal.setitimer(signal.ITIMER_REAL, 0.002)
-        for _ in range(20_000):
-            ids.astype(float)
 
-    ids, previous = np.array([BIG]), signal.signal(signal.SIGALRM, ring)
-    try:
-        with xc.watch():
-            for _ in range(20):
-                with pytest.raises(TimeoutError):
-                    work()
-    finally:
-        signal.signal(signal.SIGALRM, previous)
+@pytest.mark.parametrize("file", ["/project/limits.py", "/env/site-packages/limits.py"])
+@pytest.mark.parametrize("step", ["_watch.tracing.Operation", "_native.find_suspects"])
+def test_an_error_from_a_signal_handler_reaches_the_program(step, file, monkeypatch, request):
+    previous = signal.signal(signal.SIGTERM, defined_in(file, "raise TimeoutError"))
+    request.addfinalizer(lambda: signal.signal(signal.SIGTERM, previous))
+    # A step of the check sends the signal. A timer's signal could come where Python itself drops
+    # errors, as in a callback of the garbage collector.
+    send = defined_in("/env/site-packages/check.py", "signal.raise_signal(signal.SIGTERM)")
+    ids = np.array([BIG])
+    with xc.watch(), pytest.raises(TimeoutError), monkeypatch.context() as patch:
+        patch.setattr(f"exactcmp.{step}", send)
+        ids.astype(float)
 
 
 def test_a_check_that_fails_is_a_gap_and_no_error(monkeypatch):
