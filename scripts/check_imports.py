@@ -29,7 +29,7 @@ LAYERS = {
         parallel""",
     "files/src": "read write load",
     "tables/src": "page nested sort damage explain audit diff recover inputs",
-    "cli/src": "memory abrupt_exit progress output html input commands",
+    "cli/src": "freed_pages memory abrupt_exit progress output html input commands",
     "duckdb/src": "footer types read write functions",
     "python/src": "runtime column import export ops polars reports watch",
     "datafusion/src": """operators types printed statistics registry constants functions digits

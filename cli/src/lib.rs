@@ -8,6 +8,7 @@
 #[allow(unsafe_code)]
 mod abrupt_exit;
 mod commands;
+mod freed_pages;
 mod html;
 mod input;
 mod memory;
@@ -26,6 +27,7 @@ use exactcmp_batch::terminal::reason;
 pub use crate::abrupt_exit::ExitOnOutOfMemory;
 use crate::abrupt_exit::Running;
 use crate::commands::{Command, Verdict};
+pub use crate::freed_pages::PageReturner;
 
 const EXIT_CLEAN: u8 = 0;
 const EXIT_FINDINGS: u8 = 1;

@@ -30,7 +30,7 @@ pub struct Limits {
 }
 
 impl Limits {
-    fn threads(self) -> usize {
+    pub fn threads(self) -> usize {
         thread::available_parallelism().map_or(1, usize::from).min(self.most_threads)
     }
 }

@@ -9,6 +9,7 @@ use exactcmp_files::Wanted;
 use exactcmp_tables::inputs::{self, InputTable};
 
 use super::{FIRST_ROW, Verdict};
+use crate::freed_pages::PageReturner;
 use crate::html::HtmlFlag;
 use crate::input::ReadFlags;
 use crate::memory::MemoryFlag;
@@ -41,6 +42,7 @@ pub struct Audit {
 
 impl Audit {
     pub fn run(&self) -> Result<Verdict> {
+        let _returner = PageReturner::start(self.memory.bytes);
         let source = self.read_flags.open_for_report(&self.file, Wanted::EVERY_NUMBER)?;
         let (page, options) = (self.html.open(&[&self.file])?, self.read_flags.column_options(&[]));
         let table = InputTable::File(source);

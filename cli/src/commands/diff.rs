@@ -11,6 +11,7 @@ use exactcmp_tables::diff::{Columns, Gate, Settings};
 use exactcmp_tables::inputs::{self, InputTable};
 
 use super::{FIRST_ROW, Verdict};
+use crate::freed_pages::PageReturner;
 use crate::html::HtmlFlag;
 use crate::input::{ReadFlags, parse_pair};
 use crate::memory::MemoryFlag;
@@ -80,6 +81,7 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(&self) -> Result<Verdict> {
+        let _returner = PageReturner::start(self.memory.bytes);
         let options = self.read_flags.column_options(&self.rename);
         let names = options.names_of(&Vec::from_iter(self.on.iter().map(String::as_str)));
         let wanted = Wanted::columns(&names, true);

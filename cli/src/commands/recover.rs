@@ -8,6 +8,7 @@ use exactcmp_files::{AddedColumns, Format, Wanted, copy_with};
 use exactcmp_tables::inputs::{self, InputTable};
 
 use super::{FIRST_ROW, Verdict};
+use crate::freed_pages::PageReturner;
 use crate::input::{ReadFlags, parse_pair};
 use crate::memory::MemoryFlag;
 use crate::output;
@@ -52,6 +53,7 @@ pub struct Recover {
 
 impl Recover {
     pub fn run(&self) -> Result<Verdict> {
+        let _returner = PageReturner::start(self.memory.bytes);
         let names: Vec<_> = [&self.on].into_iter().chain(&self.also).map(String::as_str).collect();
         let options = self.read_flags.column_options(&self.rename);
         let headers = options.names_of(&names);

@@ -155,6 +155,13 @@ impl Reader for Ipc {
         FileLayout::Typed(self.schema.clone(), None)
     }
 
+    fn bytes_per_thread(&self, _plan: &Arc<Plan>) -> usize {
+        match &self.container {
+            Container::File(file) => largest_batch(file).unwrap_or(0),
+            Container::Stream(_) => 0,
+        }
+    }
+
     fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces> {
         let stored_columns = self.schema.fields().len() - usize::from(self.index.is_some());
         let wanted = plan.columns.iter().map(|column| column.index);

@@ -29,6 +29,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 use arrow_schema::{DataType, SchemaRef, TimeUnit};
 use exactcmp::internal::common_unit;
+use exactcmp_batch::parallel::Limits;
 use exactcmp_batch::terminal::quoted;
 use exactcmp_batch::{Batch, Field};
 
@@ -108,6 +109,11 @@ trait Reader {
     fn fields(&self) -> Vec<Field>;
     fn layout(&self) -> FileLayout;
     fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces>;
+
+    /// About how much of the file a thread holds, if the file's writer chose that and not we.
+    fn bytes_per_thread(&self, _plan: &Arc<Plan>) -> usize {
+        0
+    }
 
     /// Lets `pieces` be called twice, even on a pipe.
     fn make_rereadable(&mut self) -> Result<()> {
@@ -264,9 +270,17 @@ impl Source {
         request: Request,
         work: impl Fn(Batch) -> Result<T> + Send + Sync + 'static,
     ) -> Result<Scan<T>> {
-        let results_are_small = request.results_are_small;
+        let (most_threads, results_ahead) =
+            if request.results_are_small { (8, 256) } else { (2, 4) };
+        let (mut limits, memory) = (Limits { most_threads, results_ahead }, request.memory);
         let plan = Arc::new(Plan::new(request, self));
+        let mut held_bytes = 0;
+        if let Some(memory) = memory {
+            let per_thread = self.reader.bytes_per_thread(&plan);
+            limits.most_threads = (memory / per_thread.max(1)).clamp(1, most_threads);
+            held_bytes = limits.threads() * per_thread;
+        }
         let pieces = self.reader.pieces(plan).with_context(|| self.name.clone())?;
-        Scan::start(self.name.clone(), pieces, results_are_small, work)
+        Scan::start(self.name.clone(), pieces, limits, held_bytes, work)
     }
 }

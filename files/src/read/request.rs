@@ -27,6 +27,9 @@ pub struct Request {
     /// Whether each batch's result takes little memory. If so, the scan uses more threads and lets
     /// them run further ahead of the caller.
     pub results_are_small: bool,
+    /// The most memory that the reader's threads should hold of the file as it is stored. Fewer
+    /// threads run if they would hold more, but at least one.
+    pub memory: Option<usize>,
     /// Whether the batches are kept, and not worked on.
     pub keeps_batches: bool,
     pub row_group_filter: Option<RowGroupFilter>,

@@ -52,21 +52,21 @@ pub struct Scan<T> {
     results: Stream<(Option<T>, Observed)>,
     is_over: bool,
     pub observed: Observed,
+    /// About how much of the stored file the threads hold, if the request limited that.
+    pub held_bytes: usize,
 }
 
 impl<T: Send + 'static> Scan<T> {
     pub(super) fn start(
         name: String,
         pieces: Pieces,
-        results_are_small: bool,
+        limits: Limits,
+        held_bytes: usize,
         work: impl Fn(Batch) -> Result<T> + Send + Sync + 'static,
     ) -> Result<Self> {
-        // Each thread holds a page of every column, so the number of threads bounds the memory.
-        let (most_threads, results_ahead) = if results_are_small { (8, 256) } else { (2, 4) };
-        let limits = Limits { most_threads, results_ahead };
         let results = Stream::spawn(pieces, limits, move |piece, emit| decode(piece, &work, emit));
         let results = results.with_context(|| name.clone())?;
-        Ok(Self { name, results, is_over: false, observed: Observed::default() })
+        Ok(Self { name, results, is_over: false, observed: Observed::default(), held_bytes })
     }
 
     fn advance(&mut self) -> Result<Option<T>> {

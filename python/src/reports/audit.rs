@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use arrow_schema::DataType;
+use exactcmp_cli::PageReturner;
 use exactcmp_files::Wanted;
 use exactcmp_tables::audit::{Audit, Collision, FloatTally};
 use exactcmp_tables::inputs;
@@ -20,6 +21,7 @@ use crate::runtime::pool;
 #[pyfunction]
 pub fn audit(py: Python, input: Input, matching: Matching, concludes: bool) -> PyResult<Rendered> {
     let (pool, memory) = (pool::current(py), memory_for(&[&input]));
+    let _returner = PageReturner::start(memory);
     py.detach(|| {
         rendered(|| {
             let table = input.side("the table", Wanted::EVERY_NUMBER)?;

@@ -7,6 +7,7 @@ use arrow_array::{ArrayRef, Int64Array};
 use arrow_schema::{DataType, Field};
 use exactcmp::Number;
 use exactcmp::internal::prints_as;
+use exactcmp_cli::PageReturner;
 use exactcmp_files::Wanted;
 use exactcmp_tables::damage::{Traces, Windows, numbers_in, wholes};
 use exactcmp_tables::diff::{
@@ -73,6 +74,7 @@ fn compared(
     matching: &Matching,
     settings: Settings,
 ) -> Result<(Diff, Differences)> {
+    let _returner = PageReturner::start(settings.memory);
     let options = matching.options()?;
     let keys = options.names_of(&Vec::from_iter(settings.on.iter().map(String::as_str)));
     let wanted = Wanted::columns(&keys, true);
@@ -143,6 +145,7 @@ pub fn recover(
     doubts: Option<&str>,
 ) -> PyResult<(Columns, String)> {
     let memory = memory_for(&[&damaged, &intact]);
+    let _returner = PageReturner::start(memory);
     detached(py, || {
         let (options, names) =
             (matching.options()?, Vec::from_iter(names.iter().map(String::as_str)));

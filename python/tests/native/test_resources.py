@@ -1,6 +1,5 @@
 """Running out of memory, being interrupted, and costing in proportion."""
 
-import json
 import os
 import signal
 import subprocess
@@ -13,6 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from support import run_python
+
+import duckdb
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc, and RLIMIT_AS to hold")
 posix = pytest.mark.skipif(os.name != "posix", reason="sends signals")
@@ -181,7 +182,7 @@ def peak_growth(setup, call):
         assert {call}
         print((status("VmHWM") - before) >> 20)
     """
-    return json.loads(run_python(script))
+    return int(run_python(script).splitlines()[-1])
 
 
 @linux
@@ -196,6 +197,19 @@ def test_small_row_groups_are_held_in_proportion(tmp_path):
     rows = np.arange(20_000)
     pq.write_table(pa.table({"row": rows, "text": rows.astype(str)}), path, row_group_size=10)
     assert peak_growth(f"path = {str(path)!r}", "xc.diff(path, path, on='row')['ok']") < 100
+
+
+@linux
+def test_large_pages_count_against_the_budget(tmp_path):
+    paths = [str(tmp_path / name) for name in ("left.parquet", "right.parquet")]
+    for path, key in zip(paths, ("i", "122879 - i"), strict=True):
+        rows = f"SELECT {key} AS key, key || repeat('x', 3000) AS text FROM range(122880) t(i)"
+        # DuckDB makes one page of each row group's text, which is 90 MB.
+        duckdb.connect().sql(f"COPY ({rows}) TO '{path}' (ROW_GROUP_SIZE 30720)")
+    setup = f"""import sys; from exactcmp.__main__ import main
+        sys.argv[1:] = ["diff", *{paths!r}, "--on", "key", "--memory", "400MB"]"""
+    # With the pages left out of the budget, it takes nearly 900 MB.
+    assert peak_growth(setup, "main() == 0") < 680
 
 
 @linux

@@ -155,6 +155,11 @@ impl Differ {
         self
     }
 
+    /// Lowers the budget of the settings to `memory`, once it is known what the readers take.
+    pub fn with_memory(self, memory: usize) -> Self {
+        Self { memory, ..self }
+    }
+
     /// Whether it matters how an integer in a text file is written, as it does against a float32.
     pub fn needs_integer_text(&self) -> bool {
         self.shared.iter().any(|column| column.comparator.is_narrow())

@@ -26,6 +26,16 @@ use crate::recover::{Doubts, Recovered, Recoverer};
 /// How many batches of a frame an audit measures at once.
 const BATCHES_AT_ONCE: usize = 32;
 
+/// The part of the budget that the readers of a job's `files` may each take, if they can choose.
+fn for_each_reader(memory: usize, files: usize) -> usize {
+    memory / 2 / files
+}
+
+/// What readers that hold so many bytes leave of the budget. The rows get a quarter in any case.
+fn left_for_rows(memory: usize, held: impl IntoIterator<Item = usize>) -> usize {
+    held.into_iter().fold(memory, usize::saturating_sub).max(memory / 4)
+}
+
 /// Audits a table. The report numbers the rows from `first_row`, and the caller must still call
 /// `Audit::concluded` on it. A frame is measured in `pool`.
 pub fn audit(
@@ -41,10 +51,16 @@ pub fn audit(
     let (audit, notes) = match table {
         InputTable::File(mut source) => {
             let columns = needed.into_iter().map(|index| (index, Reading::Mixed)).collect();
-            let request = Request { columns, results_are_small: true, ..Request::default() };
+            let request = Request {
+                columns,
+                results_are_small: true,
+                memory: Some(for_each_reader(memory, 1)),
+                ..Request::default()
+            };
             let auditor = Arc::new(auditor);
             let shared = auditor.clone();
             let mut scan = source.scan(request, move |batch| shared.measure(&batch))?;
+            let memory = left_for_rows(memory, [scan.held_bytes]);
             (auditor.total(&mut scan, first_row, memory)?, source.notes)
         }
         InputTable::Frame(frame) => {
@@ -95,8 +111,10 @@ pub fn recover(
             &needed[side],
             &Vec::from_iter([&untyped].into_iter().chain(also)),
             Needless::Nothing,
+            for_each_reader(memory, 2),
         )?);
     }
+    let memory = left_for_rows(memory, opened.iter().map(OpenTable::held_bytes));
     let (damaged, intact) = opened.split_at_mut(1);
     let mut recovered = recoverer.with_quirks(quirks(sides.each_ref())).run(
         damaged[0].batches(),
@@ -147,14 +165,18 @@ pub fn diff(
             name.clone_from(&found.name);
         }
     }
+    let memory = settings.memory;
     let (differ, needed) = Differ::new([&fields[0], &fields[1]], settings)?;
     let differ = differ.with_quirks(quirks([&left, &right]));
     let counterparts =
         |side: usize| -> Vec<_> { needed[side].iter().map(|&at| &fields[side][at]).collect() };
     let needless =
         if differ.needs_integer_text() { Needless::Nothing } else { Needless::IntegerText };
-    let mut left_open = left.open(&needed[0], &counterparts(1), needless)?;
-    let mut right_open = right.open(&needed[1], &counterparts(0), needless)?;
+    let for_reader = for_each_reader(memory, 2);
+    let mut left_open = left.open(&needed[0], &counterparts(1), needless, for_reader)?;
+    let mut right_open = right.open(&needed[1], &counterparts(0), needless, for_reader)?;
+    let differ = differ
+        .with_memory(left_for_rows(memory, [left_open.held_bytes(), right_open.held_bytes()]));
     let (mut diff, differences) = differ.run(left_open.batches(), right_open.batches())?;
     diff.about.tables = tables;
     diff.about.rules.extend(rules);

@@ -110,12 +110,14 @@ impl InputTable<'_> {
     }
 
     /// Starts reading the columns at `needed`. `counterparts` are the other table's matching
-    /// columns: text is parsed as numbers only if its counterpart may hold numbers.
+    /// columns: text is parsed as numbers only if its counterpart may hold numbers. The
+    /// reader should hold no more than `memory` bytes of a file.
     pub(super) fn open(
         &mut self,
         needed: &[usize],
         counterparts: &[&Field],
         needless: Needless,
+        memory: usize,
     ) -> Result<OpenTable> {
         let source = match self {
             Self::File(source) => source,
@@ -126,11 +128,19 @@ impl InputTable<'_> {
             false => Reading::Words,
         };
         let columns = needed.iter().copied().zip(counterparts.iter().map(reading)).collect();
-        source.scan(Request { columns, needless, ..Request::default() }, Ok).map(OpenTable::File)
+        let request = Request { columns, needless, memory: Some(memory), ..Request::default() };
+        source.scan(request, Ok).map(OpenTable::File)
     }
 }
 
 impl OpenTable {
+    pub(super) fn held_bytes(&self) -> usize {
+        match self {
+            Self::File(scan) => scan.held_bytes,
+            Self::Frame(_) => 0,
+        }
+    }
+
     pub(super) fn batches(&mut self) -> &mut dyn Iterator<Item = Result<Batch>> {
         match self {
             Self::File(scan) => scan,

@@ -40,6 +40,24 @@ fn dictionary_entry_bytes(chunk: &ColumnChunkMetaData, file: &SharedFile) -> Opt
     (buf.len() as i64).checked_div(num_values.into())
 }
 
+/// About how much of a chunk its decoder holds: one page, both as stored and decompressed. Most
+/// writers end a page at 1 MB, but DuckDB makes one of a whole chunk.
+pub fn page_bytes(chunk: &ColumnChunkMetaData, file: &SharedFile) -> usize {
+    const USUAL_PAGE_BYTES: i64 = 1 << 20;
+    let bytes = chunk.uncompressed_size().saturating_add(chunk.compressed_size());
+    let first_page = || {
+        let mut pages = SerializedPageReader::new(Arc::new(file.clone()), chunk, 0, None)?;
+        if pages.peek_next_page()?.is_some_and(|page| page.is_dict) {
+            pages.skip_next_page()?;
+        }
+        pages.peek_next_page()
+    };
+    let page = (bytes > USUAL_PAGE_BYTES).then(|| guarded(FORMAT, first_page).ok()?).flatten();
+    let values = page.and_then(|page| page.num_levels);
+    let share = values.map_or(1.0, |values| values as f64 / chunk.num_values() as f64);
+    (bytes as f64 * share.min(1.0)) as usize
+}
+
 pub fn unsupported(chunk: &ColumnChunkMetaData) -> Option<&'static str> {
     if chunk.file_path().is_some_and(|path| !path.is_empty()) {
         Some("its rows in another file; read the folder that holds both")

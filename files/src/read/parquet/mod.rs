@@ -48,6 +48,8 @@ struct Dataset {
     has_mixed_types: Vec<bool>,
     unstored: Vec<Unstored>,
     first: Arc<Part>,
+    /// The index of the largest file.
+    largest: usize,
     bytes: u64,
 }
 
@@ -116,7 +118,7 @@ impl Dataset {
         let mut fields: Vec<_> = first.schema.fields().iter().map(|it| (**it).clone()).collect();
         let (mut has_mixed_types, mut needs_nanos) =
             (vec![false; fields.len()], vec![false; fields.len()]);
-        let (mut bytes, mut ranges) = (0, Vec::new());
+        let (mut lengths, mut ranges) = (Vec::new(), Vec::new());
         for (number, file) in files.iter().enumerate() {
             let part = if number == 0 { first.clone() } else { file.locate(file.open())? };
             let positions = file.locate(positions(&first.schema, &part.schema))?;
@@ -126,7 +128,7 @@ impl Dataset {
                     file.locate(merge_field(&mut fields[index], part.schema.field(at)))?;
                 needs_nanos[index] |= fine.binary_search(&at).is_ok();
             }
-            bytes += part.file.length;
+            lengths.push(part.file.length);
             ranges.push((RangeIndex::of(&part.schema), part.rows));
         }
         for (field, _) in fields.iter_mut().zip(needs_nanos).filter(|(_, needs_nanos)| *needs_nanos)
@@ -146,22 +148,27 @@ impl Dataset {
                 unstored.push(Unstored::Partition(values));
             }
         }
-        Ok(Self { files, schema: schema.finish(), has_mixed_types, unstored, first, bytes })
+        let largest = (0..files.len()).max_by_key(|&file| lengths[file]).unwrap_or(0);
+        let (schema, bytes) = (schema.finish(), lengths.iter().sum());
+        Ok(Self { files, schema, has_mixed_types, unstored, first, largest, bytes })
     }
 
     fn unstored(&self, index: usize) -> Option<&Unstored> {
         index.checked_sub(self.has_mixed_types.len()).map(|at| &self.unstored[at])
     }
 
-    fn row_groups(self: &Arc<Self>, file: usize, plan: &Arc<Plan>) -> Result<Vec<Piece>> {
+    fn reading(self: &Arc<Self>, file: usize, plan: &Arc<Plan>) -> Result<PartReading> {
         let part = if file == 0 { self.first.clone() } else { self.files[file].open()? };
         let positions = positions(&self.first.schema, &part.schema)?;
         let stored = plan.columns.iter().filter_map(|column| positions.get(column.index).copied());
         let projection = typed::projection(stored);
         part.refuse_unsupported(&projection)?;
         let (dataset, plan) = (self.clone(), plan.clone());
-        let reading = Arc::new(PartReading { dataset, part, file, plan, positions, projection });
+        Ok(PartReading { dataset, part, file, plan, positions, projection })
+    }
 
+    fn row_groups(self: &Arc<Self>, file: usize, plan: &Arc<Plan>) -> Result<Vec<Piece>> {
+        let reading = Arc::new(self.reading(file, plan)?);
         let (mut pieces, mut rows_above) = (Vec::new(), 0);
         for (group, about) in reading.part.metadata.metadata().row_groups().iter().enumerate() {
             let (reading, rows) = (reading.clone(), about.num_rows() as u64);
@@ -302,6 +309,12 @@ impl Reader for Parquet {
             entry.value = schema.metadata().get(pandas::KEY).cloned();
         }
         FileLayout::Typed(Arc::new(schema.clone()), Some(style))
+    }
+
+    fn bytes_per_thread(&self, plan: &Arc<Plan>) -> usize {
+        // The scan itself reports a part that cannot be read.
+        let reading = self.0.reading(self.0.largest, plan);
+        reading.map_or(0, |reading| reading.part.page_bytes(&reading.projection))
     }
 
     fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces> {

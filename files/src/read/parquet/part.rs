@@ -203,6 +203,14 @@ impl Part {
         sizes.fold(0, u64::saturating_add)
     }
 
+    /// About how much of `columns` the decoder of the largest row group holds.
+    pub fn page_bytes(&self, columns: &[usize]) -> usize {
+        let groups = self.metadata.metadata().row_groups().iter().enumerate();
+        let largest = groups.max_by_key(|(_, about)| about.total_byte_size());
+        let chunks = largest.into_iter().flat_map(|(group, _)| self.chunks(group, columns));
+        chunks.map(|chunk| chunks::page_bytes(chunk, &self.file)).fold(0, usize::saturating_add)
+    }
+
     pub fn batches(
         &self,
         group: usize,
