@@ -6,7 +6,6 @@ code that can convert or compare values: by `sys.monitoring`, or in Python 3.11 
 
 import atexit
 import re
-import signal
 import sys
 import threading
 import time
@@ -17,6 +16,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
+from itertools import chain
 from types import CodeType, FrameType
 from typing import Any, TypeAlias
 
@@ -272,13 +272,19 @@ def child_starts(arguments: tuple[Any, ...]) -> None:
         note_unwatched(f"the child `{command}`, whose options or environment keep the watch out")
 
 
+def _is_signal_handler(frame: FrameType) -> bool:
+    """Python gives a handler the frame that it interrupts. No check calls the user's code."""
+    if str(frame.f_globals.get("__name__")).startswith("exactcmp."):
+        return False
+    given = (it if type(it) is tuple else (it,) for it in frame.f_locals.values())
+    frames = (it for it in chain.from_iterable(given) if type(it) is FrameType)
+    return any(it is frame.f_back for it in frames) or is_users_frame(frame)
+
+
 def failed(error: BaseException, frame: FrameType) -> None:
     """A check that fails is a gap in the report, and not the program's error."""
     frames = [it for it, _ in traceback.walk_tb(error.__traceback__)]
-    raisers = [Watch.react, *map(signal.getsignal, signal.valid_signals())]
-    codes = [getattr(it, "__code__", None) for it in raisers]
-    # No check calls the user's code, so a frame of it is a signal's handler too.
-    is_meant = any(it.f_code in codes or is_users_frame(it) for it in frames)
+    is_meant = any(it.f_code is Watch.react.__code__ or _is_signal_handler(it) for it in frames)
     if is_meant or not isinstance(error, Exception):
         raise error.with_traceback(None)
     note_unwatched(f"{frame.f_code.co_filename}:{frame.f_lineno}: the check failed with {error!r}")

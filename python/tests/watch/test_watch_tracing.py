@@ -281,20 +281,32 @@ def test_daemon_threads_inside_a_check_let_python_exit():
     assert run_python(script) == "done"
 
 
-def defined_in(file, body):
+def defined_in(file, source):
     names = {"__name__": "limits", "signal": signal}
-    exec(compile(f"def function(*_):\n    {body}", file, "exec"), names)
-    return names["function"]
+    exec(compile(source, file, "exec"), names)
+    return names["f"]
 
 
-@pytest.mark.parametrize("file", ["/project/limits.py", "/env/site-packages/limits.py"])
+LIBRARY = "/env/site-packages/limits.py"
+HANDLERS = {
+    "the user's": ("/project/limits.py", "def f(*given): del given; raise TimeoutError"),
+    "a library's": (LIBRARY, "def f(number, frame): raise TimeoutError"),
+    "an object": (LIBRARY, "class C:\n def __call__(*_): raise TimeoutError\nf = C()"),
+    "for one signal": (
+        LIBRARY,
+        "def f(n, _): signal.signal(n, signal.SIG_IGN); raise TimeoutError",
+    ),
+}
+
+
+@pytest.mark.parametrize("handler", HANDLERS)
 @pytest.mark.parametrize("step", ["_watch.tracing.Operation", "_native.find_suspects"])
-def test_an_error_from_a_signal_handler_reaches_the_program(step, file, monkeypatch, request):
-    previous = signal.signal(signal.SIGTERM, defined_in(file, "raise TimeoutError"))
+def test_an_error_from_a_signal_handler_reaches_the_program(step, handler, monkeypatch, request):
+    previous = signal.signal(signal.SIGTERM, defined_in(*HANDLERS[handler]))
     request.addfinalizer(lambda: signal.signal(signal.SIGTERM, previous))
     # A step of the check sends the signal. A timer's signal could come where Python itself drops
     # errors, as in a callback of the garbage collector.
-    send = defined_in("/env/site-packages/check.py", "signal.raise_signal(signal.SIGTERM)")
+    send = defined_in(LIBRARY, "def f(*_): signal.raise_signal(signal.SIGTERM)")
     ids = np.array([BIG])
     with xc.watch(), pytest.raises(TimeoutError), monkeypatch.context() as patch:
         patch.setattr(f"exactcmp.{step}", send)
