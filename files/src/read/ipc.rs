@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use arrow_array::RecordBatch;
+use arrow_ipc::Block;
 use arrow_ipc::reader::{FileReader, StreamReader, read_footer_length};
 use arrow_schema::{ArrowError, SchemaRef};
 use exactcmp::internal::{plain_bytes, require_room};
@@ -72,7 +73,7 @@ impl Ipc {
     fn decoder(&mut self, only: Option<Vec<usize>>, monitor: &Arc<dyn Monitor>) -> Result<Decoder> {
         Ok(match &mut self.container {
             Container::File(file) => {
-                require_room(largest_batch(file).unwrap_or(0))?;
+                require_room(largest_batch(file).map_or(0, |block| stored_bytes(file, block)))?;
                 let file = Monitored::new(file.clone(), Some(file.length), monitor);
                 Box::new(guarded(FORMAT, || FileReader::try_new(file, only))?)
             }
@@ -105,15 +106,33 @@ impl Container {
     }
 }
 
-/// The stored size of the file's largest batch, in bytes. The decoder allocates memory for a whole
-/// batch at once.
-fn largest_batch(file: &SharedFile) -> Option<usize> {
+/// The batch that takes the most of the file. The decoder allocates memory for a whole batch at once.
+fn largest_batch(file: &SharedFile) -> Option<Block> {
     let end = file.length.checked_sub(10)?;
     let length = read_footer_length(first_bytes(file.at(end), 10).ok()?.try_into().ok()?).ok()?;
     let footer = first_bytes(file.at(end.checked_sub(length as u64)?), length as u64).ok()?;
     let batches = arrow_ipc::root_as_footer(&footer).ok()?.recordBatches()?;
-    let largest = batches.iter().map(|block| block.bodyLength() as u64).max()?;
-    Some(largest.min(file.length) as usize)
+    batches.iter().max_by_key(|block| block.bodyLength() as u64).copied()
+}
+
+fn stored_bytes(file: &SharedFile, batch: Block) -> usize {
+    (batch.bodyLength() as u64).min(file.length) as usize
+}
+
+/// The size of a batch's buffers once decompressed, or `None` if they are not compressed. Each
+/// such buffer starts with its size, or with -1 if it is stored as it is.
+fn decompressed_bytes(file: &SharedFile, batch: Block) -> Option<usize> {
+    let (start, length) = (batch.offset() as u64, batch.metaDataLength() as u64);
+    let message = first_bytes(file.at(start), length).ok()?;
+    let header = arrow_ipc::root_as_message(message.get(8..)?).ok()?.header_as_record_batch()?;
+    header.compression()?;
+    let size = |buffer: &arrow_ipc::Buffer| {
+        let at = start.checked_add(length)?.checked_add(buffer.offset() as u64)?;
+        let size = i64::from_le_bytes(first_bytes(file.at(at), 8).ok()?.try_into().ok()?);
+        usize::try_from(size).ok()
+    };
+    let buffers = header.buffers()?.iter().filter(|buffer| buffer.length() > 0);
+    Some(buffers.filter_map(size).fold(0, usize::saturating_add))
 }
 
 fn has_other_byte_order(input: &mut Input) -> Result<bool> {
@@ -156,10 +175,10 @@ impl Reader for Ipc {
     }
 
     fn bytes_per_thread(&self, _plan: &Arc<Plan>) -> usize {
-        match &self.container {
-            Container::File(file) => largest_batch(file).unwrap_or(0),
-            Container::Stream(_) => 0,
-        }
+        let Container::File(file) = &self.container else { return 0 };
+        largest_batch(file).map_or(0, |batch| {
+            stored_bytes(file, batch).saturating_add(decompressed_bytes(file, batch).unwrap_or(0))
+        })
     }
 
     fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces> {

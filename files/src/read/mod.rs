@@ -278,7 +278,7 @@ impl Source {
         if let Some(memory) = memory {
             let per_thread = self.reader.bytes_per_thread(&plan);
             limits.most_threads = (memory / per_thread.max(1)).clamp(1, most_threads);
-            held_bytes = limits.threads() * per_thread;
+            held_bytes = per_thread.saturating_mul(limits.threads());
         }
         let pieces = self.reader.pieces(plan).with_context(|| self.name.clone())?;
         Scan::start(self.name.clone(), pieces, limits, held_bytes, work)

@@ -40,8 +40,9 @@ fn dictionary_entry_bytes(chunk: &ColumnChunkMetaData, file: &SharedFile) -> Opt
     (buf.len() as i64).checked_div(num_values.into())
 }
 
-/// About how much of a chunk its decoder holds: one page, both as stored and decompressed. Most
-/// writers end a page at 1 MB, but DuckDB makes one of a whole chunk.
+/// About how much of a chunk its decoder holds: one page, both as stored and decompressed, and the
+/// dictionary with a decoded copy. Most writers end a page at 1 MB, but DuckDB makes one of a whole
+/// chunk.
 pub fn page_bytes(chunk: &ColumnChunkMetaData, file: &SharedFile) -> usize {
     const USUAL_PAGE_BYTES: i64 = 1 << 20;
     let bytes = chunk.uncompressed_size().saturating_add(chunk.compressed_size());
@@ -54,8 +55,12 @@ pub fn page_bytes(chunk: &ColumnChunkMetaData, file: &SharedFile) -> usize {
     };
     let page = (bytes > USUAL_PAGE_BYTES).then(|| guarded(FORMAT, first_page).ok()?).flatten();
     let values = page.and_then(|page| page.num_levels);
-    let share = values.map_or(1.0, |values| values as f64 / chunk.num_values() as f64);
-    (bytes as f64 * share.min(1.0)) as usize
+    let page_share = values.map_or(1.0, |values| values as f64 / chunk.num_values() as f64);
+    let dictionary_start = chunk.dictionary_page_offset().filter(|&start| start > 0);
+    let dictionary = dictionary_start.map_or(0, |at| chunk.data_page_offset().saturating_sub(at));
+    let dictionary_share = (dictionary as f64 / chunk.compressed_size() as f64).clamp(0.0, 1.0);
+    let held = 2.0 * dictionary_share + (1.0 - dictionary_share) * page_share.min(1.0);
+    (bytes as f64 * held) as usize
 }
 
 pub fn unsupported(chunk: &ColumnChunkMetaData) -> Option<&'static str> {

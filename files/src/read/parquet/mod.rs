@@ -48,8 +48,6 @@ struct Dataset {
     has_mixed_types: Vec<bool>,
     unstored: Vec<Unstored>,
     first: Arc<Part>,
-    /// The index of the largest file.
-    largest: usize,
     bytes: u64,
 }
 
@@ -118,7 +116,7 @@ impl Dataset {
         let mut fields: Vec<_> = first.schema.fields().iter().map(|it| (**it).clone()).collect();
         let (mut has_mixed_types, mut needs_nanos) =
             (vec![false; fields.len()], vec![false; fields.len()]);
-        let (mut lengths, mut ranges) = (Vec::new(), Vec::new());
+        let (mut bytes, mut ranges) = (0, Vec::new());
         for (number, file) in files.iter().enumerate() {
             let part = if number == 0 { first.clone() } else { file.locate(file.open())? };
             let positions = file.locate(positions(&first.schema, &part.schema))?;
@@ -128,7 +126,7 @@ impl Dataset {
                     file.locate(merge_field(&mut fields[index], part.schema.field(at)))?;
                 needs_nanos[index] |= fine.binary_search(&at).is_ok();
             }
-            lengths.push(part.file.length);
+            bytes += part.file.length;
             ranges.push((RangeIndex::of(&part.schema), part.rows));
         }
         for (field, _) in fields.iter_mut().zip(needs_nanos).filter(|(_, needs_nanos)| *needs_nanos)
@@ -148,9 +146,7 @@ impl Dataset {
                 unstored.push(Unstored::Partition(values));
             }
         }
-        let largest = (0..files.len()).max_by_key(|&file| lengths[file]).unwrap_or(0);
-        let (schema, bytes) = (schema.finish(), lengths.iter().sum());
-        Ok(Self { files, schema, has_mixed_types, unstored, first, largest, bytes })
+        Ok(Self { files, schema: schema.finish(), has_mixed_types, unstored, first, bytes })
     }
 
     fn unstored(&self, index: usize) -> Option<&Unstored> {
@@ -313,8 +309,8 @@ impl Reader for Parquet {
 
     fn bytes_per_thread(&self, plan: &Arc<Plan>) -> usize {
         // The scan itself reports a part that cannot be read.
-        let reading = self.0.reading(self.0.largest, plan);
-        reading.map_or(0, |reading| reading.part.page_bytes(&reading.projection))
+        let parts = (0..self.0.files.len()).filter_map(|file| self.0.reading(file, plan).ok());
+        parts.map(|it| it.part.page_bytes(&it.projection)).max().unwrap_or(0)
     }
 
     fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces> {
