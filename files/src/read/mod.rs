@@ -110,7 +110,8 @@ trait Reader {
     fn layout(&self) -> FileLayout;
     fn pieces(&mut self, plan: Arc<Plan>) -> Result<Pieces>;
 
-    /// About how much of the file a thread holds, if the file's writer chose that and not we.
+    /// About how much of the file each thread holds, in the pages or batches that it is stored in.
+    /// This is 0 if their size is not known, or if the reader cuts the file into pieces itself.
     fn bytes_per_thread(&self, _plan: &Arc<Plan>) -> usize {
         0
     }

@@ -33,7 +33,7 @@ fn for_each_reader(memory: usize, files: usize) -> usize {
 
 /// What readers that hold so many bytes leave of the budget. The rows get a quarter in any case.
 fn left_for_rows(memory: usize, held: impl IntoIterator<Item = usize>) -> usize {
-    /// About what the batches on their way take, whatever the budget.
+    /// About what the batches between the readers and the job take, whatever the budget.
     const IN_FLIGHT: usize = 160_000_000;
     let left = held.into_iter().fold(memory, usize::saturating_sub);
     // Each job keeps a sixth of what it is given free for those batches.
